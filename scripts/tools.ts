@@ -1,0 +1,49 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { execa } from "execa";
+import { downloadHelm } from "./helm-download.ts";
+
+const TOOLS = fileURLToPath(new URL("../.tools", import.meta.url));
+export const HELM_VERSIONS = { 3: "3.19.0", 4: "4.2.0" } as const;
+
+export function onPath(program: string): string | undefined {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  return folders.map((folder) => join(folder, program)).find((path) => existsSync(path));
+}
+
+async function fromCondaForge(name: string, program: string, packages: string[]): Promise<string> {
+  const bin = join(TOOLS, name, "bin");
+  if (existsSync(join(bin, program))) return bin;
+  if (!onPath("micromamba"))
+    throw new Error(`${program} is missing, and micromamba, which installs it, is not on PATH`);
+  console.error(`Installing ${packages.join(", ")} into .tools/${name}`);
+  const args = ["create", "-qy", "-p", join(TOOLS, name), "--override-channels", "-c", "conda-forge", ...packages];
+  await execa("micromamba", args);
+  return bin;
+}
+
+export async function pinnedHelm(major: 3 | 4): Promise<string> {
+  const version = HELM_VERSIONS[major];
+  const name = `helm-${version}`;
+  const helm = join(TOOLS, name, "bin", "helm");
+  if (existsSync(helm)) return helm;
+  if (onPath("micromamba")) await fromCondaForge(name, "helm", [`kubernetes-helm=${version}`]);
+  else await downloadHelm(version, join(TOOLS, name, "bin"));
+  return helm;
+}
+
+export async function ensureHelm(): Promise<string> {
+  return process.env.HELM_BIN || onPath("helm") || pinnedHelm(4);
+}
+
+/** The folder that holds etcd, kube-apiserver and kubectl. */
+export function ensureKubernetes(): Promise<string> {
+  const packages = ["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd=3.4.16"];
+  return fromCondaForge("kubernetes-1.34.3", "kube-apiserver", packages);
+}
+
+export async function ensureRedis(): Promise<string> {
+  const installed = onPath("valkey-server") ?? onPath("redis-server");
+  return installed ?? join(await fromCondaForge("valkey", "valkey-server", ["valkey-server=9.1.0"]), "valkey-server");
+}
