@@ -1,0 +1,104 @@
+// The one boundary at which values are hidden. What is not on an allow-list here is never printed.
+import { isUtf8 } from "node:buffer";
+import { mayBeCredential } from "./credential.ts";
+import { Hidden, type Scalar, type Secrecy } from "./hidden.ts";
+import { isLeaf, isMap, type Json, type JsonMap, mapValues, textAt } from "./json.ts";
+import type { Shape } from "./shape.ts";
+
+/** Where an object was read: rendered from the repository, or taken from a release or a cluster. */
+export type Provenance = "repository" | "deployed";
+
+const list = (names: string): Set<string> => new Set(names.trim().split(/\s+/));
+
+const STRUCTURAL_TEXT = list(`
+  apiVersion kind name generateName namespace uid finalizers type key operator effect values image imagePullPolicy
+  protocol appProtocol scheme port targetPort mountPath subPath devicePath mountPropagation medium prefix fieldPath
+  resource containerName secretName claimName serviceName serviceAccount serviceAccountName storageClassName
+  ingressClassName priorityClassName runtimeClassName schedulerName volumeName volumeMode accessModes phase
+  restartPolicy dnsPolicy terminationMessagePath terminationMessagePolicy topologyKey whenUnsatisfiable ip
+  podManagementPolicy whenDeleted whenScaled completionMode podReplacementPolicy concurrencyPolicy schedule timeZone
+  maxSurge maxUnavailable minAvailable unhealthyPodEvictionPolicy clusterIP clusterIPs ipFamilies ipFamilyPolicy
+  sessionAffinity externalTrafficPolicy internalTrafficPolicy loadBalancerClass pathType host hosts policyTypes cidr
+  apiGroup apiGroups resources resourceNames verbs add drop provisioner reclaimPolicy volumeBindingMode driver
+  persistentVolumeReclaimPolicy selectPolicy failurePolicy sideEffects matchPolicy scope operations apiVersions
+  group plural fsGroupChangePolicy preemptionPolicy controller resourceName`);
+const STRUCTURAL_MAPS = list("labels matchLabels selector nodeSelector");
+const STRUCTURAL_ANNOTATIONS =
+  /^(helm\.sh\/(hook|hook-delete-policy|resource-policy)|meta\.helm\.sh\/release-name(space)?|argocd\.argoproj\.io\/(hook|sync-options)|(\w+\.)?reloader\.stakater\.com\/\w+)$/;
+/** Annotations in which tools keep a copy of the whole object. */
+const OBJECT_COPY = /last-applied|original|applied$/;
+const BASE64 = /^[A-Za-z\d+/]*={0,2}$/;
+
+function secretData(value: Scalar, encoded: boolean, secrecy: Secrecy): Hidden {
+  if (!encoded || typeof value !== "string") return new Hidden(value, secrecy);
+  const packed = value.replace(/[\r\n]/g, "");
+  if (packed.length % 4 !== 0 || !BASE64.test(packed)) return new Hidden(value, secrecy, { malformed: true });
+  // Decoded, so that it compares with `stringData` and with inline values.
+  const bytes = Buffer.from(packed, "base64");
+  return new Hidden(isUtf8(bytes) ? bytes.toString() : packed, secrecy);
+}
+
+interface Place {
+  shape: Shape;
+  /** The nearest field or key name. */
+  name: string;
+  structural: boolean;
+  /** Set where not even the diff may show what is below. */
+  secrecy?: Secrecy;
+}
+
+export function conceal(body: JsonMap, shape: Shape, provenance: Provenance): JsonMap {
+  const isSecret = body.kind === "Secret";
+  const secret: Secrecy = provenance === "repository" ? "secret" : "stored-secret";
+
+  function placeOf(key: string, node: JsonMap, parent: Place): Place {
+    const place = { shape: parent.shape.field(key), name: key, structural: false, secrecy: parent.secrecy };
+    const { form } = place.shape;
+    const isText = (form === "list" ? place.shape.item.form : form) === "string" || form === "intOrString";
+    if (parent.shape.declares(key)) {
+      // `path` is free text in a probe or a volume, and structure in an Ingress rule or a projected key.
+      const isPath = key === "path" && /^(HTTPIngressPath|KeyToPath)$/.test(parent.shape.name ?? "");
+      place.structural = isText ? STRUCTURAL_TEXT.has(key) || isPath : form !== "any";
+    } else if (parent.shape.form === "map") {
+      const isAnnotation = parent.name === "annotations";
+      place.structural = isAnnotation
+        ? STRUCTURAL_ANNOTATIONS.test(key)
+        : STRUCTURAL_MAPS.has(parent.name) || form === "quantity";
+      if (isAnnotation && OBJECT_COPY.test(key)) place.secrecy = isSecret ? secret : "private";
+    }
+    // Env entries, also in a custom resource; and any name-value pair or branch that is named like a credential.
+    const named = key === "value" ? (textAt(node, "name") ?? "") : key;
+    if (/env(s|vars|ironment)?$/i.test(key) && !isLeaf(node[key])) place.secrecy ??= "private";
+    else if (!place.structural && mayBeCredential(named, "")) place.secrecy ??= "private";
+    return place;
+  }
+
+  function walk(node: Json, place: Place): Json {
+    if (Array.isArray(node)) {
+      // In an argument list, a flag such as `--password` names the item after it.
+      const nameOf = (index: number): string =>
+        typeof node[index - 1] === "string" ? String(node[index - 1]) : place.name;
+      const structural = place.structural && place.shape.form === "list";
+      return node.map((item, index) =>
+        walk(item, { ...place, structural, shape: place.shape.item, name: isLeaf(item) ? nameOf(index) : place.name }),
+      );
+    }
+    if (isMap(node)) return mapValues(node, (value, key) => walk(value, placeOf(key, node, place)));
+    if (node === null || node === "" || node instanceof Hidden) return node;
+    if (place.structural && !/^(struct|map|list)$/.test(place.shape.form)) return node;
+    const showable = provenance === "repository" && !mayBeCredential(place.name, String(node));
+    return new Hidden(node, place.secrecy ?? (showable ? "repository" : "private"));
+  }
+
+  const hideSecret = (node: Json, encoded: boolean): Json => {
+    if (Array.isArray(node)) return node.map((item) => hideSecret(item, encoded));
+    if (isMap(node)) return mapValues(node, (value) => hideSecret(value, encoded));
+    return node === null || node === "" || node instanceof Hidden ? node : secretData(node, encoded, secret);
+  };
+  const root: Place = { shape, name: "", structural: false };
+  return mapValues(body, (value, key) =>
+    isSecret && !/^(apiVersion|kind|metadata|type|immutable)$/.test(key)
+      ? hideSecret(value, key === "data")
+      : walk(value, placeOf(key, body, root)),
+  );
+}

@@ -1,0 +1,43 @@
+const NAMED =
+  /pass(word|wd|phrase)?(?![a-z])|passw|pwd|secret|token|credential|(api|access|private|signing|encryption|license|master|auth|account)[-_. ]?key|authorization|dsn(?![a-z])|salt(?![a-z])/i;
+const NAME_ENDS =
+  /(^|_)(PASSWORD|PASSWD|PASS|PASSPHRASE|SECRET|TOKEN|APIKEY|(API|ACCESS|PRIVATE|SECRET|SIGNING|ENCRYPTION)_KEY)$/;
+const NAME_POINTS = /(^|_)(EXISTING|USE|ENABLE|DISABLE|REQUIRE|ALLOW|SKIP|TLS|PULL|PUBLIC|PROXY_PASS)(_|$)/;
+
+const KNOWN_FORMATS = [
+  /-----BEGIN [A-Z ]*PRIVATE KEY/,
+  /\b(AKIA|ASIA)[A-Z\d]{16}\b/,
+  /\b(gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|AIza)[\w-]{16,}/,
+  /\beyJ[\w-]{8,500}\.eyJ[\w-]{8,}/,
+  /hooks\.slack\.com\/services\/\w+\/\w+/,
+];
+const URL_WITH_PASSWORD = /:\/\/[^\s/:@]{0,200}:([^\s/@]{1,200})@/;
+const PLACEHOLDER =
+  /^(true|false|yes|no|on|off|none|null|\d{1,5}[a-z]{0,2})$|^[/<%]|^\.\/|\$[({]|^\$[A-Z_]|\{\{|^(vault|file|ref\+\w+|arn|sm|op):/i;
+
+const words = (name: string): string =>
+  name
+    .replace(/([a-z\d])([A-Z])/g, "$1_$2")
+    .replace(/[^A-Za-z\d]+/g, "_")
+    .toUpperCase();
+
+export function isCredentialName(name: string): boolean {
+  return NAME_ENDS.test(words(name)) && !NAME_POINTS.test(words(name));
+}
+
+/** Strict, for findings: `TOKEN_PATH`, `PASSWORD_MIN_LENGTH` and `$(FROM_ELSEWHERE)` are no credentials. */
+export function isCredential(name: string, value: string): boolean {
+  if (KNOWN_FORMATS.some((format) => format.test(value))) return true;
+  const inUrl = URL_WITH_PASSWORD.exec(value)?.[1];
+  if (inUrl) return !PLACEHOLDER.test(inUrl);
+  return isCredentialName(name) && value.length >= 4 && !/\s/.test(value) && !PLACEHOLDER.test(value);
+}
+
+/** Generous, for hiding: a value hidden in vain costs little. */
+export function mayBeCredential(name: string, value: string): boolean {
+  if (NAMED.test(name) || NAMED.test(value) || /(^|_)KEYS?$|(^|_)AUTH(_|$)/.test(words(name))) return true;
+  if (URL_WITH_PASSWORD.test(value) || /\b(bearer|basic) \S|[?&](key|sig|code)=|\$(2[aby]|apr1)\$/i.test(value))
+    return true;
+  const longWords = value.match(/[\w+=]{20,}/g) ?? [];
+  return KNOWN_FORMATS.some((format) => format.test(value)) || longWords.some((word) => /\d/.test(word));
+}

@@ -1,0 +1,100 @@
+import { createHash } from "node:crypto";
+
+export type Scalar = string | number | boolean;
+export type Comparison = "same" | "different" | "unknown";
+
+/**
+ * Who may see a value.
+ * - `repository`: committed text that the base-to-head diff may show.
+ * - `private`: only a person at their own terminal, with `--show-values`.
+ * - `secret`: nobody. `stored-secret` is the same, and came from the release or the cluster.
+ */
+export type Secrecy = "repository" | "private" | "secret" | "stored-secret";
+
+interface Traces {
+  /** Values of one snapshot share a token exactly when they are equal. */
+  token?: number;
+  /** Known not to be empty. */
+  filled?: boolean;
+  /** Known to differ from this one. */
+  unlike?: Hidden;
+  /** Secret data that is not base64. */
+  malformed?: boolean;
+}
+
+/**
+ * A value that can be compared but not printed. Every value that is not structural becomes one of these as it is
+ * read (see `conceal.ts`), so code further on cannot leak it by mistake. The value itself may be unknown.
+ */
+export class Hidden {
+  readonly #value: Scalar | undefined;
+  readonly #traces: Traces;
+  readonly secrecy: Secrecy;
+
+  constructor(value: Scalar | undefined, secrecy: Secrecy, traces: Traces = {}) {
+    this.#value = value;
+    this.#traces = traces;
+    this.secrecy = secrecy;
+  }
+
+  static unknown(): Hidden {
+    return new Hidden(undefined, "private");
+  }
+
+  static compare(a: Scalar | Hidden, b: Scalar | Hidden): Comparison {
+    const left = a instanceof Hidden ? a.#value : a;
+    const right = b instanceof Hidden ? b.#value : b;
+    if (left !== undefined && right !== undefined) return left === right ? "same" : "different";
+    if (a === b) return "same";
+    const first = a instanceof Hidden ? a.#traces : {};
+    const second = b instanceof Hidden ? b.#traces : {};
+    if (first.token !== undefined && second.token !== undefined) {
+      return first.token === second.token ? "same" : "different";
+    }
+    if ((first.filled && right === "") || (second.filled && left === "")) return "different";
+    if (first.unlike && Hidden.compare(first.unlike, b) === "same") return "different";
+    if (second.unlike && Hidden.compare(second.unlike, a) === "same") return "different";
+    return "unknown";
+  }
+
+  get known(): boolean {
+    return this.#value !== undefined;
+  }
+
+  get filled(): boolean {
+    return this.known || this.#traces.filled === true;
+  }
+
+  get malformed(): boolean {
+    return this.#traces.malformed === true;
+  }
+
+  /** The JSON type, where it is known. */
+  get type(): string | undefined {
+    return this.known ? typeof this.#value : undefined;
+  }
+
+  /** Equal for equal values. Unkeyed, so it must be keyed before it leaves the process. */
+  digest(): string {
+    if (!this.known) return `unknown:${this.#traces.token ?? ""}`;
+    return createHash("sha256").update(JSON.stringify(this.#value)).digest("base64");
+  }
+
+  test(predicate: (text: string) => boolean): boolean {
+    return this.known && predicate(String(this.#value));
+  }
+
+  /** The only way out: the value, if this audience may see it. */
+  disclose(audience: "reviewers" | "terminal" | "engine"): Scalar | undefined {
+    if (this.secrecy === "secret" || this.secrecy === "stored-secret") return undefined;
+    return audience !== "reviewers" || this.secrecy === "repository" ? this.#value : undefined;
+  }
+
+  toString(): string {
+    return this.filled ? "(hidden)" : "(unknown)";
+  }
+
+  toJSON(): string {
+    return this.toString();
+  }
+}

@@ -1,0 +1,117 @@
+import { type Comparison, Hidden, type Scalar } from "./hidden.ts";
+
+export type Json = null | Scalar | Hidden | Json[] | JsonMap;
+export interface JsonMap {
+  [key: string]: Json;
+}
+export type Maybe = Json | undefined;
+
+// Keys are users' text: `constructor` and `__proto__` must be keys like any other.
+const NOTHING_INHERITED: object = Object.create(null);
+
+export function newMap(...sources: (JsonMap | undefined)[]): JsonMap {
+  return Object.assign(Object.create(NOTHING_INHERITED), ...sources);
+}
+
+export const EMPTY: Readonly<JsonMap> = Object.freeze(newMap());
+
+export function isMap(value: unknown): value is JsonMap {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Hidden);
+}
+
+export function isLeaf(value: Maybe): value is Scalar | Hidden {
+  return value !== undefined && (typeof value !== "object" || value instanceof Hidden);
+}
+
+export function at(node: Maybe, ...fields: string[]): Maybe {
+  let current = node;
+  for (const field of fields) {
+    if (!isMap(current) || !Object.hasOwn(current, field)) return undefined;
+    current = current[field];
+  }
+  return current;
+}
+
+export function mapAt(node: Maybe, ...fields: string[]): JsonMap {
+  const value = at(node, ...fields);
+  return isMap(value) ? value : EMPTY;
+}
+
+export function listAt(node: Maybe, ...fields: string[]): Json[] {
+  const value = at(node, ...fields);
+  return Array.isArray(value) ? value : [];
+}
+
+export function mapsAt(node: Maybe, ...fields: string[]): JsonMap[] {
+  return listAt(node, ...fields).filter(isMap);
+}
+
+/** A structural string. A hidden one reads as undefined. */
+export function textAt(node: Maybe, ...fields: string[]): string | undefined {
+  const value = at(node, ...fields);
+  return typeof value === "string" ? value : undefined;
+}
+
+export function numberAt(node: Maybe, ...fields: string[]): number | undefined {
+  const value = at(node, ...fields);
+  return typeof value === "number" ? value : undefined;
+}
+
+export function mapValues(map: JsonMap, change: (value: Json, key: string) => Maybe): JsonMap {
+  const result = newMap();
+  for (const key of Object.keys(map)) {
+    const value = change(map[key] ?? null, key);
+    if (value !== undefined) result[key] = value;
+  }
+  return result;
+}
+
+export function keysOfBoth(a: JsonMap, b: JsonMap): string[] {
+  return [...Object.keys(a), ...Object.keys(b).filter((key) => !Object.hasOwn(a, key))];
+}
+
+export function isEmpty(value: Maybe): boolean {
+  if (Array.isArray(value)) return value.length === 0;
+  return isMap(value) ? Object.keys(value).length === 0 : value === undefined || value === null || value === "";
+}
+
+export function compare(a: Maybe, b: Maybe): Comparison {
+  if (a === b) return "same";
+  if (isLeaf(a) && isLeaf(b)) return Hidden.compare(a, b);
+  let pairs: [Maybe, Maybe][];
+  if (isMap(a) && isMap(b)) pairs = keysOfBoth(a, b).map((key) => [at(a, key), at(b, key)]);
+  else if (Array.isArray(a) && Array.isArray(b) && a.length === b.length) pairs = a.map((item, i) => [item, b[i]]);
+  else return [a, b].some((side) => side instanceof Hidden && !side.filled) ? "unknown" : "different";
+  let result: Comparison = "same";
+  for (const [left, right] of pairs) {
+    const verdict = compare(left, right);
+    if (verdict === "different") return verdict;
+    if (verdict === "unknown") result = verdict;
+  }
+  return result;
+}
+
+/** Equal for equal content. Private, like `Hidden.digest`. */
+export function fingerprint(value: Maybe): string {
+  if (value instanceof Hidden) return value.digest();
+  if (Array.isArray(value)) return `[${value.map(fingerprint).join()}]`;
+  if (!isMap(value)) return JSON.stringify(value ?? null);
+  const keys = Object.keys(value).sort();
+  return `{${keys.map((key) => `${JSON.stringify(key)}:${fingerprint(value[key])}`).join()}}`;
+}
+
+export function* leavesOf(value: Maybe): Generator<Scalar | Hidden> {
+  if (isLeaf(value)) yield value;
+  else if (value) for (const child of Object.values(value)) yield* leavesOf(child);
+}
+
+export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, [Item, ...Item[]]> {
+  const groups = new Map<string, [Item, ...Item[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}

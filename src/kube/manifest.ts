@@ -1,0 +1,87 @@
+import { LRUCache } from "lru-cache";
+import type { Provenance } from "./conceal.ts";
+import { at, type Json, textAt } from "./json.ts";
+import { type KubeObject, MalformedObject, toObject } from "./object.ts";
+import { parseYaml, YamlError, type YamlLimits } from "./yaml.ts";
+
+export interface ManifestLimits extends YamlLimits {
+  objects: number;
+}
+
+/** Says what is wrong and where, and quotes nothing. */
+export class ManifestError extends Error {
+  readonly source: string | undefined;
+
+  constructor(message: string, source?: string) {
+    super(message);
+    this.source = source;
+  }
+}
+
+function unwrapLists(document: Json): Json[] {
+  const items = at(document, "items");
+  const isList = textAt(document, "kind")?.endsWith("List") && (items === null || Array.isArray(items));
+  if (isList) return Array.isArray(items) ? items.flatMap(unwrapLists) : [];
+  return document === null ? [] : [document];
+}
+
+interface Parsed {
+  items: Json[];
+  objects: Map<string, KubeObject[]>;
+}
+
+/** Reads manifests. Most documents are the same on every side, and those are parsed once. */
+export class ManifestReader {
+  readonly #limits: ManifestLimits;
+  readonly #parsed = new LRUCache<string, Parsed>({
+    maxSize: 8 * 2 ** 20,
+    sizeCalculation: (_, text) => text.length + 500,
+  });
+
+  constructor(limits: ManifestLimits) {
+    this.#limits = limits;
+  }
+
+  read(text: string, namespace: string, provenance: Provenance): KubeObject[] {
+    const objects: KubeObject[] = [];
+    let linesBefore = 0;
+    let source: string | undefined;
+    const documents = text.split(/^---[ \t]*(?:#.*)?(?:\r?\n|$)/m);
+    for (const [index, document] of documents.entries()) {
+      source = /^# Source: (.+)/.exec(document)?.[1]?.trim() ?? source;
+      try {
+        for (const object of this.#objectsIn(document, namespace, provenance)) {
+          objects.push(object.source === source ? object : { ...object, source });
+        }
+      } catch (error) {
+        if (!(error instanceof YamlError || error instanceof MalformedObject)) throw error;
+        for (const earlier of documents.slice(0, index)) linesBefore += earlier.split("\n").length;
+        const line = linesBefore + ((error instanceof YamlError && error.line) || 1);
+        throw new ManifestError(`at line ${line}, ${error.message}`, source);
+      }
+      if (objects.length > this.#limits.objects) {
+        throw new ManifestError(`it holds more than the limit of ${this.#limits.objects} objects (objects)`);
+      }
+    }
+    return objects;
+  }
+
+  #objectsIn(document: string, namespace: string, provenance: Provenance): KubeObject[] {
+    let parsed = this.#parsed.get(document);
+    if (!parsed) {
+      parsed = { items: parseYaml(document, this.#limits).flatMap(unwrapLists), objects: new Map() };
+      // A slice keeps the whole manifest alive, so the key is a copy.
+      this.#parsed.set(structuredClone(document), parsed);
+    }
+    const variant = `${provenance} ${namespace}`;
+    const source = /^# Source: (.+)/.exec(document)?.[1]?.trim();
+    const objects =
+      parsed.objects.get(variant) ??
+      parsed.items.map((item) => {
+        const identity = typeof item === "object" && item ? item : undefined;
+        return { ...toObject(item, namespace, provenance), source, document: identity };
+      });
+    parsed.objects.set(variant, objects);
+    return objects;
+  }
+}

@@ -1,0 +1,15 @@
+import type { Path } from "./path.ts";
+
+const VERSION_LABELS = /^(helm\.sh\/chart|app\.kubernetes\.io\/version|chart|chartVersion|appVersion)$/;
+const CHECKSUMS = /checksum|(^|[-_./])(sha\d*|hash)($|[-_./])|[a-z](Hash|Sha\d*)$/;
+
+export function isChecksumAnnotation(name: string): boolean {
+  return CHECKSUMS.test(name) || /Checksum/.test(name);
+}
+
+/** Fields that follow from other changes and say nothing of their own: version labels and checksums. */
+export function isNoise(path: Path): boolean {
+  const [container, name] = path.slice(-2);
+  if (typeof name !== "string" || path.at(-3) !== "metadata") return false;
+  return VERSION_LABELS.test(name) || (container === "annotations" && isChecksumAnnotation(name));
+}

@@ -1,0 +1,85 @@
+// js-yaml, not `yaml`: it reads manifests about nine times faster, and accepts the indentation that Helm accepts.
+import yaml from "js-yaml";
+import { isMap, type Json, mapValues } from "./json.ts";
+
+export interface YamlLimits {
+  yamlDepth: number;
+  yamlNodes: number;
+}
+
+/** Says where the text is wrong, and never quotes it. */
+export class YamlError extends Error {
+  readonly line: number | undefined;
+
+  constructor(reason: string, line?: number) {
+    super(reason);
+    this.line = line;
+  }
+}
+
+const TRUE = /^(y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/;
+const FALSE = /^(n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/;
+const INTEGER = /^[-+]?(0[xX][\da-fA-F]+|0[oO]?[0-7]+|0[bB][01]+|0|[1-9]\d*)$/;
+const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/;
+
+function numberFrom(text: string): number | undefined {
+  if (!/^[-+.\d]/.test(text)) return undefined;
+  const plain = text.replaceAll("_", "");
+  if (!INTEGER.test(plain)) return FLOAT.test(plain) ? Number(plain) : undefined;
+  const magnitude = Number(plain.replace(/^[-+]/, "").replace(/^0(?=\d)/, "0o"));
+  return plain.startsWith("-") && magnitude !== 0 ? -magnitude : magnitude;
+}
+
+function scalarType(tag: string, read: (text: string) => Json | undefined): yaml.Type {
+  return new yaml.Type(`tag:yaml.org,2002:${tag}`, {
+    kind: "scalar",
+    resolve: (text: string | null) => read(text ?? "") !== undefined,
+    construct: (text: string | null) => read(text ?? ""),
+  });
+}
+
+/** Scalars as go-yaml v2 reads them: `yes` and `on` are true, `0644` is octal, dates and `80:22` stay text. */
+const GO_YAML = yaml.FAILSAFE_SCHEMA.extend({
+  implicit: [
+    scalarType("null", (text) => (/^(|~|null|Null|NULL)$/.test(text) ? null : undefined)),
+    scalarType("bool", (text) => (TRUE.test(text) || FALSE.test(text) ? TRUE.test(text) : undefined)),
+    scalarType("float", numberFrom),
+    scalarType("merge", (text) => (text === "<<" ? text : undefined)),
+  ],
+  explicit: [
+    scalarType("int", numberFrom),
+    scalarType("binary", (text) => Buffer.from(text, "base64").toString()),
+    // go-yaml passes over tags that it does not know.
+    ...(["scalar", "sequence", "mapping"] as const).map((kind) => new yaml.Type("", { kind, multi: true })),
+  ],
+});
+
+/** Copies a parsed tree with its aliases written out, within the limits. */
+function expand(root: unknown, limits: YamlLimits): Json {
+  let budget = limits.yamlNodes;
+  const copy = (node: unknown, depth: number): Json => {
+    if (--budget < 0) throw new YamlError(`it expands past the limit of ${limits.yamlNodes} nodes (yamlNodes)`);
+    if (depth > limits.yamlDepth) throw tooDeep(limits);
+    if (Array.isArray(node)) return node.map((item) => copy(item, depth + 1));
+    return isMap(node) ? mapValues(node, (value) => copy(value, depth + 1)) : ((node ?? null) as Json);
+  };
+  return copy(root, 0);
+}
+
+function tooDeep(limits: YamlLimits): YamlError {
+  return new YamlError(`it nests past the limit of ${limits.yamlDepth} levels (yamlDepth)`);
+}
+
+/** Every document in the text. Of a repeated key, the last value wins. */
+export function parseYaml(text: string, limits: YamlLimits): Json[] {
+  const options = { schema: GO_YAML, json: true, maxDepth: limits.yamlDepth + 2, maxTotalMergeKeys: limits.yamlNodes };
+  try {
+    return yaml.loadAll(text, null, options).map((document) => expand(document, limits));
+  } catch (error) {
+    if (!(error instanceof yaml.YAMLException)) throw error;
+    if (error.reason.includes("maxDepth")) throw tooDeep(limits);
+    // Some reasons go on to quote an alias or a tag, which may be a password that starts with * or !.
+    const reason = /^[a-z ,;'-]+/i.exec(error.reason)?.[0].trim();
+    throw new YamlError(`it is not valid YAML (${reason})`, error.mark && error.mark.line + 1);
+  }
+}
