@@ -1,0 +1,91 @@
+import { differences } from "../kube/difference.ts";
+import { at, compare, type JsonMap, mapAt, textAt } from "../kube/json.ts";
+import type { KubeObject } from "../kube/object.ts";
+import { formatPath } from "../kube/path.ts";
+import { compareQuantities } from "../kube/quantity.ts";
+import { code } from "../text/phrases.ts";
+import { INCOMPARABLE, type Refusal } from "./refusal.ts";
+
+const inSpec = (fields: string): string[] => fields.split(" ").map((field) => `spec.${field}`);
+
+const ALWAYS: Record<string, string[]> = {
+  Deployment: inSpec("selector"),
+  DaemonSet: inSpec("selector"),
+  ReplicaSet: inSpec("selector"),
+  StatefulSet: inSpec("selector serviceName podManagementPolicy volumeClaimTemplates"),
+  Job: inSpec("template selector completionMode podFailurePolicy backoffLimitPerIndex successPolicy managedBy"),
+  PersistentVolumeClaim: inSpec("accessModes volumeMode selector resources.limits"),
+  PersistentVolume: inSpec("volumeMode hostPath nfs local"),
+  Secret: ["type"],
+  RoleBinding: ["roleRef"],
+  ClusterRoleBinding: ["roleRef"],
+  StorageClass: ["provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"],
+  PriorityClass: ["value", "preemptionPolicy"],
+  IngressClass: inSpec("controller"),
+  RuntimeClass: ["handler"],
+  CustomResourceDefinition: inSpec("scope group names.plural"),
+};
+
+function frozenFields(kind: string, before: JsonMap, after: JsonMap): string[] {
+  const [old, next] = [mapAt(before, "spec"), mapAt(after, "spec")];
+  const fields = [...(ALWAYS[kind] ?? [])];
+  const onceSet = (names: string): string[] =>
+    names.split(" ").flatMap((name) => (old[name] === undefined ? [] : inSpec(name)));
+  if (before.immutable === true) fields.push("immutable", "data", "binaryData");
+  if (kind === "Job" && !(next.completionMode === "Indexed" && next.completions === next.parallelism)) {
+    fields.push("spec.completions");
+  }
+  if (kind === "PersistentVolumeClaim") fields.push(...onceSet("storageClassName volumeName"));
+  if (kind === "Service" && old.type !== "ExternalName" && next.type !== "ExternalName") {
+    // Without a live side the allocated address is not known, but it is certainly not `None`.
+    if (old.clusterIP !== undefined || next.clusterIP === "None") fields.push("spec.clusterIP");
+    if (old.type === "LoadBalancer" && next.type === "LoadBalancer") fields.push("spec.loadBalancerClass");
+  }
+  return fields;
+}
+
+/** `expandable` answers for a storage class, where that could be read. */
+function* claimSize(
+  before: KubeObject,
+  after: JsonMap,
+  expandable: (name: string) => boolean | undefined,
+): Generator<Refusal> {
+  const path = ["spec", "resources", "requests", "storage"];
+  const change = compareQuantities(at(after, ...path), at(before.body, ...path)) ?? 0;
+  const refuse = (detail: string): Refusal => ({ reason: "immutable", path, detail });
+  const phase = before.status?.phase;
+  if (change < 0) yield refuse("cannot shrink");
+  else if (change > 0 && phase && phase !== "Bound") yield refuse("cannot grow while the claim is not bound");
+  else if (change > 0) {
+    const allowed = expandable(textAt(before.body, "spec", "storageClassName") ?? "");
+    const doubt = allowed === undefined ? "the storage class was not read" : undefined;
+    if (!allowed) yield { ...refuse("cannot grow unless its storage class allows expansion"), doubt };
+  }
+}
+
+export function* immutableChanges(
+  before: KubeObject,
+  after: JsonMap,
+  expandable: (name: string) => boolean | undefined,
+): Generator<Refusal> {
+  for (const field of frozenFields(before.kind, before.body, after)) {
+    const path = field.split(".");
+    const [old, next] = [at(before.body, ...path), at(after, ...path)];
+    if (compare(old, next) === "same") continue;
+    const changes = differences(
+      old,
+      next,
+      path.reduce((shape, name) => shape.field(name), before.shape),
+      path,
+    );
+    const change = changes.find(({ certain }) => certain);
+    if (change) {
+      const where =
+        change.path.length > path.length ? `, yet ${code(formatPath(change.path.slice(path.length)))} changes` : "";
+      yield { reason: "immutable", path, detail: `is immutable${where}` };
+    } else if (changes.length > 0) {
+      yield { reason: "immutable", path, detail: "is immutable", doubt: INCOMPARABLE };
+    }
+  }
+  if (before.kind === "PersistentVolumeClaim") yield* claimSize(before, after, expandable);
+}

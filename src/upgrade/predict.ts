@@ -1,0 +1,195 @@
+import { at, type JsonMap, newMap } from "../kube/json.ts";
+import { annotation, apiOf, idOf, isBuiltIn, type KubeObject, type Objects } from "../kube/object.ts";
+import { customShape, type Shape, UNKNOWN_KIND } from "../kube/shape.ts";
+import { code } from "../text/phrases.ts";
+import { admit } from "./admit.ts";
+import { belongsTo, isKept, RELEASE_NAME, type ReleaseName, withHelmMarks } from "./helm-marks.ts";
+import { immutableChanges } from "./immutable.ts";
+import { twoWayMerge } from "./merge-patch.ts";
+import type { ApplyMethod, Refusal } from "./refusal.ts";
+import { type ClusterApis, unservedApi } from "./served-apis.ts";
+import { fieldsOf, repeatedKeys, serverApply } from "./server-apply.ts";
+import { threeWayMerge } from "./strategic-merge.ts";
+import { checkTypes } from "./type-check.ts";
+import { validate } from "./validate.ts";
+
+/** Everything that an upgrade starts from. */
+export interface Deployed extends ClusterApis {
+  release: ReleaseName;
+  deployer: "helm" | "argocd";
+  apply: ApplyMethod;
+  stored: Objects;
+  /** Without it, the stored objects stand in, as the server would have defaulted them. */
+  live?: Objects;
+  /** Objects that `live` says nothing about. The stored object stands in for each. */
+  unread?: (id: string) => boolean;
+  /** The status of the latest revision. */
+  status?: string;
+}
+
+export interface Prediction {
+  before: Objects;
+  /** As if the upgrade went through, whatever the refusals. An untouched object is the same object in both. */
+  after: Objects;
+  refusals: Refusal[];
+}
+
+interface Applied {
+  object: KubeObject;
+  refusals: Refusal[];
+}
+
+/** Predicts upgrades from one deployed state. An object that two renders share is worked out once. */
+export class Predictor {
+  readonly #deployed: Deployed;
+  readonly #before = new Map<string, KubeObject>();
+  readonly #applied = new Map<KubeObject, Applied>();
+  readonly #definitions: KubeObject[];
+  readonly #customShapes = new Map<string, Shape>();
+
+  /** `renders` spares work: an object that a render repeats word for word is built from that render. */
+  constructor(deployed: Deployed, renders: readonly KubeObject[] = []) {
+    this.#deployed = deployed;
+    const { stored, live, unread } = deployed;
+    this.#definitions = [...(live?.values() ?? []), ...stored.values()].filter((object) => object.defines);
+    const repeated = new Map(renders.map((object) => [object.document, object]));
+    for (const [id, object] of live ?? []) this.#before.set(id, object);
+    for (const [id, object] of stored) {
+      if (live && !unread?.(id)) continue;
+      const twin = object.document && repeated.get(object.document);
+      const created = this.#apply(twin ?? object, undefined);
+      this.#before.set(id, created.object);
+      if (twin) this.#applied.set(twin, created);
+    }
+  }
+
+  predict(proposed: readonly KubeObject[]): Prediction {
+    const { stored, deployer, status } = this.#deployed;
+    const after = new Map(this.#before);
+    const refusals: Refusal[] = [];
+    if (status?.startsWith("pending")) refusals.push({ reason: "pending", path: [], detail: `is ${code(status)}` });
+    const rendered = new Set<string>();
+    for (const object of proposed) {
+      // A second object of one name is applied on top of the first.
+      const isRepeat = rendered.has(object.id);
+      const applied = (isRepeat ? undefined : this.#applied.get(object)) ?? this.#apply(object, after.get(object.id));
+      if (!isRepeat) this.#applied.set(object, applied);
+      rendered.add(object.id);
+      after.set(object.id, applied.object);
+      refusals.push(...applied.refusals);
+    }
+    for (const id of stored.keys()) {
+      const current = this.#before.get(id);
+      if (current && !rendered.has(id) && !isKept(current, deployer)) after.delete(id);
+    }
+    return { before: this.#before, after, refusals: [...refusals, ...this.#unservedApis(proposed)] };
+  }
+
+  /** The object as a fresh install would leave it. */
+  installed(object: KubeObject): KubeObject {
+    return this.#apply(object, undefined).object;
+  }
+
+  *#unservedApis(proposed: readonly KubeObject[]): Generator<Refusal> {
+    const { stored, live, deployer } = this.#deployed;
+    const proven = new Set([...stored.values(), ...(live?.values() ?? [])].map(apiOf));
+    for (const [reason, objects] of [
+      ["unserved-api", proposed],
+      ["stored-api", deployer === "helm" ? stored.values() : []],
+    ] as const) {
+      for (const object of objects) {
+        const { detail, assumed } = unservedApi(object, this.#deployed, proven) ?? {};
+        // Argo CD applies definitions first; Helm needs every API before it applies anything.
+        if (!detail || (deployer === "argocd" && proposed.some(({ defines }) => defines && apiOf(object) in defines)))
+          continue;
+        yield {
+          reason,
+          object,
+          path: ["apiVersion"],
+          detail,
+          doubt: assumed ? "the cluster's version is not known" : undefined,
+        };
+      }
+    }
+  }
+
+  #mergeShape(object: KubeObject): Shape {
+    if (isBuiltIn(object)) return object.shape;
+    const api = apiOf(object);
+    const known = this.#customShapes.get(api);
+    const schema = known ? undefined : this.#definitions.find(({ defines = {} }) => api in defines)?.defines?.[api];
+    const shape = known ?? (schema ? customShape(schema) : UNKNOWN_KIND);
+    this.#customShapes.set(api, shape);
+    return shape;
+  }
+
+  #merge(
+    proposed: KubeObject,
+    config: JsonMap,
+    current: KubeObject,
+    shape: Shape,
+  ): { body: JsonMap; refusals: Refusal[] } {
+    const { apply, stored, deployer } = this.#deployed;
+    const last = stored.get(proposed.id)?.body;
+    if (apply !== "client") {
+      const managers = (deployer === "helm" && current.managers) || [
+        { name: "helm", operation: "Apply", fields: fieldsOf(last ?? newMap(), shape) },
+      ];
+      const merged = serverApply(current.body, config, shape, managers);
+      return apply === "server-force" ? { ...merged, refusals: [] } : merged;
+    }
+    // An adopted object is patched as if the release had always held the new render.
+    const sides = { stored: last ?? config, proposed: config, live: current.body };
+    // Helm's client knows neither APIService nor any custom kind.
+    const isTwoWay = deployer === "helm" && (!isBuiltIn(proposed) || proposed.kind === "APIService");
+    return isTwoWay
+      ? { body: twoWayMerge(sides.stored, config, current.body), refusals: [] }
+      : threeWayMerge(sides, shape);
+  }
+
+  *#updateRefusals(proposed: KubeObject, current: KubeObject, body: JsonMap): Generator<Refusal> {
+    const { stored, release, deployer, live } = this.#deployed;
+    if (
+      deployer === "helm" &&
+      stored.get(proposed.id)?.apiVersion !== proposed.apiVersion &&
+      !belongsTo(current, release)
+    ) {
+      const owner = annotation(current, RELEASE_NAME);
+      const detail = `already exists and ${owner ? `belongs to the release ${code(owner)}` : "belongs to no release"}`;
+      yield { reason: "not-owned", path: [], detail };
+      return;
+    }
+    const options = annotation(proposed, "argocd.argoproj.io/sync-options") ?? "";
+    if (!isBuiltIn(proposed) || (deployer === "argocd" && /\bForce=true\b/.test(options))) return;
+    const expandable = (name: string): boolean | undefined => {
+      const storageClass = live?.get(
+        idOf({ apiVersion: "storage.k8s.io/v1", kind: "StorageClass", namespace: "", name }),
+      );
+      return storageClass && storageClass.body.allowVolumeExpansion === true;
+    };
+    const mayBeGone = !live?.has(current.id) && at(current.body, "spec", "ttlSecondsAfterFinished") !== undefined;
+    for (const refusal of immutableChanges(current, body, expandable)) {
+      yield mayBeGone ? { ...refusal, doubt: "the finished Job may have been removed by now" } : refusal;
+    }
+  }
+
+  #apply(proposed: KubeObject, current: KubeObject | undefined): Applied {
+    const { apply, release, deployer } = this.#deployed;
+    const shape = this.#mergeShape(proposed);
+    const config = deployer === "helm" ? withHelmMarks(proposed.body, release) : proposed.body;
+    const merged = current ? this.#merge(proposed, config, current, shape) : { body: config, refusals: [] };
+    const body = admit(merged.body, shape, current?.body);
+    const object: KubeObject = { ...proposed, body, managers: undefined, status: current?.status };
+    // A client-side patch only warns of a field that the kind lacks.
+    const isStrict = apply !== "client";
+    const faults = checkTypes(config, shape).filter(({ reason }) => isStrict || reason !== "unknown-field");
+    const refusals = [
+      ...faults,
+      ...(isStrict ? repeatedKeys(config, shape) : []),
+      ...merged.refusals,
+      ...(current ? this.#updateRefusals(proposed, current, body) : []),
+      ...(faults.length > 0 ? [] : validate(object)),
+    ];
+    return { object, refusals: refusals.map((refusal) => ({ ...refusal, object })) };
+  }
+}
