@@ -1,0 +1,168 @@
+import * as z from "zod";
+import { parsePath } from "../kube/path.ts";
+import { parseConfigFile } from "./document.ts";
+
+export const CONFIG_FILES = [".github/chart-drift.yml", ".github/chart-drift.yaml"] as const;
+
+export const RULE_NAMES = [
+  "render-fails",
+  "upgrade-fails",
+  "pending-deletion",
+  "left-behind",
+  "env-collision",
+  "env-shadow",
+  "env-duplicate",
+  "probe-deadline",
+  "inert-probe-delay",
+  "hand-edit-reverted",
+  "replicas-reset",
+  "missing-reference",
+  "stale-pods",
+  "dead-value",
+  "env-contract",
+  "plaintext-credential",
+  "variant-drift",
+  "stale-dependency",
+  "release-changed",
+  "cluster-only",
+  "chart-only",
+  "differs",
+] as const;
+export type RuleName = (typeof RULE_NAMES)[number];
+
+export const CHANGE_CLASSES = [
+  "admission",
+  "data-availability",
+  "resource-protection",
+  "process-lifecycle",
+  "observability",
+  "capacity",
+] as const;
+export type ChangeClass = (typeof CHANGE_CLASSES)[number];
+
+const text = z.string().min(1, "expected some text");
+const texts = z.union([text.transform((one) => [one]), z.array(text)], "expected text or a list of text");
+const scalar = z.union([z.string(), z.number(), z.boolean()], "expected text, a number or a boolean");
+const amount = z.union([z.string(), z.number()], "expected a number or a quantity");
+const version = z.string("expected a version in quotes").min(1);
+const fieldPath = text.refine(parsePath, "expected a field path, such as spec.template.spec.containers[*].image");
+const reason = z.string("expected a reason").trim().min(1, "expected a reason");
+
+export const applySchema = z.enum(["client", "server", "server-force"]);
+export const kubeVersionSchema = version.regex(
+  /^v?\d+\.\d+(\.\d+)?([-+][\w.+-]+)?$/,
+  "expected a version such as 1.34",
+);
+
+const deployedSchema = z
+  .strictObject({
+    cluster: text.optional().describe("A cluster that the operator has granted to this repository"),
+    ref: text.optional().describe("The git ref that is deployed; it is rendered"),
+    file: text.optional().describe("A manifest or a snapshot kept in git"),
+    branch: text.optional().describe("The branch that holds `file`"),
+    repository: text
+      .regex(/^[\w.-]+\/[\w.-]+$/, "expected owner/name")
+      .optional()
+      .describe("The repository that holds `file`"),
+  })
+  .refine((it) => [it.cluster, it.ref, it.file].filter(Boolean).length === 1, "expected one of cluster, file and ref")
+  .refine((it) => it.file || !(it.branch || it.repository), "branch and repository go with file");
+
+const envContractSchema = z.strictObject({
+  prefixes: texts.default([]).describe("A variable with one of these prefixes must be known"),
+  schema: text.optional().describe("A JSON Schema whose properties are the variables"),
+  allowed: texts.default([]),
+  required: texts.default([]),
+  forbidden: z
+    .array(z.strictObject({ names: texts, environments: texts.default(["*"]), reason: reason.optional() }))
+    .default([]),
+  containers: texts.optional().describe("The containers that run the application"),
+});
+
+const releaseSchema = z
+  .strictObject({
+    name: text.optional().describe("The Helm release; by default the chart's folder name"),
+    namespace: text.optional(),
+    environment: text.optional(),
+    environments: texts.optional().describe("One release for each; fills {environment}"),
+    group: text.optional().describe("Releases that should move together; by default the environment's first word"),
+    chart: text.optional().describe("A folder, which may hold * or {name}; or a chart's name in `repository`"),
+    repository: text.regex(/^(https?|oci):\/\//, "expected an https:// or oci:// address").optional(),
+    version: version.optional(),
+    from: text.optional().describe("Argo CD, Flux or helmfile files that define the releases"),
+    values: texts.default([]),
+    set: z.record(z.string(), scalar).default({}),
+    kubeVersion: kubeVersionSchema.optional(),
+    apiVersions: texts.default([]),
+    helm: z.literal([3, 4]).optional(),
+    apply: applySchema.optional(),
+    deployer: z.enum(["helm", "argocd"]).optional(),
+    deployed: deployedSchema.optional(),
+    env: envContractSchema.optional(),
+  })
+  .refine((it) => !it.chart !== !it.from, "expected either chart or from")
+  .refine((it) => !(it.environment && it.environments), "expected environment or environments, not both")
+  .refine((it) => !it.repository === !it.version, "repository and version go together");
+
+const ignoreSchema = z.strictObject({
+  rule: text,
+  release: text.optional(),
+  environment: text.optional(),
+  object: text.optional().describe("Kind/name"),
+  key: text.optional(),
+  path: text.optional(),
+  reason,
+});
+
+const intentSchema = z
+  .strictObject({
+    reason,
+    releases: texts.default(["*"]),
+    environments: texts.optional().describe("Environments or groups; by default all"),
+    object: text.describe("Kind/name"),
+    path: fieldPath.optional(),
+    same: z.literal(true).optional(),
+    equals: scalar.optional(),
+    atLeast: amount.optional(),
+    atMost: amount.optional(),
+    present: z.boolean().optional(),
+    changesWith: z.strictObject({ object: text.optional(), path: fieldPath }).optional(),
+  })
+  .refine(
+    (it) => [it.same, it.equals, it.atLeast, it.atMost, it.present, it.changesWith].some((test) => test !== undefined),
+    "expected one of same, equals, atLeast, atMost, present and changesWith",
+  )
+  .refine((it) => it.path || it.present !== undefined, "expected a path");
+
+export const repositoryConfigSchema = z.strictObject({
+  releases: z.array(releaseSchema).optional().describe("Without it, releases are discovered"),
+  rules: z.partialRecord(z.enum(RULE_NAMES), z.enum(["error", "warning", "notice", "off"])).default({}),
+  ignore: z.array(ignoreSchema).default([]),
+  intent: z.array(intentSchema).default([]),
+  classes: z
+    .partialRecord(z.enum(CHANGE_CLASSES), texts)
+    .default({})
+    .describe("Patterns of env names, by class of change"),
+  writers: z
+    .record(z.string(), z.enum(["person", "deployer", "controller"]))
+    .default({})
+    .describe("More field managers, by pattern"),
+  audit: z
+    .strictObject({
+      enabled: z.boolean().default(false),
+      everyHours: z.number().int().min(1).default(24),
+      allowPublic: z.boolean().default(false).describe("Post the audit although the repository is public"),
+    })
+    .prefault({}),
+});
+
+export type RepositoryConfig = z.output<typeof repositoryConfigSchema>;
+export type ReleaseEntry = z.output<typeof releaseSchema>;
+export type IgnoreEntry = z.output<typeof ignoreSchema>;
+export type Intent = z.output<typeof intentSchema>;
+export type EnvContract = z.output<typeof envContractSchema>;
+export type DeployedSource = z.output<typeof deployedSchema>;
+
+export function parseRepositoryConfig(source: string, file: string): RepositoryConfig {
+  return parseConfigFile(source, file, repositoryConfigSchema);
+}
