@@ -1,0 +1,62 @@
+import { differences, objectDifferences } from "../kube/difference.ts";
+import { Hidden } from "../kube/hidden.ts";
+import { otherWriter } from "../kube/ownership.ts";
+import { formatPath, valueAt } from "../kube/path.ts";
+import { ANY } from "../kube/shape.ts";
+import { code, sentences } from "../text/phrases.ts";
+import type { Rule } from "./rule.ts";
+import { partsOnlyIn } from "./support/parts.ts";
+import { updatedObjects } from "./support/scenario.ts";
+import { field, keyIn, named, shown } from "./support/wording.ts";
+
+const remedy = "If the edit should stay, put it in the chart before the next deploy.";
+
+export const handEditReverted: Rule = {
+  name: "hand-edit-reverted",
+  finds: "An edit or a deletion, made outside the chart, that the upgrade undoes.",
+  severity: "Warning.",
+  example: "`kubectl set env` changed a value that the chart also sets.",
+  remedy,
+  *check(scenario) {
+    const { stored, live } = scenario.deployed;
+    if (!live) return;
+    for (const [id, object] of scenario.rendered) {
+      if (!stored.has(id) || !scenario.isAbsent(id) || /^(Job|Pod)$/.test(object.kind)) continue;
+      const message = `${named(object)} was deleted from the cluster, and the upgrade creates it again.`;
+      yield { object, severity: "warning", message, remedy: "If it should stay deleted, remove it from the chart." };
+    }
+    for (const { before, after } of updatedObjects(scenario)) {
+      const last = stored.get(after.id);
+      const changes = last ? objectDifferences(before, after) : [];
+      if (!last || changes.length === 0) continue;
+      const deployed = scenario.installed(last).body;
+      const deletions = partsOnlyIn(before, after).map((part) => formatPath(part.path));
+      for (const { path, before: edited, after: next, certain } of changes) {
+        const name = formatPath(path);
+        // Lost parts and replica counts have rules of their own.
+        if (name === "spec.replicas" || deletions.some((lost) => lost === name || lost.startsWith(`${name}[`)))
+          continue;
+        const original = valueAt(deployed, path);
+        const writer = otherWriter(before.managers, path)?.name;
+        const isEdited = differences(original, edited, ANY).some((difference) => difference.certain);
+        const isOutOfBand =
+          writer !== undefined || (original !== undefined && (edited === undefined || !before.managers));
+        if (!isEdited || !isOutOfBand || (next instanceof Hidden && !next.filled)) continue;
+        const isForced = scenario.refusals.some(({ reason, object }) => reason === "conflict" && object === after);
+        const values = shown(edited) === shown(next) ? "" : ` (${shown(edited)} becomes ${shown(next)})`;
+        yield {
+          object: after,
+          path,
+          key: keyIn(path),
+          writer,
+          severity: "warning",
+          message: sentences(
+            `${field(path)} of ${named(after)} was changed in the cluster${writer ? ` by ${code(writer)}` : ""}, and`,
+            `${isForced ? "a forced" : "the"} upgrade undoes that${values}${certain ? "" : ", unless the chart now holds the same value"}.`,
+          ),
+          remedy,
+        };
+      }
+    }
+  },
+};

@@ -1,0 +1,58 @@
+import { isEmpty, leavesOf } from "../kube/json.ts";
+import { isBuiltIn, type KubeObject } from "../kube/object.ts";
+import { dataOf, holdsKeys, type Reference, referencesOf } from "../kube/references.ts";
+import { code } from "../text/phrases.ts";
+import type { Rule } from "./rule.ts";
+import { lookupIn, ownObjects, type Scenario } from "./support/scenario.ts";
+import { named } from "./support/wording.ts";
+
+/** A custom resource such as an ExternalSecret, or a Job, that names the target and so may write it. */
+function possibleMaker(scenario: Scenario, { target }: Reference): KubeObject | undefined {
+  return [...ownObjects(scenario), ...scenario.hooks].find((object) => {
+    if (isBuiltIn(object) && object.kind !== "Job") return false;
+    if (referencesOf(object).some((reference) => reference.target.name === target.name)) return false;
+    return [...leavesOf(object.body)].some((leaf) =>
+      typeof leaf === "object"
+        ? leaf.test((text) => text.split(/[^\w.-]+/).includes(target.name))
+        : !isBuiltIn(object) && leaf === target.name,
+    );
+  });
+}
+
+export const missingReference: Rule = {
+  name: "missing-reference",
+  finds: "A required ConfigMap, Secret or key that is known not to exist after the upgrade.",
+  severity: "Error.",
+  example: "A `configMapKeyRef` names a key that the chart's ConfigMap lacks.",
+  remedy: "Add it before the deploy, correct the name, or mark the reference `optional`.",
+  *check(scenario) {
+    const lookup = lookupIn(scenario, "after");
+    for (const reference of ownObjects(scenario).flatMap(referencesOf)) {
+      const { from, target, key, path, required } = reference;
+      if (!required || !holdsKeys(target) || target.name === "kube-root-ca.crt") continue;
+      const found = lookup(target);
+      if (typeof found === "object" && (key === undefined || key in dataOf(found))) continue;
+      const what = `whether ${named(target)} exists with the keys that are needed`;
+      const maker = found === "unknown" ? undefined : possibleMaker(scenario, reference);
+      const isPlaceholder = typeof found === "object" && found.kind === "Secret" && isEmpty(dataOf(found));
+      if (found === "unknown") yield { what, reason: "it is not in the chart, and was not read from a cluster" };
+      else if (maker || isPlaceholder)
+        yield { what, reason: maker ? `${named(maker)} may write it` : "it is empty, so something else may fill it" };
+      else {
+        const missing =
+          found === "absent"
+            ? `${named(target)}, which will not exist`
+            : `key ${code(key ?? "")}, which ${named(target)} will not have`;
+        yield {
+          object: from,
+          path,
+          key: key ?? target.name,
+          variant: reference.targetId,
+          severity: "error",
+          message: `New pods of ${named(from)} will not start: they need ${missing}.`,
+          remedy: "Add it, correct the name, or mark the reference `optional`.",
+        };
+      }
+    }
+  },
+};

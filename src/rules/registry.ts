@@ -1,0 +1,49 @@
+import { chartOnly } from "./chart-only.ts";
+import { clusterOnly } from "./cluster-only.ts";
+import { deadValue } from "./dead-value.ts";
+import { differs } from "./differs.ts";
+import { envCollision } from "./env-collision.ts";
+import { envContract } from "./env-contract.ts";
+import { envDuplicate } from "./env-duplicate.ts";
+import { envShadow } from "./env-shadow.ts";
+import { handEditReverted } from "./hand-edit-reverted.ts";
+import { inertProbeDelay } from "./inert-probe-delay.ts";
+import { leftBehind } from "./left-behind.ts";
+import { missingReference } from "./missing-reference.ts";
+import { pendingDeletion } from "./pending-deletion.ts";
+import { plaintextCredential } from "./plaintext-credential.ts";
+import { probeDeadline } from "./probe-deadline.ts";
+import { releaseChanged } from "./release-changed.ts";
+import { renderFails } from "./render-fails.ts";
+import { replicasReset } from "./replicas-reset.ts";
+import type { Rule } from "./rule.ts";
+import { staleDependency } from "./stale-dependency.ts";
+import { stalePods } from "./stale-pods.ts";
+import { upgradeFails } from "./upgrade-fails.ts";
+import { variantDrift } from "./variant-drift.ts";
+
+/** In the order in which findings of one severity are shown. */
+export const RULES: readonly Rule[] = [
+  renderFails,
+  upgradeFails,
+  pendingDeletion,
+  leftBehind,
+  envCollision,
+  envShadow,
+  envDuplicate,
+  probeDeadline,
+  inertProbeDelay,
+  handEditReverted,
+  replicasReset,
+  missingReference,
+  stalePods,
+  deadValue,
+  envContract,
+  plaintextCredential,
+  variantDrift,
+  staleDependency,
+  releaseChanged,
+  clusterOnly,
+  chartOnly,
+  differs,
+];

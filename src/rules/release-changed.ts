@@ -1,0 +1,28 @@
+import { code } from "../text/phrases.ts";
+import type { Rule } from "./rule.ts";
+
+export const releaseChanged: Rule = {
+  name: "release-changed",
+  finds: "A release that the pull request stops naming, or points at another chart or other values files.",
+  severity: "Warning if it is dropped, notice if it is pointed elsewhere.",
+  example: "A release's entry is deleted from `.github/chart-drift.yml`.",
+  remedy: "Check that the deploy job changes in the same way.",
+  *review({ release, definition }) {
+    if (!definition) return;
+    const place = {
+      key: release.name,
+      variant: definition.change,
+      file: definition.file ? { path: definition.file } : undefined,
+    };
+    if (definition.change === "moved") {
+      const message = `The release ${code(release.name)} is now rendered from other files.`;
+      yield { ...place, severity: "notice", message, remedy: "Check that the deploy uses the same files." };
+    } else {
+      const fate = release.definedIn
+        ? "Its deployer may uninstall it, with its data."
+        : "It stays in the cluster, and is no longer reviewed.";
+      const message = `The repository no longer names the release ${code(release.name)}. ${fate}`;
+      yield { ...place, severity: "warning", message, remedy: "Check that the release is meant to go." };
+    }
+  },
+};

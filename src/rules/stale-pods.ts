@@ -1,0 +1,125 @@
+import { type Layer, winnerOf } from "../kube/environment.ts";
+import { compare, fingerprint, isEmpty, type Maybe, mapsAt, numberAt, textAt } from "../kube/json.ts";
+import { annotation, idOf, type KubeObject, type ObjectRef } from "../kube/object.ts";
+import { stepName, valueAt } from "../kube/path.ts";
+import { referencesOf } from "../kube/references.ts";
+import { type Pod, podOf } from "../kube/workload.ts";
+import { code, listed, sentences } from "../text/phrases.ts";
+import type { Rule } from "./rule.ts";
+import { changesTo, environmentAt, ownObjects, type Scenario } from "./support/scenario.ts";
+import { named } from "./support/wording.ts";
+
+interface Stale {
+  source: ObjectRef;
+  key: string;
+  values: Maybe[];
+  /** False for an ordinary mount, whose files do update. */
+  frozen: boolean;
+}
+
+function changedKeys(scenario: Scenario, source: ObjectRef): Omit<Stale, "frozen">[] {
+  return changesTo(scenario, idOf(source))
+    .filter(({ path, certain }) => certain && /^(data|binaryData)$/.test(stepName(path[0])))
+    .map(({ path, before, after }) => ({ source, key: stepName(path[1]), values: [before, after] }));
+}
+
+function* throughEnv(
+  scenario: Scenario,
+  workload: KubeObject,
+  pod: Pod,
+  changed: Omit<Stale, "frozen">[],
+): Generator<Stale> {
+  for (const { name } of pod.containers) {
+    const sides = (["before", "after"] as const).map((moment) => environmentAt(scenario, moment, workload.id, name));
+    const winners = sides.flatMap((side) =>
+      [...(side?.variables.keys() ?? [])].flatMap((variable) => winnerOf(side, variable) ?? []),
+    );
+    const isMoved = (layer: Layer): boolean =>
+      compare(winnerOf(sides[0], layer.name)?.value, winnerOf(sides[1], layer.name)?.value) === "same";
+    for (const change of changed) {
+      const reads = ({ source }: Layer): boolean => source?.key === change.key && idOf(source) === idOf(change.source);
+      if (winners.some((layer) => reads(layer) && !isMoved(layer))) yield { ...change, frozen: true };
+    }
+  }
+}
+
+function* throughVolumes(scenario: Scenario, workload: KubeObject, pod: Pod): Generator<Stale> {
+  const mounts = pod.containers.flatMap(({ spec }) => mapsAt(spec, "volumeMounts"));
+  for (const { target, key, volume, path } of referencesOf(workload)) {
+    if (volume === undefined) continue;
+    const spec = valueAt(workload.body, path);
+    const holders = [spec, ...mapsAt(spec, "projected", "sources")];
+    const items = holders.flatMap((holder) => [
+      ...mapsAt(holder, "configMap", "items"),
+      ...mapsAt(holder, "secret", "items"),
+    ]);
+    for (const change of changedKeys(scenario, target).filter((it) => key === undefined || it.key === key)) {
+      const file =
+        textAt(
+          items.find((item) => item.key === change.key),
+          "path",
+        ) ?? change.key;
+      for (const { name, subPath } of mounts) {
+        if (name === volume && (!subPath || subPath === file)) yield { ...change, frozen: Boolean(subPath) };
+      }
+    }
+  }
+}
+
+function isReloaded(workload: KubeObject, source: ObjectRef, scenario: Scenario): boolean {
+  const kind = source.kind.toLowerCase();
+  const setting = (name: string): string | undefined =>
+    annotation(workload, name) ?? textAt(workload.body, "spec", "template", "metadata", "annotations", name);
+  const object = scenario.after.get(idOf(source));
+  return (
+    setting("reloader.stakater.com/auto") === "true" ||
+    setting(`${kind}.reloader.stakater.com/auto`) === "true" ||
+    (setting(`${kind}.reloader.stakater.com/reload`) ?? "").split(",").some((name) => name.trim() === source.name) ||
+    (setting("reloader.stakater.com/search") === "true" &&
+      object !== undefined &&
+      annotation(object, "reloader.stakater.com/match") === "true")
+  );
+}
+
+export const stalePods: Rule = {
+  name: "stale-pods",
+  finds: "A ConfigMap or Secret that changes while the pod template does not, so that running pods keep the old value.",
+  severity: "Warning. Notice for an ordinary mount, or if only empty keys change.",
+  example: "A key read through `envFrom` changes, and the pod template has no checksum annotation.",
+  remedy: "Add a checksum annotation to the pod template, or restart the workload after the deploy.",
+  *check(scenario) {
+    for (const workload of ownObjects(scenario)) {
+      const pod = podOf(workload);
+      if (
+        !pod ||
+        /Job$/.test(workload.kind) ||
+        !scenario.before.has(workload.id) ||
+        numberAt(workload.body, "spec", "replicas") === 0
+      )
+        continue;
+      const sources = new Map(referencesOf(workload).map(({ targetId, target }) => [targetId, target]));
+      const changed = [...sources.values()].flatMap((source) => changedKeys(scenario, source));
+      if (changed.length === 0 || changesTo(scenario, workload.id).some(({ path }) => path[1] === "template")) continue;
+      const all = [...throughEnv(scenario, workload, pod, changed), ...throughVolumes(scenario, workload, pod)];
+      const unreloaded = all.filter(({ source }) => !isReloaded(workload, source, scenario));
+      const isFrozen = unreloaded.some(({ frozen }) => frozen);
+      const stale = unreloaded.filter(({ frozen }) => frozen === isFrozen);
+      if (stale.length === 0) continue;
+      const what = `${listed(stale.map(({ key }) => code(key)))} in ${listed(stale.map(({ source }) => named(source)))}`;
+      yield {
+        object: workload,
+        key: new Set(stale.map(({ key }) => key)).size === 1 ? stale[0]?.key : undefined,
+        severity: isFrozen && !stale.every(({ values }) => values.every(isEmpty)) ? "warning" : "notice",
+        message: sentences(
+          isFrozen
+            ? `The pods of ${named(workload)} do not restart, so they miss the change to ${what}.`
+            : `The pods of ${named(workload)} do not restart. The change to ${what} reaches their files, which the program must read again.`,
+          stale.some(({ source }) => source.kind === "Secret") &&
+            "The old credential must stay valid until the old pods are gone.",
+        ),
+        remedy: "Add a checksum annotation to the pod template, or restart the workload after the deploy.",
+        fingerprint: stale.map(({ key, values }) => `${key} ${fingerprint(values[1])}`).join(),
+      };
+    }
+  },
+};
