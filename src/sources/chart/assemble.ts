@@ -1,0 +1,166 @@
+// Builds a chart with all its dependencies in memory, so that Helm never resolves or fetches anything.
+import { createHash } from "node:crypto";
+import satisfies from "semver/functions/satisfies.js";
+import type { Limits } from "../../config/operator.ts";
+import type { RemoteChart } from "../../config/release.ts";
+import { groupBy } from "../../kube/json.ts";
+import { code } from "../../text/phrases.ts";
+import { ChartError } from "../errors.ts";
+import { cleanPath, type Tree } from "../git/tree.ts";
+import { placeholderKind } from "../text.ts";
+import { expandArchive, type Files } from "./archive.ts";
+import { Budget } from "./budget.ts";
+import { readFolder } from "./folder.ts";
+import { type ChartMetadata, type Dependency, readMetadata } from "./metadata.ts";
+
+export type FetchChart = (chart: RemoteChart) => Promise<Buffer>;
+
+/** One chart or subchart, under each of its names. */
+interface Home {
+  /** How Helm's output and errors name it: `web/charts/cache`. */
+  logical: string;
+  /** Its prefix in `Chart.files`. */
+  prefix: string;
+  /** Its folder in the repository, unless it came from an archive. */
+  folder?: string;
+}
+
+export interface Chart {
+  metadata: ChartMetadata;
+  files: Files;
+  digest: string;
+  homes: Home[];
+  staleDependencies: { name: string; vendored: string; wanted: string; file: string }[];
+}
+
+interface Unit {
+  files: Files;
+  metadata: ChartMetadata;
+  folder?: string;
+}
+
+const DEEPEST_SUBCHART = 12;
+
+/** Helm also takes commas between the parts of a range. */
+export function inRange(version: string, range: string | null | undefined): boolean {
+  return version === range || satisfies(version, (range || "*").replaceAll(",", " "), { loose: true });
+}
+
+/** The lock's version, while Chart.yaml still allows it. */
+const wantedVersion = ({ locked, version }: Dependency): string =>
+  locked && inRange(locked, version) ? locked : version || "*";
+
+export function localDependencyPath({ repository }: Dependency, folder: string): string | undefined {
+  const path = repository?.startsWith("file://") ? repository.slice("file://".length) : undefined;
+  return path === undefined || path.startsWith("/") ? path : cleanPath(folder, path);
+}
+
+export async function assembleChart(
+  tree: Tree,
+  root: string | RemoteChart,
+  fetchChart: FetchChart,
+  limits: Limits,
+): Promise<Chart> {
+  const budget = new Budget(limits);
+  const chart: Omit<Chart, "metadata" | "digest"> = { files: new Map(), homes: [], staleDependencies: [] };
+
+  const unitOf = (files: Files, name: string, folder?: string): Unit => {
+    if (!files.has("Chart.yaml")) throw new ChartError(`${code(name || ".")} has no Chart.yaml`);
+    return { files, folder, metadata: readMetadata((file) => files.get(file), name, limits) };
+  };
+  const fromArchive = async (archive: Buffer, name: string): Promise<Unit> =>
+    unitOf(await expandArchive(archive, name, budget), name);
+  const load = async (source: string | RemoteChart): Promise<Unit> => {
+    if (typeof source !== "string") return fromArchive(await fetchChart(source), source.name);
+    if (source.endsWith(".tgz") && tree.file(source)) return fromArchive(await tree.bytes(source), source);
+    return unitOf(await readFolder(tree, source, budget), source, source);
+  };
+
+  async function vendoredIn({ files, folder }: Unit): Promise<Unit[]> {
+    const inCharts = [...files].filter(([path]) => /^charts\/[^._]/.test(path));
+    const units: Unit[] = [];
+    for (const [name, entries] of groupBy(inCharts, ([path]) => path.split("/")[1] ?? "")) {
+      const place = cleanPath(folder ?? "", "charts", name);
+      const own = new Map(entries.map(([path, content]) => [path.slice(`charts/${name}/`.length), content]));
+      const archive = own.get("");
+      if (!archive) units.push(unitOf(own, place, folder === undefined ? undefined : place));
+      else if (name.endsWith(".tgz")) units.push(await fromArchive(archive, place));
+    }
+    return units;
+  }
+
+  async function resolve(parent: Unit, dependency: Dependency, subcharts: Unit[]): Promise<void> {
+    const { name, repository } = dependency;
+    const version = wantedVersion(dependency);
+    const namesakes = subcharts.filter(({ metadata }) => metadata.name === name);
+    if (namesakes.some(({ metadata }) => inRange(metadata.version, version))) return;
+    const file = cleanPath(parent.folder ?? "", "Chart.yaml");
+    const [vendored] = namesakes;
+    const isOnlyOneWanted = parent.metadata.dependencies.filter((other) => other.name === name).length === 1;
+    if (vendored && (isOnlyOneWanted || parent.folder === undefined)) {
+      if (parent.folder !== undefined)
+        chart.staleDependencies.push({ name, vendored: vendored.metadata.version, wanted: version, file });
+      return;
+    }
+    // A packaged chart carries its dependencies: it may not send us anywhere.
+    if (parent.folder === undefined) return;
+    if (!repository)
+      throw new ChartError(`the dependency ${code(name)} names no repository, and is not in \`charts/\``, {
+        file: { path: file },
+      });
+    const unit = await load(localDependencyPath(dependency, parent.folder) ?? { repository, name, version });
+    if (!inRange(unit.metadata.version, dependency.version)) {
+      const cause = `the dependency ${code(name)} is at ${code(unit.metadata.version)}, outside ${code(dependency.version ?? "*")}`;
+      throw new ChartError(cause, { file: { path: file } });
+    }
+    subcharts.push(unit);
+  }
+
+  async function place(unit: Unit, prefix: string, logicalNames: string[]): Promise<void> {
+    if (prefix.split("/").length > 2 * DEEPEST_SUBCHART)
+      throw new ChartError("its dependencies lead in a circle, or nest too deep");
+    for (const logical of logicalNames) chart.homes.push({ logical, prefix, folder: unit.folder });
+    for (const [path, content] of unit.files) {
+      if (path.startsWith("charts/")) continue;
+      const placeholder = /^(values\.yaml|templates\/.*)$/.test(path) ? placeholderKind(content) : undefined;
+      if (placeholder && !(placeholder.includes("SOPS") && path.startsWith("templates/"))) {
+        throw new ChartError(`it is ${placeholder}`, { file: { path: cleanPath(unit.folder ?? prefix, path) } });
+      }
+      chart.files.set(prefix + path, content);
+    }
+    const subcharts = await vendoredIn(unit);
+    for (const dependency of unit.metadata.dependencies) await resolve(unit, dependency, subcharts);
+    for (const [index, subchart] of subcharts.entries()) {
+      const { name } = subchart.metadata;
+      const aliases = unit.metadata.dependencies.flatMap((it) => (it.name === name && it.alias) || []);
+      const names = logicalNames.flatMap((logical) => [name, ...aliases].map((alias) => `${logical}/charts/${alias}`));
+      await place(subchart, `${prefix}charts/sub${index}/`, names.slice(0, 100));
+    }
+  }
+
+  const top = await load(root);
+  await place(top, "", [top.metadata.name]);
+  const hash = createHash("sha256");
+  for (const [path, content] of chart.files) hash.update(`${path}\0${content.length}\0`).update(content);
+  chart.homes.sort((a, b) => b.logical.length - a.logical.length);
+  return { ...chart, metadata: top.metadata, digest: hash.digest("hex") };
+}
+
+export interface ChartFile {
+  /** Its path in the repository, or Helm's name for it where it is not there. */
+  path: string;
+  isInRepository: boolean;
+  text: string;
+}
+
+/** The file that Helm calls `logical`, if the chart has one. */
+export function locate(chart: Chart, logical: string): ChartFile | undefined {
+  for (const home of chart.homes) {
+    const rest = logical.slice(home.logical.length + 1);
+    const content = logical.startsWith(`${home.logical}/`) ? chart.files.get(home.prefix + rest) : undefined;
+    if (!content) continue;
+    const path = home.folder === undefined ? logical : cleanPath(home.folder, rest);
+    return { path, isInRepository: home.folder !== undefined, text: content.toString() };
+  }
+  return undefined;
+}

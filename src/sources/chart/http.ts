@@ -1,0 +1,49 @@
+import { MIB } from "../../config/operator.ts";
+import { code } from "../../text/phrases.ts";
+import { ChartError, errorCode, InputError, PassingError, withoutCredentials } from "../errors.ts";
+
+const TIMEOUT = 60_000;
+
+const hostOf = (url: string): string => code(withoutCredentials(url));
+
+/** `fetch` drops the credentials when a redirect leaves their origin. */
+export async function request(url: string, headers: Record<string, string>): Promise<Response> {
+  try {
+    return await fetch(url, { headers, signal: AbortSignal.timeout(TIMEOUT) });
+  } catch (error) {
+    throw new PassingError(`${hostOf(url)} could not be reached (${errorCode(error)})`);
+  }
+}
+
+/** The body of a good answer, refused as soon as it passes the limit of that name. */
+export async function bodyOf(response: Response, limit: { name: string; mib: number }): Promise<Buffer> {
+  const { status, url } = response;
+  if (!response.ok) {
+    await response.body?.cancel();
+    const message = `${hostOf(url)} answered ${status}`;
+    if (status === 404) throw new ChartError(message);
+    if (status === 401 || status === 403)
+      throw new InputError(`${message}; a private repository needs the operator's credentials`);
+    throw new PassingError(message);
+  }
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of response.body ?? []) {
+      size += chunk.length;
+      if (size > limit.mib * MIB) break;
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw new PassingError(`${hostOf(url)} broke off (${errorCode(error)})`);
+  }
+  if (size > limit.mib * MIB)
+    throw new ChartError(`${hostOf(url)} is larger than the limit of ${limit.mib} MiB (${limit.name})`);
+  return Buffer.concat(chunks);
+}
+
+export function basicAuthorization(login: { username: string; password: string } | undefined): Record<string, string> {
+  return login
+    ? { authorization: `Basic ${Buffer.from(`${login.username}:${login.password}`).toString("base64")}` }
+    : {};
+}

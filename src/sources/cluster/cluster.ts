@@ -1,0 +1,153 @@
+import * as z from "zod";
+import { matchesAny } from "../../config/glob.ts";
+import type { ClusterAccess, Limits } from "../../config/operator.ts";
+import { isMap, type Json, type JsonMap, mapAt } from "../../kube/json.ts";
+import { apiOf, idOf, type KubeObject, type ObjectRef, titleOf, toObject } from "../../kube/object.ts";
+import { groupOf } from "../../kube/shape.ts";
+import { code } from "../../text/phrases.ts";
+import { InputError } from "../errors.ts";
+import type { ClusterFacts } from "../state.ts";
+import { ApiClient, Forbidden } from "./client.ts";
+
+const versionSchema = z.object({ gitVersion: z.string() });
+const groupsSchema = z.object({
+  groups: z.array(z.object({ versions: z.array(z.object({ groupVersion: z.string() })) })),
+});
+const resourcesSchema = z.object({
+  resources: z.array(z.object({ name: z.string(), kind: z.string(), namespaced: z.boolean() })),
+});
+const listSchema = z.object({ items: z.array(z.custom<JsonMap>(isMap)).nullable() });
+
+interface Resource {
+  apiVersion: string;
+  kind: string;
+  plural: string;
+  namespaced: boolean;
+}
+
+function expect<Schema extends z.ZodType>(schema: Schema, answer: Json | undefined): z.output<Schema> {
+  const { data, success } = schema.safeParse(answer);
+  if (!success) throw new InputError("the cluster does not answer like a Kubernetes API server");
+  return data;
+}
+
+const prefixOf = (apiVersion: string): string => (apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`);
+
+/** One cluster, read within what the operator granted. */
+export class Cluster {
+  readonly access: ClusterAccess;
+  readonly facts: ClusterFacts;
+  readonly #client: ApiClient;
+  readonly #resources: Map<string, Resource>;
+  /** Groups whose discovery failed: nothing is known of their kinds. */
+  readonly #silent: Map<string, unknown>;
+  readonly #lists = new Map<string, Promise<KubeObject[]>>();
+
+  private constructor(
+    client: ApiClient,
+    access: ClusterAccess,
+    kubeVersion: string,
+    resources: Resource[],
+    silent: Map<string, unknown>,
+  ) {
+    this.#client = client;
+    this.access = access;
+    this.#resources = new Map(resources.map((resource) => [`${resource.apiVersion}/${resource.kind}`, resource]));
+    this.#silent = silent;
+    this.facts = { kubeVersion, apis: [...this.#resources.keys()].sort() };
+  }
+
+  static async open(access: ClusterAccess, limits: Limits): Promise<Cluster> {
+    const client = await ApiClient.connect(access, limits);
+    const { gitVersion } = expect(versionSchema, await client.get("/version", "its version"));
+    const { groups } = expect(groupsSchema, await client.get("/apis", "its list of APIs"));
+    const silent = new Map<string, unknown>();
+    const discover = async (apiVersion: string): Promise<Resource[]> => {
+      const { resources } = expect(
+        resourcesSchema,
+        await client.get(prefixOf(apiVersion), `the API ${code(apiVersion)}`),
+      );
+      return resources.flatMap(({ name, kind, namespaced }) =>
+        name.includes("/") ? [] : { apiVersion, kind, plural: name, namespaced },
+      );
+    };
+    const versions = groups.flatMap((group) => group.versions.map(({ groupVersion }) => groupVersion));
+    const resources = await Promise.all([
+      discover("v1"),
+      ...versions.map((apiVersion) =>
+        discover(apiVersion).catch((error: unknown) => {
+          // An aggregated API that is down must not stop releases that do not use it.
+          if (!/metrics|^(?!.*k8s\.io\/).*\./.test(apiVersion)) throw error;
+          silent.set(groupOf(apiVersion), error);
+          return [];
+        }),
+      ),
+    ]);
+    return new Cluster(client, access, gitVersion, resources.flat(), silent);
+  }
+
+  /** In the version asked for, or else in any that is served. */
+  resourceOf(ref: Pick<ObjectRef, "apiVersion" | "kind">): Resource | undefined {
+    const group = groupOf(ref.apiVersion);
+    if (this.#silent.has(group)) throw this.#silent.get(group);
+    const isSameKind = (it: Resource): boolean => it.kind === ref.kind && groupOf(it.apiVersion) === group;
+    return (
+      this.#resources.get(apiOf({ namespace: "", name: "", ...ref })) ?? [...this.#resources.values()].find(isSameKind)
+    );
+  }
+
+  #path({ apiVersion, plural, namespaced }: Resource, namespace: string, what: string): string {
+    const isGranted = namespaced
+      ? /^[a-z\d-]+$/.test(namespace) && matchesAny(this.access.namespaces, namespace)
+      : this.access.clusterScoped;
+    if (!isGranted) {
+      const scope = namespaced ? `the namespace ${code(namespace)}` : "cluster-scoped objects";
+      throw new Forbidden(`reading ${what} is forbidden: the operator has not granted this repository ${scope}`);
+    }
+    return `${prefixOf(apiVersion)}${namespaced ? `/namespaces/${namespace}` : ""}/${plural}`;
+  }
+
+  /** Not concealed. Undefined where the object, or its whole kind, does not exist. */
+  async getRaw(ref: ObjectRef): Promise<Json | undefined> {
+    const resource = this.resourceOf(ref);
+    if (!resource || /^\.{0,2}$|[/%]/.test(ref.name)) return undefined;
+    const what = code(titleOf(ref));
+    return this.#client.get(`${this.#path(resource, ref.namespace, what)}/${encodeURIComponent(ref.name)}`, what);
+  }
+
+  async get(ref: ObjectRef): Promise<KubeObject | undefined> {
+    const raw = await this.getRaw(ref);
+    // A custom kind may have no namespace although the chart gives it one.
+    return raw === undefined
+      ? undefined
+      : { ...toObject(raw, ref.namespace, "deployed"), id: idOf(ref), namespace: ref.namespace };
+  }
+
+  async listRaw(apiVersion: string, kind: string, namespace: string, labelSelector?: string): Promise<JsonMap[]> {
+    const resource = this.resourceOf({ apiVersion, kind });
+    if (!resource) return [];
+    const what = `${resource.plural} in ${code(namespace)}`;
+    const query = labelSelector ? `?${new URLSearchParams({ labelSelector })}` : "";
+    const { items } = expect(
+      listSchema,
+      await this.#client.get(this.#path(resource, namespace, what) + query, what, Boolean(labelSelector)),
+    );
+    return (items ?? []).map((item) => ({ ...mapAt(item), apiVersion: resource.apiVersion, kind }));
+  }
+
+  /** Releases that share a namespace share the answer. */
+  list(apiVersion: string, kind: string, namespace: string): Promise<KubeObject[]> {
+    const key = `${apiVersion}/${kind}/${namespace}`;
+    const objects =
+      this.#lists.get(key) ??
+      this.listRaw(apiVersion, kind, namespace).then((items) =>
+        items.map((item) => toObject(item, namespace, "deployed")),
+      );
+    this.#lists.set(key, objects);
+    return objects;
+  }
+
+  close(): void {
+    this.#client.close();
+  }
+}

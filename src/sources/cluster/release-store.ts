@@ -1,0 +1,90 @@
+import { gunzipSync } from "node:zlib";
+import * as z from "zod";
+import { type Limits, MIB } from "../../config/operator.ts";
+import { isMap, type JsonMap, textAt } from "../../kube/json.ts";
+import type { ManifestReader } from "../../kube/manifest.ts";
+import { coreRef } from "../../kube/workload.ts";
+import { code } from "../../text/phrases.ts";
+import { errorCode, InputError, PassingError } from "../errors.ts";
+import { readObjects, requireObjects, type StoredRelease } from "../state.ts";
+import { valueLeaves } from "../values.ts";
+import { Forbidden } from "./client.ts";
+import type { Cluster } from "./cluster.ts";
+
+const revisionSchema = z.object({
+  kind: z.string(),
+  metadata: z.object({ name: z.string(), labels: z.object({ version: z.coerce.number(), status: z.string() }) }),
+});
+const recordSchema = z.object({
+  manifest: z.string().default(""),
+  hooks: z.array(z.object({ path: z.string(), manifest: z.string() })).nullish(),
+  config: z.custom<JsonMap>(isMap).nullish(),
+  apply_method: z.enum(["csa", "ssa"]).optional().catch(undefined),
+});
+type Revision = z.infer<typeof revisionSchema>;
+
+/** Newest first. Helm keeps releases in Secrets, or if told to, in ConfigMaps. */
+async function history(cluster: Cluster, name: string, namespace: string): Promise<Revision[]> {
+  let refusal: Forbidden | undefined;
+  for (const kind of ["Secret", "ConfigMap"]) {
+    const items = await cluster.listRaw("v1", kind, namespace, `owner=helm,name=${name}`).catch((error: unknown) => {
+      if (!(error instanceof Forbidden)) throw error;
+      refusal ??= error;
+      return [];
+    });
+    const { data: revisions } = z.array(revisionSchema).safeParse(items);
+    if (!revisions) throw new InputError(`a record of the release ${code(name)} lacks Helm's labels`);
+    if (revisions.length > 0) return revisions.sort((a, b) => b.metadata.labels.version - a.metadata.labels.version);
+  }
+  if (refusal) throw refusal;
+  return [];
+}
+
+async function readRecord(
+  cluster: Cluster,
+  { kind, metadata }: Revision,
+  namespace: string,
+  limits: Limits,
+): Promise<z.infer<typeof recordSchema>> {
+  const stored = textAt(await cluster.getRaw(coreRef(kind, metadata.name, namespace)), "data", "release");
+  if (!stored) throw new PassingError(`the release record ${code(metadata.name)} is gone or empty`);
+  const packed = Buffer.from(kind === "Secret" ? Buffer.from(stored, "base64").toString() : stored, "base64");
+  try {
+    return recordSchema.parse(
+      JSON.parse(gunzipSync(packed, { maxOutputLength: Math.ceil(limits.releaseMiB * MIB) }).toString()),
+    );
+  } catch (error) {
+    const isTooLarge = errorCode(error) === "ERR_BUFFER_TOO_LARGE";
+    const why = isTooLarge ? `unpacks to more than the limit of ${limits.releaseMiB} MiB (releaseMiB)` : "is damaged";
+    throw new InputError(`the release record ${code(metadata.name)} ${why}`);
+  }
+}
+
+/** The revision that `helm upgrade` would start from; undefined if the cluster has no such release. */
+export async function readStoredRelease(
+  cluster: Cluster,
+  { name, namespace }: { name: string; namespace: string },
+  reader: ManifestReader,
+  limits: Limits,
+): Promise<StoredRelease | undefined> {
+  if (!/^[a-z\d][a-z\d.-]*$/.test(name)) throw new InputError(`${code(name)} is not a valid release name`);
+  const revisions = await history(cluster, name, namespace);
+  const [latest] = revisions;
+  if (!latest || latest.metadata.labels.status === "uninstalled") return undefined;
+  const current = revisions.find(({ metadata }) => metadata.labels.status === "deployed") ?? latest;
+  const record = await readRecord(cluster, current, namespace, limits);
+  const { apply_method } = current === latest ? record : await readRecord(cluster, latest, namespace, limits);
+  const what = `revision ${current.metadata.labels.version} of ${code(name)}`;
+  const hooks = (record.hooks ?? []).map((hook) => `# Source: ${hook.path}\n${hook.manifest}\n`).join("---\n");
+  return {
+    objects: requireObjects(readObjects(reader, record.manifest, namespace, what), what),
+    hooks: readObjects(reader, hooks, namespace, what),
+    revision: current.metadata.labels.version,
+    latest: {
+      revision: latest.metadata.labels.version,
+      status: latest.metadata.labels.status,
+      applyMethod: apply_method,
+    },
+    userValuePaths: Array.from(valueLeaves(record.config ?? {}), ([path]) => path),
+  };
+}

@@ -1,0 +1,39 @@
+import { code } from "../text/phrases.ts";
+
+/** Something that could not be read. Its message is one line, safe to show to anyone. */
+export class InputError extends Error {}
+
+/** A fault that may be gone on a second try: a timeout, a lost connection, a server error. */
+export class PassingError extends InputError {}
+
+/** A chart repository that the base branch does not name, and that nobody has approved. */
+export class UnapprovedRepository extends InputError {
+  constructor(url: string) {
+    super(`the chart repository ${code(withoutCredentials(url))} is new to this repository`);
+  }
+}
+
+/** A fault of the chart itself. Its message completes "The chart does not render: …". */
+export class ChartError extends Error {
+  readonly file: { path: string; line?: number } | undefined;
+  /** The values path at fault. */
+  readonly key: string | undefined;
+  /** Helm's own text, which can quote values. */
+  readonly helmText: string | undefined;
+
+  constructor(cause: string, details: Partial<Pick<ChartError, "file" | "key" | "helmText">> = {}) {
+    super(cause);
+    this.file = details.file;
+    this.key = details.key;
+    this.helmText = details.helmText;
+  }
+}
+
+export const withoutCredentials = (url: string): string => url.replace(/\/\/[^/]*@/, "//").replace(/\?.*/, "");
+
+/** A system error's code, such as ECONNREFUSED. Its message is not shown, since that can quote anything. */
+export function errorCode(error: unknown): string {
+  if (!(error instanceof Error)) return "unknown error";
+  if (error.cause instanceof Error) return errorCode(error.cause);
+  return "code" in error && typeof error.code === "string" ? error.code : error.name;
+}

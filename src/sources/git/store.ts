@@ -1,0 +1,98 @@
+import { mkdirSync } from "node:fs";
+import { devNull } from "node:os";
+import { join } from "node:path";
+import { LRUCache } from "lru-cache";
+import { code } from "../../text/phrases.ts";
+import { InputError } from "../errors.ts";
+import { removeFolder, scratchFolder, writeFiles } from "../scratch.ts";
+import { type GitOptions, type GitResult, runGit } from "./run.ts";
+
+const blobs = new LRUCache<string, Buffer>({ maxSize: 24 * 2 ** 20, sizeCalculation: (blob) => blob.length + 200 });
+
+export interface Sides {
+  /** The tip of the base branch; after a conflict, the merge base. */
+  base: string;
+  /** The tree of the pull request merged into `base`. */
+  head: string;
+  conflicted: boolean;
+}
+
+/**
+ * A bare repository of our own making. Git reads no configuration but ours in it, so no hook, filter or merge driver
+ * can run, and nothing is written to a user's repository.
+ */
+export class GitStore {
+  readonly folder = scratchFolder();
+
+  /** `files` go into the git folder, such as the list of alternates. */
+  constructor(files: Record<string, string | Buffer> = {}, objectFormat = "sha1") {
+    const config = `[core]\nrepositoryformatversion = 1\nbare = true\n[extensions]\nobjectformat = ${objectFormat}\n`;
+    writeFiles(
+      this.folder,
+      Object.entries({ HEAD: "ref: refs/heads/none\n", config, "objects/info/alternates": "", ...files }),
+    );
+    mkdirSync(join(this.folder, "refs"));
+  }
+
+  attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
+    const env = { GIT_DIR: this.folder, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1", ...options.env };
+    return runGit(args, { cwd: this.folder, ...options, env });
+  }
+
+  /** `accepted` lists the exit statuses, beside 0, that are answers. */
+  async run(args: string[], options: GitOptions = {}, accepted: number[] = []): Promise<string> {
+    const { status, output, errors } = await this.attempt(args, options);
+    if (status === 0 || (status !== undefined && accepted.includes(status))) return output.toString();
+    throw new InputError(`git ${args[0]} failed: ${code(errors.trim().split("\n").at(-1) ?? "")}`);
+  }
+
+  /** Undefined if the blobs come to more than `maxBytes`. */
+  async read(ids: string[], maxBytes: number): Promise<Map<string, Buffer> | undefined> {
+    const found = new Map<string, Buffer>();
+    const wanted = [...new Set(ids)].filter((id) => {
+      const blob = blobs.get(id);
+      if (blob) found.set(id, blob);
+      return !blob;
+    });
+    if (wanted.length === 0) return found;
+    const input = `${wanted.join("\n")}\n`;
+    const { output, overflowed } = await this.attempt(["cat-file", "--batch"], {
+      input,
+      maxBytes: maxBytes + 2 * input.length,
+    });
+    if (overflowed) return undefined;
+    let offset = 0;
+    for (const id of wanted) {
+      const start = output.indexOf("\n", offset) + 1;
+      const size = Number(/ blob (\d+)\n$/.exec(output.toString("latin1", offset, start))?.[1]);
+      if (!(start + size < output.length)) throw new InputError(`git lacks the object ${id}; fetch without a filter`);
+      const blob = Buffer.from(output.subarray(start, start + size));
+      found.set(id, blob);
+      blobs.set(id, blob);
+      offset = start + size + 1;
+    }
+    return found;
+  }
+
+  /** Merges first, so that a branch that is behind is not blamed for deleting what others added since. */
+  async sides(baseTip: string, headCommit: string): Promise<Sides> {
+    const mergeBase = (await this.run(["merge-base", baseTip, headCommit], {}, [1])).trim();
+    if (!mergeBase) throw new InputError("base and head share no history; in a shallow clone, fetch all of it");
+    if (mergeBase === baseTip) return { base: baseTip, head: headCommit, conflicted: false };
+    const { status, output } = await this.attempt(["merge-tree", "--write-tree", "--no-messages", baseTip, headCommit]);
+    if (status === 1) return { base: mergeBase, head: headCommit, conflicted: true };
+    if (status !== 0) throw new InputError("git could not merge head into base; it needs git 2.38 or later");
+    return { base: baseTip, head: output.toString().trim(), conflicted: false };
+  }
+
+  /** The short id and date of the commit that last changed a line. */
+  async lastCommit(commit: string, path: string, line: number): Promise<string | undefined> {
+    const blame = await this.run(["blame", "--porcelain", "-L", `${line},${line}`, commit, "--", path], {}, [128]);
+    const time = Number(/^committer-time (\d+)/m.exec(blame)?.[1]);
+    return time ? `${blame.slice(0, 7)} ${new Date(time * 1000).toISOString().slice(0, 10)}` : undefined;
+  }
+
+  remove(): void {
+    removeFolder(this.folder);
+  }
+}

@@ -1,0 +1,127 @@
+import { posix } from "node:path";
+import { code } from "../../text/phrases.ts";
+import { InputError } from "../errors.ts";
+import { decodeText } from "../text.ts";
+import type { GitStore } from "./store.ts";
+
+export interface Entry {
+  path: string;
+  id: string;
+  type: "file" | "folder" | "link" | "submodule";
+}
+
+const TYPES: Record<string, Entry["type"]> = { "040000": "folder", "120000": "link", "160000": "submodule" };
+const MOST_LINKS_IN_A_PATH = 20;
+const LARGEST_READ = 128 * 2 ** 20;
+
+/** A repository path without `./` or a last slash; the root is "". */
+export function cleanPath(...parts: string[]): string {
+  return posix.join(".", ...parts).replace(/^\.$|^\.\/$|\/$/, "");
+}
+
+/** The files of one commit, read from git's objects and never from a checkout. */
+export class Tree {
+  readonly store: GitStore;
+  readonly revision: string;
+  /** Each folder is followed by all that it holds. */
+  readonly entries: Entry[];
+  readonly #positions = new Map<string, number>();
+  readonly #links = new Map<string, string>();
+
+  private constructor(store: GitStore, revision: string, entries: Entry[]) {
+    this.store = store;
+    this.revision = revision;
+    this.entries = entries;
+    for (const [position, { path }] of entries.entries()) this.#positions.set(path, position);
+  }
+
+  static async open(store: GitStore, revision: string): Promise<Tree> {
+    const entries: Entry[] = [{ path: "", id: revision, type: "folder" }];
+    for (const line of (await store.run(["ls-tree", "-r", "-t", "-z", revision])).split("\0")) {
+      const tab = line.indexOf("\t");
+      const id = line.slice(line.lastIndexOf(" ", tab) + 1, tab);
+      if (tab > 0) entries.push({ path: line.slice(tab + 1), id, type: TYPES[line.slice(0, 6)] ?? "file" });
+    }
+    const tree = new Tree(store, revision, entries);
+    for (const [{ path }, target] of await tree.readAll(entries.filter(({ type }) => type === "link"))) {
+      tree.#links.set(path, target.toString());
+    }
+    return tree;
+  }
+
+  /** What a path leads to, through any links. A path into a submodule gives the submodule. */
+  find(path: string, linksLeft = MOST_LINKS_IN_A_PATH): Entry | "outside" | undefined {
+    const clean = cleanPath(path);
+    if (posix.isAbsolute(path) || /^\.\.(\/|$)/.test(clean) || linksLeft === 0) return "outside";
+    const direct = this.#entry(clean);
+    if (direct && direct.type !== "link") return direct;
+    const names = clean.split("/");
+    for (let depth = 1; depth <= names.length; depth++) {
+      const entry = this.#entry(names.slice(0, depth).join("/"));
+      if (entry?.type === "submodule") return entry;
+      const target = entry && this.#links.get(entry.path);
+      if (target === undefined) continue;
+      if (posix.isAbsolute(target)) return "outside";
+      return this.find(cleanPath(...names.slice(0, depth - 1), target, ...names.slice(depth)), linksLeft - 1);
+    }
+    return undefined;
+  }
+
+  file(path: string): Entry | undefined {
+    const entry = this.find(path);
+    return typeof entry === "object" && entry.type === "file" ? entry : undefined;
+  }
+
+  /** Why there is no file or folder to read at this path. */
+  whyMissing(path: string): string {
+    const entry = this.find(path);
+    if (entry === "outside") return `${code(path)} leads outside the repository`;
+    if (entry?.type === "submodule")
+      return `${code(path)} lies in the git submodule ${code(entry.path)}, which is not fetched`;
+    return `${code(path)} ${entry?.type === "folder" ? "is a folder, not a file" : "does not exist"}`;
+  }
+
+  below(folder: Entry): Entry[] {
+    const start = (this.#positions.get(folder.path) ?? 0) + 1;
+    const prefix = folder.path && `${folder.path}/`;
+    let end = start;
+    while (this.entries[end]?.path.startsWith(prefix)) end++;
+    return this.entries.slice(start, end);
+  }
+
+  linksBelow(folder: Entry): string[] {
+    return [...this.#links.keys()].filter((path) => folder.path === "" || path.startsWith(`${folder.path}/`));
+  }
+
+  async readAll(entries: Entry[]): Promise<Map<Entry, Buffer>> {
+    const blobs = await this.store.read(
+      entries.map(({ id }) => id),
+      LARGEST_READ,
+    );
+    if (!blobs)
+      throw new InputError(`${code(entries[0]?.path ?? "")} and the files read with it are larger than 128 MiB`);
+    return new Map(entries.map((entry) => [entry, blobs.get(entry.id) ?? Buffer.alloc(0)]));
+  }
+
+  async bytes(path: string): Promise<Buffer> {
+    const entry = this.file(path);
+    const content = entry && (await this.readAll([entry])).get(entry);
+    if (!content) throw new InputError(this.whyMissing(path));
+    return content;
+  }
+
+  async text(path: string): Promise<string> {
+    return decodeText(await this.bytes(path), path);
+  }
+
+  /** The YAML files in which an extended regular expression matches. */
+  async search(pattern: string): Promise<Entry[]> {
+    const args = ["grep", "-lzIE", "-e", pattern, this.revision, "--", "*.yaml", "*.yml", "*.gotmpl"];
+    const names = (await this.store.run(args, {}, [1])).split("\0");
+    return names.flatMap((name) => this.file(name.slice(this.revision.length + 1)) ?? []);
+  }
+
+  #entry(path: string): Entry | undefined {
+    return this.entries[this.#positions.get(path) ?? -1];
+  }
+}

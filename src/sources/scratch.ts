@@ -1,0 +1,46 @@
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+
+const PREFIX = "chart-drift-";
+let root: string | undefined;
+
+export function removeFolder(folder: string): void {
+  rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
+}
+
+/** A new private folder. All of them lie in one root, which goes when the process does. */
+export function scratchFolder(): string {
+  if (!root) {
+    const created = mkdtempSync(join(tmpdir(), `${PREFIX}${process.pid}-`));
+    process.once("exit", () => removeFolder(created));
+    root = created;
+  }
+  return mkdtempSync(join(root, "work-"));
+}
+
+export function writeFiles(folder: string, files: Iterable<[string, Buffer | string]>): void {
+  const made = new Set<string>();
+  for (const [name, content] of files) {
+    const path = join(folder, name);
+    if (!made.has(dirname(path))) mkdirSync(dirname(path), { recursive: true });
+    made.add(dirname(path));
+    writeFileSync(path, content);
+  }
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return error instanceof Error && "code" in error && error.code === "EPERM";
+  }
+}
+
+/** Clears what killed processes left, and what this process has: in a container, every start has the same id. */
+export function sweepScratch(): void {
+  for (const name of readdirSync(tmpdir())) {
+    const pid = Number(new RegExp(`^${PREFIX}(\\d+)-`).exec(name)?.[1]);
+    if (pid === process.pid || (pid && !isRunning(pid))) removeFolder(join(tmpdir(), name));
+  }
+}

@@ -1,0 +1,39 @@
+import { ManifestError, type ManifestReader } from "../kube/manifest.ts";
+import type { KubeObject } from "../kube/object.ts";
+import { InputError } from "./errors.ts";
+
+/** The release revision that an upgrade would start from. */
+export interface StoredRelease {
+  objects: KubeObject[];
+  hooks: KubeObject[];
+  revision?: number;
+  /** The newest revision, which may have failed or be pending. */
+  latest?: { revision: number; status: string; applyMethod?: "csa" | "ssa" };
+  userValuePaths?: string[][];
+}
+
+export interface Live {
+  objects: KubeObject[];
+  /** The ids of objects that were looked for and do not exist; or `all`, for everything that is not in `objects`. */
+  absent: ReadonlySet<string> | "all";
+}
+
+export interface ClusterFacts {
+  kubeVersion: string;
+  /** Every served `apiVersion/Kind`. */
+  apis: string[];
+}
+
+export function readObjects(reader: ManifestReader, text: string, namespace: string, what: string): KubeObject[] {
+  try {
+    return reader.read(text, namespace, "deployed");
+  } catch (error) {
+    throw error instanceof ManifestError ? new InputError(`${what} cannot be read: ${error.message}`) : error;
+  }
+}
+
+/** An empty stored manifest would make every deletion look harmless. */
+export function requireObjects(objects: KubeObject[], what: string): KubeObject[] {
+  if (objects.length === 0) throw new InputError(`${what} holds no objects`);
+  return objects;
+}
