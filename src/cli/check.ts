@@ -1,0 +1,51 @@
+import { exitStatus, type Report } from "../report/report.ts";
+import { layoutReview } from "../report/review-layout.ts";
+import { ALL } from "../report/sections.ts";
+import { failedReport, review } from "../review/review.ts";
+import { InputError } from "../sources/errors.ts";
+import { type ReleaseFlags, validateNamedState, withLocalRun } from "./local-run.ts";
+import { complain, print } from "./output.ts";
+
+interface CheckFlags extends ReleaseFlags {
+  base?: string;
+  head?: string;
+  all?: boolean;
+  diff?: boolean;
+  comment?: boolean;
+  pr?: string;
+}
+
+function reviewLocally(flags: CheckFlags): Promise<Report> {
+  return withLocalRun(flags, async (run, repository) => {
+    const [baseTip, headCommit] = await Promise.all([
+      flags.base ? repository.commit(flags.base) : repository.defaultBranch(),
+      flags.head ? repository.commit(flags.head) : repository.workingTree(),
+    ]);
+    const { report } = await review(run, { baseTip, headCommit, everything: flags.all });
+    if (report.releases.length === 0) validateNamedState(run);
+    return flags.head ? report : { ...report, commits: { base: baseTip } };
+  });
+}
+
+/** A run that did nothing but fail says so in one line. JSON always gets its report. */
+export function isOnlyFailure({ errors, findings, releases }: Report): boolean {
+  return errors.length > 0 && findings.length === 0 && releases.length === 0;
+}
+
+export async function check(flags: CheckFlags): Promise<void> {
+  if (flags.comment && flags.showValues)
+    throw new InputError("--show-values is for your own terminal, and cannot go with --comment");
+  const poster = flags.comment ? await (await import("../github/token-comment.ts")).commentPoster(flags.pr) : undefined;
+  const report = await reviewLocally(flags).catch((error: unknown) => failedReport("review", error));
+  process.exitCode = exitStatus(report);
+  for (const message of new Set(report.errors.map((error) => error.message))) complain(message);
+  if (flags.format !== "text" || !isOnlyFailure(report)) {
+    await print(
+      flags.format,
+      report,
+      () => layoutReview(report, { room: ALL, now: Date.now() }),
+      flags.diff ? undefined : "--diff",
+    );
+  }
+  await poster?.(report);
+}

@@ -1,0 +1,40 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { releaseTitle } from "../config/release.ts";
+import { CONFIG_FILES } from "../config/repository.ts";
+import type { Block } from "../report/blocks.ts";
+import { suggestedConfig } from "../report/suggested-config.ts";
+import { openSide } from "../review/side.ts";
+import { errorCode, InputError } from "../sources/errors.ts";
+import { code, count } from "../text/phrases.ts";
+import { withLocalRun } from "./local-run.ts";
+import { print } from "./output.ts";
+
+export async function initCommand({ repo }: { repo: string }): Promise<void> {
+  const [file] = CONFIG_FILES;
+  const blocks = await withLocalRun({ repo, format: "text" }, async (run, repository): Promise<Block[]> => {
+    const { configFile, releases, unfollowed, fault } = await openSide(run, await repository.workingTree());
+    if (configFile) throw new InputError(`${code(configFile)} exists already`);
+    if (fault || releases.size === 0) throw fault ?? new InputError("no chart or release was found in this repository");
+    const path = join(repository.root, file);
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, suggestedConfig([...releases.values()]), { flag: "wx" }).catch((error: unknown) => {
+      throw new InputError(`${code(file)} cannot be written (${errorCode(error)})`);
+    });
+    const found = [...releases.values()].map((release) => ({
+      text: `${code(releaseTitle(release))} in ${code(release.namespace)}`,
+    }));
+    const skipped = unfollowed.map(({ file: seen, reason }) => ({
+      label: "not followed",
+      text: `${code(seen)}: ${reason}`,
+    }));
+    return [
+      {
+        type: "text",
+        text: `Wrote ${code(file)} with ${count(releases.size, "release")}. Correct the guesses, and say where each is deployed.`,
+      },
+      { type: "list", items: [...found, ...skipped] },
+    ];
+  });
+  await print("text", undefined, () => blocks);
+}

@@ -1,0 +1,25 @@
+import type { Block } from "../report/blocks.ts";
+import { terminalText } from "../report/terminal.ts";
+import { oneLine } from "../text/phrases.ts";
+
+export type Format = "text" | "markdown" | "json";
+
+const LONG_RUN = 2000;
+
+export function complain(message: string): void {
+  process.stderr.write(`chart-drift: ${oneLine(message)}\n`);
+}
+
+/** Silent unless the run takes long. */
+export function progress(message: string): void {
+  if (performance.now() > LONG_RUN) process.stderr.write(`${oneLine(message)}…\n`);
+}
+
+/** `detailFlag` names the flag that unfolds details in a terminal, unless it was given. */
+export async function print(format: Format, data: unknown, layout: () => Block[], detailFlag?: string): Promise<void> {
+  const { NO_COLOR, FORCE_COLOR } = process.env;
+  const color = !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : process.stdout.isTTY === true);
+  if (format === "json") process.stdout.write(`${JSON.stringify(data, null, 2)}\n`);
+  else if (format === "text") process.stdout.write(terminalText(layout(), { color, detailFlag }));
+  else process.stdout.write((await import("../report/markdown.ts")).markdownOf(layout()));
+}

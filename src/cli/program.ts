@@ -1,0 +1,154 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import type { Assignment } from "../config/release.ts";
+import { applySchema, kubeVersionSchema } from "../config/repository.ts";
+import { ruleReference } from "../report/rule-reference.ts";
+import { RULES } from "../rules/registry.ts";
+import { check } from "./check.ts";
+import { print } from "./output.ts";
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+const commaSeparated = (value: string, earlier: string[] = []): string[] => [...earlier, ...value.split(",")];
+const format = (...choices: string[]): Option =>
+  new Option("--format <format>", "how to print").choices(choices).default(choices[0]);
+const apply = (): Option =>
+  new Option("--apply <mode>", "how Helm applies (default: as the release was, else client)").choices(
+    applySchema.options,
+  );
+const examples = (...lines: string[]): string =>
+  `\nExamples:\n${lines.map((line) => `  chart-drift ${line}`).join("\n")}\n`;
+
+function kubeVersion(value: string): string {
+  if (!kubeVersionSchema.safeParse(value).success) throw new InvalidArgumentError("Expected a version such as 1.34.");
+  return value;
+}
+
+function withReleaseFlags(command: Command): Command {
+  const assignments =
+    (flag: Assignment["flag"]) =>
+    (text: string, earlier: Assignment[] = []): Assignment[] => [...earlier, { flag, text }];
+  return command
+    .option("--repo <dir>", "the git repository", ".")
+    .option("--config <file>", "use this configuration in place of the repository's")
+    .option("--settings <file>", "operator settings: limits and chart repositories")
+    .optionsGroup("One release, in place of the configuration:")
+    .option("--chart <path>", "the chart's folder, relative to the repository")
+    .option("-f, --values <file>", "a values file, relative to the repository; may be repeated", collect)
+    .option("--set <key=value>", "a value; may be repeated", assignments("set"))
+    .option("--set-string <key=value>", "a value that stays text; may be repeated", assignments("set-string"))
+    .option("--release <name>", "the release's name; without --chart, picks configured releases")
+    .option("-n, --namespace <name>", "its namespace; likewise")
+    .option("--environment <name>", "its environment; likewise")
+    .option("--kube-version <version>", "the Kubernetes version to render for", kubeVersion)
+    .option("--api-versions <version>", "an API that the cluster has; may be repeated", commaSeparated)
+    .optionsGroup("What is deployed:")
+    .option("--manifest <file>", "the stored release: helm get manifest output, or a snapshot")
+    .option("--live <file>", "the live objects: kubectl get -o json --show-managed-fields")
+    .option("--kube-context <name>", "read the stored release and the live objects from this cluster")
+    .addOption(apply())
+    .optionsGroup("Output:")
+    .addOption(format("text", "markdown", "json"))
+    .option("--show-values", "print values and Helm's own errors; Secret data stays hidden");
+}
+
+export function buildProgram(): Command {
+  const program = new Command("chart-drift")
+    .description("Says what the next helm upgrade will really do.")
+    .version(manifest.version)
+    .exitOverride();
+  program.addHelpText("after", "\nExit status: 0 nothing blocks, 1 something blocks, 2 could not evaluate.");
+
+  withReleaseFlags(
+    program
+      .command("check")
+      .description("review a change to a chart or its values")
+      .option("--base <ref>", "what the change is merged into (default: the default branch)")
+      .option("--head <ref>", "the change (default: the working tree)")
+      .option("--all", "review releases that the change does not touch, too")
+      .option("--allow-new-repositories", "fetch charts from repositories that base does not name"),
+  )
+    .option("--diff", "show the base-to-head diff in text output")
+    .option("--comment", "post the review on the pull request, with GITHUB_TOKEN")
+    .option("--pr <number>", "the pull request for --comment (default: the workflow's own)")
+    .addHelpText(
+      "after",
+      examples(
+        "check",
+        "check --base main --head my-branch --format markdown",
+        "check --chart charts/web -f envs/prod.yaml --release web -n shop --kube-context prod",
+      ),
+    )
+    .action(check);
+
+  withReleaseFlags(
+    program
+      .command("audit")
+      .description("report what has already drifted, who did it, and how to reconcile it")
+      .option("--base <ref>", "the commit whose chart is compared (default: the default branch)")
+      .option("--audit-log <file>", "the API server's audit log, to name the user behind a write")
+      .option("--plan", "print the ordered steps for --keep and --revert")
+      .option("--keep <id...>", "findings or causes for which the cluster wins")
+      .option("--revert <id...>", "findings or causes for which the chart wins"),
+  )
+    .option("--all", "also show what controllers wrote")
+    .addHelpText(
+      "after",
+      examples("audit --release web --kube-context prod", "audit --plan --keep 1a2b3c4d --revert 5e6f7a8b"),
+    )
+    .action(async (flags) => (await import("./audit.ts")).auditCommand(flags));
+
+  withReleaseFlags(
+    program
+      .command("explain")
+      .description("list each layer that sets an env name or a values path, and which wins")
+      .argument("<name>", "an env name, or a dotted values path")
+      .option("--head <ref>", "the commit to look at (default: the working tree)"),
+  )
+    .addHelpText("after", examples("explain DATABASE_URL", "explain image.tag --environment prod"))
+    .action(async (name, flags) => (await import("./explain.ts")).explainCommand(name, flags));
+
+  program
+    .command("predict")
+    .description("predict one upgrade from files")
+    .requiredOption("--manifest <file>", "the stored release: helm get manifest output, or a snapshot")
+    .requiredOption("--proposed <file>", "the next render")
+    .option("--live <file>", "the live objects; what it lacks does not exist")
+    .requiredOption("--release <name>", "the release's name")
+    .option("-n, --namespace <name>", "its namespace", "default")
+    .option("--kube-version <version>", "the cluster's version", kubeVersion)
+    .addOption(apply())
+    .addOption(format("json", "text"))
+    .option("--show-values", "print values; Secret data stays hidden")
+    .addHelpText("after", examples("predict --manifest old.yaml --proposed new.yaml --release web -n shop"))
+    .action(async (flags) => (await import("./predict.ts")).predictCommand(flags));
+
+  program
+    .command("snapshot")
+    .description("print a release's stored and live state as a file that is safe to commit")
+    .requiredOption("--release <name>", "the release's name")
+    .option("-n, --namespace <name>", "its namespace", "default")
+    .option("--kube-context <name>", "the cluster (default: the current context)")
+    .option("-o, --output <file>", "write to this file, which stays as it was if anything fails")
+    .option("--settings <file>", "operator settings: limits")
+    .addHelpText("after", examples("snapshot --release web -n shop -o state/web.json"))
+    .action(async (flags) => (await import("./snapshot.ts")).snapshotCommand(flags));
+
+  program
+    .command("init")
+    .description("write .github/chart-drift.yml from the releases that can be discovered")
+    .option("--repo <dir>", "the git repository", ".")
+    .action(async (flags) => (await import("./init.ts")).initCommand(flags));
+
+  program
+    .command("rules")
+    .description("describe every rule")
+    .addOption(format("text", "markdown", "json"))
+    .action((flags) => print(flags.format, RULES, ruleReference));
+
+  program
+    .command("serve")
+    .description("run the GitHub App")
+    .addHelpText("after", "\nIt needs APP_ID, WEBHOOK_SECRET, and PRIVATE_KEY or PRIVATE_KEY_PATH in the environment.")
+    .action(async () => (await import("../server/serve.ts")).serve());
+  return program;
+}

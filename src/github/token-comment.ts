@@ -1,0 +1,3 @@
+export async function commentPoster(_?: string) {
+  return async (_r: unknown) => {};
+}

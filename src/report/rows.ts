@@ -1,0 +1,49 @@
+import { createHash } from "node:crypto";
+import { groupBy } from "../kube/json.ts";
+import type { Finding } from "./report.ts";
+
+/** Findings with one cause. Its id acknowledges them all. */
+export interface Row {
+  id: string;
+  findings: [Finding, ...Finding[]];
+}
+
+export const shortHash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 8);
+
+/** What is said, less the names that it is said of. */
+const statementOf = ({ rule, severity, origin, message, acknowledged }: Finding): string =>
+  [rule, severity, origin, message.replace(/`[^`]*`/g, ""), acknowledged?.by, acknowledged?.reason].join("\n");
+
+const subjectOf = ({ key, path, object, file }: Finding): string =>
+  key ?? (path?.replace(/\[[^\]"]*\]/g, "") || object?.kind || `${file?.path}:${file?.line}`);
+
+/** One row for the same statement about one key in many objects, or about many keys in the same objects. */
+export function rowsOf(findings: Finding[]): Row[] {
+  const bySubject = groupBy(
+    findings,
+    (finding) => `${statementOf(finding)}\n${subjectOf(finding)}\n${finding.table ? finding.id : ""}`,
+  );
+  const byObjects = groupBy(bySubject.values(), (group) => {
+    const [first] = group;
+    const places = group.map(({ release, environment, object }) =>
+      [release, environment, object?.kind, object?.name].join(),
+    );
+    const standsAlone = !first.key || !first.object || first.table;
+    return standsAlone ? first.id : `${statementOf(first)}\n${places.join()}`;
+  });
+  return [...byObjects.values()].map(([first, ...others]) => {
+    const all: Row["findings"] = [...first, ...others.flat()];
+    return {
+      id:
+        all.length === 1
+          ? all[0].id
+          : shortHash(
+              all
+                .map(({ id }) => id)
+                .sort()
+                .join(),
+            ),
+      findings: all,
+    };
+  });
+}

@@ -1,0 +1,192 @@
+import { assignedPaths, type Release } from "../config/release.ts";
+import { indexById } from "../kube/object.ts";
+import { classifyChanges } from "../report/classes.ts";
+import { diffLines, maskFor } from "../report/diff.ts";
+import { renderReceipt } from "../report/receipt.ts";
+import type { Problem, Receipt, ReleaseSummary } from "../report/report.ts";
+import type { Unchecked } from "../rules/rule.ts";
+import type { Change, RenderFailure } from "../rules/support/change.ts";
+import type { Chart, FetchChart } from "../sources/chart/assemble.ts";
+import { ChartError, InputError } from "../sources/errors.ts";
+import { fixedArguments } from "../sources/helm/template.ts";
+import { code } from "../text/phrases.ts";
+import { readContract } from "./contract.ts";
+import { findDeadValues } from "./dead-values.ts";
+import { notConsulted, readState, renderContext, type State, withLive } from "./deployed.ts";
+import type { Run } from "./engine.ts";
+import { uncommittedValues } from "./layers.ts";
+import type { Pair } from "./plan.ts";
+import { describeChartError, problemFrom } from "./problems.ts";
+import { orChartError, type RenderContext, type Rendering, renderRelease } from "./render.ts";
+import { applyMethodOf, Upgrades } from "./scenarios.ts";
+import { type Settled, settle } from "./settle.ts";
+import type { Side } from "./side.ts";
+
+export interface Sides {
+  base: Side;
+  head: Side;
+  /** The tip of the base branch, which `base` is too unless the merge conflicts. */
+  policy: Side;
+  fetchChart: FetchChart;
+}
+
+export interface ReleaseReview {
+  change: Change;
+  summary: ReleaseSummary;
+  problems: Problem[];
+  unchecked: Unchecked[];
+  context: RenderContext;
+  base?: Rendering;
+  head?: Rendering;
+}
+
+const everything = ({ objects, hooks }: Pick<Settled, "objects" | "hooks">): Settled["objects"] => [
+  ...objects,
+  ...hooks,
+];
+
+export function summaryOf(release: Release, state: State): ReleaseSummary {
+  const { name, namespace, environment } = release;
+  const stored = { source: state.source, revision: state.stored?.revision, takenAt: state.takenAt };
+  return { name, namespace, environment, stored, live: state.live !== undefined, apply: applyMethodOf(release, state) };
+}
+
+async function receiptOf({ request }: Rendering, settled: Settled): Promise<Receipt> {
+  const { chart, values, helm, release, apiVersions } = request;
+  return {
+    chart: { name: chart.metadata.name, version: chart.metadata.version },
+    valuesFiles: values.flatMap(({ path, gitId }) => (gitId ? { path, gitId } : [])),
+    helm: {
+      version: await helm.version(),
+      arguments: fixedArguments(request),
+      setPaths: release.set.flatMap(assignedPaths),
+      apiVersions: apiVersions.length,
+    },
+    ...renderReceipt(everything(settled)),
+  };
+}
+
+function failureOf(run: Run, { message, file, key, helmText }: ChartError, isGuessed: boolean): RenderFailure {
+  const quoted =
+    run.overrides.showValues && helmText
+      ? `. Helm says: ${helmText
+          .replace(/\s*Use --debug flag.*/s, "")
+          .trim()
+          .replace(/\.$/, "")}`
+      : "";
+  return { cause: message + quoted, file, key, isGuessed };
+}
+
+function changedDefinitions(base: Chart | undefined, head: Chart): Unchecked[] {
+  const changed = [...head.files].filter(
+    ([path, content]) => /^(charts\/sub\d+\/)*crds\//.test(path) && !base?.files.get(path)?.equals(content),
+  );
+  return base && changed.length > 0
+    ? [{ what: "the change to `crds/`", reason: "`helm upgrade` never applies that folder" }]
+    : [];
+}
+
+export async function reviewRelease(run: Run, sides: Sides, pair: Pair): Promise<ReleaseReview> {
+  const { limits } = run.engine;
+  const release = { ...pair.head, apply: run.overrides.apply ?? pair.head.apply };
+  const problems: Problem[] = [];
+  // The rest is still reviewed, so that whoever acknowledges the fault has seen all that can be seen.
+  const despite =
+    <Fallback>(fallback: Fallback) =>
+    (error: unknown): Fallback => {
+      problems.push(problemFrom(error, release));
+      return fallback;
+    };
+  const deployedAs = pair.base ? { ...pair.base, deployed: release.deployed } : release;
+  let state = await readState(run, deployedAs, sides.policy.tree, sides.fetchChart).catch(
+    despite(notConsulted("it could not be read")),
+  );
+  const context = renderContext(state, sides.fetchChart);
+  const renderBase = (revision: number): Promise<Rendering | ChartError> | undefined =>
+    pair.base &&
+    orChartError(renderRelease(run, sides.base.tree, pair.base, { ...context, revision })).catch((error: unknown) => {
+      // Whatever keeps base from rendering, such as a chart repository that is gone, head may be what mends it.
+      if (error instanceof InputError) return new ChartError(error.message);
+      throw error;
+    });
+  const [old, head] = await Promise.all([
+    renderBase(context.revision),
+    orChartError(renderRelease(run, sides.head.tree, release, context)),
+  ]);
+  const base = old instanceof ChartError ? undefined : old;
+  if (head instanceof ChartError) {
+    const unchecked = [...state.caveats, { what: "the upgrade", reason: "head does not render" }];
+    const isGuessed = sides.head.isGuessed && !release.definedIn;
+    return {
+      change: { release, failure: failureOf(run, head, isGuessed) },
+      summary: summaryOf(release, state),
+      problems,
+      unchecked,
+      context,
+      base,
+    };
+  }
+
+  const earlier = !state.stored && base?.request.revision !== undefined ? await renderBase(context.revision - 1) : base;
+  const standIn =
+    state.stored ??
+    (earlier && !(earlier instanceof ChartError) ? settle(earlier, new Map(), true) : { objects: [], hooks: [] });
+  const stored = indexById(standIn.objects);
+  const next = settle(head, stored);
+  const current: Settled = base ? settle(base, stored) : { ...standIn, uncertain: new Set() };
+  const renders = [...current.objects, ...next.objects];
+  state = await withLive(state, renders, next.hooks).catch(despite(state));
+
+  const { intent, classes } = sides.policy.config;
+  const contract = await readContract(release.env, sides.head.tree, limits).catch(despite(undefined));
+  const oldContract = await readContract(release.env, sides.base.tree, limits).catch(() => contract);
+  const upgrades = new Upgrades(release, state, standIn, renders);
+  const baseline = base || state.stored ? upgrades.to(current, { intent, contract: oldContract }) : undefined;
+  const looksForDeadValues = base && sides.policy.config.rules["dead-value"] !== "off";
+  const { dead, unchecked: untried } = looksForDeadValues
+    ? await findDeadValues(run, base, head)
+    : { dead: [], unchecked: [] };
+  const staleDependencies = head.request.chart.staleDependencies.filter(
+    (stale) => !base?.request.chart.staleDependencies.some((other) => JSON.stringify(other) === JSON.stringify(stale)),
+  );
+  const [before, after] = [everything(current), everything(next)];
+  const unchecked = [
+    ...state.caveats,
+    ...(old instanceof ChartError
+      ? [
+          {
+            what: "base",
+            reason: `it does not render (${describeChartError(old)})${state.stored ? ", so the stored release stands in for it" : ""}`,
+          },
+        ]
+      : []),
+    ...upgrades.caveats(next.objects),
+    ...head.caveats,
+    ...uncommittedValues(
+      state.stored?.userValuePaths ?? [],
+      [base ?? head, head].map(({ request }) => request),
+      limits,
+    ),
+    ...(release.deployer === "helm" ? changedDefinitions(base?.request.chart, head.request.chart) : []),
+    ...head.request.chart.staleDependencies
+      .filter((stale) => !staleDependencies.includes(stale))
+      .map(({ name, wanted, vendored }) => ({
+        what: `the subchart ${code(`${name} ${wanted}`)}`,
+        reason: `the vendored ${code(vendored)} is rendered instead, as on base`,
+      })),
+    ...untried,
+  ];
+  const summary: ReleaseSummary = {
+    ...summaryOf(release, state),
+    diff: diffLines(before, after, maskFor(run.overrides.showValues ? "terminal" : "reviewers", [...before, ...after])),
+    classes: classifyChanges(before, after, classes),
+    receipt: await receiptOf(head, next),
+  };
+  const change = {
+    release,
+    head: upgrades.to(next, { intent, contract }, baseline),
+    deadValues: dead,
+    staleDependencies,
+  };
+  return { change, summary, problems, unchecked, context, base, head };
+}

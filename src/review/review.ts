@@ -1,0 +1,210 @@
+import PQueue from "p-queue";
+import { releaseKey, releaseTitle } from "../config/release.ts";
+import { type Acknowledgement, conclude, emptyReport, type Report, WHOLE_RELEASE } from "../report/report.ts";
+import { suggestedConfig } from "../report/suggested-config.ts";
+import { RULES } from "../rules/registry.ts";
+import { InputError, UnapprovedRepository } from "../sources/errors.ts";
+import { code, listed } from "../text/phrases.ts";
+import type { Run } from "./engine.ts";
+import { type Judged, judgeChange } from "./findings.ts";
+import { compareFleets } from "./fleets.ts";
+import { type Pair, planReview } from "./plan.ts";
+import { applyPolicy, withoutRepeats } from "./policy.ts";
+import { problemFrom, scopeOf } from "./problems.ts";
+import { type ReleaseReview, reviewRelease, type Sides } from "./release-review.ts";
+import { chartFetcher, isSelected, openSide } from "./side.ts";
+
+export interface ReviewRequest {
+  baseTip: string;
+  headCommit: string;
+  /** Review releases that the change does not touch, too. */
+  everything?: boolean;
+  acknowledgementOf?(id: string, fingerprint: string): Acknowledgement | undefined;
+}
+
+export interface Review {
+  report: Report;
+  /** By the id of a finding or an error. Private: see `Judged`. */
+  fingerprints: Map<string, string>;
+}
+
+export const RELEASES_AT_ONCE = 4;
+
+export async function openSides(
+  run: Run,
+  baseTip: string,
+  headCommit: string,
+): Promise<Sides & { conflicted: boolean }> {
+  const merged = await run.store.sides(baseTip, headCommit);
+  const [policy, head] = await Promise.all([openSide(run, baseTip), openSide(run, merged.head)]);
+  // After a conflict the files are the merge base's, but the policy is still today's.
+  const older = merged.conflicted ? await openSide(run, merged.base) : policy;
+  const releases = new Map(
+    [...older.releases].map(([key, release]) => [key, { ...release, deployed: policy.releases.get(key)?.deployed }]),
+  );
+  const base = merged.conflicted ? { ...older, releases } : policy;
+  return { base, head, policy, fetchChart: chartFetcher(run, policy), conflicted: merged.conflicted };
+}
+
+/** A mistyped flag must not read as "no release is touched". */
+function requireNamedRelease(run: Run, { base, head }: Sides): void {
+  const { release, only = {} } = run.overrides;
+  const paths = release ? [String(release.chart), ...release.values.map(({ file }) => file)] : [];
+  const missing = paths.find((path) => ![base, head].some(({ tree }) => typeof tree.find(path) === "object"));
+  if (missing !== undefined) throw new InputError(head.tree.whyMissing(missing));
+  const filters = Object.values(only).filter((value) => value !== undefined);
+  if (
+    filters.length > 0 &&
+    !head.fault &&
+    ![...base.releases.values(), ...head.releases.values()].some((it) => isSelected(run, it))
+  ) {
+    throw new InputError(`no release matches ${listed(filters.map(code))}`);
+  }
+}
+
+/** A value that matters in any release that reads its file is not dead. */
+function keepDeadEverywhere(reviews: ReleaseReview[]): void {
+  const deadIn = new Map(
+    reviews.map((review) => [review, new Set(review.change.deadValues?.map(({ file, key }) => `${file.path} ${key}`))]),
+  );
+  for (const { change } of reviews) {
+    change.deadValues = change.deadValues?.filter(({ file, key }) =>
+      reviews.every(
+        (other) =>
+          !other.base ||
+          !other.head?.request.values.some(({ path }) => path === file.path) ||
+          deadIn.get(other)?.has(`${file.path} ${key}`),
+      ),
+    );
+  }
+}
+
+async function reviewAll(run: Run, sides: Sides, pairs: Pair[], report: Report): Promise<ReleaseReview[]> {
+  const reviewOne = async (pair: Pair): Promise<ReleaseReview[]> => {
+    const wait = (reason: string): [] => {
+      report.waiting.push({ ...scopeOf(pair.head), what: "the review waits", reason });
+      return [];
+    };
+    if (pair.head.deployed && !run.mayReadState)
+      return wait(
+        "it reads private state, and the author has no write access. A maintainer can comment `/drift` to run it for this commit",
+      );
+    run.progress?.(`Reviewing ${releaseTitle(pair.head)}`);
+    try {
+      return [await reviewRelease(run, sides, pair)];
+    } catch (error) {
+      const approval = run.mayReadState
+        ? "Pass `--allow-new-repositories` to fetch from it"
+        : "A maintainer can comment `/drift` to fetch from it";
+      if (error instanceof UnapprovedRepository) return wait(`${error.message}. ${approval}`);
+      report.errors.push(problemFrom(error, pair.head));
+      return [];
+    }
+  };
+  const queue = new PQueue({ concurrency: RELEASES_AT_ONCE });
+  return (
+    await queue.addAll(
+      pairs.map((pair) => () => reviewOne(pair)),
+      { throwOnTimeout: true },
+    )
+  ).flat();
+}
+
+function describeSides(
+  { base, head, policy, conflicted }: Sides & { conflicted: boolean },
+  touched: Pair[],
+  report: Report,
+): void {
+  if (policy.fault) report.errors.push(problemFrom(policy.fault));
+  if (head.fault && head.fault.message !== policy.fault?.message) report.errors.push(problemFrom(head.fault));
+  const [onBase] = report.errors;
+  if (onBase && policy.fault && !head.fault)
+    Object.assign(onBase, { message: `on the base branch, ${onBase.message}`, file: undefined });
+  for (const release of head.isGuessed ? [] : head.releases.values()) {
+    const { chart } = release;
+    const isUnwatched =
+      typeof chart === "string" &&
+      typeof head.tree.find(chart) !== "object" &&
+      !touched.some((pair) => releaseKey(pair.head) === releaseKey(release));
+    if (isUnwatched)
+      report.errors.push(problemFrom(new InputError(`the chart ${head.tree.whyMissing(chart)}`), release));
+  }
+  if (conflicted)
+    report.notChecked.push({
+      what: "the merged result",
+      reason: "head conflicts with base, so it was compared with their merge base instead",
+    });
+  for (const { file, reason } of head.unfollowed) {
+    if (base.tree.file(file)?.id !== head.tree.file(file)?.id)
+      report.notChecked.push({ what: WHOLE_RELEASE, reason: `${code(file)} changed, but ${reason}` });
+    else if (touched.length > 0) report.notes.push(`Seen but not followed: ${code(file)}, since ${reason}.`);
+  }
+  if (!head.isGuessed || touched.length === 0) return;
+  const guesses = touched.map(({ head: { definedIn, chart, values } }) =>
+    code(definedIn ?? values.at(-1)?.file ?? (String(chart) || ".")),
+  );
+  report.notes.unshift(`No releases are configured, so they were guessed from ${listed(guesses)}.`);
+  report.suggestedConfig = suggestedConfig([...head.releases.values()]);
+}
+
+/** The whole pipeline for one pull request. Faults of its inputs end up in the report; anything else is thrown. */
+export async function review(run: Run, request: ReviewRequest): Promise<Review> {
+  const report: Report = { ...emptyReport("review"), commits: { base: request.baseTip, head: request.headCommit } };
+  const sides = await openSides(run, request.baseTip, request.headCommit);
+  requireNamedRelease(run, sides);
+  const plan = planReview(sides.base, sides.head);
+  const pairs = plan.pairs.map((pair) => ({
+    ...pair,
+    isTouched: (pair.isTouched || request.everything === true) && isSelected(run, pair.head),
+  }));
+  const touched = pairs.filter(({ isTouched }) => isTouched);
+  describeSides(sides, touched, report);
+
+  const reviews = await reviewAll(run, sides, touched, report);
+  keepDeadEverywhere(reviews);
+  const fleets = await compareFleets(run, sides, reviews, pairs);
+  const judged: Judged[] = [...fleets.judged, ...plan.redefined.flatMap((change) => judgeChange(change).judged)];
+  for (const { change, summary, problems, unchecked, head } of reviews) {
+    const results = judgeChange(change, head?.request.chart);
+    judged.push(...results.judged);
+    report.releases.push(summary);
+    report.errors.push(...problems);
+    report.notChecked.push(
+      ...[...unchecked, ...results.unchecked].map((entry) => ({ ...scopeOf(change.release), ...entry })),
+    );
+  }
+
+  // A release that is reviewed under two definitions may give one finding twice; the introduced one counts.
+  const unique = new Map(
+    judged
+      .toSorted((a, b) => Number(a.finding.origin === "introduced") - Number(b.finding.origin === "introduced"))
+      .map((it) => [it.finding.id, it]),
+  );
+  const judgedKeys = new Set(reviews.flatMap(({ change }) => (change.head ? releaseKey(change.release) : [])));
+  const { findings, notes } = applyPolicy(
+    [...unique.values()].map(({ finding }) => finding),
+    sides.policy.config,
+    {
+      skipped: pairs.map(({ head }) => head).filter((release) => !judgedKeys.has(releaseKey(release))),
+      idleRules: RULES.filter((rule) => rule.describe && !rule.check).map(({ name }) => name),
+    },
+  );
+  const fingerprints = new Map([
+    ...[...unique].map(([id, it]) => [id, it.fingerprint] as const),
+    ...report.errors.map(({ id, message }) => [id, message] as const),
+  ]);
+  for (const item of [...findings.filter(({ origin }) => origin === "introduced"), ...report.errors]) {
+    item.acknowledged = request.acknowledgementOf?.(item.id, fingerprints.get(item.id) ?? "");
+  }
+  Object.assign(report, {
+    findings,
+    notes: [...report.notes, ...notes],
+    notChecked: withoutRepeats([...report.notChecked, ...fleets.notChecked]),
+  });
+  return { report: { ...report, conclusion: conclude(report) }, fingerprints };
+}
+
+/** The report of a run that could not start. */
+export function failedReport(kind: Report["kind"], error: unknown): Report {
+  return { ...emptyReport(kind), conclusion: "failure", errors: [problemFrom(error)] };
+}
