@@ -20,6 +20,7 @@ const limitsSchema = z.strictObject({
   webhookMiB: positive(25),
   clusterSeconds: positive(15),
   reviewSeconds: positive(600),
+  reviewMemoryMiB: positive(1536),
   /** Extra renders that one release may spend on finding dead values. */
   deadValueRenders: z.number().int().min(0).default(12),
   /** Untouched environments rendered to compare with one application's touched ones. */

@@ -47,7 +47,8 @@ export function problemItems(report: Report, { commands }: LayoutOptions): Item[
   return [...groupBy(report.errors, ({ message, acknowledged }) => message + acknowledged?.by).values()].map(
     (problems) => {
       const [{ message, acknowledged, passing, id }] = problems;
-      const advice = `${passing ? "Comment `/drift` to retry" : "Mend it, then comment `/drift`"}, or accept it with ${code(`/drift ack ${id} REASON`)}.`;
+      const accept = id ? `, or accept it with ${code(`/drift ack ${id} REASON`)}` : "";
+      const advice = `${passing ? "Comment `/drift` to retry" : "Mend it, then comment `/drift` to retry"}${accept}.`;
       const lines: Item["lines"] = acknowledged
         ? [["Accepted by", `${code(acknowledged.by)}: ${code(acknowledged.reason)}`]]
         : commands

@@ -1,0 +1,136 @@
+import { shortHash } from "../report/rows.ts";
+import type { RepositoryApi } from "./api.ts";
+import type { Outcome } from "./outcome.ts";
+
+export const CHECK_NAME = "Chart Drift";
+const ANNOTATIONS_A_REQUEST = 50;
+
+export interface CheckRun {
+  id: number;
+  isFinished: boolean;
+  completedAt?: string;
+  externalId: string;
+}
+
+/** What a check run is about. Payloads from forks name no pull request, so this is kept in `external_id`. */
+export type Subject = { number: number; baseRef: string } | { baseSha: string };
+
+const prefixOf = (subject: Subject): string =>
+  "number" in subject ? `pull:${subject.number}:${shortHash(subject.baseRef)}:` : `queue:${subject.baseSha}:`;
+
+export function parseExternalId(externalId: string | null | undefined): { number?: number; baseSha?: string } {
+  const [kind, first, , base] = (externalId ?? "").split(":");
+  return kind === "pull"
+    ? { number: Number(first), baseSha: base || undefined }
+    : { baseSha: kind === "queue" ? first : undefined };
+}
+
+/** Our check on one commit. Every step looks before it writes, so any step may be repeated. */
+export class Check {
+  readonly #api: RepositoryApi;
+  readonly #appId: number;
+  readonly #commit: string;
+  readonly #prefix: string;
+
+  constructor(api: RepositoryApi, appId: number, commit: string, subject: Subject) {
+    this.#api = api;
+    this.#appId = appId;
+    this.#commit = commit;
+    this.#prefix = prefixOf(subject);
+  }
+
+  /** Newest first, whatever their subject. */
+  async #runs(): Promise<CheckRun[]> {
+    const query = {
+      ...this.#api.name,
+      ref: this.#commit,
+      check_name: CHECK_NAME,
+      app_id: this.#appId,
+      filter: "all" as const,
+    };
+    const runs = await this.#api.list(
+      async (rest, paging) => (await rest.checks.listForRef({ ...query, ...paging })).data.check_runs,
+    );
+    return runs
+      .map(({ id, status, completed_at, external_id }) => ({
+        id,
+        isFinished: status === "completed",
+        completedAt: completed_at ?? undefined,
+        externalId: external_id ?? "",
+      }))
+      .sort((a, b) => b.id - a.id);
+  }
+
+  /** Runs for this pull request, against whichever base. */
+  async #ownRuns(): Promise<CheckRun[]> {
+    const own = this.#prefix.split(":").slice(0, 2).join(":");
+    return (await this.#runs()).filter(({ externalId }) => externalId.startsWith(`${own}:`));
+  }
+
+  /** Undefined if the newest run was against another base branch. */
+  async latest(): Promise<CheckRun | undefined> {
+    const [run] = await this.#ownRuns();
+    return run?.externalId.startsWith(this.#prefix) ? run : undefined;
+  }
+
+  /** A verdict on this commit and base branch stands until the new one replaces it. */
+  async begin(): Promise<void> {
+    const run = { ...this.#api.name, name: CHECK_NAME, head_sha: this.#commit, external_id: this.#prefix };
+    await this.#api.call(
+      async (rest) => (await this.latest()) ?? rest.checks.create({ ...run, status: "in_progress" }),
+    );
+  }
+
+  async finish({ conclusion, title, summary, receipts, annotations, base = "" }: Outcome): Promise<void> {
+    const { name } = this.#api;
+    const externalId = `${this.#prefix}${base}:${shortHash(JSON.stringify(annotations))}`;
+    const output = { title, summary, text: receipts };
+    const result = {
+      ...name,
+      conclusion,
+      status: "completed" as const,
+      completed_at: new Date().toISOString(),
+      external_id: externalId,
+    };
+    const [first = [], ...more] = Array.from(
+      { length: Math.ceil(annotations.length / ANNOTATIONS_A_REQUEST) },
+      (_, index) => annotations.slice(index * ANNOTATIONS_A_REQUEST, (index + 1) * ANNOTATIONS_A_REQUEST),
+    );
+    let isNew = false;
+    const id = await this.#api.call(async (rest) => {
+      const [run, ...older] = await this.#ownRuns();
+      for (const left of older.filter(({ isFinished }) => !isFinished))
+        await rest.checks.update({ ...result, check_run_id: left.id, output });
+      // Annotations can only be added to, so a finished run is reused only if it has these very ones.
+      const isReusable = run?.isFinished && run.externalId.split(":").at(-1) === externalId.split(":").at(-1);
+      isNew ||= !isReusable;
+      const full = { ...result, output: isReusable ? output : { ...output, annotations: first } };
+      const isUpdate = run && (isReusable || !run.isFinished);
+      const written = isUpdate
+        ? rest.checks.update({ ...full, check_run_id: run.id })
+        : rest.checks.create({ ...full, name: CHECK_NAME, head_sha: this.#commit });
+      return (await written).data.id;
+    });
+    for (const batch of isNew ? more : []) {
+      await this.#api.call((rest) =>
+        rest.checks.update({ ...name, check_run_id: id, output: { ...output, annotations: batch } }),
+      );
+    }
+  }
+
+  /** Ends what is still in progress on a commit that no longer matters. */
+  async cancel(): Promise<void> {
+    const output = { title: "Superseded", summary: "The pull request moved on before this review finished." };
+    for (const { id } of (await this.#ownRuns()).filter(({ isFinished }) => !isFinished)) {
+      await this.#api.call((rest) =>
+        rest.checks.update({
+          ...this.#api.name,
+          check_run_id: id,
+          external_id: "superseded",
+          conclusion: "cancelled",
+          output,
+        }),
+      );
+    }
+  }
+}

@@ -1,0 +1,88 @@
+import { code, listed } from "../text/phrases.ts";
+import type { GitHubApp } from "./app.ts";
+import { type Command, HELP, parseCommands } from "./commands.ts";
+import type { Comment, Thread } from "./comments.ts";
+import { type PullMemory, pullMemorySchema, readMemory, writeMemory } from "./memory.ts";
+import { MOST_SEALS, type Outcome } from "./outcome.ts";
+
+const NO_MEMORY: PullMemory = { version: 1, head: "", lastComment: 0, shown: {}, rows: {}, acknowledgements: [] };
+const MOST_ACKNOWLEDGEMENTS = 40;
+
+function acknowledge(
+  memory: PullMemory,
+  { ids, reason }: Extract<Command, { name: "ack" }>,
+  by: string,
+): string | undefined {
+  const [shown, rows] = [new Map(Object.entries(memory.shown)), new Map(Object.entries(memory.rows))];
+  const named = ids.flatMap((id) => rows.get(id) ?? id);
+  const unknown = named.filter(
+    (id) => !shown.has(id) && !memory.acknowledgements.some(({ seals }) => Object.hasOwn(seals, id)),
+  );
+  if (unknown.length > 0)
+    return `Nothing was acknowledged: the review shows no open finding ${listed(unknown.map((id) => code(id.slice(0, 40))))}.`;
+  const seals = Object.fromEntries([...shown].filter(([id]) => named.includes(id)));
+  let total = 0;
+  // The comment has room for only so many; the oldest lapse, which turns the check red and not green.
+  memory.acknowledgements = [{ by, reason, seals }, ...memory.acknowledgements]
+    .slice(0, MOST_ACKNOWLEDGEMENTS)
+    .filter((it) => {
+      total += Object.keys(it.seals).length;
+      return total <= 2 * MOST_SEALS;
+    });
+  return undefined;
+}
+
+/** A pull request's comments as the App reads them: its own memory, and the commands since. */
+export class Conversation {
+  readonly memory: PullMemory;
+  readonly hasComment: boolean;
+  readonly #thread: Thread;
+  readonly #key: string;
+  readonly #scope: string;
+  readonly #comments: Comment[];
+
+  private constructor(thread: Thread, key: string, pullId: number, comments: Comment[]) {
+    const [own] = thread.own(comments);
+    this.#thread = thread;
+    this.#key = key;
+    this.#scope = `pull ${pullId}`;
+    this.#comments = comments;
+    this.hasComment = own !== undefined;
+    this.memory = readMemory(own?.body, pullMemorySchema, key, this.#scope) ?? { ...NO_MEMORY };
+  }
+
+  /** `pullId` is GitHub's own id, which outlasts a rename of the repository. */
+  static async read(thread: Thread, app: GitHubApp, pullId: number): Promise<Conversation> {
+    return new Conversation(thread, app.sealKey, pullId, await thread.comments());
+  }
+
+  get unanswered(): Comment[] {
+    return this.#comments.filter(
+      ({ id, isBot, body }) => id > this.memory.lastComment && !isBot && parseCommands(body).length > 0,
+    );
+  }
+
+  /** Carries out new commands on the memory. Until that is saved, they are simply carried out again. */
+  async obey(): Promise<void> {
+    const { memory } = this;
+    for (const { id, author, body } of this.unanswered) {
+      if (!(await this.#thread.api.mayWrite(author))) continue;
+      const replies = parseCommands(body).flatMap((command) => {
+        if (command.name === "run") memory.approved = memory.head;
+        if (command.name === "ack") return acknowledge(memory, command, author) ?? [];
+        return command.name === "run" ? [] : HELP;
+      });
+      const isUnderstood = replies.length === 0 || parseCommands(body).every(({ name }) => name === "help");
+      await this.#thread.react(id, isUnderstood ? "+1" : "confused");
+      if (replies.length > 0)
+        await this.#thread.put([...new Set(replies)].join("\n\n"), `<!-- chart-drift-reply ${id} -->`);
+    }
+    memory.lastComment = Math.max(memory.lastComment, ...this.#comments.map(({ id }) => id));
+  }
+
+  async publish(outcome: Outcome, head: string): Promise<void> {
+    if (!outcome.isWorthAComment && !this.hasComment) return;
+    const memory: PullMemory = { ...this.memory, head, shown: outcome.shown, rows: outcome.rows };
+    await this.#thread.put(`${outcome.comment}\n${writeMemory(memory, this.#key, this.#scope)}`);
+  }
+}

@@ -1,0 +1,121 @@
+import { matchesAny } from "../config/glob.ts";
+import { describeFault, type RepositoryApi } from "./api.ts";
+import { Check } from "./check-run.ts";
+import { Thread } from "./comments.ts";
+import { Conversation } from "./conversation.ts";
+import { type JobOf, placeOf } from "./jobs.ts";
+import { faultOutcome, type JobContext, reviewPatiently } from "./reviewer.ts";
+
+export interface Pull {
+  id: number;
+  number: number;
+  isOpen: boolean;
+  head: string;
+  headRef: string;
+  baseRef: string;
+  author: string;
+  isBot: boolean;
+  /** Whether someone other than the author and this repository's writers can push to its branch. */
+  isOthersFork: boolean;
+  updatedAt: string;
+}
+
+interface PullAnswer {
+  id: number;
+  number: number;
+  state: string;
+  updated_at: string;
+  user: { login: string; type: string } | null;
+  head: { sha: string; ref: string; repo: { id: number; owner: { login: string } } | null };
+  base: { ref: string; repo: { id: number } };
+}
+
+function toPull({ id, number, state, updated_at, user, head, base }: PullAnswer): Pull {
+  const isOthersFork = head.repo?.id !== base.repo.id && head.repo?.owner.login !== user?.login;
+  const author = { author: user?.login ?? "", isBot: user?.type === "Bot" };
+  return {
+    id,
+    number,
+    isOpen: state === "open",
+    head: head.sha,
+    headRef: head.ref,
+    baseRef: base.ref,
+    ...author,
+    isOthersFork,
+    updatedAt: updated_at,
+  };
+}
+
+export async function getPull(api: RepositoryApi, number: number): Promise<Pull> {
+  return toPull((await api.call((rest) => rest.pulls.get({ ...api.name, pull_number: number }))).data);
+}
+
+export async function openPulls(api: RepositoryApi): Promise<Pull[]> {
+  return (
+    await api.list(async (rest, paging) => (await rest.pulls.list({ ...api.name, state: "open", ...paging })).data)
+  ).map(toPull);
+}
+
+export async function isTrusted(
+  { settings }: JobContext,
+  api: RepositoryApi,
+  pull: Pull,
+  { memory }: Conversation,
+): Promise<boolean> {
+  if (memory.approved === pull.head) return true;
+  if (pull.isOthersFork) return false;
+  return pull.isBot ? matchesAny(settings.trustedBots, pull.author) : api.mayWrite(pull.author);
+}
+
+export async function conversationOf({ app }: JobContext, api: RepositoryApi, pull: Pull): Promise<Conversation> {
+  return Conversation.read(new Thread(api, pull.number, await app.login()), app, pull.id);
+}
+
+/** Brings one pull request's comment and check up to date with its newest commit. */
+export async function reviewPull(context: JobContext, job: JobOf<"pull">): Promise<void> {
+  const { app, signal, jobs } = context;
+  const api = await app.repository(job.installation, job);
+  const pull = await getPull(api, job.number);
+  const check = new Check(api, app.id, pull.head, pull);
+  if (job.previousHead && job.previousHead !== pull.head)
+    await new Check(api, app.id, job.previousHead, pull).cancel().catch(() => undefined);
+  if (!pull.isOpen) return check.cancel();
+  await check.begin();
+
+  const hasMovedOn = async (): Promise<boolean> => {
+    const now = await getPull(api, job.number);
+    const isCurrent = now.isOpen && now.head === pull.head && now.baseRef === pull.baseRef;
+    if (!isCurrent) await check.cancel();
+    if (!isCurrent && now.isOpen) await jobs.add({ ...job, previousHead: undefined });
+    return !isCurrent;
+  };
+  try {
+    const conversation = await conversationOf(context, api, pull);
+    await conversation.obey();
+    const outcome = await reviewPatiently(context, {
+      remote: app.remote(api),
+      place: placeOf(job),
+      base: `refs/heads/${pull.baseRef}`,
+      head: `refs/pull/${pull.number}/head`,
+      headCommit: pull.head,
+      isTrusted: await isTrusted(context, api, pull, conversation),
+      acknowledgements: conversation.memory.acknowledgements,
+      commands: true,
+    });
+    if (await hasMovedOn()) return;
+    // A command that came meanwhile refers to the comment as it is now, so that must not change under it.
+    const arrived = (await conversationOf(context, api, pull)).unanswered.filter(
+      ({ id }) => id > conversation.memory.lastComment,
+    );
+    for (const { author } of arrived) if (await api.mayWrite(author)) return await jobs.add(job);
+    signal.throwIfAborted();
+    await conversation
+      .publish(outcome, pull.head)
+      .catch((error: unknown) => context.log.warn({ fault: describeFault(error) }, "the comment could not be written"));
+    await check.finish(outcome);
+    context.onConclusion(outcome.conclusion);
+  } catch (error) {
+    if (!(await hasMovedOn()) && !signal.aborted) await check.finish(faultOutcome(error));
+    throw error;
+  }
+}

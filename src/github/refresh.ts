@@ -1,0 +1,34 @@
+import type { StaleCause } from "../review/freshness.ts";
+import { Check, parseExternalId } from "./check-run.ts";
+import { type JobOf, placeOf } from "./jobs.ts";
+import { openPulls, type Pull } from "./pull-request.ts";
+import type { JobContext } from "./reviewer.ts";
+
+/** After a push or a deployment, queues a review of each open pull request whose verdict may have changed. */
+export async function refreshVerdicts(
+  { app, reviewer, jobs, signal }: JobContext,
+  job: JobOf<"push" | "deployment">,
+): Promise<void> {
+  const api = await app.repository(job.installation, job);
+  const pulls = await openPulls(api);
+  const place = placeOf(job);
+  const causeFor = async (pull: Pull): Promise<StaleCause | "unreviewed" | undefined> => {
+    if (job.type === "deployment") return { environment: job.environment };
+    // A pull request's own branch is no deployed ref, and holds no state.
+    if (job.branch !== pull.baseRef)
+      return pulls.some(({ headRef }) => headRef === job.branch) ? undefined : { branch: job.branch };
+    const { baseSha } = parseExternalId((await new Check(api, app.id, pull.head, pull).latest())?.externalId);
+    return baseSha ? { reviewedBase: baseSha } : "unreviewed";
+  };
+  for (const pull of pulls) {
+    signal.throwIfAborted();
+    const cause = await causeFor(pull);
+    if (!cause) continue;
+    const refs = { base: `refs/heads/${pull.baseRef}`, head: `refs/pull/${pull.number}/head` };
+    // When in doubt, review: that run reports its own faults.
+    const isStale =
+      cause === "unreviewed" ||
+      (await reviewer.isStale({ remote: app.remote(api), place, ...refs, cause }, signal).catch(() => true));
+    if (isStale) await jobs.add({ ...place, type: "pull", number: pull.number });
+  }
+}
