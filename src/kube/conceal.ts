@@ -24,7 +24,7 @@ const STRUCTURAL_TEXT = list(`
   group plural fsGroupChangePolicy preemptionPolicy controller resourceName`);
 const STRUCTURAL_MAPS = list("labels matchLabels selector nodeSelector");
 const STRUCTURAL_ANNOTATIONS =
-  /^(helm\.sh\/(hook|hook-delete-policy|resource-policy)|meta\.helm\.sh\/release-name(space)?|argocd\.argoproj\.io\/(hook|sync-options)|(\w+\.)?reloader\.stakater\.com\/\w+)$/;
+  /^(deprecated\.daemonset\.template\.generation|helm\.sh\/(hook|hook-delete-policy|resource-policy)|meta\.helm\.sh\/release-name(space)?|argocd\.argoproj\.io\/(hook|sync-options)|(\w+\.)?reloader\.stakater\.com\/\w+)$/;
 /** Annotations in which tools keep a copy of the whole object. */
 const OBJECT_COPY = /last-applied|original|applied$/;
 const BASE64 = /^[A-Za-z\d+/]*={0,2}$/;

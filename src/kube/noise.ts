@@ -1,5 +1,6 @@
 import type { Path } from "./path.ts";
 
+export const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
 const VERSION_LABELS = /^(helm\.sh\/chart|app\.kubernetes\.io\/version|chart|chartVersion|appVersion)$/;
 const CHECKSUMS = /checksum|(^|[-_./])(sha\d*|hash)($|[-_./])|[a-z](Hash|Sha\d*)$/;
 
@@ -11,5 +12,9 @@ export function isChecksumAnnotation(name: string): boolean {
 export function isNoise(path: Path): boolean {
   const [container, name] = path.slice(-2);
   if (typeof name !== "string" || path.at(-3) !== "metadata") return false;
-  return VERSION_LABELS.test(name) || (container === "annotations" && isChecksumAnnotation(name));
+  return (
+    VERSION_LABELS.test(name) ||
+    name === TEMPLATE_GENERATION ||
+    (container === "annotations" && isChecksumAnnotation(name))
+  );
 }

@@ -15,6 +15,7 @@ export interface ObjectRef {
 
 const statusSchema = z.object({
   phase: z.string().optional(),
+  startTime: z.string().optional(),
   generation: z.number().optional(),
   observedGeneration: z.number().optional(),
   replicas: z.number().optional(),

@@ -12,9 +12,9 @@ import { named, whereIn } from "../rules/support/wording.ts";
 import { InputError } from "../sources/errors.ts";
 import { covers, lineOf } from "../sources/values.ts";
 import { code, listed } from "../text/phrases.ts";
+import { fileOf } from "./annotate.ts";
 import { readState, renderContext, withLive } from "./deployed.ts";
 import type { Run } from "./engine.ts";
-import { fileOf } from "./findings.ts";
 import { Layers } from "./layers.ts";
 import { type Rendering, renderRelease } from "./render.ts";
 import { Upgrades } from "./scenarios.ts";
@@ -97,9 +97,7 @@ function envLayer(
   const from = layer.source && `key ${code(layer.source.key)} of ${named(layer.source)}`;
   return {
     what: layer.inline ? `inline entry${from ? `, from ${from}` : ""}` : `${from}, through \`envFrom\``,
-    file: isInChart
-      ? fileOf({ object, path, key: layer.inline ? layer.name : layer.source?.key }, request.chart)
-      : undefined,
+    file: isInChart ? fileOf({ object, path, key: layer.inline ? layer.name : layer.source?.key }, request) : undefined,
     wins: layer === winner,
     remark: remarks.filter(Boolean).join("; ") || undefined,
   };

@@ -1,14 +1,15 @@
 import { createHash } from "node:crypto";
 import { type Release, releaseKey } from "../config/release.ts";
 import { idOf } from "../kube/object.ts";
-import { formatPath, stepName } from "../kube/path.ts";
+import { formatPath } from "../kube/path.ts";
 import type { Finding, Origin } from "../report/report.ts";
 import { shortHash } from "../report/rows.ts";
 import { RULES } from "../rules/registry.ts";
-import type { FileLine, Observation, Results, Rule, Severity, Unchecked } from "../rules/rule.ts";
+import type { Observation, Results, Rule, Severity, Unchecked } from "../rules/rule.ts";
 import type { Change } from "../rules/support/change.ts";
 import type { Scenario } from "../rules/support/scenario.ts";
-import { type Chart, locate } from "../sources/chart/assemble.ts";
+import type { TemplateRequest } from "../sources/helm/template.ts";
+import { fileOf } from "./annotate.ts";
 import { scopeOf } from "./problems.ts";
 
 /** A finding, with what makes it this one and no worse. The fingerprint can hold hashes of values: never print it. */
@@ -22,31 +23,12 @@ export const SEVERITIES: Severity[] = ["error", "warning", "notice"];
 const identityOf = (rule: Rule, { object, path = [], key, variant }: Observation): string =>
   JSON.stringify([rule.name, object && idOf(object), formatPath(path), object ? "" : key, variant]);
 
-/** The template that an object came from, and the line that names the key or the field. */
-export function fileOf(
-  { object, path = [], key }: Pick<Observation, "object" | "path" | "key">,
-  chart: Chart | undefined,
-): FileLine | undefined {
-  const file = chart && object?.source ? locate(chart, object.source) : undefined;
-  if (!file?.isInRepository) return undefined;
-  const lines = file.text.split("\n");
-  const start = Math.max(
-    0,
-    lines.findIndex((line) => line.startsWith(`kind: ${object?.kind}`)),
-  );
-  const words = [key, ...path.map(stepName).reverse()].filter(Boolean);
-  const index = words
-    .map((word) => lines.findIndex((line, at) => at >= start && line.split(/[^\w./-]+/).includes(word ?? "")))
-    .find((at) => at >= 0);
-  return { path: file.path, line: (index ?? start) + 1 };
-}
-
 export function toFinding(
   rule: Rule,
   observation: Observation,
   origin: Origin,
   release: Release,
-  chart?: Chart,
+  request?: TemplateRequest,
 ): Judged {
   const { object, path = [], key, writer, severity, message, remedy, table, fingerprint, measure } = observation;
   const identity = `${releaseKey(release)} ${identityOf(rule, observation)}`;
@@ -62,7 +44,7 @@ export function toFinding(
     writer,
     message,
     remedy,
-    file: observation.file ?? fileOf(observation, chart),
+    file: observation.file ?? fileOf(observation, request),
     table,
   };
   return {
@@ -96,7 +78,7 @@ function originOf(now: Observation, before: Observation | undefined): Origin {
 }
 
 /** Runs every rule on the upgrades to base and to head, and works out each finding's origin. */
-export function judgeChange(change: Change, chart?: Chart): { judged: Judged[]; unchecked: Unchecked[] } {
+export function judgeChange(change: Change, request?: TemplateRequest): { judged: Judged[]; unchecked: Unchecked[] } {
   const { release, head } = change;
   const judged: Judged[] = [];
   const unchecked: Unchecked[] = [];
@@ -109,7 +91,7 @@ export function judgeChange(change: Change, chart?: Chart): { judged: Judged[]; 
       sortResults(rule, rule.review?.(change)),
     ];
     const add = (observation: Observation, origin: Origin): void =>
-      void judged.push(toFinding(rule, observation, origin, release, chart));
+      void judged.push(toFinding(rule, observation, origin, release, request));
     for (const [identity, observation] of now.seen) add(observation, originOf(observation, before.seen.get(identity)));
     for (const [identity, observation] of before.seen) if (!now.seen.has(identity)) add(observation, "resolved");
     for (const observation of own.seen.values()) add(observation, "introduced");

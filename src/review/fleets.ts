@@ -83,7 +83,7 @@ export async function compareFleets(
             { ...found, file: file ? { path: file } : undefined },
             "introduced",
             change.release,
-            head?.request.chart,
+            head?.request,
           ),
         );
       }

@@ -97,7 +97,7 @@ function auditItems(
   rendering: Rendering,
 ): { items: AuditItem[]; unchecked: Unchecked[] } {
   const finding = (rule: (typeof RULES)[number], observation: Observation): Finding =>
-    toFinding(rule, observation, "existing", scenario.release, rendering.request.chart).finding;
+    toFinding(rule, observation, "existing", scenario.release, rendering.request).finding;
   const byPlace = new Map(drifts.map((drift) => [placeKey(drift), drift]));
   const items: AuditItem[] = [];
   const unchecked: Unchecked[] = [];

@@ -165,7 +165,7 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
   const fleets = await compareFleets(run, sides, reviews, pairs);
   const judged: Judged[] = [...fleets.judged, ...plan.redefined.flatMap((change) => judgeChange(change).judged)];
   for (const { change, summary, problems, unchecked, head } of reviews) {
-    const results = judgeChange(change, head?.request.chart);
+    const results = judgeChange(change, head?.request);
     judged.push(...results.judged);
     report.releases.push(summary);
     report.errors.push(...problems);

@@ -108,7 +108,7 @@ export function settle(rendering: Rendering, stored: Objects, isEarlier = false)
       source && !all.some((other) => other.source === source && other.kind === kind)
         ? locate(request.chart, source)
         : undefined;
-    return template !== undefined && mayGate(template.text, kind);
+    return template !== undefined && mayGate(template.content.toString(), kind);
   };
   const missing =
     traits.usesLookup && deployer === "helm" ? [...stored.values()].filter(({ id }) => !rendered.has(id)) : [];

@@ -1,5 +1,6 @@
 import { differences, objectDifferences } from "../kube/difference.ts";
 import { Hidden } from "../kube/hidden.ts";
+import { isNoise } from "../kube/noise.ts";
 import { otherWriter } from "../kube/ownership.ts";
 import { formatPath, valueAt } from "../kube/path.ts";
 import { ANY } from "../kube/shape.ts";
@@ -34,7 +35,11 @@ export const handEditReverted: Rule = {
       for (const { path, before: edited, after: next, certain } of changes) {
         const name = formatPath(path);
         // Lost parts and replica counts have rules of their own.
-        if (name === "spec.replicas" || deletions.some((lost) => lost === name || lost.startsWith(`${name}[`)))
+        if (
+          isNoise(path) ||
+          name === "spec.replicas" ||
+          deletions.some((lost) => lost === name || lost.startsWith(`${name}[`))
+        )
           continue;
         const original = valueAt(deployed, path);
         const writer = otherWriter(before.managers, path)?.name;

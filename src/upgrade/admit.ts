@@ -1,5 +1,8 @@
 // What the API server does to an object between the merge and the write.
+
+import { differences } from "../kube/difference.ts";
 import {
+  at,
   compare,
   isEmpty,
   isMap,
@@ -10,9 +13,11 @@ import {
   mapsAt,
   mapValues,
   newMap,
+  textAt,
 } from "../kube/json.ts";
+import { TEMPLATE_GENERATION } from "../kube/noise.ts";
 import { formatQuantity, parseQuantity } from "../kube/quantity.ts";
-import type { Shape } from "../kube/shape.ts";
+import { ANY, type Shape } from "../kube/shape.ts";
 import { DEFAULTS } from "./defaults.ts";
 
 // Go drops a zero value unless the field is a pointer or required, and OpenAPI does not say which fields are.
@@ -46,7 +51,7 @@ function normalise(node: Json, shape: Shape): Maybe {
   for (const [field, entry] of Object.entries(fields ?? {})) {
     if (typeof entry === "object" && entry.default !== undefined) result[field] ??= entry.default;
   }
-  if (isGoStruct) DEFAULTS[shape.name]?.(result);
+  if (isGoStruct) DEFAULTS[shape.name]?.(result, shape);
   return result;
 }
 
@@ -86,10 +91,21 @@ function carryOverService(next: JsonMap, old: JsonMap): JsonMap {
   return spec;
 }
 
+/** The server counts a DaemonSet's template changes in an annotation. */
+function countTemplates(next: JsonMap, old: JsonMap): JsonMap {
+  const counted = Number(textAt(old, "metadata", "annotations", TEMPLATE_GENERATION));
+  const isChanged = differences(at(old, "spec", "template"), at(next, "spec", "template"), ANY).length > 0;
+  const annotations = newMap(mapAt(next, "metadata", "annotations"), {
+    [TEMPLATE_GENERATION]: String(counted + Number(isChanged)),
+  });
+  return counted ? newMap(mapAt(next, "metadata"), { annotations }) : mapAt(next, "metadata");
+}
+
 /** The object as stored: unknown and zero fields dropped, defaults set, allocations of `previous` kept. */
 export function admit(body: JsonMap, shape: Shape, previous?: JsonMap): JsonMap {
   const result = mapAt(normalise(body, shape));
   if (shape.name === "Service" && previous)
     result.spec = carryOverService(mapAt(result, "spec"), mapAt(previous, "spec"));
+  if (shape.name === "DaemonSet" && previous) result.metadata = countTemplates(result, previous);
   return result;
 }

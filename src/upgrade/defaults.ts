@@ -1,12 +1,13 @@
 // Defaults that the API server sets in code, so that its OpenAPI document does not state them.
 import { at, isEmpty, isMap, type JsonMap, listAt, mapAt, newMap, textAt } from "../kube/json.ts";
+import type { Shape } from "../kube/shape.ts";
 
 /** `node` is a fresh copy, and its children are complete. */
-type SetDefaults = (node: JsonMap) => void;
+type SetDefaults = (node: JsonMap, shape: Shape) => void;
 
 const fill =
-  (values: JsonMap): SetDefaults =>
-  (node) => {
+  (values: JsonMap) =>
+  (node: JsonMap): void => {
     for (const [field, value] of Object.entries(values)) node[field] ??= value;
   };
 
@@ -144,8 +145,11 @@ export const DEFAULTS: Record<string, SetDefaults> = {
   NetworkPolicySpec(spec) {
     fill({ podSelector: newMap(), policyTypes: isEmpty(spec.egress) ? ["Ingress"] : ["Ingress", "Egress"] })(spec);
   },
-  HorizontalPodAutoscalerSpec(spec) {
+  HorizontalPodAutoscalerSpec(spec, shape) {
     spec.minReplicas ??= 1;
+    const target = newMap({ type: "Utilization", averageUtilization: 80 });
+    if (shape.declares("metrics"))
+      spec.metrics ??= [newMap({ type: "Resource", resource: newMap({ name: "cpu", target }) })];
     if (!isMap(spec.behavior)) return;
     const up = { stabilizationWindowSeconds: 0, policies: [policy("Pods", 4), policy("Percent", 100)] };
     spec.behavior = newMap({

@@ -26,6 +26,10 @@ const ALWAYS: Record<string, string[]> = {
   CustomResourceDefinition: inSpec("scope group names.plural"),
 };
 
+/** What may still change in a Job that was created suspended. */
+const SCHEDULING =
+  /^spec\.template\.(metadata\.(labels|annotations)|spec\.(nodeSelector|tolerations|schedulingGates|affinity))/;
+
 function frozenFields(kind: string, before: JsonMap, after: JsonMap): string[] {
   const [old, next] = [mapAt(before, "spec"), mapAt(after, "spec")];
   const fields = [...(ALWAYS[kind] ?? [])];
@@ -68,16 +72,19 @@ export function* immutableChanges(
   after: JsonMap,
   expandable: (name: string) => boolean | undefined,
 ): Generator<Refusal> {
+  const isWaitingJob =
+    before.kind === "Job" && at(before.body, "spec", "suspend") === true && !before.status?.startTime;
   for (const field of frozenFields(before.kind, before.body, after)) {
     const path = field.split(".");
     const [old, next] = [at(before.body, ...path), at(after, ...path)];
     if (compare(old, next) === "same") continue;
-    const changes = differences(
+    const found = differences(
       old,
       next,
       path.reduce((shape, name) => shape.field(name), before.shape),
       path,
     );
+    const changes = found.filter((it) => !(isWaitingJob && SCHEDULING.test(formatPath(it.path))));
     const change = changes.find(({ certain }) => certain);
     if (change) {
       const where =

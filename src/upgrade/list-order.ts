@@ -1,5 +1,5 @@
 /**
- * Orders a merged list as both kinds of apply do: the chart's items in the chart's order, and each item that only the
+ * Orders a merged list as a client-side patch does: the chart's items in the chart's order, and each item that only the
  * cluster has ahead of the first chart item that used to follow it.
  */
 export function interleave<Item>(
@@ -20,4 +20,20 @@ export function interleave<Item>(
     result.push(item);
   }
   return [...result, ...others];
+}
+
+/** The order of keys after a server-side apply, which leaves the cluster's own items ahead of new ones. */
+export function appliedOrder(chart: string[], live: string[]): string[] {
+  const [inChart, inLive] = [new Set(chart), new Set(live)];
+  const shared = chart.filter((key) => inLive.has(key));
+  const order: string[] = [];
+  let [position, placed] = [0, 0];
+  for (const key of chart) {
+    for (let next = live[position]; next !== undefined && next !== shared[placed]; next = live[++position]) {
+      if (!inChart.has(next)) order.push(next);
+    }
+    order.push(key);
+    if (key === shared[placed]) placed++;
+  }
+  return [...order, ...live.slice(position).filter((key) => !inChart.has(key))];
 }

@@ -136,7 +136,9 @@ export class Predictor {
         { name: "helm", operation: "Apply", fields: fieldsOf(last ?? newMap(), shape) },
       ];
       const merged = serverApply(current.body, config, shape, managers);
-      return apply === "server-force" ? { ...merged, refusals: [] } : merged;
+      return apply === "server-force"
+        ? { ...merged, refusals: merged.refusals.filter(({ reason }) => reason !== "conflict") }
+        : merged;
     }
     // An adopted object is patched as if the release had always held the new render.
     const sides = { stored: last ?? config, proposed: config, live: current.body };

@@ -18,7 +18,7 @@ import { type FieldSet, isHelm, keyElement, type Manager, newSet, union, valueEl
 import { itemKey, type Path, type Step } from "../kube/path.ts";
 import type { Shape } from "../kube/shape.ts";
 import { code } from "../text/phrases.ts";
-import { interleave } from "./list-order.ts";
+import { appliedOrder } from "./list-order.ts";
 import { INCOMPARABLE, type Refusal } from "./refusal.ts";
 
 /** One place in the object, and who holds it. */
@@ -27,6 +27,7 @@ interface Place {
   path: Path;
   /** A declared field counts as held when anything below it is; a list item or map entry must be held itself. */
   declared: boolean;
+  isCustom: boolean;
   helm: FieldSet | undefined;
   others: { name: string; fields: FieldSet }[];
 }
@@ -37,6 +38,7 @@ function descend(place: Place, element: string, step: Step | undefined): Place {
     shape: isField ? place.shape.field(step) : place.shape.item,
     // A custom resource's list keys are values, so its paths end at the list.
     path: step === undefined || (!isField && !place.shape.item.name) ? place.path : [...place.path, step],
+    isCustom: place.isCustom,
     declared: isField && place.shape.declares(step),
     helm: place.helm?.children.get(element),
     others: place.others.flatMap(({ name, fields }) => {
@@ -67,20 +69,55 @@ function elementFor(keys: string[], shape: Shape): (item: Json) => string {
   return (item) => (keys.length > 0 ? keyElement(itemKey(item, keys, shape.item)) : valueElement(item));
 }
 
+function conflicts(place: Place, doubt?: string): Refusal[] {
+  return place.others.map(({ name }) => ({
+    reason: "conflict",
+    path: place.path,
+    writer: name,
+    detail: `is held by ${code(name)}`,
+    doubt,
+  }));
+}
+
 function mergeList(live: Json[], config: Json[], keys: string[], place: Place, refusals: Refusal[]): Json[] {
   const elementOf = elementFor(keys, place.shape);
   const [existing, wanted] = [groupBy(live, elementOf), groupBy(config, elementOf)];
-  const items = [...new Map([...existing, ...wanted])].flatMap(([element, [item]]) => {
-    const child = descend(place, element, keys.length > 0 ? itemKey(item, keys, place.shape.item) : undefined);
+  return appliedOrder([...wanted.keys()], [...existing.keys()]).flatMap((element) => {
     const liveItems = existing.get(element) ?? [];
     const applied = wanted.get(element)?.at(-1);
-    const results =
-      applied === undefined
-        ? liveItems.map((liveItem) => merge(liveItem, undefined, child, refusals))
-        : [merge(liveItems.length > 1 ? undefined : liveItems[0], applied, child, refusals)];
-    return results.flatMap((value) => (value === undefined ? [] : [{ element, value }]));
+    const child = descend(
+      place,
+      element,
+      keys.length > 0 ? itemKey(applied ?? liveItems[0], keys, place.shape.item) : undefined,
+    );
+    if (applied === undefined) return liveItems.flatMap((item) => merge(item, undefined, child, refusals) ?? []);
+    if (liveItems.length <= 1) return [merge(liveItems[0], applied, child, refusals) ?? null];
+    // Live items that share a key count as one value, which the chart's item replaces.
+    refusals.push(...conflicts(child));
+    return [applied];
   });
-  return interleave(items, (item) => item.element, [...wanted.keys()], [...existing.keys()]).map((item) => item.value);
+}
+
+function mergeMap(live: JsonMap, config: JsonMap, place: Place, refusals: Refusal[]): JsonMap {
+  const result = newMap();
+  for (const field of keysOfBoth(live, config)) {
+    const value = merge(live[field], config[field], descend(place, `f:${field}`, field), refusals);
+    if (value !== undefined) result[field] = value;
+  }
+  return result;
+}
+
+/** A list or map that the chart omits becomes null with its last entry. A custom resource's schema refuses that. */
+function orNull(merged: Json, live: Json, config: Maybe, place: Place, refusals: Refusal[]): Json {
+  if (!isEmpty(merged) || isEmpty(live) || config) return merged;
+  if (place.isCustom && place.shape.form !== "any" && place.path[0] !== "metadata") {
+    refusals.push({
+      reason: "invalid",
+      path: place.path,
+      detail: "loses its last entry and becomes null, which its schema forbids",
+    });
+  }
+  return null;
 }
 
 function merge(live: Maybe, config: Maybe, place: Place, refusals: Refusal[]): Maybe {
@@ -91,21 +128,14 @@ function merge(live: Maybe, config: Maybe, place: Place, refusals: Refusal[]): M
     if (holds(place.helm) && !place.others.some(({ fields }) => holds(fields))) return undefined;
   }
   if (isMap(live) && !isLeaf(config) && !Array.isArray(config) && !isAtomicMap(place, live)) {
-    const result = newMap();
-    for (const field of keysOfBoth(live, mapAt(config))) {
-      const value = merge(live[field], mapAt(config)[field], descend(place, `f:${field}`, field), refusals);
-      if (value !== undefined) result[field] = value;
-    }
-    return result;
+    return orNull(mergeMap(live, mapAt(config), place, refusals), live, config, place, refusals);
   }
   const keys = Array.isArray(live) && !isLeaf(config) && !isMap(config) ? listKeys(place) : undefined;
-  if (keys) return mergeList(listAt(live), listAt(config), keys, place, refusals);
+  if (keys)
+    return orNull(mergeList(listAt(live), listAt(config), keys, place, refusals), live, config, place, refusals);
   if (config === undefined) return live;
   const verdict = place.others.length > 0 ? compare(live, config) : "same";
-  for (const { name } of verdict === "same" ? [] : place.others) {
-    const doubt = verdict === "unknown" ? INCOMPARABLE : undefined;
-    refusals.push({ reason: "conflict", path: place.path, writer: name, detail: `is held by ${code(name)}`, doubt });
-  }
+  if (verdict !== "same") refusals.push(...conflicts(place, verdict === "unknown" ? INCOMPARABLE : undefined));
   return config;
 }
 
@@ -154,5 +184,15 @@ export function serverApply(
   const helm = own.reduce<FieldSet | undefined>((all, { fields }) => union(all, fields), undefined);
   const others = managers.filter((manager) => !own.includes(manager));
   const refusals: Refusal[] = [];
-  return { body: mapAt(merge(live, config, { shape, path: [], declared: true, helm, others }, refusals)), refusals };
+  return {
+    body: mapAt(
+      merge(
+        live,
+        config,
+        { shape, path: [], declared: true, isCustom: shape.name === undefined, helm, others },
+        refusals,
+      ),
+    ),
+    refusals,
+  };
 }

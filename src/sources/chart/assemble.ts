@@ -150,7 +150,7 @@ export interface ChartFile {
   /** Its path in the repository, or Helm's name for it where it is not there. */
   path: string;
   isInRepository: boolean;
-  text: string;
+  content: Buffer;
 }
 
 /** The file that Helm calls `logical`, if the chart has one. */
@@ -160,7 +160,7 @@ export function locate(chart: Chart, logical: string): ChartFile | undefined {
     const content = logical.startsWith(`${home.logical}/`) ? chart.files.get(home.prefix + rest) : undefined;
     if (!content) continue;
     const path = home.folder === undefined ? logical : cleanPath(home.folder, rest);
-    return { path, isInRepository: home.folder !== undefined, text: content.toString() };
+    return { path, isInRepository: home.folder !== undefined, content };
   }
   return undefined;
 }

@@ -80,12 +80,12 @@ export function explainFailure(helmText: string, chart: Chart, values: ValuesFil
   ].flatMap(([, logical = "", number]) => {
     const file = locate(chart, logical.replace(/^.*(template: |error on )/, ""));
     const line = Number(number);
-    return file ? { file, line: line <= file.text.split("\n").length ? line : undefined } : [];
+    return file ? { file, line: line <= file.content.toString().split("\n").length ? line : undefined } : [];
   });
   const place = /^Error: execution error/.test(error) ? places[0] : places.at(-1);
   let cause = CAUSES.find(([pattern]) => pattern.test(error))?.[1] ?? "Helm reports an error";
   const expression =
     /function "(\w+)" not defined/.exec(error)?.[1] ?? [...error.matchAll(/ at <([$.][\w.]+)>/g)].at(-1)?.[1];
-  if (expression && place?.file.text.includes(expression)) cause += ` (${code(expression)})`;
+  if (expression && place?.file.content.includes(expression)) cause += ` (${code(expression)})`;
   return new ChartError(cause, { file: place && { path: place.file.path, line: place.line }, helmText });
 }
