@@ -1,0 +1,11 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: { { .Release.Name } }
+spec:
+  selector:
+    app: { { .Release.Name } }
+  ports:
+    - name: http
+      port: 80
+      targetPort: http

@@ -1,0 +1,5 @@
+replicas: 3
+config:
+  LOG_LEVEL: warn
+uploads:
+  enabled: true
