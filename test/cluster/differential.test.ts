@@ -1,0 +1,29 @@
+import { expect, test } from "vitest";
+import { installWidgets } from "./cluster.ts";
+import { runCase } from "./differential.ts";
+
+const UPGRADES = Number(process.env.UPGRADES ?? 60);
+const FIRST_SEED = Number(process.env.SEED ?? 1);
+
+test(`${UPGRADES} generated upgrades go as predicted`, { timeout: 60_000 + UPGRADES * 10_000 }, async () => {
+  await installWidgets();
+  const results = [];
+  let [seed, started] = [FIRST_SEED, 0];
+  const work = async () => {
+    while (started++ < UPGRADES) {
+      let result: unknown;
+      while (!result) result = await runCase(seed++);
+      if (result.miss) console.error(result.miss);
+      results.push(result);
+    }
+  };
+  await Promise.all([work(), work()]);
+
+  const [refused, misses] = [results.filter(({ failed }) => failed), results.filter(({ miss }) => miss)];
+  console.log(
+    `${results.length - misses.length} of ${results.length} predicted exactly; ${refused.length} were refused`,
+  );
+  expect(misses.map(({ miss }) => miss.split("\n")[0])).toEqual([]);
+  expect(refused.length).toBeGreaterThan(0);
+  expect(refused.length).toBeLessThan(results.length / 2);
+});

@@ -1,0 +1,87 @@
+import { rmSync } from "node:fs";
+import { indexById } from "../../src/kube/object.ts";
+import { Predictor } from "../../src/upgrade/predict.ts";
+import { CHART, configMap, flattenAll, manifest, read } from "../support/objects.ts";
+import { temporaryFolder, writeTree } from "../support/repository.ts";
+import { api, helm, newNamespace, pathOf, WIDGETS } from "./cluster.ts";
+import { generate } from "./generator.ts";
+
+/** What the server picks at random when it first needs one. */
+const ALLOCATED =
+  /\.(clusterIPs?(\[\d\])?|ipFamil\w+(\[\d\])?|nodePort|template\.generation|[\w./]*controller-uid|[\w./]*job-name)$/;
+const ANCHOR = configMap({ A: "1" }, "anchor");
+
+async function liveObjects(objects, namespace) {
+  const answers = await Promise.all(objects.map((object) => api("GET", pathOf(object, namespace))));
+  return read(
+    answers.filter(({ status }) => status === 200).map(({ body }) => body),
+    "deployed",
+    namespace,
+  );
+}
+
+async function editByHand({ first, edits, fate }, namespace) {
+  const path = pathOf(first, namespace);
+  if (fate === "new, but exists")
+    await api("POST", `${path.replace(/\/[^/]+$/, "")}?fieldManager=kubectl-create`, first);
+  for (const edit of edits) {
+    const { status, body } = await api("GET", path);
+    if (status !== 200) return;
+    edit.apply(body);
+    await api("PUT", `${path}?fieldManager=kubectl-edit`, body);
+  }
+  if (fate === "deleted by hand") await api("DELETE", path);
+}
+
+/** Installs, edits by hand, predicts, upgrades for real and compares. Undefined if the first chart does not install. */
+export async function runCase(seed) {
+  const { mode, objects } = generate(seed);
+  const stored = [ANCHOR, ...objects.filter(({ fate }) => !fate?.startsWith("new")).map(({ first }) => first)];
+  const proposed = [ANCHOR, ...objects.filter(({ fate }) => fate !== "dropped").map(({ second }) => second)];
+  const all = [ANCHOR, ...objects.map(({ first }) => first)];
+  const [namespace, folder] = [await newNamespace(), temporaryFolder()];
+  const deploy = (major, verb, list, flags = []) => {
+    writeTree(folder, { "Chart.yaml": CHART, "templates/all.yaml": manifest(list) });
+    return helm(major, [verb, "web", folder, "-n", namespace, ...flags], { reject: false });
+  };
+  try {
+    if ((await deploy(mode.install, "install", stored)).failed) return undefined;
+    for (const object of objects) await editByHand(object, namespace);
+    const live = await liveObjects(all, namespace);
+    const release = { name: "web", namespace };
+    const deployed = {
+      release,
+      deployer: "helm",
+      apply: mode.apply,
+      stored: indexById(read(stored, "deployed", namespace)),
+      live: indexById([...live, ...read([WIDGETS])]),
+    };
+    const { after, refusals } = new Predictor(deployed).predict(read(proposed, "repository", namespace));
+    const upgrade = await deploy(mode.upgrade, "upgrade", proposed, mode.flags);
+
+    const misses = [];
+    if (upgrade.failed !== refusals.length > 0)
+      misses.push(upgrade.failed ? `fails: ${upgrade.stderr.slice(-400)}` : `succeeds, not: ${refusals[0].detail}`);
+    const [before, actual] = [flattenAll(live), flattenAll(await liveObjects(all, namespace))];
+    const predicted = flattenAll([...after.values()].filter(({ defines }) => !defines));
+    for (const path of upgrade.failed ? [] : new Set([...Object.keys(actual), ...Object.keys(predicted)])) {
+      const isNewlyAllocated =
+        ALLOCATED.test(path) &&
+        predicted[path] === undefined &&
+        actual[path] !== undefined &&
+        (before[path] !== actual[path] || !(path in before));
+      if (actual[path] !== predicted[path] && !isNewlyAllocated)
+        misses.push(`${path} is ${actual[path]}, predicted ${predicted[path]}`);
+    }
+    const story = objects.map(({ edits, ...rest }) =>
+      JSON.stringify({ ...rest, edits: edits.map(({ label }) => label) }),
+    );
+    return {
+      failed: upgrade.failed,
+      miss: misses.length > 0 ? [`seed ${seed}, ${mode.name}`, ...misses, ...story].join("\n") : undefined,
+    };
+  } finally {
+    await Promise.all(all.map((object) => api("DELETE", pathOf(object, namespace))));
+    rmSync(folder, { recursive: true });
+  }
+}

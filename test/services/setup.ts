@@ -1,0 +1,7 @@
+import { ensureRedis, onPath } from "../../scripts/tools.ts";
+
+export default async function setup() {
+  if (!onPath("docker-registry"))
+    throw new Error("These tests need an OCI registry: install Debian's docker-registry.");
+  process.env.REDIS_BIN = await ensureRedis();
+}

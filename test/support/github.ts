@@ -1,0 +1,256 @@
+// A stand-in for GitHub on loopback: its REST API with its limits, and git over HTTP from real repositories.
+import { spawn } from "node:child_process";
+import { createHmac, createVerify, generateKeyPairSync, randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { buffer } from "node:stream/consumers";
+import { gunzipSync } from "node:zlib";
+import { Refusal, ROUTES } from "./github-routes.ts";
+import { Repository } from "./repository.ts";
+
+const keys = generateKeyPairSync("rsa", { modulusLength: 2048 });
+export const PRIVATE_KEY = keys.privateKey.export({ type: "pkcs1", format: "pem" });
+export const WEBHOOK_SECRET = "test-webhook-secret";
+export const APP_ID = 7;
+export const user = (login) => ({ login, type: login.endsWith("[bot]") ? "Bot" : "User" });
+
+function isAppToken(token) {
+  const [header, claims, signature = ""] = token.split(".");
+  return createVerify("RSA-SHA256").update(`${header}.${claims}`).verify(keys.publicKey, signature, "base64url");
+}
+
+let lastId = 1000;
+export const nextId = () => ++lastId;
+
+export class HostedRepository {
+  pulls = new Map();
+  comments = [];
+  checks = [];
+  issues = [];
+  writers = ["maintainer", "author"];
+  isPrivate = true;
+  id = nextId();
+
+  constructor(github, name, files, installation) {
+    Object.assign(this, { github, name, installation, git: new Repository(files) });
+  }
+
+  get json() {
+    return {
+      id: this.id,
+      name: this.name,
+      owner: { login: "acme" },
+      private: this.isPrivate,
+      default_branch: "main",
+      archived: false,
+    };
+  }
+
+  send(event, payload) {
+    return this.github.deliver(event, { ...payload, repository: this.json, installation: { id: this.installation } });
+  }
+
+  /** Opens the pull request, or pushes to it. No event is sent. */
+  commitTo(number, files, author = "author") {
+    const sha = this.git.branch(`change-${number}`, files);
+    return this.moveHead(number, sha, author);
+  }
+
+  moveHead(number, sha, author = "author") {
+    this.git.git("update-ref", `refs/pull/${number}/head`, sha);
+    const home = this.writers.includes(author) ? this.json : { id: 1, owner: { login: author } };
+    const earlier = this.pulls.get(number);
+    const pull = earlier ?? {
+      id: nextId(),
+      number,
+      state: "open",
+      user: user(author),
+      base: { ref: "main", repo: this.json },
+    };
+    const before = earlier?.head.sha;
+    this.pulls.set(
+      number,
+      Object.assign(pull, {
+        head: { sha, ref: `change-${number}`, repo: earlier?.head.repo ?? home },
+        updated_at: new Date().toISOString(),
+      }),
+    );
+    return { action: earlier ? "synchronize" : "opened", before, pull_request: pull };
+  }
+
+  async push(number, files, author = "author") {
+    const payload = this.commitTo(number, files, author);
+    await this.send("pull_request", payload);
+    return payload.pull_request.head.sha;
+  }
+
+  addComment(number, login, body) {
+    const comment = {
+      id: nextId(),
+      number,
+      user: user(login),
+      body,
+      reactions: [],
+      created_at: new Date().toISOString(),
+    };
+    this.comments.push(comment);
+    if (this.pulls.has(number)) this.pulls.get(number).updated_at = comment.created_at;
+    return comment;
+  }
+
+  async say(number, login, body) {
+    const comment = this.addComment(number, login, body);
+    await this.send("issue_comment", {
+      action: "created",
+      comment,
+      issue: { number, pull_request: this.pulls.has(number) ? {} : undefined },
+    });
+    return comment;
+  }
+
+  ownComments(number) {
+    return this.comments.filter((comment) => comment.number === number && comment.user.login === "chart-drift[bot]");
+  }
+
+  checksOn(sha) {
+    return this.checks.filter(({ head_sha }) => head_sha === sha);
+  }
+
+  conclusion(sha) {
+    return this.checksOn(sha).at(-1)?.conclusion;
+  }
+}
+
+export class StandInGitHub {
+  repositories = new Map();
+  tokens = new Map([["workflow-token", { login: "github-actions[bot]" }]]);
+  deliveries = [];
+  requests = [];
+  /** Requests that the real GitHub would have turned down. */
+  rejected = [];
+  webhookUrls = [];
+  /** Gives `before` or `after` to answer 502 without, or after, acting on a request. */
+  fault = (_request) => undefined;
+  onGitDone = () => undefined;
+  writesPerMinute = 80;
+  #writes = new Map();
+  #server = createServer((request, response) => this.#handle(request, response));
+
+  async start() {
+    await once(this.#server.listen(0, "127.0.0.1"), "listening");
+    this.apiUrl = `http://127.0.0.1:${this.#server.address().port}/api/v3`;
+    return this;
+  }
+
+  stop() {
+    this.#server.close();
+    this.#server.closeAllConnections();
+  }
+
+  host(files, { name = `repo-${nextId()}`, installation = nextId() } = {}) {
+    this.repositories.set(name, new HostedRepository(this, name, files, installation));
+    return this.repositories.get(name);
+  }
+
+  /** Like GitHub, it tries once and keeps a record. Replicas take turns. */
+  async deliver(event, payload, guid = randomUUID()) {
+    const body = JSON.stringify(payload);
+    const headers = {
+      "x-github-event": event,
+      "x-github-delivery": guid,
+      "x-hub-signature-256": `sha256=${createHmac("sha256", WEBHOOK_SECRET).update(body).digest("hex")}`,
+    };
+    const url = this.webhookUrls[nextId() % this.webhookUrls.length];
+    const start = performance.now();
+    const response = await fetch(url, { method: "POST", headers, body, signal: AbortSignal.timeout(10_000) }).catch(
+      () => undefined,
+    );
+    await response?.text();
+    const delivery = {
+      id: 2n ** 60n + BigInt(nextId()),
+      guid,
+      event,
+      payload: JSON.parse(body),
+      status: response?.status ?? 0,
+      milliseconds: performance.now() - start,
+    };
+    this.deliveries.unshift(delivery);
+    return delivery;
+  }
+
+  #limitWrites({ installation }) {
+    const recent = (this.#writes.get(installation) ?? []).filter((time) => time > Date.now() - 60_000);
+    if (recent.length >= this.writesPerMinute) {
+      throw new Refusal(403, "You have exceeded a secondary rate limit", {
+        "retry-after": Math.ceil((recent[0] + 60_000 - Date.now()) / 1000),
+      });
+    }
+    this.#writes.set(installation, [...recent, Date.now()]);
+  }
+
+  #authorise(request, repository) {
+    const [scheme, credential = ""] = (request.headers.authorization ?? "").split(" ");
+    const token = scheme === "Basic" ? Buffer.from(credential, "base64").toString().split(":")[1] : credential;
+    const grant = this.tokens.get(token);
+    if (/^\/api\/v3\/app(\/|$)/.test(request.url) ? !isAppToken(token) : !grant)
+      throw new Refusal(401, "Bad credentials");
+    if (repository && grant.installation && !grant.repositories?.includes(repository.name))
+      throw new Refusal(404, "Not Found");
+    return grant;
+  }
+
+  #git(request, response, repository, body) {
+    const isAdvertisement = request.method === "GET";
+    const args = [
+      "upload-pack",
+      "--stateless-rpc",
+      ...(isAdvertisement ? ["--advertise-refs"] : []),
+      repository.git.folder,
+    ];
+    const git = spawn("git", args, { env: { ...process.env, GIT_PROTOCOL: request.headers["git-protocol"] } });
+    response.writeHead(200, {
+      "content-type": `application/x-git-upload-pack-${isAdvertisement ? "advertisement" : "result"}`,
+    });
+    git.stdin
+      .on("error", () => undefined)
+      .end(request.headers["content-encoding"] === "gzip" ? gunzipSync(body) : body);
+    git.stdout.pipe(response).on("finish", this.onGitDone);
+  }
+
+  async #handle(request, response) {
+    const url = new URL(request.url, "http://localhost");
+    const line = `${request.method} ${decodeURIComponent(url.pathname).replace("/api/v3", "")}`;
+    const reply = (status, data, headers = {}) =>
+      response
+        .writeHead(status, { "content-type": "application/json", ...headers })
+        .end(typeof data === "string" ? data : JSON.stringify(data));
+    try {
+      const raw = await buffer(request);
+      const repository = this.repositories.get(/\/acme\/([\w-]+)/.exec(line)?.[1]);
+      const grant = this.#authorise(request, repository);
+      this.requests.push(line);
+      const fault = await this.fault(line);
+      if (fault === "before") return reply(502, { message: "Bad Gateway" });
+      if (line.includes(".git/")) return this.#git(request, response, repository, raw);
+      if (request.method !== "GET" && grant?.installation) this.#limitWrites(grant);
+      const local = line.replace(/\/repos\/acme\/[\w-]+/, "/repo");
+      const [pattern, handler] = ROUTES.find(([candidate]) => candidate.test(local)) ?? [];
+      if (!handler) throw new Refusal(404, "Not Found");
+      const context = {
+        github: this,
+        repository,
+        grant,
+        query: url.searchParams,
+        body: raw.length > 0 ? JSON.parse(raw) : {},
+      };
+      const data = await handler(context, ...pattern.exec(local).slice(1));
+      return fault === "after"
+        ? reply(502, { message: "Bad Gateway" })
+        : reply(request.method === "POST" ? 201 : 200, data ?? {});
+    } catch (error) {
+      if ([401, 422, undefined].includes(error.status) && error.code !== "ECONNRESET")
+        this.rejected.push(`${line}: ${error.message}`);
+      return reply(error.status ?? 500, { message: error.message }, error.headers);
+    }
+  }
+}

@@ -1,0 +1,20 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { devNull, tmpdir } from "node:os";
+import { join } from "node:path";
+import { ensureHelm } from "../../scripts/tools.ts";
+
+export default async function setup() {
+  const folder = mkdtempSync(join(tmpdir(), "drift-tests-"));
+  const outer = process.env.TMPDIR ?? tmpdir();
+  Object.assign(process.env, {
+    HELM_BIN: await ensureHelm(),
+    TMPDIR: folder,
+    CHART_DRIFT_CACHE: join(folder, "cache"),
+    KUBECONFIG: join(folder, "no-kubeconfig"),
+    GIT_CONFIG_GLOBAL: devNull,
+  });
+  return () => {
+    process.env.TMPDIR = outer;
+    rmSync(folder, { recursive: true, force: true });
+  };
+}
