@@ -83,7 +83,7 @@ async function secondPush(version) {
   github.fault = (line) => void times.push({ line, at: performance.now() });
   github.onGitDone = () => times.push({ line: "fetched", at: performance.now() });
   const sha = await hosted.push(1, { "prod.yaml": prodValues(version) });
-  await eventually(() => hosted.conclusion(sha).length);
+  await eventually(() => hosted.conclusion(sha) ?? Promise.reject(new Error("no verdict yet")));
   const fetched = times.findLastIndex(({ line }) => line === "fetched");
   const sent = times.findIndex(({ line }, index) => index > fetched && line !== "fetched");
   return { seconds: (times[sent].at - times[fetched].at) / 1000, whole: (times.at(-1).at - times[0].at) / 1000 };

@@ -1,6 +1,6 @@
 // The one boundary at which values are hidden. What is not on an allow-list here is never printed.
 import { isUtf8 } from "node:buffer";
-import { mayBeCredential } from "./credential.ts";
+import { mayBeCredential, mayNameCredential } from "./credential.ts";
 import { Hidden, type Scalar, type Secrecy } from "./hidden.ts";
 import { isLeaf, isMap, type Json, type JsonMap, mapValues, textAt } from "./json.ts";
 import type { Shape } from "./shape.ts";
@@ -66,10 +66,12 @@ export function conceal(body: JsonMap, shape: Shape, provenance: Provenance): Js
         : STRUCTURAL_MAPS.has(parent.name) || form === "quantity";
       if (isAnnotation && OBJECT_COPY.test(key)) place.secrecy = isSecret ? secret : "private";
     }
+    // Nothing that was deployed is ever shown, whatever its name.
+    if (provenance === "deployed") return place;
     // Env entries, also in a custom resource; and any name-value pair or branch that is named like a credential.
     const named = key === "value" ? (textAt(node, "name") ?? "") : key;
     if (/env(s|vars|ironment)?$/i.test(key) && !isLeaf(node[key])) place.secrecy ??= "private";
-    else if (!place.structural && mayBeCredential(named, "")) place.secrecy ??= "private";
+    else if (!place.structural && mayNameCredential(named)) place.secrecy ??= "private";
     return place;
   }
 
@@ -86,7 +88,8 @@ export function conceal(body: JsonMap, shape: Shape, provenance: Provenance): Js
     if (isMap(node)) return mapValues(node, (value, key) => walk(value, placeOf(key, node, place)));
     if (node === null || node === "" || node instanceof Hidden) return node;
     if (place.structural && !/^(struct|map|list)$/.test(place.shape.form)) return node;
-    const showable = provenance === "repository" && !mayBeCredential(place.name, String(node));
+    const showable =
+      provenance === "repository" && !place.secrecy && !mayNameCredential(place.name) && !mayBeCredential(String(node));
     return new Hidden(node, place.secrecy ?? (showable ? "repository" : "private"));
   }
 

@@ -3,7 +3,7 @@ import { CHANGE_CLASSES, type ChangeClass } from "../config/repository.ts";
 import { groupBy } from "../kube/json.ts";
 import { code, count, listed } from "../text/phrases.ts";
 import { type Block, fold, type Item, type Tone } from "./blocks.ts";
-import { blocks, type Finding, type Report } from "./report.ts";
+import { blocks, type Finding, type Report, WHOLE_RELEASE } from "./report.ts";
 import { type Row, rowsOf } from "./rows.ts";
 import {
   caveats,
@@ -54,6 +54,8 @@ export function verdictOf(report: Report): { text: string; tone: Tone } {
   if (report.conclusion === "failure") return verdict("Blocked", "error");
   if (report.conclusion === "action_required") return verdict("Waiting for a maintainer", "waiting");
   const hasWarnings = rows.some(({ findings }) => findings[0].severity === "warning");
+  if (report.notChecked.some(({ what }) => what === WHOLE_RELEASE))
+    return verdict("Nothing blocks, but a release was not checked", hasWarnings ? "warning" : "waiting");
   if (report.conclusion === "neutral")
     return verdict("Nothing blocks, but no release was consulted", hasWarnings ? "warning" : "waiting");
   if (report.releases.length === 0 && !tally) return verdict("No release is touched", "good");
@@ -163,6 +165,7 @@ export function hasSomethingToSay(report: Report): boolean {
   const isWorthSaying = ({ origin, severity }: Finding): boolean => origin !== "existing" || severity === "error";
   return (
     report.errors.length + report.waiting.length > 0 ||
+    report.notChecked.some(({ what }) => what === WHOLE_RELEASE) ||
     report.findings.some(isWorthSaying) ||
     report.releases.some(({ diff = [] }) => diff.length > 0)
   );

@@ -65,8 +65,12 @@ export function problemItems(report: Report, { commands }: LayoutOptions): Item[
 }
 
 export function uncheckedItems(entries: NotChecked[], report: Report): Item[] {
+  const coversAll = (group: Scope[]): boolean =>
+    group.every(({ release, environment }) =>
+      report.releases.some((it) => it.name === release && it.environment === environment),
+    ) && new Set(group.map(({ release, environment }) => `${release} ${environment}`)).size === report.releases.length;
   return [...groupBy(entries, ({ reason }) => reason)].map(([reason, group]) => ({
-    label: report.releases.length > 1 || report.releases.length === 0 ? scopeLabel(group, report) : undefined,
+    label: coversAll(group) ? undefined : scopeLabel(group, report),
     text: `${listed(group.map(({ what }) => what))}: ${reason}.`.replace(/^[a-z]/, (letter) => letter.toUpperCase()),
   }));
 }

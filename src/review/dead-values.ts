@@ -4,7 +4,7 @@ import { indexById, type KubeObject } from "../kube/object.ts";
 import type { Unchecked } from "../rules/rule.ts";
 import type { DeadValue } from "../rules/support/change.ts";
 import { ChartError } from "../sources/errors.ts";
-import { lineOf, mergeValues, type ValuesFile, type ValuesPath, valueLeaves } from "../sources/values.ts";
+import { isAnchored, lineOf, mergeValues, type ValuesFile, type ValuesPath, valueLeaves } from "../sources/values.ts";
 import { code, listed } from "../text/phrases.ts";
 import { TemplateText, whyDead } from "./dead-causes.ts";
 import type { Run } from "./engine.ts";
@@ -30,7 +30,9 @@ function changedValues(base: Layers, head: Layers): Candidate[] {
     if (!file.gitId || old?.file.content.equals(file.content)) return [];
     return [...valueLeaves(values)].flatMap(([path, value]) => {
       const isChanged = !isEmpty(value) && compare(at(old ? old.values : base.merged, ...path), value) !== "same";
-      return isChanged ? { path, value, earlier: at(base.merged, ...path), file, layer } : [];
+      return isChanged && !isAnchored(file, path)
+        ? { path, value, earlier: at(base.merged, ...path), file, layer }
+        : [];
     });
   });
 }

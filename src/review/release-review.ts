@@ -3,7 +3,7 @@ import { indexById } from "../kube/object.ts";
 import { classifyChanges } from "../report/classes.ts";
 import { diffLines, maskFor } from "../report/diff.ts";
 import { renderReceipt } from "../report/receipt.ts";
-import type { Problem, Receipt, ReleaseSummary } from "../report/report.ts";
+import { type Problem, type Receipt, type ReleaseSummary, WHOLE_RELEASE } from "../report/report.ts";
 import type { Unchecked } from "../rules/rule.ts";
 import type { Change, RenderFailure } from "../rules/support/change.ts";
 import type { Chart, FetchChart } from "../sources/chart/assemble.ts";
@@ -115,16 +115,18 @@ export async function reviewRelease(run: Run, sides: Sides, pair: Pair): Promise
   ]);
   const base = old instanceof ChartError ? undefined : old;
   if (head instanceof ChartError) {
-    const unchecked = [...state.caveats, { what: "the upgrade", reason: "head does not render" }];
     const isGuessed = sides.head.isGuessed && !release.definedIn;
-    return {
-      change: { release, failure: failureOf(run, head, isGuessed) },
-      summary: summaryOf(release, state),
-      problems,
-      unchecked,
-      context,
-      base,
-    };
+    // A chart that has always demanded values, tried with none, shows a fault of our guess and not of the change.
+    const isOurGuess =
+      isGuessed && release.values.length === 0 && head.wantsValues && old instanceof ChartError && old.wantsValues;
+    const gap = isOurGuess
+      ? {
+          what: WHOLE_RELEASE,
+          reason: `its defaults do not render (${describeChartError(head)}); name its values files in the configuration`,
+        }
+      : { what: "the upgrade", reason: "head does not render" };
+    const change = { release, failure: isOurGuess ? undefined : failureOf(run, head, isGuessed) };
+    return { change, summary: summaryOf(release, state), problems, unchecked: [...state.caveats, gap], context, base };
   }
 
   const earlier = !state.stored && base?.request.revision !== undefined ? await renderBase(context.revision - 1) : base;

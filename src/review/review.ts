@@ -4,6 +4,7 @@ import { type Acknowledgement, conclude, emptyReport, type Report, WHOLE_RELEASE
 import { suggestedConfig } from "../report/suggested-config.ts";
 import { RULES } from "../rules/registry.ts";
 import { InputError, UnapprovedRepository } from "../sources/errors.ts";
+import { Helm } from "../sources/helm/program.ts";
 import { code, listed } from "../text/phrases.ts";
 import type { Run } from "./engine.ts";
 import { type Judged, judgeChange } from "./findings.ts";
@@ -160,6 +161,11 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
   const touched = pairs.filter(({ isTouched }) => isTouched);
   describeSides(sides, touched, report);
 
+  // The receipt needs Helm's version, and the other core is idle while the stored release is parsed.
+  if (touched.length > 0)
+    void Helm.find()
+      .then((helm) => helm.version())
+      .catch(() => undefined);
   const reviews = await reviewAll(run, sides, touched, report);
   keepDeadEverywhere(reviews);
   const fleets = await compareFleets(run, sides, reviews, pairs);

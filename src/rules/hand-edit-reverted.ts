@@ -45,7 +45,8 @@ export const handEditReverted: Rule = {
         const writer = otherWriter(before.managers, path)?.name;
         const isEdited = differences(original, edited, ANY).some((difference) => difference.certain);
         const isOutOfBand =
-          writer !== undefined || (original !== undefined && (edited === undefined || !before.managers));
+          writer !== undefined ||
+          (edited === undefined ? valueAt(last.body, path) !== undefined : original !== undefined && !before.managers);
         if (!isEdited || !isOutOfBand || (next instanceof Hidden && !next.filled)) continue;
         const isForced = scenario.refusals.some(({ reason, object }) => reason === "conflict" && object === after);
         const values = shown(edited) === shown(next) ? "" : ` (${shown(edited)} becomes ${shown(next)})`;

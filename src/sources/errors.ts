@@ -20,12 +20,15 @@ export class ChartError extends Error {
   readonly key: string | undefined;
   /** Helm's own text, which can quote values. */
   readonly helmText: string | undefined;
+  /** The chart itself asks for a value that it was not given. */
+  readonly wantsValues: boolean | undefined;
 
-  constructor(cause: string, details: Partial<Pick<ChartError, "file" | "key" | "helmText">> = {}) {
+  constructor(cause: string, details: Partial<Pick<ChartError, "file" | "key" | "helmText" | "wantsValues">> = {}) {
     super(cause);
     this.file = details.file;
     this.key = details.key;
     this.helmText = details.helmText;
+    this.wantsValues = details.wantsValues;
   }
 }
 

@@ -1,4 +1,13 @@
-import { type Document, isAlias, isScalar, isSeq, isMap as isYamlMap, LineCounter, parseDocument } from "yaml";
+import {
+  type Document,
+  isAlias,
+  isCollection,
+  isScalar,
+  isSeq,
+  isMap as isYamlMap,
+  LineCounter,
+  parseDocument,
+} from "yaml";
 import type { Release } from "../config/release.ts";
 import { at, isEmpty, isMap, type Json, type JsonMap, mapAt, newMap } from "../kube/json.ts";
 import { parseYaml, type YamlLimits } from "../kube/yaml.ts";
@@ -98,9 +107,20 @@ function deepestKey(
   return { offset: below.offset ?? (isScalar(pair?.key) ? pair.key.range?.[0] : undefined), depth: below.depth + 1 };
 }
 
-function position(file: ValuesFile, path: ValuesPath): { line?: number; depth: number } {
+const parsed = new WeakMap<ValuesFile, { document: Document; lineCounter: LineCounter }>();
+
+function positioned(file: ValuesFile): { document: Document; lineCounter: LineCounter } {
   const lineCounter = new LineCounter();
-  const document = parseDocument(file.content.toString(), { lineCounter, uniqueKeys: false });
+  const result = parsed.get(file) ?? {
+    document: parseDocument(file.content.toString(), { lineCounter, uniqueKeys: false }),
+    lineCounter,
+  };
+  parsed.set(file, result);
+  return result;
+}
+
+function position(file: ValuesFile, path: ValuesPath): { line?: number; depth: number } {
+  const { document, lineCounter } = positioned(file);
   const { offset, depth } = deepestKey(document.contents, path, document);
   if (!file.host) return { depth, line: offset === undefined ? undefined : lineCounter.linePos(offset).line };
   const lines = file.host.toString().split("\n");
@@ -121,4 +141,14 @@ export function definitionOf(files: ValuesFile[], path: ValuesPath): { path: str
     .reverse()
     .sort((a, b) => b.depth - a.depth);
   return best && { path: best.file.path, line: best.line };
+}
+
+/** Whether the value lies under an anchor, and so may be there only to be used elsewhere in its file. */
+export function isAnchored(file: ValuesFile, path: ValuesPath): boolean {
+  if (!file.content.includes("&")) return false;
+  const { document } = positioned(file);
+  return path.some((_, index) => {
+    const node = document.getIn(path.slice(0, index + 1), true);
+    return (isScalar(node) || isCollection(node)) && node.anchor !== undefined;
+  });
 }

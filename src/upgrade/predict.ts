@@ -1,5 +1,6 @@
 import { at, type JsonMap, newMap } from "../kube/json.ts";
 import { annotation, apiOf, idOf, isBuiltIn, type KubeObject, type Objects } from "../kube/object.ts";
+import { dataOf } from "../kube/references.ts";
 import { customShape, type Shape, UNKNOWN_KIND } from "../kube/shape.ts";
 import { code } from "../text/phrases.ts";
 import { admit } from "./admit.ts";
@@ -59,7 +60,8 @@ export class Predictor {
       const twin = object.document && repeated.get(object.document);
       const created = this.#apply(twin ?? object, undefined);
       this.#before.set(id, created.object);
-      if (twin) this.#applied.set(twin, created);
+      // A key with no value is the exception: an install stores it empty, and a patch removes it.
+      if (twin && !Object.values(dataOf(twin)).includes(null)) this.#applied.set(twin, created);
     }
   }
 

@@ -8,10 +8,13 @@ export const eventually = (check, seconds = 60) =>
   pRetry(async () => check(), { retries: seconds * 20, factor: 1, minTimeout: 50 });
 
 /** `chart-drift serve` as a process of its own, wired to the stand-in. */
-export async function startServer(github, { settings = {}, env = {}, port = 0, scratch = temporaryFolder() } = {}) {
+export async function startServer(
+  github,
+  { settings = {}, env = {}, port = 0, scratch = temporaryFolder(), program = CLI } = {},
+) {
   const chosenPort = port || (await freePort());
   const queue = { retrySeconds: 0.05, debounceSeconds: 0.3, ...settings.queue };
-  const child = execa(process.execPath, [CLI, "serve"], {
+  const child = execa(process.execPath, [program, "serve"], {
     reject: false,
     forceKillAfterDelay: false,
     env: {

@@ -176,13 +176,17 @@ function judge(loss: Loss): Observation {
   const stillRendered = hasPart(scenario.rendered.get(after.id), part);
   const isUnseen = stillRendered || !hasPart(scenario.deployed.stored.get(after.id), part);
   const surprise = stillRendered
-    ? "The chart still has it, but removing a duplicate removes every entry of that name."
+    ? part.noun === "key"
+      ? "The chart gives it no value, which a patch takes as a removal."
+      : "The chart still has it, but removing a duplicate removes every entry of that name."
     : `No diff shows this: it was added outside the chart${writer ? `, by ${code(writer)}` : ""}, and goes with the list or map around it.`;
   let remedy = "Check that nothing needs it any more.";
   if (requiredBy.length > 0) remedy = "Keep it, or remove what refers to it as well.";
   if (isUnseen)
     remedy = stillRendered
-      ? "Deploy twice in a row: the second upgrade puts it back."
+      ? part.noun === "key"
+        ? "Give it a value, or an empty string."
+        : "Deploy twice in a row: the second upgrade puts it back."
       : "Add it to the chart, or remove it by hand first.";
   return {
     object: after,
@@ -203,7 +207,9 @@ function judge(loss: Loss): Observation {
 
 export function* deletedParts(scenario: Scenario): Results {
   for (const { before, after } of updatedObjects(scenario)) {
-    const lost = partsOnlyIn(before, after);
+    const isBlankInChart = (part: Part): boolean =>
+      isEmpty(part.value) && part.noun === "key" && hasPart(scenario.rendered.get(after.id), part);
+    const lost = partsOnlyIn(before, after).filter((part) => !isBlankInChart(part));
     const gained = lost.length > 0 ? partsOnlyIn(after, before) : [];
     for (const part of lost) {
       const added = gained.filter((other) => other.noun === part.noun && other.container === part.container);

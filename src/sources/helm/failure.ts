@@ -4,8 +4,9 @@ import { type Chart, locate } from "../chart/assemble.ts";
 import { ChartError } from "../errors.ts";
 import { definitionOf, type ValuesFile } from "../values.ts";
 
+const GUARD = /execution error at|error calling (required|fail)/;
 const CAUSES: [RegExp, string][] = [
-  [/execution error at|error calling (required|fail)/, "a `required` or `fail` guard stops it"],
+  [GUARD, "a `required` or `fail` guard stops it"],
   [/parse error (at|in)/, "the template's syntax is wrong"],
   [/YAML parse error on/, "its output is not valid YAML"],
   [/nil pointer evaluating|index of (untyped )?nil/, "it reads a field of something that is unset"],
@@ -58,6 +59,7 @@ function schemaViolation(helmText: string, chart: Chart, values: ValuesFile[]): 
     key,
     file: definitionOf(values, path),
     helmText,
+    wantsValues: true,
   });
 }
 
@@ -87,5 +89,9 @@ export function explainFailure(helmText: string, chart: Chart, values: ValuesFil
   const expression =
     /function "(\w+)" not defined/.exec(error)?.[1] ?? [...error.matchAll(/ at <([$.][\w.]+)>/g)].at(-1)?.[1];
   if (expression && place?.file.content.includes(expression)) cause += ` (${code(expression)})`;
-  return new ChartError(cause, { file: place && { path: place.file.path, line: place.line }, helmText });
+  return new ChartError(cause, {
+    file: place && { path: place.file.path, line: place.line },
+    helmText,
+    wantsValues: GUARD.test(error),
+  });
 }

@@ -89,7 +89,8 @@ export class Helm {
       signal?.throwIfAborted();
       const result = await execa(program, rest, {
         cwd: folder,
-        env: sealedEnvironment(join(folder, "home")),
+        // Collecting garbage less often makes a render faster, and the second limit keeps that below the cap.
+        env: { ...sealedEnvironment(join(folder, "home")), GOGC: "400", GOMEMLIMIT: String(Math.floor(memory / 4)) },
         extendEnv: false,
         stdin: "ignore",
         stripFinalNewline: false,

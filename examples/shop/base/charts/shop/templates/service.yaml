@@ -1,10 +1,10 @@
 apiVersion: v1
 kind: Service
 metadata:
-  name: { { .Release.Name } }
+  name: {{ .Release.Name }}
 spec:
   selector:
-    app: { { .Release.Name } }
+    app: {{ .Release.Name }}
   ports:
     - name: http
       port: 80

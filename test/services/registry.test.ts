@@ -1,0 +1,66 @@
+import { execa } from "execa";
+import { expect, onTestFinished, test } from "vitest";
+import { freePort } from "../../scripts/free-port.ts";
+import { dependingOn, storeChart } from "../support/chart-server.ts";
+import { check, WEB } from "../support/check.ts";
+import { temporaryFile, temporaryFolder, writeTree } from "../support/repository.ts";
+import { eventually } from "../support/server.ts";
+
+const [username, password] = ["robot", "canary"];
+
+/** A real private registry, to which real Helm has pushed three versions. */
+async function registry() {
+  const host = `127.0.0.1:${await freePort()}`;
+  const HOME = temporaryFolder();
+  const hashing = temporaryFolder();
+  const chart = {
+    "Chart.yaml": "apiVersion: v2\nname: hash\nversion: 1.0.0",
+    "templates/a.yaml": `line: {{ htpasswd "${username}" "${password}" }}`,
+  };
+  const line = /line: (.*)/.exec(
+    (await execa(process.env.HELM_BIN, ["template", writeTree(hashing, chart)])).stdout,
+  )[1];
+  const config = {
+    version: "0.1",
+    storage: { filesystem: { rootdirectory: temporaryFolder() } },
+    http: { addr: host },
+    auth: { htpasswd: { realm: "test", path: temporaryFile(line) } },
+  };
+  const child = execa("docker-registry", ["serve", temporaryFile(JSON.stringify(config))], {
+    reject: false,
+    stdio: "ignore",
+  });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  await eventually(() => fetch(`http://${host}/v2/`).catch(() => Promise.reject(new Error("the registry is not up"))));
+  for (const version of ["1.0.0", "1.1.0+build", "2.0.0"]) {
+    const args = [
+      "push",
+      temporaryFile(storeChart(version), "store.tgz"),
+      `oci://${host}/charts`,
+      "--plain-http",
+      "--username",
+      username,
+      "--password",
+      password,
+    ];
+    await execa(process.env.HELM_BIN, args, { env: { HOME } });
+  }
+  return `oci://${host}/charts`;
+}
+
+test("a dependency is pulled from a private OCI registry, by range and by version", async () => {
+  const repository = await registry();
+  const sides = ["^1.0.0", "2.0.0"].map((version) => dependingOn({ repository, version }));
+  const withLogin = (login) => ({
+    settings: { chartRepositories: [{ url: repository, plainHttp: true, ...login }] },
+    env: { PASSWORD: password },
+  });
+  const { introduced, diff, stdout } = await check(...sides, WEB, withLogin({ username, passwordEnv: "PASSWORD" }));
+  expect(introduced).toEqual(["error pending-deletion data"]);
+  expect(diff).toContain("- data.V: 1.1.0+build");
+  expect(stdout).not.toContain(password);
+  expect(await check(...sides, WEB, withLogin({}))).toMatchObject({
+    status: 2,
+    errors: [{ message: expect.stringContaining("401") }],
+  });
+});
