@@ -42,6 +42,8 @@ export interface Release {
   env?: EnvContract;
   /** The Argo CD, Flux or helmfile file that defines it. */
   definedIn?: string;
+  /** What the configuration says that it is rendered from, less its version and before patterns are matched. */
+  entry?: string;
   /** What was seen in its definition but cannot be followed. */
   caveats?: string[];
 }

@@ -3,6 +3,7 @@ import type { RepositoryApi } from "./api.ts";
 import type { Outcome } from "./outcome.ts";
 
 export const CHECK_NAME = "Chart Drift";
+const BLOCKED = ":blocked:";
 const ANNOTATIONS_A_REQUEST = 50;
 
 export interface CheckRun {
@@ -81,9 +82,26 @@ export class Check {
     );
   }
 
-  async finish({ conclusion, title, summary, receipts, annotations, base = "" }: Outcome): Promise<void> {
+  /** GitHub keeps checks by commit, so a pass here would also open the way for another pull request that is blocked. */
+  async #blockedTwin(runs: CheckRun[]): Promise<number | undefined> {
+    const newest = new Map(runs.toReversed().map(({ externalId }) => [parseExternalId(externalId).number, externalId]));
+    for (const [number, externalId] of newest) {
+      if (!number || number === parseExternalId(this.#prefix).number || !externalId.includes(BLOCKED)) continue;
+      const { data } = await this.#api.call((rest) => rest.pulls.get({ ...this.#api.name, pull_number: number }));
+      if (data.state === "open" && data.head.sha === this.#commit) return number;
+    }
+    return undefined;
+  }
+
+  async finish(outcome: Outcome): Promise<void> {
+    const { summary, receipts, annotations, base = "" } = outcome;
     const { name } = this.#api;
-    const externalId = `${this.#prefix}${base}:${shortHash(JSON.stringify(annotations))}`;
+    const passes = outcome.conclusion === "success" || outcome.conclusion === "neutral";
+    const runs = await this.#runs();
+    const twin = passes ? await this.#blockedTwin(runs) : undefined;
+    const conclusion = twin ? "failure" : outcome.conclusion;
+    const externalId = `${this.#prefix}${base}${passes ? ":passes:" : BLOCKED}${shortHash(JSON.stringify(annotations))}`;
+    const title = twin ? `Pull request ${twin} has the same commit, and is blocked` : outcome.title;
     const output = { title, summary, text: receipts };
     const result = {
       ...name,
@@ -102,7 +120,10 @@ export class Check {
       for (const left of older.filter(({ isFinished }) => !isFinished))
         await rest.checks.update({ ...result, check_run_id: left.id, output });
       // Annotations can only be added to, so a finished run is reused only if it has these very ones.
-      const isReusable = run?.isFinished && run.externalId.split(":").at(-1) === externalId.split(":").at(-1);
+      const isReusable =
+        run?.isFinished &&
+        run.id >= (runs[0]?.id ?? 0) &&
+        run.externalId.split(":").at(-1) === externalId.split(":").at(-1);
       isNew ||= !isReusable;
       const full = { ...result, output: isReusable ? output : { ...output, annotations: first } };
       const isUpdate = run && (isReusable || !run.isFinished);

@@ -12,11 +12,20 @@ export async function refreshVerdicts(
   const api = await app.repository(job.installation, job);
   const pulls = await openPulls(api);
   const place = placeOf(job);
+  // Most pushes are to branches that no release is deployed from, which one look at each base branch shows.
+  const answers = new Map<string, Promise<boolean>>();
+  const isWatched = (baseRef: string, watches: string): Promise<boolean> => {
+    const base = `refs/heads/${baseRef}`;
+    const answer =
+      answers.get(base) ??
+      reviewer.isStale({ remote: app.remote(api), place, base, head: base, cause: { watches } }, signal);
+    answers.set(base, answer);
+    return answer;
+  };
   const causeFor = async (pull: Pull): Promise<StaleCause | "unreviewed" | undefined> => {
     if (job.type === "deployment") return { environment: job.environment };
-    // A pull request's own branch is no deployed ref, and holds no state.
     if (job.branch !== pull.baseRef)
-      return pulls.some(({ headRef }) => headRef === job.branch) ? undefined : { branch: job.branch };
+      return (await isWatched(pull.baseRef, job.branch)) ? { branch: job.branch } : undefined;
     const { baseSha } = parseExternalId((await new Check(api, app.id, pull.head, pull).latest())?.externalId);
     return baseSha ? { reviewedBase: baseSha } : "unreviewed";
   };

@@ -66,6 +66,8 @@ export function conceal(body: JsonMap, shape: Shape, provenance: Provenance): Js
         : STRUCTURAL_MAPS.has(parent.name) || form === "quantity";
       if (isAnnotation && OBJECT_COPY.test(key)) place.secrecy = isSecret ? secret : "private";
     }
+    // A custom resource may carry a whole Secret.
+    if (node.kind === "Secret" && /^(data|stringData)$/.test(key)) place.secrecy = secret;
     // Nothing that was deployed is ever shown, whatever its name.
     if (provenance === "deployed") return place;
     // Env entries, also in a custom resource; and any name-value pair or branch that is named like a credential.

@@ -5,17 +5,24 @@ import { openSides } from "./review.ts";
 import { openSide, type Side } from "./side.ts";
 
 /** What has happened since a review: its base branch moved on, another branch did, or something was deployed. */
-export type StaleCause = { reviewedBase: string } | { branch: string } | { environment: string };
+export type StaleCause =
+  | { reviewedBase: string }
+  | { branch: string }
+  | { environment: string }
+  /** Asks only whether any release takes its state from this branch. */
+  | { watches: string };
 
 /** Whether a pull request's verdict may have changed. Nothing is rendered. */
 export async function isStale(run: Run, baseTip: string, headCommit: string, cause: StaleCause): Promise<boolean> {
   if ("reviewedBase" in cause && cause.reviewedBase === baseTip) return false;
   const { base, head, policy } = await openSides(run, baseTip, headCommit);
   const touched = planReview(base, head).pairs.flatMap((pair) => (pair.isTouched ? pair.head : []));
-  if ("branch" in cause)
-    return touched.some(
-      ({ deployed }) => !deployed?.repository && (deployed?.branch ?? deployed?.ref) === cause.branch,
-    );
+  const follows =
+    (branch: string) =>
+    ({ deployed }: Release): boolean =>
+      !deployed?.repository && (deployed?.branch ?? deployed?.ref) === branch;
+  if ("watches" in cause) return [...policy.releases.values()].some(follows(cause.watches));
+  if ("branch" in cause) return touched.some(follows(cause.branch));
   if ("environment" in cause) {
     const isNamed = ({ environment }: Release): boolean =>
       environment?.toLowerCase() === cause.environment.toLowerCase();

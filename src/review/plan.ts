@@ -9,6 +9,8 @@ export interface Pair {
   /** Undefined for a release that base has no chart for. */
   base?: Release;
   isTouched: boolean;
+  /** Head no longer names these files, but the deploy may. Values files that head lacks are taken from base. */
+  isFormer?: boolean;
 }
 
 export interface Plan {
@@ -16,15 +18,11 @@ export interface Plan {
   redefined: Pick<Change, "release" | "definition">[];
 }
 
-const locations = (release: Release): string =>
-  [chartKey(release), ...release.values.flatMap(({ file, inline }) => (inline ? [] : file))].join("\n");
 const renderInputs = ({ chart, values, set, kubeVersion, apiVersions, helm }: Release): string =>
   JSON.stringify([chart, values.map(({ file, inline }) => inline ?? file), set, kubeVersion, apiVersions, helm]);
 
 const hasChartIn = ({ tree }: Side, { chart }: Release): boolean =>
   typeof chart !== "string" || tree.find(chart) !== undefined;
-const hasValuesIn = ({ tree }: Side, { values }: Release): boolean =>
-  values.every(({ file, optional }) => optional || tree.find(file));
 
 /** A pull request says where the files are, but not what they are checked against. */
 function underPolicy(head: Release, base: Release | undefined): Release {
@@ -33,40 +31,55 @@ function underPolicy(head: Release, base: Release | undefined): Release {
   return { ...head, deployed, apply, deployer, env, group };
 }
 
+/** A release that is new in name may still have its chart, and some of its values, on base. */
+function onBase(base: Side, release: Release): Release | undefined {
+  const values = release.values.map((layer) => ({ ...layer, optional: layer.optional || !base.tree.find(layer.file) }));
+  return hasChartIn(base, release) ? { ...release, values } : undefined;
+}
+
+/** Pairs by key. An environment is only a label, so a release that gets a new one is still the same release. */
+function predecessors(base: Side, head: Side): Map<Release, Release | undefined> {
+  const unclaimed = [...base.releases].flatMap(([key, old]) => (head.releases.has(key) ? [] : old));
+  const relabelled = (release: Release): Release | undefined => {
+    const namesakes = unclaimed.filter(
+      ({ name, namespace }) => name === release.name && namespace === release.namespace,
+    );
+    const old =
+      namesakes.find((it) => renderInputs(it) === renderInputs(release)) ?? (base.isGuessed ? undefined : namesakes[0]);
+    return old && unclaimed.splice(unclaimed.indexOf(old), 1)[0];
+  };
+  return new Map([...head.releases].map(([key, release]) => [release, base.releases.get(key) ?? relabelled(release)]));
+}
+
 export function planReview(base: Side, head: Side): Plan {
   const plan: Plan = { pairs: [], redefined: [] };
   const differs = (old: Release, next: Release): boolean =>
     renderInputs(old) !== renderInputs(next) || base.charts.signature(old) !== head.charts.signature(next);
   const file = head.isGuessed ? undefined : head.configFile;
+  const keepWatching = (old: Release): void => {
+    if (hasChartIn(head, old) && differs(old, old))
+      plan.pairs.push({ head: old, base: old, isTouched: true, isFormer: true });
+  };
 
-  for (const [key, named] of head.releases) {
-    const old = base.releases.get(key);
+  const matches = predecessors(base, head);
+  for (const [named, old] of matches) {
     const release = underPolicy(named, old);
-    // A release that is new in name may still have its chart, and some of its values, on base.
-    const source = old ?? release;
-    const earlier = hasChartIn(base, source)
-      ? {
-          ...source,
-          values: source.values.map((layer) => ({ ...layer, optional: layer.optional || !base.tree.find(layer.file) })),
-        }
-      : undefined;
-    plan.pairs.push({ head: release, base: earlier, isTouched: !old || differs(old, release) });
-    if (!old || locations(old) === locations(release) || base.isGuessed) continue;
+    plan.pairs.push({ head: release, base: onBase(base, old ?? release), isTouched: !old || differs(old, release) });
+    if (!old || old.entry === named.entry || (base.isGuessed && chartKey(old) === chartKey(named))) continue;
     plan.redefined.push({ release, definition: { change: "moved", file } });
-    if (hasChartIn(head, old) && hasValuesIn(head, old) && differs(old, old))
-      plan.pairs.push({ head: old, base: old, isTouched: true });
+    keepWatching(old);
   }
 
-  for (const [key, old] of base.releases) {
-    if (head.releases.has(key)) continue;
-    const remains = hasChartIn(head, old) && hasValuesIn(head, old);
-    const hasHeir = [...head.releases].some(
-      ([other, it]) => !base.releases.has(other) && it.name === old.name && it.namespace === old.namespace,
-    );
-    const isOnlyGuessedAnew = base.isGuessed && (old.definedIn ? hasHeir : remains || hasHeir);
-    if (isOnlyGuessedAnew && !head.fault) continue;
-    if (!head.fault) plan.redefined.push({ release: old, definition: { change: "dropped", file } });
-    if (remains) plan.pairs.push({ head: old, base: old, isTouched: differs(old, old) });
+  const matched = new Set(matches.values());
+  const added = [...matches].flatMap(([release, old]) => (old ? [] : release));
+  for (const old of [...base.releases.values()].filter((release) => !matched.has(release))) {
+    // One guess that gives way to another, or to a configuration for the same chart, drops nothing.
+    const isHeir = (it: Release): boolean =>
+      old.definedIn ? it.name === old.name && it.namespace === old.namespace : chartKey(it) === chartKey(old);
+    if (base.isGuessed && added.some(isHeir)) continue;
+    const isOnlyUnlisted = base.isGuessed && !head.isGuessed && hasChartIn(head, old);
+    if (!head.fault && !isOnlyUnlisted) plan.redefined.push({ release: old, definition: { change: "dropped", file } });
+    keepWatching(old);
   }
   return plan;
 }

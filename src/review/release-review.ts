@@ -7,7 +7,7 @@ import { type Problem, type Receipt, type ReleaseSummary, WHOLE_RELEASE } from "
 import type { Unchecked } from "../rules/rule.ts";
 import type { Change, RenderFailure } from "../rules/support/change.ts";
 import type { Chart, FetchChart } from "../sources/chart/assemble.ts";
-import { ChartError, InputError } from "../sources/errors.ts";
+import { ChartError, InputError, PassingError } from "../sources/errors.ts";
 import { fixedArguments } from "../sources/helm/template.ts";
 import { code } from "../text/phrases.ts";
 import { readContract } from "./contract.ts";
@@ -101,10 +101,15 @@ export async function reviewRelease(run: Run, sides: Sides, pair: Pair): Promise
   let state = await readState(run, deployedAs, sides.policy.tree, sides.fetchChart).catch(
     despite(notConsulted("it could not be read")),
   );
-  const context = renderContext(state, sides.fetchChart);
+  const context = {
+    ...renderContext(state, sides.fetchChart),
+    formerValues: pair.isFormer ? sides.base.tree : undefined,
+  };
   const renderBase = (revision: number): Promise<Rendering | ChartError> | undefined =>
     pair.base &&
     orChartError(renderRelease(run, sides.base.tree, pair.base, { ...context, revision })).catch((error: unknown) => {
+      // With no stored release to stand in, a base that could not be fetched would hide every deletion.
+      if (error instanceof PassingError && !state.stored) problems.push(problemFrom(error, release));
       // Whatever keeps base from rendering, such as a chart repository that is gone, head may be what mends it.
       if (error instanceof InputError) return new ChartError(error.message);
       throw error;

@@ -26,6 +26,8 @@ export interface RenderContext {
   /** Each as `apiVersion/Kind`. */
   apis: string[];
   likelyHelm?: 3 | 4;
+  /** Where to find values files that the rendered tree lacks. */
+  formerValues?: Tree;
 }
 
 export interface Rendering {
@@ -67,7 +69,7 @@ export async function renderRelease(
   const { templater, limits } = run.engine;
   const helm = await Helm.find(release.helm, context.likelyHelm);
   const chart = await assembleChart(tree, release.chart, context.fetchChart, limits);
-  const values = await readValues(tree, release, chart);
+  const values = await readValues(tree, release, chart, context.formerValues);
   const traits = traitsOf([...chart.files.values(), ...values.slice(1).map(({ content }) => content)]);
   const apis = [
     ...context.apis,
@@ -100,7 +102,7 @@ export async function renderRelease(
     });
 
   let output = await attempt();
-  if (output instanceof ChartError && output.helmText && traits.usesLookup && isHelm) {
+  if (output instanceof ChartError && output.mayNeedLookup && traits.usesLookup && isHelm) {
     const { file } = output;
     request.isUpgrade = false;
     output = await attempt();

@@ -6,16 +6,19 @@ import type { Rule } from "./rule.ts";
 import { lookupIn, ownObjects, type Scenario } from "./support/scenario.ts";
 import { named } from "./support/wording.ts";
 
+const WRITES_NOTHING = /(Monitor|Rule|Route|Gateway|VirtualService|Policy|ScaledObject|Autoscaler|Rollout|Middleware)$/;
+
 /** A custom resource such as an ExternalSecret, or a Job, that names the target and so may write it. */
-function possibleMaker(scenario: Scenario, { target }: Reference): KubeObject | undefined {
+function possibleMaker(scenario: Scenario, { target, targetId }: Reference): KubeObject | undefined {
+  const rendered = scenario.rendered.get(targetId);
+  if (rendered && !isEmpty(dataOf(rendered))) return undefined;
+  const namesIt = (text: string): boolean => text.split(/[^\w.-]+/).includes(target.name);
   return [...ownObjects(scenario), ...scenario.hooks].find((object) => {
-    if (isBuiltIn(object) && object.kind !== "Job") return false;
-    if (referencesOf(object).some((reference) => reference.target.name === target.name)) return false;
-    return [...leavesOf(object.body)].some((leaf) =>
-      typeof leaf === "object"
-        ? leaf.test((text) => text.split(/[^\w.-]+/).includes(target.name))
-        : !isBuiltIn(object) && leaf === target.name,
-    );
+    if (isBuiltIn(object) ? object.kind !== "Job" : WRITES_NOTHING.test(object.kind)) return false;
+    if (referencesOf(object).some((reference) => reference.targetId === targetId)) return false;
+    // Operators name what they make after their resource.
+    if (!isBuiltIn(object) && target.name.includes(object.name)) return true;
+    return [...leavesOf(object.body.spec)].some((leaf) => typeof leaf === "object" && leaf.test(namesIt));
   });
 }
 

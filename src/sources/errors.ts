@@ -22,13 +22,19 @@ export class ChartError extends Error {
   readonly helmText: string | undefined;
   /** The chart itself asks for a value that it was not given. */
   readonly wantsValues: boolean | undefined;
+  /** A guard stopped it, or it failed in a template that calls `lookup`. */
+  readonly mayNeedLookup: boolean | undefined;
 
-  constructor(cause: string, details: Partial<Pick<ChartError, "file" | "key" | "helmText" | "wantsValues">> = {}) {
+  constructor(
+    cause: string,
+    details: Partial<Pick<ChartError, "file" | "key" | "helmText" | "wantsValues" | "mayNeedLookup">> = {},
+  ) {
     super(cause);
     this.file = details.file;
     this.key = details.key;
     this.helmText = details.helmText;
     this.wantsValues = details.wantsValues;
+    this.mayNeedLookup = details.mayNeedLookup;
   }
 }
 

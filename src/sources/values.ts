@@ -30,16 +30,18 @@ export interface ValuesFile {
 export type ValuesPath = string[];
 
 /** The chart's own values.yaml, then each of the release's layers. */
-export async function readValues(tree: Tree, release: Release, chart: Chart): Promise<ValuesFile[]> {
+export async function readValues(tree: Tree, release: Release, chart: Chart, fallback?: Tree): Promise<ValuesFile[]> {
   const folder = typeof release.chart === "string" ? release.chart : release.chart.name;
   const own = cleanPath(folder, "values.yaml");
   const files: ValuesFile[] = [
     { path: own, content: chart.files.get("values.yaml") ?? Buffer.alloc(0), gitId: tree.file(own)?.id },
   ];
-  const contents = await tree.readAll(release.values.flatMap(({ file }) => tree.file(file) ?? []));
+  // One call to git for all of them; the reads below then find them cached.
+  await tree.readAll(release.values.flatMap(({ file }) => tree.file(file) ?? []));
   for (const { file, inline, optional } of release.values) {
-    const entry = tree.file(file);
-    const content = entry && contents.get(entry);
+    const home = tree.file(file) || !fallback ? tree : fallback;
+    const entry = home.file(file);
+    const content = entry && (await home.bytes(file));
     if (!content && optional) continue;
     if (!content) throw new ChartError(`the values file ${tree.whyMissing(file)}`);
     const placeholder = inline === undefined && placeholderKind(content);

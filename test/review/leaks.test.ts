@@ -43,7 +43,14 @@ function objectsWith(marked, deployed) {
     written(deployment(container, { metadata: { annotations: copy } }), "kubectl-edit", [...APP, "args"]),
     written(
       object("example.com/v1", "Widget", "gadget", {
-        spec: { name: open, image: open, parts: [{ name: open }], env: env({ A: marked }), auth: { password: marked } },
+        spec: {
+          name: open,
+          image: open,
+          parts: [{ name: open }],
+          env: env({ A: marked }),
+          auth: { password: marked },
+          inner: { kind: "Secret", stringData: { db: marked } },
+        },
       }),
       "kubectl-edit",
       ["spec", "parts", { name: open }],

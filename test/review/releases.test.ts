@@ -155,6 +155,48 @@ describe("configuration", () => {
     expect([status, [...new Set(introduced)]]).toEqual([1, ["error pending-deletion data", ...more]]);
   });
 
+  const DISK = {
+    ...SHOP,
+    ...chart(OPTIONAL_CLAIM),
+    ...config({ values: ["a.yaml"] }),
+    "a.yaml": "disk: true",
+    "state/web.yaml": manifest(configMap({ A: "1" }), claim()),
+  };
+  const NO_RELEASES = { [CONFIG_FILE]: "releases: []" };
+  test.each([
+    [
+      "dropping the release and its values file",
+      DISK,
+      { ...chart(configMap({ A: "1" })), ...NO_RELEASES, "a.yaml": null },
+    ],
+    [
+      "setting a value in the configuration alone",
+      DISK,
+      { "a.yaml": "disk: false", ...config({ values: ["a.yaml"], set: { disk: true } }) },
+    ],
+    [
+      "moving the chart under a new environment",
+      DISK,
+      { chart: null, ...chart(configMap({ A: "1" }), "new"), ...config({ chart: "new", environment: "other" }) },
+    ],
+    ["adding an empty configuration", chart([configMap({}), claim()]), { ...chart(configMap({})), ...NO_RELEASES }],
+    [
+      "ignoring a template of a chart at the root",
+      { ...chart(configMap({}), "."), "templates/claim.yaml": manifest(claim()) },
+      { ".helmignore": "templates/claim.yaml" },
+    ],
+  ])("%s hides no deletion", async (_, base, head) => {
+    expect((await check(base, head)).introduced).toContain("error pending-deletion data");
+  });
+
+  test("a values file can be renamed, and a pattern can gain one", async () => {
+    expect(
+      (await check(DISK, { ...config({ values: ["b.yaml"] }), "a.yaml": null, "b.yaml": "disk: true" })).introduced,
+    ).toEqual(["notice release-changed web"]);
+    const needsMore = { "more.yaml": "more: 1", "chart/templates/more.yaml": "# {{ required `needed` .Values.more }}" };
+    expect((await check({ ...DISK, ...config({ values: ["*.yaml"] }) }, needsMore)).introduced).toEqual([]);
+  });
+
   test("a pull request can move the chart", async () => {
     const moved = {
       chart: null,

@@ -105,6 +105,12 @@ describe("where helm template misleads", () => {
     ).toEqual(["error render-fails"]);
   });
 
+  test("an upgrade-only error that has nothing to do with lookup stays an error", async () => {
+    const base = chart([secretFrom(`{{ ${LOOKUP} | len | toString | b64enc }}`)]);
+    const head = { "chart/templates/bug.yaml": "{{ if .Release.IsUpgrade }}{{ .Values.a.b }}{{ end }}" };
+    expect((await check(base, head, WEB)).introduced).toEqual(["error render-fails"]);
+  });
+
   test("only an object whose own presence hangs on lookup is an uncertain deletion", async () => {
     const extra = configMap({ A: "1" }, "extra");
     const gated = `{{ if ${LOOKUP} }}\n${manifest(extra)}\n{{ end }}`;

@@ -101,6 +101,14 @@ describe("pending-deletion", () => {
     expect(judge({ stored: bare, base: full, head: bare }).of("pending-deletion")).toEqual([]);
   });
 
+  test("is no worse once fewer workloads need the deleted object", () => {
+    const other = (container) => deployment(container, { name: "other" });
+    const base = [reader(), other({ envFrom: FROM_CONFIG })];
+    expect(
+      judge({ stored: [configMap({ K: "1" }), ...base], base, head: [reader(), other()] }).of("pending-deletion"),
+    ).toContain("existing error web-config");
+  });
+
   test("says what is uncovered, and pairs a renamed key", () => {
     const uncovering = judge({
       base: [configMap({ K: "1" }), reader({ env: env({ K: "2" }) })],

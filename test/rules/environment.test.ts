@@ -138,6 +138,11 @@ describe("missing-reference", () => {
   const fromSecret = deployment({ envFrom: FROM_SECRET });
   test.each([
     ["a key that the chart lacks", { head: [PLAIN[0], needs("QUEUE")] }, ["introduced error QUEUE"]],
+    [
+      "a key beside a monitor of the same name",
+      { head: [PLAIN[0], needs("QUEUE"), object("monitoring.coreos.com/v1", "ServiceMonitor", "web-config")] },
+      ["introduced error QUEUE"],
+    ],
     ["an optional key", { head: [PLAIN[0], needs("QUEUE", true)] }, []],
     ["a Secret that nobody looked for", { head: [PLAIN[0], fromSecret] }, []],
     [

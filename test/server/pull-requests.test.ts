@@ -118,6 +118,17 @@ describe("a pull request", () => {
     expect(repository.conclusion(sha)).toBe("success");
   });
 
+  test("cannot turn green through another pull request of the same commit", async () => {
+    const { repository, sha } = await blockedPull();
+    repository.git.git("branch", "side", sha);
+    const twin = repository.moveHead(2, sha);
+    twin.pull_request.base.ref = "side";
+    await settled(repository.send("pull_request", twin));
+    expect(repository.checksOn(sha).map(({ conclusion }) => conclusion)).toEqual(["failure", "failure"]);
+    await settled(repository.say(1, "maintainer", `/drift ack ${idIn(commentOn(repository))} intended`));
+    expect(repository.conclusion(sha)).toBe("success");
+  });
+
   test("ends with the newest push's result, and the older run is cancelled", async () => {
     const repository = github.host(SHOP);
     const slow = { "chart/templates/slow.yaml": "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}" };
@@ -350,5 +361,11 @@ describe("a verdict stays fresh", () => {
     await settled(deployed("failure"));
     await settled(Promise.all([deployed("success"), deployed("success"), deployed("success")]));
     expect(repository.checksOn(sha).flatMap(({ history }) => history)).toEqual(["failure", "success"]);
+
+    repository.git.branch("production", SHOP);
+    await settled(repository.send("push", { ref: "refs/heads/other" }));
+    expect(repository.conclusion(sha)).toBe("success");
+    await settled(repository.send("push", { ref: "refs/heads/production" }));
+    expect(repository.conclusion(sha)).toBe("failure");
   });
 });

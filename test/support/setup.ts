@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { ensureHelm } from "../../scripts/tools.ts";
 
 export default async function setup() {
+  // Suites that run together share one set-up.
+  if (process.env.KUBECONFIG?.includes("drift-tests-")) return () => undefined;
   const folder = mkdtempSync(join(tmpdir(), "drift-tests-"));
   const outer = process.env.TMPDIR ?? tmpdir();
   Object.assign(process.env, {

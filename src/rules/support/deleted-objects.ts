@@ -87,7 +87,7 @@ function judge(scenario: Scenario, gone: KubeObject, successor: Successor | unde
       : users.length > 0
         ? "Keep it in the chart, or remove the references with it."
         : "Check that nothing outside the chart uses it.",
-    fingerprint: users.join(),
+    measure: new Set(users).size,
   };
 }
 

@@ -201,7 +201,7 @@ function judge(loss: Loss): Observation {
       isUnseen && surprise,
     ),
     remedy: harmless ? "Nothing, if that is intended." : remedy,
-    fingerprint: requiredBy.join(),
+    measure: new Set(requiredBy).size,
   };
 }
 

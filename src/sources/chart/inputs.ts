@@ -52,7 +52,7 @@ export class ChartIndex {
     if (typeof entry !== "object" || entry.type !== "folder") return;
     // The root's id is its commit's, which changes with every file.
     if (entry.path === "")
-      found.set(path, this.tree.entries.flatMap((it) => (/^[^./][^/]*$/.test(it.path) ? it.id : [])).join());
+      found.set(path, this.tree.entries.flatMap((it) => (/^(?!\.git)[^/]+$/.test(it.path) ? it.id : [])).join());
     for (const link of this.tree.linksBelow(entry)) this.#collect(link, found);
     const charts = this.tree.find(cleanPath(entry.path, "charts"));
     const nested =

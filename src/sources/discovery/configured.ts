@@ -102,6 +102,15 @@ function* expand(entry: ReleaseEntry, charts: ChartIndex): Generator<Release> {
         deployer: entry.deployer ?? "helm",
         deployed: entry.deployed && fillAll(entry.deployed),
         env: entry.env && fillAll(entry.env),
+        entry: JSON.stringify([
+          entry.from ?? chart,
+          entry.repository,
+          entry.values.map(fill),
+          entry.set,
+          entry.kubeVersion,
+          entry.apiVersions,
+          entry.helm,
+        ]),
       };
     }
   }

@@ -3,6 +3,7 @@ import { code } from "../../text/phrases.ts";
 import { type Chart, locate } from "../chart/assemble.ts";
 import { ChartError } from "../errors.ts";
 import { definitionOf, type ValuesFile } from "../values.ts";
+import { traitsOf } from "./templates.ts";
 
 const GUARD = /execution error at|error calling (required|fail)/;
 const CAUSES: [RegExp, string][] = [
@@ -93,5 +94,6 @@ export function explainFailure(helmText: string, chart: Chart, values: ValuesFil
     file: place && { path: place.file.path, line: place.line },
     helmText,
     wantsValues: GUARD.test(error),
+    mayNeedLookup: GUARD.test(error) || traitsOf(places.map(({ file }) => file.content)).usesLookup,
   });
 }
