@@ -23,6 +23,11 @@ function reviewLocally(flags: CheckFlags): Promise<Report> {
     ]);
     const { report } = await review(run, { baseTip, headCommit, everything: flags.all });
     if (report.releases.length === 0) validateNamedState(run);
+    if (report.conclusion === "success" && report.releases.length === 0) {
+      report.notes.push(
+        "No file of any release differs from base. Add `--all` to see what the next deploy does anyway.",
+      );
+    }
     return flags.head ? report : { ...report, commits: { base: baseTip } };
   });
 }

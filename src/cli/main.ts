@@ -1,8 +1,9 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { problemFrom } from "../review/problems.ts";
-import { errorCode } from "../sources/errors.ts";
-import { complain } from "./output.ts";
+import { failedReport } from "../review/review.ts";
+import { errorCode, InputError } from "../sources/errors.ts";
+import { complain, hasPrinted, print } from "./output.ts";
 import { buildProgram } from "./program.ts";
 
 // A reader such as `head` may close the pipe; the exit status still stands.
@@ -22,6 +23,13 @@ function describe(error: unknown): string {
 try {
   await buildProgram().parseAsync();
 } catch (error) {
-  if (!(error instanceof CommanderError)) complain(describe(error));
-  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
+  const isBadCall = error instanceof CommanderError;
+  const message = isBadCall ? error.message.replace(/^error: /, "") : describe(error);
+  if (!isBadCall) complain(message);
+  process.exitCode = isBadCall && error.exitCode === 0 ? 0 : 2;
+  // A script that asked for a JSON report gets one, whatever went wrong.
+  const [, command] = /^(check|audit) (.* )?--format[ =]json\b/.exec(process.argv.slice(2).join(" ")) ?? [];
+  if (command && process.exitCode === 2 && !hasPrinted()) {
+    await print("json", failedReport(command === "audit" ? "audit" : "review", new InputError(message)), () => []);
+  }
 }

@@ -5,6 +5,9 @@ import { oneLine } from "../text/phrases.ts";
 export type Format = "text" | "markdown" | "json";
 
 const LONG_RUN = 2000;
+let printed = false;
+
+export const hasPrinted = (): boolean => printed;
 
 export function complain(message: string): void {
   process.stderr.write(`chart-drift: ${oneLine(message)}\n`);
@@ -17,6 +20,7 @@ export function progress(message: string): void {
 
 /** `detailFlag` names the flag that unfolds details in a terminal, unless it was given. */
 export async function print(format: Format, data: unknown, layout: () => Block[], detailFlag?: string): Promise<void> {
+  printed = true;
   const { NO_COLOR, FORCE_COLOR } = process.env;
   const color = !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : process.stdout.isTTY === true);
   if (format === "json") process.stdout.write(`${JSON.stringify(data, null, 2)}\n`);

@@ -62,15 +62,18 @@ export async function predictCommand(flags: PredictFlags): Promise<void> {
   );
 
   const apply = applyMethodOf(flags, state);
-  const { after, refusals } = new Predictor({
-    release,
-    deployer: "helm",
-    apply,
-    stored: indexById(state.stored?.objects ?? []),
-    live: state.live && indexById(state.live.objects),
-    status: state.stored?.latest?.status,
-    kubeVersion: flags.kubeVersion ?? state.facts?.kubeVersion,
-  }).predict(proposed.filter((object) => hookEvents(object).length === 0));
+  const { after, refusals } = new Predictor(
+    {
+      release,
+      deployer: "helm",
+      apply,
+      stored: indexById(state.stored?.objects ?? []),
+      live: state.live && indexById(state.live.objects),
+      status: state.stored?.latest?.status,
+      kubeVersion: flags.kubeVersion ?? state.facts?.kubeVersion,
+    },
+    proposed,
+  ).predict(proposed.filter((object) => hookEvents(object).length === 0));
 
   // With no version given, the cluster is taken to be a current one.
   const isCertain = ({ doubt, reason }: Refusal): boolean => !doubt || reason === "unserved-api";

@@ -35,12 +35,13 @@ export function isCredential(name: string, value: string): boolean {
 
 /** Generous, for hiding: a value hidden in vain costs little. */
 export function mayNameCredential(name: string): boolean {
-  return NAMED.test(name) || (/key|auth/i.test(name) && /(^|_)KEYS?$|(^|_)AUTH(_|$)/.test(words(name)));
+  if (NAMED.test(name) || /^(-[apuPW]|--user)$/.test(name)) return true;
+  return /key|auth|pw|pin/i.test(name) && /(^|_)KEYS?$|(^|_)(AUTH|PW|PIN)(_|$)/.test(words(name));
 }
 
 /** As generous, for a value under any name. */
 export function mayBeCredential(value: string): boolean {
-  if (NAMED.test(value)) return true;
+  if (NAMED.test(value) || /(^|\s)(-[apu]|--user[ =]) ?\S{4}/.test(value)) return true;
   if (URL_WITH_PASSWORD.test(value) || /\b(bearer|basic) \S|[?&](key|sig|code)=|\$(2[aby]|apr1)\$/i.test(value))
     return true;
   const longWords = value.match(/[\w+=]{20,}/g) ?? [];

@@ -79,7 +79,7 @@ export class ManifestReader {
       parsed.objects.get(variant) ??
       parsed.items.map((item) => {
         const identity = typeof item === "object" && item ? item : undefined;
-        return { ...toObject(item, namespace, provenance), source, document: identity };
+        return Object.assign(toObject(item, namespace, provenance), { source, document: identity });
       });
     parsed.objects.set(variant, objects);
     return objects;

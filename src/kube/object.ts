@@ -107,7 +107,17 @@ export function toObject(raw: Json, defaultNamespace: string, provenance: Proven
     metadata: mapValues(mapAt(raw, "metadata"), (value, key) => (BOOKKEEPING.test(key) ? undefined : value)),
   });
   delete content.status;
-  const object: KubeObject = { ...ref, id: idOf(ref), shape, body: conceal(content, shape, provenance) };
+  let body: JsonMap | undefined;
+  const object: KubeObject = {
+    ...ref,
+    id: idOf(ref),
+    shape,
+    // Most stored objects are rendered again word for word, and then nobody looks inside them.
+    get body(): JsonMap {
+      body ??= conceal(content, shape, provenance);
+      return body;
+    },
+  };
   if (metadata.managedFields?.length) object.managers = metadata.managedFields;
   if (isMap(raw.status) && isBuiltIn(ref)) {
     object.status = statusSchema.safeParse({ ...raw.status, generation: at(raw, "metadata", "generation") }).data;

@@ -6,6 +6,7 @@ export const openApiSchema = z.object({
   $ref: z.string().optional(),
   type: z.string().optional(),
   default: z.unknown().optional(),
+  enum: z.array(z.unknown()).optional(),
   get allOf() {
     return z.array(openApiSchema).optional();
   },
@@ -57,6 +58,7 @@ export function fieldFromOpenApi(schema: OpenApiSchema, resolve: Resolve = () =>
     patch: schema["x-kubernetes-patch-strategy"],
     mergeKey: schema["x-kubernetes-patch-merge-key"],
     default: fallback || undefined,
+    oneOf: z.array(z.string()).min(1).safeParse(schema.enum).data,
   };
   const stated = Object.entries(detail).filter(([, value]) => value !== undefined);
   return stated.length === 1 && detail.type ? detail.type : Object.fromEntries(stated);

@@ -14,6 +14,7 @@ export interface FieldDetail {
   patch?: string;
   mergeKey?: string;
   default?: string | number | boolean;
+  oneOf?: string[];
 }
 
 const TYPES = new Map(Object.entries<FieldEntry>(table.types));

@@ -74,6 +74,7 @@ export function whyDead(
   if (alias && !text.reads(path)) return { kind: "aliased", alias };
   const near = nearPath(path, layers, text);
   if (near) return { kind: "unknown", near };
+  if (at(layers.merged, ...path) === "false" && text.mentions(path)) return { kind: "quoted" };
   const conditions = dependency?.condition?.split(",").map((condition) => condition.trim()) ?? [];
   const off =
     conditions.find((condition) => at(layers.merged, ...condition.split(".")) === false) ?? layers.offSwitch(path);

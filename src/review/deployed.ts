@@ -56,7 +56,8 @@ export function stateFromFile(
   }
   const what = `the stored manifest ${code(name)}`;
   const all = readObjects(reader, text, release.namespace, what);
-  const isHook = (object: KubeObject): boolean => hookEvents(object).length > 0;
+  const hasHooks = text.includes("helm.sh/hook");
+  const isHook = (object: KubeObject): boolean => hasHooks && hookEvents(object).length > 0;
   return {
     source: "file",
     stored: {

@@ -1,10 +1,11 @@
 import { type Release, releaseTitle } from "../config/release.ts";
 import { agreement, type Layer } from "../kube/environment.ts";
+import { Hidden } from "../kube/hidden.ts";
 import { at, isEmpty, type Json } from "../kube/json.ts";
 import { idOf, indexById } from "../kube/object.ts";
 import { otherWriter } from "../kube/ownership.ts";
 import { formatPath, parsePath } from "../kube/path.ts";
-import { maskFor } from "../report/diff.ts";
+import { type Mask, maskFor } from "../report/diff.ts";
 import type { FileLine } from "../rules/rule.ts";
 import { partsOf } from "../rules/support/parts.ts";
 import { containersAfter, type RunningContainer, type Scenario } from "../rules/support/scenario.ts";
@@ -38,7 +39,7 @@ export interface Explanation {
   notChecked?: string;
 }
 
-function valuesLayers(name: string, layers: Layers): ExplainedLayer[] {
+function valuesLayers(name: string, layers: Layers, mask: Mask | undefined): ExplainedLayer[] {
   const path = parsePath(name) ?? [name];
   const files = layers.files.flatMap(({ file, values }, index) => {
     if (!covers(values, path)) return [];
@@ -50,7 +51,7 @@ function valuesLayers(name: string, layers: Layers): ExplainedLayer[] {
           ? "replaces what is around it"
           : isEmpty(value)
             ? "empty"
-            : undefined;
+            : mask && code(String(mask(new Hidden(JSON.stringify(value), "private"))));
     return {
       what: index === 0 ? "the chart's defaults" : file.isInline ? "inline values" : "values file",
       file: { path: file.path, line: lineOf(file, path) },
@@ -111,6 +112,7 @@ async function explainRelease(run: Run, side: Side, release: Release, name: stri
   const state = await withLive(stored, settled.objects, settled.hooks);
   const scenario = new Upgrades(release, state, settled, settled.objects).to(settled, { intent: [] });
   const layers = Layers.read(rendering.request, run.engine.limits);
+  const mask = run.overrides.showValues ? maskFor("terminal", [...settled.objects, ...settled.hooks]) : undefined;
   const variables = containersAfter(scenario).map((running) => {
     const unread = running.environment.unreadSources.map(named);
     return {
@@ -122,7 +124,7 @@ async function explainRelease(run: Run, side: Side, release: Release, name: stri
     };
   });
   const found = [
-    { subject: `The value ${code(name)}`, layers: layers ? valuesLayers(name, layers) : [] },
+    { subject: `The value ${code(name)}`, layers: layers ? valuesLayers(name, layers, mask) : [] },
     ...variables,
   ].filter((it) => it.layers.length > 0);
   for (const layer of found.flatMap((it) => it.layers)) {

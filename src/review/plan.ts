@@ -65,6 +65,10 @@ export function planReview(base: Side, head: Side): Plan {
   for (const [named, old] of matches) {
     const release = underPolicy(named, old);
     plan.pairs.push({ head: release, base: onBase(base, old ?? release), isTouched: !old || differs(old, release) });
+    const { file: state, branch, repository } = named.deployed ?? {};
+    const isStateGone = state !== undefined && !branch && !repository && !head.tree.file(state);
+    if (isStateGone && (state !== old?.deployed?.file || base.tree.file(state)))
+      plan.redefined.push({ release, definition: { change: "unreadable", file } });
     if (!old || old.entry === named.entry || (base.isGuessed && chartKey(old) === chartKey(named))) continue;
     plan.redefined.push({ release, definition: { change: "moved", file } });
     keepWatching(old);

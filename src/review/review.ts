@@ -3,7 +3,9 @@ import { releaseKey, releaseTitle } from "../config/release.ts";
 import { type Acknowledgement, conclude, emptyReport, type Report, WHOLE_RELEASE } from "../report/report.ts";
 import { suggestedConfig } from "../report/suggested-config.ts";
 import { RULES } from "../rules/registry.ts";
+import { appliesTo } from "../rules/support/intent.ts";
 import { InputError, UnapprovedRepository } from "../sources/errors.ts";
+import { cleanPath } from "../sources/git/tree.ts";
 import { Helm } from "../sources/helm/program.ts";
 import { code, listed } from "../text/phrases.ts";
 import type { Run } from "./engine.ts";
@@ -53,6 +55,10 @@ function requireNamedRelease(run: Run, { base, head }: Sides): void {
   const paths = release ? [String(release.chart), ...release.values.map(({ file }) => file)] : [];
   const missing = paths.find((path) => ![base, head].some(({ tree }) => typeof tree.find(path) === "object"));
   if (missing !== undefined) throw new InputError(head.tree.whyMissing(missing));
+  const metadata = cleanPath(String(release?.chart), "Chart.yaml");
+  if (release && !metadata.includes(".tgz/") && ![base, head].some(({ tree }) => tree.find(metadata))) {
+    throw new InputError(`${code(metadata)} does not exist; paths are relative to the repository's root`);
+  }
   const filters = Object.values(only).filter((value) => value !== undefined);
   if (
     filters.length > 0 &&
@@ -129,6 +135,11 @@ function describeSides(
       !touched.some((pair) => releaseKey(pair.head) === releaseKey(release));
     if (isUnwatched)
       report.errors.push(problemFrom(new InputError(`the chart ${head.tree.whyMissing(chart)}`), release));
+  }
+  for (const intent of touched.length > 0 ? policy.config.intent : []) {
+    const isIdle = ![...policy.releases.values()].some((release) => appliesTo(intent, release));
+    if (isIdle)
+      report.notChecked.push({ what: `the intent ${code(intent.reason)}`, reason: "it applies to no release" });
   }
   if (conflicted)
     report.notChecked.push({

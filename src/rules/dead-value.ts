@@ -1,6 +1,8 @@
 import { code } from "../text/phrases.ts";
+import { mayBeNewer } from "../upgrade/served-apis.ts";
 import type { Rule } from "./rule.ts";
 import type { DeadCause } from "./support/change.ts";
+import { field, named } from "./support/wording.ts";
 
 function explain(cause: DeadCause): [why: string, remedy: string] {
   switch (cause.kind) {
@@ -12,6 +14,8 @@ function explain(cause: DeadCause): [why: string, remedy: string] {
       return [`the subchart goes by its alias ${code(cause.alias)}`, `Move it under ${code(cause.alias)}.`];
     case "outranked":
       return [`the template takes ${code(cause.by)} instead`, `Change or unset ${code(cause.by)}.`];
+    case "quoted":
+      return ["it is text, and a template takes any text as true", "Remove the quotes."];
     case "disabled":
       return [
         cause.by ? `${code(cause.by)} is off` : "the part of the chart that reads it is not rendered",
@@ -27,10 +31,17 @@ function explain(cause: DeadCause): [why: string, remedy: string] {
 
 export const deadValue: Rule = {
   name: "dead-value",
-  finds: "A value that the pull request changes and that no render depends on.",
+  finds:
+    "A value that the pull request changes and that no render depends on, or a rendered field that its kind does not have.",
   severity: "Warning for a typo or an overridden value. Notice for a disabled feature or the chart's own defaults.",
   example: "`mdoe: slow` is added where the chart reads `mode`.",
   remedy: "Correct the name, or change the value in the layer that wins.",
+  *check({ dropped, deployed }) {
+    for (const { object, path } of dropped.filter((refusal) => !mayBeNewer(refusal, deployed))) {
+      const message = `${field(path)} of ${object && named(object)} has no effect: its kind has no such field, so the server drops it.`;
+      yield { object, path, severity: "warning", message, remedy: "Correct its name or indentation, or remove it." };
+    }
+  },
   *review({ deadValues = [] }) {
     for (const { key, file, cause, isChartDefault } of deadValues) {
       const [why, remedy] = explain(cause);

@@ -3,8 +3,9 @@ import type { Rule } from "./rule.ts";
 
 export const releaseChanged: Rule = {
   name: "release-changed",
-  finds: "A release that the pull request stops naming, or points at another chart or other values files.",
-  severity: "Warning if it is dropped, notice if it is pointed elsewhere.",
+  finds:
+    "A release that the pull request stops naming, points at other files or values, or leaves without its state file.",
+  severity: "Warning; notice if it is only pointed elsewhere.",
   example: "A release's entry is deleted from `.github/chart-drift.yml`.",
   remedy: "Check that the deploy job changes in the same way.",
   *review({ release, definition }) {
@@ -15,8 +16,11 @@ export const releaseChanged: Rule = {
       file: definition.file ? { path: definition.file } : undefined,
     };
     if (definition.change === "moved") {
-      const message = `The release ${code(release.name)} is now rendered from other files.`;
-      yield { ...place, severity: "notice", message, remedy: "Check that the deploy uses the same files." };
+      const message = `The release ${code(release.name)} is now configured with other files or values.`;
+      yield { ...place, severity: "notice", message, remedy: "Check that the deploy uses the same ones." };
+    } else if (definition.change === "unreadable") {
+      const message = `The state file of the release ${code(release.name)} does not exist after this change, so later reviews of it will fail.`;
+      yield { ...place, severity: "warning", message, remedy: "Commit the file, or correct `deployed.file`." };
     } else {
       const fate = release.definedIn
         ? "Its deployer may uninstall it, with its data."

@@ -20,6 +20,7 @@ export const replicasReset: Rule = {
       const next = numberAt(workload.body, ...path);
       if (next === undefined) continue;
       const before = scenario.before.get(workload.id);
+      if (before === workload && autoscalers.length === 0) continue;
       const [now, stored, rendered] = [
         before,
         scenario.deployed.stored.get(workload.id),

@@ -3,6 +3,7 @@ import { valueAt } from "../kube/path.ts";
 import { KNOWN_KUBE_VERSION } from "../kube/shape.ts";
 import { code } from "../text/phrases.ts";
 import { INCOMPARABLE, type Refusal } from "../upgrade/refusal.ts";
+import { mayBeNewer } from "../upgrade/served-apis.ts";
 import type { Rule } from "./rule.ts";
 import { changesTo, type Scenario } from "./support/scenario.ts";
 import { field, keyIn, named } from "./support/wording.ts";
@@ -13,8 +14,9 @@ const WAYS_OUT: Record<Refusal["reason"], string> = {
     "Put the live value in the chart, drop the field from the chart, or deploy with `--force-conflicts` to overwrite it.",
   "not-owned": "Rename it, delete the existing one, or deploy with `--take-ownership` to adopt it.",
   invalid: "Correct the chart. If the chart does not have the offending field, remove it from the live object first.",
-  "wrong-type": "Correct the value; a number or a boolean that should be text needs `quote`.",
+  "wrong-type": "Correct the value. Where text is expected, a number or a boolean needs `quote`.",
   "unknown-field": "Remove the field, or correct its name or indentation.",
+  "unknown-value": "Correct the value; letter case counts.",
   duplicate: "Keep one entry.",
   "unserved-api": "Use a version that the cluster serves, or install its definition in an earlier deploy.",
   "stored-api": "Rewrite the stored release with the `helm mapkubeapis` plugin, or install the definition again.",
@@ -39,10 +41,8 @@ function subjectOf({ reason, object, path }: Refusal): string {
   return path.length > 0 ? `${field(path)} of ${named(object)}` : named(object);
 }
 
-function doubtAbout({ reason, doubt, object }: Refusal, { deployed }: Scenario): string | undefined {
-  const minor = (version = KNOWN_KUBE_VERSION): number => Number(version.split(".")[1]);
-  const mayBeNew = reason === "unknown-field" && object?.shape.name && minor(deployed.kubeVersion) > minor();
-  return mayBeNew ? `the cluster is newer than Kubernetes ${KNOWN_KUBE_VERSION}` : doubt;
+function doubtAbout(refusal: Refusal, { deployed }: Scenario): string | undefined {
+  return mayBeNewer(refusal, deployed) ? `the cluster is newer than Kubernetes ${KNOWN_KUBE_VERSION}` : refusal.doubt;
 }
 
 export const upgradeFails: Rule = {

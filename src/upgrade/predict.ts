@@ -1,7 +1,7 @@
 import { at, type JsonMap, newMap } from "../kube/json.ts";
 import { annotation, apiOf, idOf, isBuiltIn, type KubeObject, type Objects } from "../kube/object.ts";
 import { dataOf } from "../kube/references.ts";
-import { customShape, type Shape, UNKNOWN_KIND } from "../kube/shape.ts";
+import { builtInKind, customShape, type Shape, UNKNOWN_KIND } from "../kube/shape.ts";
 import { code } from "../text/phrases.ts";
 import { admit } from "./admit.ts";
 import { belongsTo, isKept, RELEASE_NAME, type ReleaseName, withHelmMarks } from "./helm-marks.ts";
@@ -33,6 +33,8 @@ export interface Prediction {
   /** As if the upgrade went through, whatever the refusals. An untouched object is the same object in both. */
   after: Objects;
   refusals: Refusal[];
+  /** Fields that their kind lacks, which a client-side patch drops with no more than a warning. */
+  dropped: Refusal[];
 }
 
 interface Applied {
@@ -52,7 +54,10 @@ export class Predictor {
   constructor(deployed: Deployed, renders: readonly KubeObject[] = []) {
     this.#deployed = deployed;
     const { stored, live, unread } = deployed;
-    this.#definitions = [...(live?.values() ?? []), ...stored.values()].filter((object) => object.defines);
+    // Helm applies a chart's own definitions ahead of the objects that use them.
+    this.#definitions = [...renders.toReversed(), ...(live?.values() ?? []), ...stored.values()].filter(
+      (object) => object.defines,
+    );
     const repeated = new Map(renders.map((object) => [object.document, object]));
     for (const [id, object] of live ?? []) this.#before.set(id, object);
     for (const [id, object] of stored) {
@@ -84,7 +89,14 @@ export class Predictor {
       const current = this.#before.get(id);
       if (current && !rendered.has(id) && !isKept(current, deployer)) after.delete(id);
     }
-    return { before: this.#before, after, refusals: [...refusals, ...this.#unservedApis(proposed)] };
+    const isDropped = ({ reason }: Refusal): boolean => reason === "unknown-field" && this.#deployed.apply === "client";
+    const all = [...refusals, ...this.#unservedApis(proposed)];
+    return {
+      before: this.#before,
+      after,
+      refusals: all.filter((it) => !isDropped(it)),
+      dropped: all.filter(isDropped),
+    };
   }
 
   /** The object as a fresh install would leave it. */
@@ -184,15 +196,16 @@ export class Predictor {
     const merged = current ? this.#merge(proposed, config, current, shape) : { body: config, refusals: [] };
     const body = admit(merged.body, shape, current?.body);
     const object: KubeObject = { ...proposed, body, managers: undefined, status: current?.status };
-    // A client-side patch only warns of a field that the kind lacks.
-    const isStrict = apply !== "client";
-    const faults = checkTypes(config, shape).filter(({ reason }) => isStrict || reason !== "unknown-field");
+    // Our table has the fields of a kind's current version only.
+    const isExact =
+      !isBuiltIn(proposed) || builtInKind(proposed.apiVersion, proposed.kind)?.apiVersion === proposed.apiVersion;
+    const faults = checkTypes(config, shape).filter(({ reason }) => isExact || reason === "wrong-type");
     const refusals = [
       ...faults,
-      ...(isStrict ? repeatedKeys(config, shape) : []),
+      ...(apply === "client" ? [] : repeatedKeys(config, shape)),
       ...merged.refusals,
       ...(current ? this.#updateRefusals(proposed, current, body) : []),
-      ...(faults.length > 0 ? [] : validate(object)),
+      ...(faults.some(({ reason }) => reason === "wrong-type") ? [] : validate(object)),
     ];
     return { object, refusals: refusals.map((refusal) => ({ ...refusal, object })) };
   }

@@ -14,6 +14,7 @@ export interface Refusal {
     | "invalid"
     | "wrong-type"
     | "unknown-field"
+    | "unknown-value"
     | "duplicate"
     | "unserved-api"
     | "stored-api"

@@ -1,5 +1,6 @@
 import { apiOf, type ObjectRef } from "../kube/object.ts";
 import { KNOWN_KUBE_VERSION } from "../kube/shape.ts";
+import type { Refusal } from "./refusal.ts";
 
 /** The minor version of Kubernetes 1 that stopped serving an API. The first match counts. */
 const REMOVED_IN: [RegExp, number][] = [
@@ -15,6 +16,8 @@ const REMOVED_IN: [RegExp, number][] = [
   [/^flowcontrol\.apiserver\.k8s\.io\/v1beta2\//, 29],
   [/^flowcontrol\.apiserver\.k8s\.io\/v1beta3\//, 32],
 ];
+
+const minorOf = (version = KNOWN_KUBE_VERSION): number => Number.parseInt(version.split(".")[1] ?? "", 10);
 
 export interface ClusterApis {
   /** Every `apiVersion/Kind` that the cluster serves, where it was asked. */
@@ -33,7 +36,12 @@ export function unservedApi(
     return cluster.served.has(api) ? undefined : { detail: "is not served by the cluster", assumed: false };
   const removedIn = REMOVED_IN.find(([pattern]) => pattern.test(api))?.[1];
   const assumed = cluster.kubeVersion === undefined;
-  const minor = Number((cluster.kubeVersion ?? KNOWN_KUBE_VERSION).split(".")[1]);
+  const minor = minorOf(cluster.kubeVersion);
   if (removedIn === undefined || minor < removedIn || (assumed && proven.has(api))) return undefined;
   return { detail: `was removed in Kubernetes 1.${removedIn}`, assumed };
+}
+
+/** Whether the field or value that our table lacks may exist in this cluster's later version. */
+export function mayBeNewer({ reason, object }: Refusal, { kubeVersion }: ClusterApis): boolean {
+  return reason.startsWith("unknown-") && object?.shape.name !== undefined && minorOf(kubeVersion) > minorOf();
 }

@@ -1,8 +1,9 @@
 import { Hidden } from "../kube/hidden.ts";
-import { isMap, type Json } from "../kube/json.ts";
+import { compare, isMap, type Json } from "../kube/json.ts";
 import { itemKey, type Step } from "../kube/path.ts";
 import { parseQuantity } from "../kube/quantity.ts";
 import type { Shape } from "../kube/shape.ts";
+import { code, listed } from "../text/phrases.ts";
 import type { Refusal } from "./refusal.ts";
 
 const NOUNS: Record<string, string> = {
@@ -30,6 +31,11 @@ function fits(value: Json, found: string, form: string): boolean {
   return form === found || (form === "struct" && found === "map");
 }
 
+/** An empty string takes the default. */
+function isOutside(value: Json, allowed: string[] | undefined): boolean {
+  return allowed !== undefined && value !== "" && allowed.every((choice) => compare(value, choice) === "different");
+}
+
 /** Values of the wrong type, and fields that the kind does not have. */
 export function checkTypes(body: Json, root: Shape): Refusal[] {
   const refusals: Refusal[] = [];
@@ -44,7 +50,15 @@ export function checkTypes(body: Json, root: Shape): Refusal[] {
   function check(value: Json, shape: Shape): void {
     const found = formOf(value);
     if (value === null || found === undefined || shape.form === "any") return;
-    if (!fits(value, found, shape.form)) refuse("wrong-type", `must be ${NOUNS[shape.form]}, but is ${NOUNS[found]}`);
+    if (!fits(value, found, shape.form))
+      refuse(
+        "wrong-type",
+        shape.form === "quantity"
+          ? "must be a quantity, such as `500m` or `1Gi`"
+          : `must be ${NOUNS[shape.form]}, but is ${NOUNS[found]}`,
+      );
+    else if (isOutside(value, shape.detail.oneOf))
+      refuse("unknown-value", `must be one of ${listed((shape.detail.oneOf ?? []).map(code), 8)}`);
     else if (value instanceof Hidden && value.malformed) refuse("wrong-type", "is not base64");
     else if (Array.isArray(value)) {
       const keys = shape.item.name ? shape.detail.keys : undefined;

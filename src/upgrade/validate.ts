@@ -84,6 +84,18 @@ const BY_KIND: Record<string, (body: JsonMap) => Iterable<Fault>> = {
     if ((textAt(body, "metadata", "name") ?? "").length > 52)
       yield [["metadata", "name"], "is longer than 52 characters"];
   },
+  *Ingress(body) {
+    for (const rule of body.apiVersion === "networking.k8s.io/v1" ? mapsAt(body, "spec", "rules") : []) {
+      const host = textAt(rule, "host")?.replace(/^\*\./, "");
+      if (host && !DNS_NAME.test(host))
+        yield [["spec", "rules"], `has the host ${code(host)}, which is no lower-case DNS name`];
+      for (const { path, pathType } of mapsAt(rule, "http", "paths")) {
+        if (!pathType) yield [["spec", "rules"], "has a path with no `pathType`"];
+        if (typeof path === "string" && !path.startsWith("/"))
+          yield [["spec", "rules"], `has the path ${code(path)}, which must start with a slash`];
+      }
+    }
+  },
   *PodDisruptionBudget(body) {
     const { minAvailable, maxUnavailable } = mapAt(body, "spec");
     if (minAvailable !== undefined && maxUnavailable !== undefined) {

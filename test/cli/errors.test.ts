@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
 import { WEB } from "../support/check.ts";
 import { cli, Repository, temporaryFile, temporaryFolder } from "../support/repository.ts";
 import { CONFIG_FILE, DROP_CLAIM, SHOP } from "../support/shop.ts";
@@ -33,6 +35,7 @@ test.each([
   ],
   ["a missing values file", {}, [...WEB, "-f", "nope.yaml"], {}, "`nope.yaml` does not exist"],
   ["a missing chart", {}, ["--chart", "nope"], {}, "`nope` does not exist"],
+  ["a folder that is no chart", {}, ["--chart", "state"], {}, "relative to the repository's root"],
   ["an unknown release", {}, ["--release", "nope"], {}, "no release matches `nope`"],
   ["an unknown context", {}, [...WEB, "--kube-context", "nope"], {}, "kubeconfig"],
   ["no repository", {}, ["--repo", temporaryFolder()], {}, "is not a git repository"],
@@ -45,8 +48,36 @@ test.each([
   expect(stderr.split("\n")).toHaveLength(1);
 });
 
-test("JSON is a report even then", async () => {
-  const { status, stdout } = await cli(["check", "--repo", temporaryFolder(), "--format", "json"]);
+test("a cluster that does not answer is a failure, never an absent release", async () => {
+  const silent = createServer(() => undefined);
+  await once(silent.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void silent.close().closeAllConnections());
+  const cluster = { server: `http://127.0.0.1:${silent.address().port}`, "insecure-skip-tls-verify": true };
+  const kubeconfig = {
+    clusters: [{ name: "c", cluster }],
+    users: [{ name: "u" }],
+    contexts: [{ name: "slow", context: { cluster: "c", user: "u" } }],
+  };
+  const args = [
+    "check",
+    "--all",
+    "--kube-context",
+    "slow",
+    "--settings",
+    temporaryFile("limits: {clusterSeconds: 0.2}"),
+  ];
+  const { status, stderr } = await cli(args, {
+    cwd: new Repository(SHOP).folder,
+    env: { KUBECONFIG: temporaryFile(JSON.stringify(kubeconfig)) },
+  });
+  expect([status, stderr]).toEqual([2, expect.stringContaining("did not answer within 0.2 s")]);
+});
+
+test.each([
+  ["--repo", temporaryFolder()],
+  ["--apply", "nope"],
+])("with a wrong %s, JSON is still a report", async (...flags) => {
+  const { status, stdout } = await cli(["check", ...flags, "--format", "json"]);
   expect([status, JSON.parse(stdout)]).toMatchObject([
     2,
     { version: 1, conclusion: "failure", findings: [], errors: [{}] },

@@ -109,7 +109,10 @@ test("accidental sources are recognised, marked as inferred, and a controller's 
     ["not a known", false, "chart"],
   ]);
   release.repository.commit(chart([configMap({}), web(), claim({}, "3Gi"), job("once")]));
-  expect((await release.run("audit")).stdout).toContain("a claim that is smaller than declared");
+  await patch(release, "deployment/web", { status: { observedGeneration: 1 } }, "--subresource=status");
+  const { stdout } = await release.run("audit");
+  expect(stdout).toContain("a claim that is smaller than declared");
+  expect(stdout).toContain("the rollout is unfinished");
 });
 
 test.each([

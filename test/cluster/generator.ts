@@ -144,7 +144,7 @@ const KINDS = [
       "spec.type": ["ClusterIP", "NodePort", "LoadBalancer"],
       "spec.clusterIP": ["None", ""],
       "spec.selector": [{ app: "web" }, { app: "web", tier: "x" }],
-      "spec.sessionAffinity": ["None", "ClientIP"],
+      "spec.sessionAffinity": ["None", "ClientIP", "clientIP"],
       "spec.publishNotReadyAddresses": [true, false],
       "spec.?ports": [
         [port("http", 8080)],

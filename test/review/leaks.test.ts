@@ -23,7 +23,7 @@ function objectsWith(marked, deployed) {
   const container = {
     envFrom: [...FROM_CONFIG, ...FROM_SECRET],
     env: env({ MODE: marked, TOKEN: marked, [deployed ? "OLD" : "NEW"]: marked }),
-    args: [open, "--password", marked, `--token=${marked}`],
+    args: [open, "--password", marked, "-a", marked, `-p${marked}`, `--token=${marked}`],
     livenessProbe: { httpGet: { port: 80, path: `/${open}`, httpHeaders: [{ name: "Authorization", value: marked }] } },
   };
   const copy = { "kubectl.kubernetes.io/last-applied-configuration": JSON.stringify({ marked }), note: open };
@@ -32,6 +32,7 @@ function objectsWith(marked, deployed) {
       MODE: open,
       name: open,
       DB_PASSWORD: marked,
+      DB_PW: marked,
       URL: `postgres://app:${marked.replace(/\W/g, "")}@db`,
       COPY: `x ${marked}-secret`,
     }),

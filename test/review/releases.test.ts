@@ -139,6 +139,7 @@ describe("configuration", () => {
 
   test.each([
     ["edit the state file", { "state/web.yaml": manifest(configMap({})) }, []],
+    ["delete the state file", { "state/web.yaml": null }, ["warning release-changed web"]],
     ["delete the configuration", { [CONFIG_FILE]: null }, ["warning release-changed web"]],
     ["rename the release", config({ name: "other" }), ["warning release-changed web"]],
     [

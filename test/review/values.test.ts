@@ -54,6 +54,13 @@ describe("dead-value", () => {
       "takes `host` instead",
     ],
     [
+      "a quoted false",
+      { "prod.yaml": "cache: {enabled: true}" },
+      { "prod.yaml": "cache: {enabled: 'false'}" },
+      "warning dead-value cache.enabled",
+      "Remove the quotes",
+    ],
+    [
       "a disabled feature",
       {},
       { "prod.yaml": "cache:\n  size: 2\n" },
@@ -169,6 +176,22 @@ test("a contract's schema is read from the pull request, which may extend it", a
   const head = chart(deployment({ env: env({ SHOP_NEW: "1" }) }));
   expect((await check(base, head)).introduced).toEqual(["error env-contract SHOP_NEW"]);
   expect((await check(base, { ...head, "env.json": '{"properties": {"SHOP_NEW": {}}}' })).introduced).toEqual([]);
+});
+
+test("changes are sorted into classes, by field and by configured pattern", async () => {
+  const config = { [CONFIG_FILE]: "classes: {capacity: SHOP_POOL*}" };
+  const head = chart(
+    deployment(
+      { env: env({ SHOP_POOL: "1", LOG_LEVEL: "a", OTHER: "a" }), resources: { limits: { cpu: 1 } } },
+      { pod: { terminationGracePeriodSeconds: 5 } },
+    ),
+  );
+  expect((await check({ ...chart(deployment()), ...config }, head)).releases[0].classes).toEqual({
+    capacity: ["SHOP_POOL"],
+    observability: ["LOG_LEVEL"],
+    "resource-protection": ["limits"],
+    "process-lifecycle": ["terminationGracePeriodSeconds"],
+  });
 });
 
 test("explain lists each layer in order, with file, line and last commit", async () => {

@@ -161,6 +161,27 @@ describe("upgrade-fails, from the stored side alone", () => {
       undefined,
     ],
     [
+      "a value in the wrong case",
+      deployment(),
+      deployment({ imagePullPolicy: "always" }),
+      {},
+      "must be one of `Always`, `IfNotPresent` and `Never`",
+    ],
+    [
+      "an unknown field, server-side",
+      deployment(),
+      deployment({ resources: { limit: {} } }),
+      { apply: "server" },
+      "is no field of this kind",
+    ],
+    [
+      "that field on a newer cluster",
+      deployment(),
+      deployment({ resources: { limit: {} } }),
+      { apply: "server", release: { kubeVersion: "1.99" } },
+      undefined,
+    ],
+    [
       "a removed API",
       budget("v1"),
       budget("v1beta1"),
@@ -173,6 +194,37 @@ describe("upgrade-fails, from the stored side alone", () => {
       expected ? expect.stringContaining(expected) : "",
     );
   });
+});
+
+test("a field that the same change adds to its definition is known", () => {
+  const definition = (properties) =>
+    object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets.example.com", {
+      spec: {
+        group: "example.com",
+        names: { kind: "Widget" },
+        versions: [{ name: "v1", schema: { openAPIV3Schema: { properties: { spec: { properties } } } } }],
+      },
+    });
+  const widget = (spec) => object("example.com/v1", "Widget", "gadget", { spec });
+  const base = [definition({ a: { type: "integer" } }), widget({ a: 1 })];
+  const failures = (schema) =>
+    judge({ base, head: [schema, widget({ a: 1, b: 1 })], apply: "server" }).of("upgrade-fails");
+  expect([failures(base[0]), failures(definition({ a: { type: "integer" }, b: { type: "integer" } }))]).toEqual([
+    ["introduced error gadget"],
+    [],
+  ]);
+});
+
+test("client-side, an unknown field is a dead value", () => {
+  const result = judge({ base: deployment(), head: deployment({ resources: { limit: { cpu: 1 } } }) });
+  expect([result.of("dead-value"), result.of("upgrade-fails")]).toEqual([["introduced warning web"], []]);
+});
+
+test("an intent that matches no object is listed as not checked", () => {
+  const intent = [{ reason: "Typo", object: "deployment/web", path: "spec.replicas", atLeast: 2 }];
+  expect(judge({ base: deployment(), intent }).unchecked).toEqual([
+    { what: "the intent `Typo`", reason: "no object matches `deployment/web`" },
+  ]);
 });
 
 describe("intent", () => {

@@ -26,10 +26,11 @@ export function judge({
   const config = repositoryConfigSchema.parse({ intent, releases: [{ chart: "chart", env: contract }] });
   const policy = { intent: config.intent, contract: config.releases[0].env };
   const subject = { ...RELEASE, apply, ...release };
-  const upgrades = new Upgrades(subject, state, state.stored, []);
+  const [old, next] = [settled(base), settled(head)];
+  const upgrades = new Upgrades(subject, state, state.stored, [...old.objects, ...next.objects]);
   const { judged, unchecked } = judgeChange({
     release: subject,
-    head: upgrades.to(settled(head), policy, upgrades.to(settled(base), policy)),
+    head: upgrades.to(next, policy, upgrades.to(old, policy)),
   });
   const findings = judged.map(({ finding }) => finding);
   return {

@@ -18,6 +18,7 @@ export type DeadCause =
   | { kind: "overridden"; by: FileLine | "--set" }
   | { kind: "aliased"; alias: string }
   | { kind: "outranked"; by: string }
+  | { kind: "quoted" }
   | { kind: "disabled"; by?: string }
   | { kind: "unknown"; near?: string };
 
@@ -44,7 +45,7 @@ export interface Change {
   deadValues?: DeadValue[];
   /** Vendored subcharts that are of the wrong version on head and were not on base. */
   staleDependencies?: StaleDependency[];
-  definition?: { change: "dropped" | "moved"; file?: string };
+  definition?: { change: "dropped" | "moved" | "unreadable"; file?: string };
 }
 
 export interface Variant {

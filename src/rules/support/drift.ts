@@ -98,6 +98,7 @@ function* fieldDrift(
     // What neither a chart nor another writer set is a server default.
     const mayBeDefault = !other && !source && !isEntry(path) && (wanted === undefined || live.managers !== undefined);
     if (isUnasked && mayBeDefault && !/^metadata\./.test(name)) continue;
+    if (actual === undefined && !isStated(rendered)) continue;
     let kind: Drift["class"] = "differs";
     if (actual === undefined) kind = "chart-only";
     else if (wanted === undefined) kind = last === undefined ? "cluster-only" : "pending-deletion";

@@ -70,6 +70,8 @@ export function* brokenIntents(scenario: Scenario): Results {
     const selected = selectFields(ownObjects(scenario), intent.object, intent.path);
     if (intent.present && selected.length === 0)
       yield breachOf(intent, {}, `The release has no ${code(intent.object)}`);
+    if (intent.present === undefined && selected.length === 0)
+      yield { what: `the intent ${code(intent.reason)}`, reason: `no object matches ${code(intent.object)}` };
     for (const place of selected) {
       const { object, path, value } = place;
       const subject = path.length > 0 ? `${field(path)} of ${named(object)}` : named(object);
