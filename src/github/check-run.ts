@@ -139,10 +139,11 @@ export class Check {
     }
   }
 
-  /** Ends what is still in progress on a commit that no longer matters. */
-  async cancel(): Promise<void> {
+  /** Ends what is still in progress on a commit that no longer matters. True if it had been reviewed to the end. */
+  async cancel(): Promise<boolean> {
     const output = { title: "Superseded", summary: "The pull request moved on before this review finished." };
-    for (const { id } of (await this.#ownRuns()).filter(({ isFinished }) => !isFinished)) {
+    const runs = await this.#ownRuns();
+    for (const { id } of runs.filter(({ isFinished }) => !isFinished)) {
       await this.#api.call((rest) =>
         rest.checks.update({
           ...this.#api.name,
@@ -153,5 +154,6 @@ export class Check {
         }),
       );
     }
+    return runs.some(({ isFinished }) => isFinished);
   }
 }

@@ -71,16 +71,43 @@ export async function conversationOf({ app }: JobContext, api: RepositoryApi, pu
   return Conversation.read(new Thread(api, pull.number, await app.login()), app, pull.id);
 }
 
+const MOST_EARLIER_COMMITS = 10;
+
+/** A crash can leave a check in progress on a commit that has been pushed over since. */
+async function cancelEarlierChecks(
+  api: RepositoryApi,
+  appId: number,
+  pull: Pull,
+  previousHead: string | undefined,
+): Promise<void> {
+  const commits = await api.list(
+    async (rest, paging) => (await rest.pulls.listCommits({ ...api.name, pull_number: pull.number, ...paging })).data,
+  );
+  const recent = commits
+    .slice(-MOST_EARLIER_COMMITS)
+    .map(({ sha }) => sha)
+    .reverse();
+  // After a forced push, only the event still names the commit.
+  if (previousHead && !recent.includes(previousHead)) await new Check(api, appId, previousHead, pull).cancel();
+  for (const commit of recent.filter((sha) => sha !== pull.head)) {
+    if (await new Check(api, appId, commit, pull).cancel()) return;
+  }
+}
+
 /** Brings one pull request's comment and check up to date with its newest commit. */
 export async function reviewPull(context: JobContext, job: JobOf<"pull">): Promise<void> {
   const { app, signal, jobs } = context;
   const api = await app.repository(job.installation, job);
   const pull = await getPull(api, job.number);
   const check = new Check(api, app.id, pull.head, pull);
-  if (job.previousHead && job.previousHead !== pull.head)
-    await new Check(api, app.id, job.previousHead, pull).cancel().catch(() => undefined);
-  if (!pull.isOpen) return check.cancel();
+  if (!pull.isOpen) return void (await check.cancel());
+  const isReviewed = (await check.latest())?.isFinished;
   await check.begin();
+  if (!isReviewed) {
+    await cancelEarlierChecks(api, app.id, pull, job.previousHead).catch((error: unknown) =>
+      context.log.warn({ fault: describeFault(error) }, "earlier checks could not be ended"),
+    );
+  }
 
   const hasMovedOn = async (): Promise<boolean> => {
     const now = await getPull(api, job.number);

@@ -121,6 +121,12 @@ describe("configuration", () => {
     expect(result.introduced).toEqual(["error pending-deletion data", "error pending-deletion data"]);
   });
 
+  test("may end its lines with a carriage return alone", async () => {
+    expect(
+      (await check({ ...SHOP, [CONFIG_FILE]: "releases:\r  - chart: chart\r    name: web\r" }, DROP_CLAIM)).status,
+    ).toBe(1);
+  });
+
   test("sets severities and ignores findings, and reports an unused entry", async () => {
     const ignore = [
       { rule: "pending-*", object: "PersistentVolumeClaim/*", reason: "moved" },

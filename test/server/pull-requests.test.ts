@@ -332,6 +332,14 @@ describe("faults", () => {
     expect(repository.conclusion(sha)).toBe("success");
   });
 
+  test("a check that a crash left on an earlier commit is ended", async () => {
+    const { repository, sha } = await blockedPull();
+    Object.assign(repository.checksOn(sha)[0], { status: "in_progress", conclusion: undefined });
+    repository.commitTo(1, newImage(2));
+    await settled(repository.push(1, newImage(3)));
+    expect(repository.conclusion(sha)).toBe("cancelled");
+  });
+
   test("a repeated delivery does no harm", async () => {
     const { repository, sha } = await blockedPull();
     const { event, payload, guid } = github.deliveries[0];

@@ -106,6 +106,10 @@ export const ROUTES = [
         query,
       ),
   ],
+  [
+    /^GET \/repo\/pulls\/(\d+)\/commits$/,
+    ({ repository, query }, number) => page(found(repository.pulls.get(Number(number))).commits, query),
+  ],
   [/^GET \/repo\/pulls\/(\d+)$/, ({ repository }, number) => found(repository.pulls.get(Number(number)))],
   [
     /^GET \/repo\/issues\/(\d+)\/comments$/,

@@ -68,6 +68,7 @@ export class HostedRepository {
       base: { ref: "main", repo: this.json },
     };
     const before = earlier?.head.sha;
+    pull.commits = [...(pull.commits ?? []), { sha }];
     this.pulls.set(
       number,
       Object.assign(pull, {
