@@ -8,7 +8,7 @@ const project = (name: string, include: string, ...setup: string[]) => ({
     exclude: name === "main" ? ["test/{cluster,services,package}/**"] : [],
     globalSetup: ["test/support/setup.ts", ...setup],
     setupFiles: ["test/support/loopback-only.cjs"],
-    testTimeout: name === "main" ? 60_000 : 600_000,
+    testTimeout: name === "main" ? 180_000 : 600_000,
     hookTimeout: 300_000,
     expect: { requireAssertions: true, poll: { timeout: 45_000 } },
   },

@@ -3,6 +3,7 @@ import { layoutReview } from "../report/review-layout.ts";
 import { ALL } from "../report/sections.ts";
 import { failedReport, review } from "../review/review.ts";
 import { InputError } from "../sources/errors.ts";
+import { canCapMemory } from "../sources/helm/program.ts";
 import { type ReleaseFlags, validateNamedState, withLocalRun } from "./local-run.ts";
 import { complain, print } from "./output.ts";
 
@@ -28,6 +29,7 @@ function reviewLocally(flags: CheckFlags): Promise<Report> {
         "No file of any release differs from base. Add `--all` to see what the next deploy does anyway.",
       );
     }
+    if (!canCapMemory) report.notes.push("`prlimit` was not found, so the memory of a render is not capped.");
     return flags.head ? report : { ...report, commits: { base: baseTip } };
   });
 }

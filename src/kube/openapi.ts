@@ -43,6 +43,7 @@ function structure(schema: OpenApiSchema, resolve: Resolve): FieldDetail {
   if (typeof schema.additionalProperties === "object") {
     return { map: fieldFromOpenApi(schema.additionalProperties, resolve) };
   }
+  if (schema.type === "object" && schema["x-kubernetes-preserve-unknown-fields"]) return { fields: {}, open: true };
   if (schema["x-kubernetes-int-or-string"]) return { type: "intOrString" };
   return { type: schema.type && SCALARS.has(schema.type) ? schema.type : "any" };
 }

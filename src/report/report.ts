@@ -139,6 +139,7 @@ export function conclude(report: Report): Conclusion {
   }
   if (report.waiting.length > 0) return "action_required";
   const isIncomplete =
+    report.errors.length > 0 ||
     report.releases.some(({ stored }) => stored.source === "base") ||
     report.notChecked.some(({ what }) => what === WHOLE_RELEASE);
   return isIncomplete ? "neutral" : "success";

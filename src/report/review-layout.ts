@@ -54,8 +54,8 @@ export function verdictOf(report: Report): { text: string; tone: Tone } {
   if (report.conclusion === "failure") return verdict("Blocked", "error");
   if (report.conclusion === "action_required") return verdict("Waiting for a maintainer", "waiting");
   const hasWarnings = rows.some(({ findings }) => findings[0].severity === "warning");
-  if (report.notChecked.some(({ what }) => what === WHOLE_RELEASE))
-    return verdict("Nothing blocks, but a release was not checked", hasWarnings ? "warning" : "waiting");
+  if (report.errors.length > 0 || report.notChecked.some(({ what }) => what === WHOLE_RELEASE))
+    return verdict("Nothing blocks, but not everything was checked", hasWarnings ? "warning" : "waiting");
   if (report.conclusion === "neutral")
     return verdict("Nothing blocks, but no release was consulted", hasWarnings ? "warning" : "waiting");
   if (report.releases.length === 0 && !tally) return verdict("No release is touched", "good");

@@ -11,9 +11,10 @@ import type { Run } from "./engine.ts";
 import { type Judged, toFinding } from "./findings.ts";
 import type { Pair } from "./plan.ts";
 import { problemFrom, scopeOf } from "./problems.ts";
-import type { ReleaseReview, Sides } from "./release-review.ts";
+import type { ReleaseReview } from "./release-review.ts";
 import { renderRelease } from "./render.ts";
 import { settle } from "./settle.ts";
+import type { Sides } from "./sides.ts";
 
 const fleetKey = (release: Release): string => `${chartKey(release)}\n${applicationOf(release)}`;
 

@@ -1,8 +1,8 @@
 import { type Release, releaseKey } from "../config/release.ts";
 import type { Run } from "./engine.ts";
 import { planReview } from "./plan.ts";
-import { openSides } from "./review.ts";
 import { openSide, type Side } from "./side.ts";
+import { openSides } from "./sides.ts";
 
 /** What has happened since a review: its base branch moved on, another branch did, or something was deployed. */
 export type StaleCause =

@@ -21,11 +21,11 @@ import { readState, renderContext, type State, withLive } from "./deployed.ts";
 import type { Run } from "./engine.ts";
 import { sortResults, toFinding } from "./findings.ts";
 import { Layers, uncommittedValues } from "./layers.ts";
-import { summaryOf } from "./release-review.ts";
 import { type Rendering, renderRelease } from "./render.ts";
 import { Upgrades } from "./scenarios.ts";
 import { settle } from "./settle.ts";
 import { chartFetcher, type Side } from "./side.ts";
+import { summaryOf } from "./summary.ts";
 import { likelySource } from "./value-sources.ts";
 
 export interface AuditItem {

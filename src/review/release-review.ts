@@ -1,34 +1,23 @@
-import { assignedPaths, type Release } from "../config/release.ts";
 import { indexById } from "../kube/object.ts";
 import { classifyChanges } from "../report/classes.ts";
 import { diffLines, maskFor } from "../report/diff.ts";
-import { renderReceipt } from "../report/receipt.ts";
-import { type Problem, type Receipt, type ReleaseSummary, WHOLE_RELEASE } from "../report/report.ts";
+import { type Problem, type ReleaseSummary, WHOLE_RELEASE } from "../report/report.ts";
 import type { Unchecked } from "../rules/rule.ts";
 import type { Change, RenderFailure } from "../rules/support/change.ts";
-import type { Chart, FetchChart } from "../sources/chart/assemble.ts";
 import { ChartError, InputError, PassingError } from "../sources/errors.ts";
-import { fixedArguments } from "../sources/helm/template.ts";
-import { code } from "../text/phrases.ts";
+import { compareCharts } from "./chart-change.ts";
 import { readContract } from "./contract.ts";
 import { findDeadValues } from "./dead-values.ts";
-import { notConsulted, readState, renderContext, type State, withLive } from "./deployed.ts";
+import { notConsulted, readState, renderContext, withLive } from "./deployed.ts";
 import type { Run } from "./engine.ts";
 import { uncommittedValues } from "./layers.ts";
 import type { Pair } from "./plan.ts";
 import { describeChartError, problemFrom } from "./problems.ts";
 import { orChartError, type RenderContext, type Rendering, renderRelease } from "./render.ts";
-import { applyMethodOf, Upgrades } from "./scenarios.ts";
+import { Upgrades } from "./scenarios.ts";
 import { type Settled, settle } from "./settle.ts";
-import type { Side } from "./side.ts";
-
-export interface Sides {
-  base: Side;
-  head: Side;
-  /** The tip of the base branch, which `base` is too unless the merge conflicts. */
-  policy: Side;
-  fetchChart: FetchChart;
-}
+import type { Sides } from "./sides.ts";
+import { everything, receiptOf, summaryOf } from "./summary.ts";
 
 export interface ReleaseReview {
   change: Change;
@@ -40,32 +29,6 @@ export interface ReleaseReview {
   head?: Rendering;
 }
 
-const everything = ({ objects, hooks }: Pick<Settled, "objects" | "hooks">): Settled["objects"] => [
-  ...objects,
-  ...hooks,
-];
-
-export function summaryOf(release: Release, state: State): ReleaseSummary {
-  const { name, namespace, environment } = release;
-  const stored = { source: state.source, revision: state.stored?.revision, takenAt: state.takenAt };
-  return { name, namespace, environment, stored, live: state.live !== undefined, apply: applyMethodOf(release, state) };
-}
-
-async function receiptOf({ request }: Rendering, settled: Settled): Promise<Receipt> {
-  const { chart, values, helm, release, apiVersions } = request;
-  return {
-    chart: { name: chart.metadata.name, version: chart.metadata.version },
-    valuesFiles: values.flatMap(({ path, gitId }) => (gitId ? { path, gitId } : [])),
-    helm: {
-      version: await helm.version(),
-      arguments: fixedArguments(request),
-      setPaths: release.set.flatMap(assignedPaths),
-      apiVersions: apiVersions.length,
-    },
-    ...renderReceipt(everything(settled)),
-  };
-}
-
 function failureOf(run: Run, { message, file, key, helmText }: ChartError, isGuessed: boolean): RenderFailure {
   const quoted =
     run.overrides.showValues && helmText
@@ -75,15 +38,6 @@ function failureOf(run: Run, { message, file, key, helmText }: ChartError, isGue
           .replace(/\.$/, "")}`
       : "";
   return { cause: message + quoted, file, key, isGuessed };
-}
-
-function changedDefinitions(base: Chart | undefined, head: Chart): Unchecked[] {
-  const changed = [...head.files].filter(
-    ([path, content]) => /^(charts\/sub\d+\/)*crds\//.test(path) && !base?.files.get(path)?.equals(content),
-  );
-  return base && changed.length > 0
-    ? [{ what: "the change to `crds/`", reason: "`helm upgrade` never applies that folder" }]
-    : [];
 }
 
 export async function reviewRelease(run: Run, sides: Sides, pair: Pair): Promise<ReleaseReview> {
@@ -153,9 +107,7 @@ export async function reviewRelease(run: Run, sides: Sides, pair: Pair): Promise
   const { dead, unchecked: untried } = looksForDeadValues
     ? await findDeadValues(run, base, head)
     : { dead: [], unchecked: [] };
-  const staleDependencies = head.request.chart.staleDependencies.filter(
-    (stale) => !base?.request.chart.staleDependencies.some((other) => JSON.stringify(other) === JSON.stringify(stale)),
-  );
+  const chartChange = compareCharts(base?.request.chart, head.request);
   const [before, after] = [everything(current), everything(next)];
   const unchecked = [
     ...state.caveats,
@@ -174,13 +126,7 @@ export async function reviewRelease(run: Run, sides: Sides, pair: Pair): Promise
       [base ?? head, head].map(({ request }) => request),
       limits,
     ),
-    ...(release.deployer === "helm" ? changedDefinitions(base?.request.chart, head.request.chart) : []),
-    ...head.request.chart.staleDependencies
-      .filter((stale) => !staleDependencies.includes(stale))
-      .map(({ name, wanted, vendored }) => ({
-        what: `the subchart ${code(`${name} ${wanted}`)}`,
-        reason: `the vendored ${code(vendored)} is rendered instead, as on base`,
-      })),
+    ...chartChange.unchecked,
     ...untried,
   ];
   const summary: ReleaseSummary = {
@@ -193,7 +139,7 @@ export async function reviewRelease(run: Run, sides: Sides, pair: Pair): Promise
     release,
     head: upgrades.to(next, { intent, contract }, baseline),
     deadValues: dead,
-    staleDependencies,
+    staleDependencies: chartChange.newlyStale,
   };
   return { change, summary, problems, unchecked, context, base, head };
 }

@@ -64,7 +64,7 @@ export class Upgrades {
   ): Scenario {
     const prediction = this.#predictor.predict(objects);
     const after = new Map(prediction.after);
-    for (const [id, object] of prediction.before) if (uncertain.has(id)) after.set(id, object);
+    for (const [id, object] of prediction.before) if (uncertain.has(id) && !after.has(id)) after.set(id, object);
     return {
       ...prediction,
       ...policy,
@@ -73,7 +73,9 @@ export class Upgrades {
       deployed: this.deployed,
       rendered: indexById(objects),
       hooks,
-      storedHooks: this.#storedHooks,
+      // `helm get manifest` leaves hooks out, so base's stand in for them.
+      storedHooks:
+        this.#state.source === "file" && this.#storedHooks.length === 0 ? (baseline?.hooks ?? []) : this.#storedHooks,
       uncertain,
       isAbsent: (id) => this.#isAbsent(id),
       installed: (object) => this.#predictor.installed(object),

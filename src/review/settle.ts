@@ -21,7 +21,7 @@ import type { Rendering } from "./render.ts";
 export interface Settled {
   objects: KubeObject[];
   hooks: KubeObject[];
-  /** Stored objects that the real deploy may render although we do not. */
+  /** Stored objects whose presence in the real render hangs on `lookup`. */
   uncertain: Set<string>;
 }
 
@@ -110,11 +110,15 @@ export function settle(rendering: Rendering, stored: Objects, isEarlier = false)
         : undefined;
     return template !== undefined && mayGate(template.content.toString(), kind);
   };
+  const probed = indexById(rendering.probe ?? all);
+  const onlyWithoutLookup = traits.usesLookup
+    ? rendering.objects.filter(({ id }) => stored.has(id) && !probed.has(id))
+    : [];
   const missing =
     traits.usesLookup && deployer === "helm" ? [...stored.values()].filter(({ id }) => !rendered.has(id)) : [];
   return {
     objects: all.filter((object) => !isHook(object, deployer)),
     hooks: all.filter((object) => isHook(object, deployer)),
-    uncertain: new Set(missing.filter(hangsOnLookup).map(({ id }) => id)),
+    uncertain: new Set([...missing.filter(hangsOnLookup), ...onlyWithoutLookup].map(({ id }) => id)),
   };
 }

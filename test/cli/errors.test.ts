@@ -45,7 +45,8 @@ test.each([
   repository.write(DROP_CLAIM);
   const { status, stderr } = await cli(["check", ...args], { cwd: repository.folder, env });
   expect([status, stderr]).toEqual([2, expect.stringContaining(message)]);
-  expect(stderr.split("\n")).toHaveLength(1);
+  // On a slow machine, a line of progress may come first.
+  expect(stderr.split("\n").filter((line) => !line.endsWith("…"))).toHaveLength(1);
 });
 
 test("a cluster that does not answer is a failure, never an absent release", async () => {

@@ -133,11 +133,8 @@ describe("configuration", () => {
       { rule: "env-shadow", key: "GONE", reason: "old" },
     ];
     const ignored = await check({ ...SHOP, ...config({}, { ignore }) }, DROP_CLAIM);
-    expect(ignored).toMatchObject({
-      status: 0,
-      findings: [],
-      notes: [expect.stringContaining("Ignored 1 finding"), expect.stringContaining("`env-shadow GONE` is unused")],
-    });
+    expect(ignored).toMatchObject({ status: 0, findings: [] });
+    expect(ignored.notes.join()).toMatch(/Ignored 1 finding.*`env-shadow GONE` is unused/);
     expect(
       (await check({ ...SHOP, ...config({}, { rules: { "pending-deletion": "notice" } }) }, DROP_CLAIM)).introduced,
     ).toEqual(["notice pending-deletion data"]);

@@ -128,12 +128,28 @@ describe("where helm template misleads", () => {
     ).toEqual(["warning pending-deletion extra"]);
   });
 
+  test("an object that is rendered only while lookup finds nothing may be deleted", async () => {
+    const once = `{{ if not ${LOOKUP} }}\n${secretFrom("b2xk")}\n{{ end }}`;
+    const { introduced } = await check(chart([CONFIG, secretFrom("b2xk")]), chart([CONFIG, once]), WEB);
+    expect(introduced).toEqual(["warning pending-deletion web-secrets"]);
+  });
+
+  test("a change to crds/ is not applied, and says so", async () => {
+    expect((await check(chart(CONFIG), { "chart/crds/a.yaml": "# new" }, WEB)).unchecked).toContain(
+      "never applies that folder",
+    );
+  });
+
   test("an object that becomes a hook is deleted, and a dropped hook stays", async () => {
     const hook = configMap({ A: "1" }, "extra", { metadata: { annotations: { "helm.sh/hook": "pre-install" } } });
     expect(
       (await check(chart([CONFIG, configMap({ A: "1" }, "extra")]), chart([CONFIG, hook]), WEB)).introduced,
     ).toEqual(["warning pending-deletion extra"]);
-    expect((await check(chart([CONFIG, hook]), chart(CONFIG), WEB)).introduced).toEqual(["notice left-behind extra"]);
+    for (const stored of [undefined, manifest(CONFIG)]) {
+      expect((await check(chart([CONFIG, hook]), chart(CONFIG), WEB, { stored })).introduced).toEqual([
+        "notice left-behind extra",
+      ]);
+    }
   });
 });
 
