@@ -1,5 +1,6 @@
 import { chartKey, type Release } from "../config/release.ts";
 import type { Change } from "../rules/support/change.ts";
+import { cleanPath } from "../sources/git/tree.ts";
 import type { Side } from "./side.ts";
 
 /** One release on both sides. */
@@ -21,8 +22,9 @@ export interface Plan {
 const renderInputs = ({ chart, values, set, kubeVersion, apiVersions, helm }: Release): string =>
   JSON.stringify([chart, values.map(({ file, inline }) => inline ?? file), set, kubeVersion, apiVersions, helm]);
 
+/** A folder may outlive its chart, with only a README in it. */
 const hasChartIn = ({ tree }: Side, { chart }: Release): boolean =>
-  typeof chart !== "string" || tree.find(chart) !== undefined;
+  typeof chart !== "string" || tree.find(chart.endsWith(".tgz") ? chart : cleanPath(chart, "Chart.yaml")) !== undefined;
 
 /** A pull request says where the files are, but not what they are checked against. */
 function underPolicy(head: Release, base: Release | undefined): Release {

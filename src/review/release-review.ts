@@ -37,7 +37,7 @@ function failureOf(run: Run, { message, file, key, helmText }: ChartError, isGue
           .trim()
           .replace(/\.$/, "")}`
       : "";
-  return { cause: message + quoted, file, key, isGuessed };
+  return { cause: message + quoted, file, key, isGuessed, hasHiddenText: Boolean(helmText) && !quoted };
 }
 
 export async function reviewRelease(run: Run, sides: Sides, pair: Pair): Promise<ReleaseReview> {

@@ -1,4 +1,4 @@
-import { code } from "../text/phrases.ts";
+import { code, sentences } from "../text/phrases.ts";
 import type { Rule } from "./rule.ts";
 
 const remedy = "Run `chart-drift check --show-values` to see Helm's own message.";
@@ -18,9 +18,10 @@ export const renderFails: Rule = {
       key,
       file,
       message: `The chart does not render${where}: ${cause}.`,
-      remedy: failure.isGuessed
-        ? `${remedy} Its values were guessed; if it needs others, name them in the configuration.`
-        : remedy,
+      remedy: sentences(
+        failure.hasHiddenText ? remedy : "Correct that.",
+        failure.isGuessed && "Its values were guessed; if it needs others, name them in the configuration.",
+      ),
       fingerprint: `${file?.path} ${cause}`,
     };
   },

@@ -80,6 +80,14 @@ describe("discovery", () => {
     expect((await check(chart(configMap({})), demanding)).introduced).toEqual(["error render-fails"]);
   });
 
+  test("a deleted chart is reported once, even if its README stays", async () => {
+    const result = await check(
+      { ...chart(claim()), "chart/README.md": "" },
+      { "chart/Chart.yaml": null, "chart/templates": null },
+    );
+    expect(result.introduced).toEqual(["warning release-changed web"]);
+  });
+
   test("a key with no value is no deletion", async () => {
     const [base, head] = ["1", "2"].map((A) => chart(configMap({ A, BLANK: null })));
     expect((await check(base, head)).findings).toEqual([]);

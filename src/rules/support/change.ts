@@ -12,6 +12,8 @@ export interface RenderFailure {
   key?: string;
   /** No configuration says which values the release has. */
   isGuessed: boolean;
+  /** Helm said more than is shown. */
+  hasHiddenText: boolean;
 }
 
 export type DeadCause =
