@@ -107,9 +107,9 @@ function mergeMap(live: JsonMap, config: JsonMap, place: Place, refusals: Refusa
   return result;
 }
 
-/** A list or map that the chart omits becomes null with its last entry. A custom resource's schema refuses that. */
+/** A map, or a list that the chart omits, becomes null with its last entry. A custom resource's schema refuses that. */
 function orNull(merged: Json, live: Json, config: Maybe, place: Place, refusals: Refusal[]): Json {
-  if (!isEmpty(merged) || isEmpty(live) || config) return merged;
+  if (!isEmpty(merged) || isEmpty(live) || Array.isArray(config)) return merged;
   if (place.isCustom && place.shape.form !== "any" && place.path[0] !== "metadata") {
     refusals.push({
       reason: "invalid",

@@ -45,6 +45,16 @@ function mergeRepeated(groups: Sides<JsonMap[]>): { items: JsonMap[]; edits: num
   return { items: [target, ...groups.live.slice(1)], edits };
 }
 
+/**
+ * What is left of a key that the chart now lists less often. Changes to the remaining item are lost in the deletion,
+ * unless that item also drops a field: then they are a patch of their own, which comes back as a new item.
+ */
+function afterDeletion({ stored, proposed, live }: Sides<JsonMap[]>, mergeKey: string): JsonMap[] {
+  const [old = EMPTY, next] = [stored.at(-1), proposed.at(-1)];
+  if (!next || compare(dropRemoved(old, next, old), old) === "same") return [];
+  return [copyChanged(live.at(-1) ?? EMPTY, next, newMap({ [mergeKey]: next[mergeKey] ?? null }))];
+}
+
 function isSubsequence(part: string[], whole: string[]): boolean {
   return whole.reduce((matched, key) => (part[matched] === key ? matched + 1 : matched), 0) === part.length;
 }
@@ -63,7 +73,10 @@ function mergeKeyedList(lists: Sides<Json[]>, shape: Shape, path: Path, refusals
   for (const key of new Set([...proposed.keys(), ...live.keys()])) {
     const groups = { stored: stored.get(key) ?? [], proposed: proposed.get(key) ?? [], live: live.get(key) ?? [] };
     // A deletion names the key, so it takes every item that has it.
-    if (groups.stored.length > groups.proposed.length) continue;
+    if (groups.stored.length > groups.proposed.length) {
+      merged.push(...afterDeletion(groups, mergeKey));
+      continue;
+    }
     const [item] = groups.proposed;
     if (!item) merged.push(...groups.live);
     else if (groups.proposed.length > 1 || groups.live.length > 1) {

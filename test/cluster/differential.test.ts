@@ -27,3 +27,12 @@ test(`${UPGRADES} generated upgrades go as predicted`, { timeout: 60_000 + UPGRA
   expect(refused.length).toBeGreaterThan(0);
   expect(refused.length).toBeLessThan(results.length / 2);
 });
+
+test.each([
+  [10_224, "an open object in a custom resource loses its last field"],
+  [20_458, "a repeated env entry is dropped while the other changes its source"],
+  [21_039, "a custom resource's spec loses its last field"],
+])("seed %i, in which %s, goes as predicted", async (seed) => {
+  await installWidgets();
+  expect(await runCase(seed)).toMatchObject({ miss: undefined });
+});
