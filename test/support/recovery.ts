@@ -26,7 +26,7 @@ export function holdGit(github) {
   return release;
 }
 
-const isFetching = (github) => () => github.requests.some((line) => line.includes(".git/"));
+const statusOf = (repository, sha) => () => repository.checksOn(sha)[0]?.status;
 
 /** What must hold on either queue. */
 export function recoveryTests(environment) {
@@ -36,7 +36,7 @@ export function recoveryTests(environment) {
     const release = holdGit(github);
     const repository = github.host(SHOP);
     const sha = await repository.push(1, DROP_CLAIM);
-    await expect.poll(isFetching(github)).toBe(true);
+    await expect.poll(statusOf(repository, sha)).toBe("in_progress");
     const stopped = server.stop();
     await expect.poll(async () => (await fetch(`${server.url}/readyz`)).status).toBe(503);
     release();
@@ -50,9 +50,8 @@ export function recoveryTests(environment) {
     const acknowledged = await repository.push(1, DROP_CLAIM);
     await expect.poll(() => repository.conclusion(acknowledged)).toBe("failure");
     const release = holdGit(github);
-    github.requests.length = 0;
     const interrupted = await repository.push(2, newImage(2));
-    await expect.poll(isFetching(github)).toBe(true);
+    await expect.poll(statusOf(repository, interrupted)).toBe("in_progress");
     await first.stop("SIGKILL");
     release();
     const missed = await repository.push(3, DROP_CLAIM);
