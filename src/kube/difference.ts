@@ -3,7 +3,7 @@ import { at, compare, EMPTY, fingerprint, isEmpty, isMap, type Json, keysOfBoth,
 import type { KubeObject } from "./object.ts";
 import { itemKey, type Path, type Step } from "./path.ts";
 import { compareQuantities } from "./quantity.ts";
-import type { Shape } from "./shape.ts";
+import { ANY, type Shape } from "./shape.ts";
 
 export interface Difference {
   path: Path;
@@ -54,6 +54,11 @@ export function differences(before: Maybe, after: Maybe, shape: Shape, root: Pat
   const found: Difference[] = [];
   walk(before, after, shape, [...root], found);
   return found;
+}
+
+/** An unknown value does not count as a difference. */
+export function surelyDiffer(a: Maybe, b: Maybe): boolean {
+  return differences(a, b, ANY).some(({ certain }) => certain);
 }
 
 const remembered = new WeakMap<object, WeakMap<object, Difference[]>>();

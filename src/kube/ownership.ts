@@ -71,10 +71,6 @@ export const managedFieldsSchema = z.array(
     }),
 );
 
-export function subset(set: FieldSet | undefined, path: Path): FieldSet | undefined {
-  return path.reduce((node, step) => node?.children.get(elementOf(step)), set);
-}
-
 export function union(a: FieldSet | undefined, b: FieldSet): FieldSet {
   if (!a) return b;
   const children = new Map(a.children);

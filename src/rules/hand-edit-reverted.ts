@@ -1,9 +1,8 @@
-import { differences, objectDifferences } from "../kube/difference.ts";
+import { objectDifferences, surelyDiffer } from "../kube/difference.ts";
 import { Hidden } from "../kube/hidden.ts";
 import { isNoise } from "../kube/noise.ts";
 import { otherWriter } from "../kube/ownership.ts";
 import { formatPath, valueAt } from "../kube/path.ts";
-import { ANY } from "../kube/shape.ts";
 import { code, sentences } from "../text/phrases.ts";
 import type { Rule } from "./rule.ts";
 import { partsOnlyIn } from "./support/parts.ts";
@@ -43,7 +42,7 @@ export const handEditReverted: Rule = {
           continue;
         const original = valueAt(deployed, path);
         const writer = otherWriter(before.managers, path)?.name;
-        const isEdited = differences(original, edited, ANY).some((difference) => difference.certain);
+        const isEdited = surelyDiffer(original, edited);
         const isOutOfBand =
           writer !== undefined ||
           (edited === undefined ? valueAt(last.body, path) !== undefined : original !== undefined && !before.managers);

@@ -1,7 +1,6 @@
-import { differences } from "../kube/difference.ts";
+import { surelyDiffer } from "../kube/difference.ts";
 import { numberAt } from "../kube/json.ts";
 import type { KubeObject } from "../kube/object.ts";
-import { ANY } from "../kube/shape.ts";
 import { type Container, containerOf, podOf } from "../kube/workload.ts";
 import { code, duration, listed } from "../text/phrases.ts";
 import { DEFAULT_PROGRESS_DEADLINE, PROBE_DEFAULTS } from "../upgrade/defaults.ts";
@@ -81,8 +80,7 @@ function* halfChanges(scenario: Scenario): Results {
   for (const running of containersAfter(scenario)) {
     const { workload, container } = running;
     const old = containerOf(scenario.before.get(workload.id), container.name);
-    const moves = (name: string): boolean =>
-      differences(old?.spec[name], container.spec[name], ANY).some(({ certain }) => certain);
+    const moves = (name: string): boolean => surelyDiffer(old?.spec[name], container.spec[name]);
     const probe = old && ["startupProbe", "readinessProbe", "livenessProbe"].find(moves);
     if (!probe) continue;
     const stuck = [...shadowsIn(running)].filter(

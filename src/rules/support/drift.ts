@@ -1,12 +1,11 @@
 import type { RepositoryConfig } from "../../config/repository.ts";
-import { type Difference, differences, objectDifferences } from "../../kube/difference.ts";
+import { type Difference, objectDifferences, surelyDiffer } from "../../kube/difference.ts";
 import { at, isMap, type Maybe } from "../../kube/json.ts";
 import { isNoise } from "../../kube/noise.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { isHelm, type Manager, otherWriter, ownersOf } from "../../kube/ownership.ts";
 import { formatPath, type Path, stepName, valueAt } from "../../kube/path.ts";
 import { compareQuantities } from "../../kube/quantity.ts";
-import { ANY } from "../../kube/shape.ts";
 import { autoscalerOf } from "../../kube/workload.ts";
 import { belongsTo } from "../../upgrade/helm-marks.ts";
 import type { Scenario } from "./scenario.ts";
@@ -31,8 +30,6 @@ export interface Drift {
   /** The deploy fails on it, and `--force-conflicts` would get past that. */
   isConflict?: boolean;
 }
-
-const differ = (a: Maybe, b: Maybe): boolean => differences(a, b, ANY).some(({ certain }) => certain);
 
 const SERVER_MARKS =
   /^metadata\.(finalizers|ownerReferences)|^secrets\b|^spec\.(volumeName|finalizers)$|(controller-uid|job-name|kubernetes\.io\/metadata\.name|last-applied-configuration|deployment\.kubernetes\.io\/revision|deprecated\.daemonset\.template\.generation)"?\]?$|annotations\["(pv|volume(\.beta)?)\.kubernetes\.io\//;
@@ -78,7 +75,7 @@ function* fieldDrift(
     const { path, before: actual, after: wanted, certain } = difference;
     const name = formatPath(path);
     const last = valueAt(deployed, path);
-    const cause = differ(last, actual) ? "cluster" : "commit";
+    const cause = surelyDiffer(last, actual) ? "cluster" : "commit";
     if (!certain || (cause === "commit" && isNoise(path)) || (last === undefined && SERVER_MARKS.test(name))) continue;
     const other = otherWriter(live.managers, path);
     const source =
@@ -121,7 +118,8 @@ function* fieldDrift(
             ? writerKind(writer.name, writers)
             : "unknown",
       source,
-      nextDeploy: obstacles.length > 0 ? "fails" : differ(valueAt(after?.body, path), actual) ? "reconciles" : "keeps",
+      nextDeploy:
+        obstacles.length > 0 ? "fails" : surelyDiffer(valueAt(after?.body, path), actual) ? "reconciles" : "keeps",
       isConflict: obstacles.length > 0 && obstacles.every(({ reason }) => reason === "conflict"),
     };
   }

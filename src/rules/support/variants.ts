@@ -1,5 +1,5 @@
 import { applicationOf, groupOfRelease, type Release, releaseKey } from "../../config/release.ts";
-import { type Difference, differences, objectDifferences } from "../../kube/difference.ts";
+import { type Difference, differences, objectDifferences, surelyDiffer } from "../../kube/difference.ts";
 import { Hidden } from "../../kube/hidden.ts";
 import { groupBy, isLeaf, type Maybe } from "../../kube/json.ts";
 import { isNoise } from "../../kube/noise.ts";
@@ -120,12 +120,12 @@ export function* brokenSameness({ variants, intent }: Fleet): Generator<Found> {
         const [before = [], after = []] = (["base", "head"] as const).map((side) =>
           members.map((member) => read(member, side, role, place.path)),
         );
-        const differs = (a: Maybe, b: Maybe): boolean => differences(a, b, ANY).some(({ certain }) => certain);
         const kinds = (values: Maybe[]): number =>
-          values.filter((value, index) => values.slice(0, index).every((other) => differs(other, value))).length;
+          values.filter((value, index) => values.slice(0, index).every((other) => surelyDiffer(other, value))).length;
         const index = members.indexOf(variant);
         const identity = `${role} ${formatPath(place.path)}`;
-        if (kinds(after) <= kinds(before) || !differs(before[index], after[index]) || reported.has(identity)) continue;
+        if (kinds(after) <= kinds(before) || !surelyDiffer(before[index], after[index]) || reported.has(identity))
+          continue;
         reported.add(identity);
         const breach = breachOf(
           rule,
