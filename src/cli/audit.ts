@@ -1,12 +1,13 @@
+import { audit } from "../audit/audit.ts";
+import { failedReport } from "../pipeline/problems.ts";
 import { layoutAudit } from "../report/audit-layout.ts";
 import { exitStatus } from "../report/report.ts";
 import { ALL } from "../report/sections.ts";
-import { audit } from "../review/audit.ts";
-import { failedReport } from "../review/review.ts";
 import { InputError } from "../sources/errors.ts";
 import { isOnlyFailure } from "./check.ts";
-import { type ReleaseFlags, withLocalRun } from "./local-run.ts";
+import { withLocalRun } from "./local-run.ts";
 import { complain, print } from "./output.ts";
+import type { ReleaseFlags } from "./release-flags.ts";
 
 interface AuditFlags extends ReleaseFlags {
   base?: string;

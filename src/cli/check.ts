@@ -1,11 +1,17 @@
+import { failedReport } from "../pipeline/problems.ts";
+import type { Run } from "../pipeline/run.ts";
+import { liveFromFile, stateFromFile } from "../pipeline/state.ts";
+import type { ReviewReport } from "../report/report.ts";
 import { exitStatus, type Report } from "../report/report.ts";
 import { layoutReview } from "../report/review-layout.ts";
 import { ALL } from "../report/sections.ts";
-import { failedReport, review } from "../review/review.ts";
+import { review } from "../review/review.ts";
 import { InputError } from "../sources/errors.ts";
-import { canCapMemory } from "../sources/helm/program.ts";
-import { type ReleaseFlags, validateNamedState, withLocalRun } from "./local-run.ts";
+import { canCapMemory } from "../sources/sealed-program.ts";
+import { withLocalRun } from "./local-run.ts";
 import { complain, print } from "./output.ts";
+import type { ReleaseFlags } from "./release-flags.ts";
+import { readNamed } from "./release-flags.ts";
 
 interface CheckFlags extends ReleaseFlags {
   base?: string;
@@ -16,14 +22,21 @@ interface CheckFlags extends ReleaseFlags {
   pr?: string;
 }
 
-function reviewLocally(flags: CheckFlags): Promise<Report> {
+/** A named file that is empty or broken is a bad call, even where no release turns out to need it. */
+async function validateNamedState({ engine, origin }: Run, { manifest, live, namespace }: CheckFlags): Promise<void> {
+  if (manifest !== undefined && origin.kind === "flags")
+    stateFromFile(engine, await readNamed(manifest), origin.release.id);
+  if (live !== undefined) liveFromFile(engine, await readNamed(live), namespace ?? "default");
+}
+
+function reviewLocally(flags: CheckFlags): Promise<ReviewReport> {
   return withLocalRun(flags, async (run, repository) => {
     const [baseTip, headCommit] = await Promise.all([
       flags.base ? repository.commit(flags.base) : repository.defaultBranch(),
       flags.head ? repository.commit(flags.head) : repository.workingTree(),
     ]);
     const { report } = await review(run, { baseTip, headCommit, everything: flags.all });
-    if (report.releases.length === 0) validateNamedState(run);
+    if (report.releases.length === 0) await validateNamedState(run, flags);
     if (report.conclusion === "success" && report.releases.length === 0) {
       report.notes.push(
         "No file of any release differs from base. Add `--all` to see what the next deploy does anyway.",

@@ -1,8 +1,10 @@
+import { explain } from "../explain/explain.ts";
+import type { ExplainedLayer } from "../explain/layer.ts";
 import type { Block, Item } from "../report/blocks.ts";
-import { type ExplainedLayer, explain } from "../review/explain.ts";
 import { code } from "../text/phrases.ts";
-import { type ReleaseFlags, withLocalRun } from "./local-run.ts";
+import { withLocalRun } from "./local-run.ts";
 import { print } from "./output.ts";
+import type { ReleaseFlags } from "./release-flags.ts";
 
 function layerItem({ what, file, lastCommit, wins, remark }: ExplainedLayer): Item {
   const place = file ? `, at ${code([file.path, file.line].filter(Boolean).join(":"))}` : "";

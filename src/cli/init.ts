@@ -1,10 +1,10 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { releaseTitle } from "../config/release.ts";
 import { CONFIG_FILES } from "../config/repository.ts";
+import { releaseTitle } from "../model/release.ts";
+import { catalogAt } from "../releases/catalog.ts";
+import { suggestedConfig } from "../releases/suggested-config.ts";
 import type { Block } from "../report/blocks.ts";
-import { suggestedConfig } from "../report/suggested-config.ts";
-import { openSide } from "../review/side.ts";
 import { errorCode, InputError } from "../sources/errors.ts";
 import { code, count } from "../text/phrases.ts";
 import { withLocalRun } from "./local-run.ts";
@@ -13,7 +13,7 @@ import { print } from "./output.ts";
 export async function initCommand({ repo }: { repo: string }): Promise<void> {
   const [file] = CONFIG_FILES;
   const blocks = await withLocalRun({ repo, format: "text" }, async (run, repository): Promise<Block[]> => {
-    const { configFile, releases, unfollowed, fault } = await openSide(run, await repository.workingTree());
+    const { configFile, releases, unfollowed, fault } = await catalogAt(run, await repository.workingTree());
     if (configFile) throw new InputError(`${code(configFile)} exists already`);
     if (fault || releases.size === 0) throw fault ?? new InputError("no chart or release was found in this repository");
     const path = join(repository.root, file);
@@ -21,10 +21,10 @@ export async function initCommand({ repo }: { repo: string }): Promise<void> {
     await writeFile(path, suggestedConfig([...releases.values()]), { flag: "wx" }).catch((error: unknown) => {
       throw new InputError(`${code(file)} cannot be written (${errorCode(error)})`);
     });
-    const found = [...releases.values()].map((release) => ({
-      text: `${code(releaseTitle(release))} in ${code(release.namespace)}`,
+    const found = [...releases.values()].map(({ id }) => ({
+      text: `${code(releaseTitle(id))} in ${code(id.namespace)}`,
     }));
-    const skipped = unfollowed.map(({ file: seen, reason }) => ({
+    const skipped = unfollowed.map(({ path: seen, reason }) => ({
       label: "not followed",
       text: `${code(seen)}: ${reason}`,
     }));

@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { problemFrom } from "../review/problems.ts";
-import { failedReport } from "../review/review.ts";
+import { failedReport, problemFrom } from "../pipeline/problems.ts";
 import { errorCode, InputError } from "../sources/errors.ts";
 import { complain, hasPrinted, print } from "./output.ts";
 import { buildProgram } from "./program.ts";

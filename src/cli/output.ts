@@ -1,8 +1,7 @@
 import type { Block } from "../report/blocks.ts";
-import { terminalText } from "../report/terminal.ts";
+import type { Format } from "../report/formats.ts";
+import { FORMATS } from "../report/formats.ts";
 import { oneLine } from "../text/phrases.ts";
-
-export type Format = "text" | "markdown" | "json";
 
 const LONG_RUN = 2000;
 let printed = false;
@@ -23,7 +22,5 @@ export async function print(format: Format, data: unknown, layout: () => Block[]
   printed = true;
   const { NO_COLOR, FORCE_COLOR } = process.env;
   const color = !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : process.stdout.isTTY === true);
-  if (format === "json") process.stdout.write(`${JSON.stringify(data, null, 2)}\n`);
-  else if (format === "text") process.stdout.write(terminalText(layout(), { color, detailFlag }));
-  else process.stdout.write((await import("../report/markdown.ts")).markdownOf(layout()));
+  process.stdout.write(await FORMATS[format]({ data, layout }, { color, detailFlag }));
 }

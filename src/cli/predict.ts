@@ -1,19 +1,23 @@
-import type { Release } from "../config/release.ts";
 import { mapAt } from "../kube/json.ts";
-import { hookEvents, indexById, titleOf } from "../kube/object.ts";
+import { maskFor } from "../kube/mask.ts";
+import { titleOf } from "../kube/object.ts";
 import { formatPath } from "../kube/path.ts";
+import { deployerOf } from "../model/deployers/registry.ts";
+import type { ApplyMethod } from "../model/options.ts";
+import { newRelease } from "../model/release.ts";
+import { liveFromFile, stateFromFile } from "../pipeline/state.ts";
+import { Upgrades } from "../pipeline/upgrades.ts";
+import { Engine } from "../render/engine.ts";
 import type { Block } from "../report/blocks.ts";
-import { maskFor } from "../report/diff.ts";
-import { liveFromFile, stateFromFile } from "../review/deployed.ts";
-import { Engine } from "../review/engine.ts";
-import { applyMethodOf } from "../review/scenarios.ts";
+import type { Format } from "../report/formats.ts";
+import type { Scenario } from "../rules/model/scenario.ts";
 import { readOperatorSettings } from "../sources/settings.ts";
 import { readObjects, requireObjects } from "../sources/state.ts";
 import { code, count } from "../text/phrases.ts";
-import { Predictor } from "../upgrade/predict.ts";
 import type { Refusal } from "../upgrade/refusal.ts";
-import { readNamed } from "./local-run.ts";
-import { type Format, print } from "./output.ts";
+import { DOUBTS } from "../upgrade/refusal.ts";
+import { print } from "./output.ts";
+import { readNamed } from "./release-flags.ts";
 
 interface PredictFlags {
   manifest: string;
@@ -22,7 +26,7 @@ interface PredictFlags {
   release: string;
   namespace: string;
   kubeVersion?: string;
-  apply?: Release["apply"];
+  apply?: ApplyMethod;
   format: Format;
   showValues?: boolean;
 }
@@ -44,37 +48,40 @@ function describe({
     object: ref,
     path: formatPath(path) || undefined,
     writer,
-    message: `${subject} ${detail}${doubt ? `, though ${doubt}` : ""}.`,
+    message: `${subject} ${detail}${doubt ? `, , though ${DOUBTS[doubt]}` : ""}.`,
   };
 }
 
-export async function predictCommand(flags: PredictFlags): Promise<void> {
+async function scenarioFrom(flags: PredictFlags): Promise<Scenario> {
   const engine = new Engine(await readOperatorSettings());
-  const release = { name: flags.release, namespace: flags.namespace };
-  const fromFile = stateFromFile(engine, await readNamed(flags.manifest), release);
-  const state = flags.live
-    ? { ...fromFile, live: liveFromFile(engine, await readNamed(flags.live), release.namespace) }
-    : fromFile;
+  const id = { name: flags.release, namespace: flags.namespace };
+  const state = stateFromFile(engine, await readNamed(flags.manifest), id);
+  if (flags.live) state.live = liveFromFile(engine, await readNamed(flags.live), id.namespace);
+  if (flags.kubeVersion && state.facts) state.facts.kubeVersion = flags.kubeVersion;
   const what = `the proposed manifest ${code(flags.proposed)}`;
-  const proposed = requireObjects(
-    readObjects(engine.reader, (await readNamed(flags.proposed)).text, release.namespace, what),
-    what,
-  );
-
-  const apply = applyMethodOf(flags, state);
-  const { after, refusals } = new Predictor(
-    {
-      release,
-      deployer: "helm",
-      apply,
-      stored: indexById(state.stored?.objects ?? []),
-      live: state.live && indexById(state.live.objects),
-      status: state.stored?.latest?.status,
-      kubeVersion: flags.kubeVersion ?? state.facts?.kubeVersion,
+  const { text } = await readNamed(flags.proposed);
+  const renders = requireObjects(readObjects(engine.reader, text, id.namespace, what), what);
+  const release = newRelease({
+    id,
+    source: {
+      definition: { by: "flags", lineage: [] },
+      chart: { kind: "unknown", name: flags.proposed, reason: "only its render is given" },
+      target: { kubeVersion: flags.kubeVersion, apiVersions: [] },
     },
-    proposed,
-  ).predict(proposed.filter((object) => hookEvents(object).length === 0));
+    policy: { apply: flags.apply },
+  });
+  const { isHook } = deployerOf(release);
+  const manifest = {
+    objects: renders.filter((it) => !isHook(it)),
+    hooks: renders.filter(isHook),
+    uncertain: new Set<string>(),
+  };
+  return new Upgrades({ release, state, renders, comparesLiveSecrets: true }).to(manifest, { intent: [] });
+}
 
+export async function predictCommand(flags: PredictFlags): Promise<void> {
+  const { after, refusals, deployed } = await scenarioFrom(flags);
+  const { apply } = deployed;
   // With no version given, the cluster is taken to be a current one.
   const isCertain = ({ doubt, reason }: Refusal): boolean => !doubt || reason === "unserved-api";
   const failures = refusals.filter(isCertain).map(describe);

@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import type { Assignment } from "../config/release.ts";
 import { applySchema, kubeVersionSchema } from "../config/repository.ts";
+import type { Assignment } from "../model/assignment.ts";
 import { ruleReference } from "../report/rule-reference.ts";
 import { RULES } from "../rules/registry.ts";
 import { check } from "./check.ts";

@@ -1,5 +1,5 @@
 import { rename, writeFile } from "node:fs/promises";
-import { Engine } from "../review/engine.ts";
+import { Engine } from "../render/engine.ts";
 import { Cluster } from "../sources/cluster/cluster.ts";
 import { readLive } from "../sources/cluster/live.ts";
 import { readStoredRelease } from "../sources/cluster/release-store.ts";
@@ -38,7 +38,7 @@ export async function snapshotCommand({
   const { reader, limits } = new Engine(settings);
   const cluster = await Cluster.open(ownAccess(settings, kubeContext), limits);
   try {
-    const stored = await readStoredRelease(cluster, { name, namespace }, reader, limits);
+    const stored = await readStoredRelease(cluster, { name, namespace, storageNamespace: namespace }, reader, limits);
     if (!stored) throw new InputError(`the cluster has no release ${code(name)} in ${code(namespace)}`);
     const { notChecked, ...live } = await readLive(cluster, stored.objects, stored.hooks, false);
     for (const { what, reason } of notChecked) complain(`the snapshot lacks ${what}: ${reason}`);

@@ -1,4 +1,4 @@
-import { isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
 import type * as z from "zod";
 import { code, listed } from "../text/phrases.ts";
 
@@ -31,19 +31,37 @@ function describe(issue: z.core.$ZodIssue): { path: PropertyKey[]; problem: stri
   };
 }
 
+function parsePositioned(text: string): { document: Document; lineCounter: LineCounter } {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), { lineCounter, merge: true, prettyErrors: false });
+  return { document, lineCounter };
+}
+
+/** The line of the setting at `path`, or of the nearest one around it. */
+export function lineOfSetting(text: string, path: PropertyKey[]): number {
+  const { document, lineCounter } = parsePositioned(text);
+  for (let depth = path.length; depth > 0; depth--) {
+    const parent = depth > 1 ? document.getIn(path.slice(0, depth - 1), true) : document.contents;
+    const pair = isMap(parent)
+      ? parent.items.find(({ key }) => isScalar(key) && key.value === path[depth - 1])
+      : undefined;
+    const node = pair?.key ?? document.getIn(path.slice(0, depth), true);
+    if (isNode(node)) return lineCounter.linePos(node.range?.[0] ?? 0).line;
+  }
+  return 1;
+}
+
 /** Reads YAML against a schema. An empty file, or a key with nothing after it, means the defaults. */
 export function parseConfigFile<Schema extends z.ZodType>(
   text: string,
   file: string,
   schema: Schema,
 ): z.output<Schema> {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), { lineCounter, merge: true, prettyErrors: false });
-  const lineAt = (offset = 0): number => lineCounter.linePos(offset).line;
+  const { document, lineCounter } = parsePositioned(text);
   const [error] = document.errors;
   if (error) {
     const reason = error.code === "MULTIPLE_DOCS" ? "it holds more than one document" : error.message.split(/[:"]/)[0];
-    throw new ConfigError(file, lineAt(error.pos[0]), `not valid YAML: ${reason}`);
+    throw new ConfigError(file, lineCounter.linePos(error.pos[0]).line, `not valid YAML: ${reason}`);
   }
   let data: unknown;
   try {
@@ -60,13 +78,5 @@ export function parseConfigFile<Schema extends z.ZodType>(
     ...issues.filter((issue) => issue.code === "unrecognized_keys"),
     ...issues,
   ].map(describe);
-  for (let depth = path.length; depth > 0; depth--) {
-    const parent = depth > 1 ? document.getIn(path.slice(0, depth - 1), true) : document.contents;
-    const pair = isMap(parent)
-      ? parent.items.find(({ key }) => isScalar(key) && key.value === path[depth - 1])
-      : undefined;
-    const node = pair?.key ?? document.getIn(path.slice(0, depth), true);
-    if (isNode(node)) throw new ConfigError(file, lineAt(node.range?.[0]), problem);
-  }
-  throw new ConfigError(file, 1, problem);
+  throw new ConfigError(file, lineOfSetting(text, path), problem);
 }

@@ -48,6 +48,9 @@ const version = z.string("expected a version in quotes").min(1);
 const fieldPath = text.refine(parsePath, "expected a field path, such as spec.template.spec.containers[*].image");
 const reason = z.string("expected a reason").trim().min(1, "expected a reason");
 
+const deployerSchema = z.enum(["helm", "argocd", "flux"]);
+export type DeployerName = z.output<typeof deployerSchema>;
+
 export const applySchema = z.enum(["client", "server", "server-force"]);
 export const kubeVersionSchema = version.regex(
   /^v?\d+\.\d+(\.\d+)?([-+][\w.+-]+)?$/,
@@ -79,6 +82,14 @@ const envContractSchema = z.strictObject({
   containers: texts.optional().describe("The containers that run the application"),
 });
 
+const suppliedSchema = z
+  .union([texts, z.record(z.string(), scalar.optional())], "expected a list of paths, or a mapping of paths to samples")
+  .transform((stated): { path: string; sample?: z.output<typeof scalar> }[] =>
+    Array.isArray(stated)
+      ? stated.map((path) => ({ path }))
+      : Object.entries(stated).map(([path, sample]) => ({ path, sample })),
+  );
+
 const releaseSchema = z
   .strictObject({
     name: text.optional().describe("The Helm release; by default the chart's folder name"),
@@ -89,14 +100,20 @@ const releaseSchema = z
     chart: text.optional().describe("A folder, which may hold * or {name}; or a chart's name in `repository`"),
     repository: text.regex(/^(https?|oci):\/\//, "expected an https:// or oci:// address").optional(),
     version: version.optional(),
-    from: text.optional().describe("Argo CD, Flux or helmfile files that define the releases"),
+    from: texts
+      .optional()
+      .describe("The Argo CD, Flux, helmfile or script files, or their folders, that define the releases"),
     values: texts.default([]),
     set: z.record(z.string(), scalar).default({}),
+    supplied: suppliedSchema
+      .default([])
+      .describe("Paths of values that the deploy passes, or a mapping of them to samples"),
     kubeVersion: kubeVersionSchema.optional(),
     apiVersions: texts.default([]),
     helm: z.literal([3, 4]).optional(),
     apply: applySchema.optional(),
-    deployer: z.enum(["helm", "argocd"]).optional(),
+    deployer: deployerSchema.optional(),
+    storageNamespace: text.optional().describe("Where Helm's record, or Argo CD's Application, lies"),
     deployed: deployedSchema.optional(),
     env: envContractSchema.optional(),
   })
@@ -161,7 +178,6 @@ export type ReleaseEntry = z.output<typeof releaseSchema>;
 export type IgnoreEntry = z.output<typeof ignoreSchema>;
 export type Intent = z.output<typeof intentSchema>;
 export type EnvContract = z.output<typeof envContractSchema>;
-export type DeployedSource = z.output<typeof deployedSchema>;
 
 export function parseRepositoryConfig(source: string, file: string): RepositoryConfig {
   return parseConfigFile(source, file, repositoryConfigSchema);

@@ -1,7 +1,7 @@
 import { ConfigError } from "../config/document.ts";
 import { CONFIG_FILES, parseRepositoryConfig, type RepositoryConfig } from "../config/repository.ts";
 import { orMissing, type RepositoryApi } from "./api.ts";
-import { type JobOf, type Place, placeOf } from "./jobs.ts";
+import { type JobOf, type JobTarget, targetOf } from "./jobs.ts";
 import { auditMemorySchema, readMemory, writeMemory } from "./memory.ts";
 import { auditOutcomeOf } from "./outcome.ts";
 import { faultReport, type JobContext } from "./reviewer.ts";
@@ -40,7 +40,7 @@ async function auditSettings(api: RepositoryApi): Promise<RepositoryConfig["audi
 }
 
 /** Queues the audit if it is switched on and its time has come. */
-export async function scheduleAudit(context: JobContext, api: RepositoryApi, place: Place): Promise<void> {
+export async function scheduleAudit(context: JobContext, api: RepositoryApi, place: JobTarget): Promise<void> {
   const { app, jobs, settings } = context;
   if (!(await jobs.claim(`audit-settings ${api.fullName}`, Math.min(HOUR, settings.queue.sweepSeconds * 6)))) return;
   const { enabled, everyHours = 0 } = (await auditSettings(api)) ?? {};
@@ -66,7 +66,7 @@ export async function runAudit(context: JobContext, job: JobOf<"audit">): Promis
     app.sealKey,
     "audit",
   )?.findings;
-  const task = { remote: app.remote(api), place: placeOf(job), branch: repository.default_branch, previous };
+  const task = { remote: app.remote(api), place: targetOf(job), branch: repository.default_branch, previous };
   const outcome = await reviewer.audit(task, signal).catch((error: unknown) => {
     signal.throwIfAborted();
     return auditOutcomeOf(faultReport("audit", error), previous);

@@ -3,14 +3,14 @@ import type { OperatorSettings } from "../config/operator.ts";
 import type { GitHubApp } from "./app.ts";
 import { CHECK_NAME, parseExternalId } from "./check-run.ts";
 import { mayHoldCommand } from "./commands.ts";
-import type { Jobs, Place } from "./jobs.ts";
+import type { Jobs, JobTarget } from "./jobs.ts";
 
 interface Delivery {
   id: string;
   payload: { installation?: { id: number }; repository?: { name: string; owner: { login: string } | null } };
 }
 
-function placeIn({ id, payload: { installation, repository } }: Delivery): Place {
+function targetIn({ id, payload: { installation, repository } }: Delivery): JobTarget {
   if (!installation || !repository?.owner) throw new TypeError("the event names no installation");
   return {
     version: 1,
@@ -32,7 +32,7 @@ export function listen({ probot, id: appId }: GitHubApp, jobs: Jobs, { queue }: 
       const previousHead = payload.action === "synchronize" ? payload.before : undefined;
       const isNewer = payload.action === "synchronize" || payload.action === "edited";
       await jobs.add(
-        { ...placeIn(event), type: "pull", number: payload.pull_request.number, previousHead },
+        { ...targetIn(event), type: "pull", number: payload.pull_request.number, previousHead },
         { ifRunning: isNewer ? "cancel" : undefined },
       );
     },
@@ -41,10 +41,10 @@ export function listen({ probot, id: appId }: GitHubApp, jobs: Jobs, { queue }: 
   probot.on("check_run.rerequested", async (event) => {
     const { name, external_id, head_sha, check_suite } = event.payload.check_run;
     const { number, baseSha } = name === CHECK_NAME ? parseExternalId(external_id) : {};
-    if (number) await jobs.add({ ...placeIn(event), type: "pull", number });
+    if (number) await jobs.add({ ...targetIn(event), type: "pull", number });
     else if (baseSha)
       await jobs.add({
-        ...placeIn(event),
+        ...targetIn(event),
         type: "merge-group",
         headRef: check_suite.head_branch ?? "",
         headSha: head_sha,
@@ -54,12 +54,18 @@ export function listen({ probot, id: appId }: GitHubApp, jobs: Jobs, { queue }: 
 
   probot.on("check_suite.rerequested", async (event) => {
     const { app, head_sha } = event.payload.check_suite;
-    if (app.id === appId) await jobs.add({ ...placeIn(event), type: "commit", headSha: head_sha });
+    if (app.id === appId) await jobs.add({ ...targetIn(event), type: "commit", headSha: head_sha });
   });
 
   probot.on("merge_group.checks_requested", async (event) => {
     const { head_ref, head_sha, base_sha } = event.payload.merge_group;
-    await jobs.add({ ...placeIn(event), type: "merge-group", headRef: head_ref, headSha: head_sha, baseSha: base_sha });
+    await jobs.add({
+      ...targetIn(event),
+      type: "merge-group",
+      headRef: head_ref,
+      headSha: head_sha,
+      baseSha: base_sha,
+    });
   });
 
   probot.on("issue_comment.created", async (event) => {
@@ -71,16 +77,16 @@ export function listen({ probot, id: appId }: GitHubApp, jobs: Jobs, { queue }: 
       author: comment.user.login,
       isPull: issue.pull_request !== undefined,
     };
-    await jobs.add({ ...placeIn(event), type: "command", ...command });
+    await jobs.add({ ...targetIn(event), type: "command", ...command });
   });
 
   probot.on("push", async (event) => {
     const branch = /^refs\/(?:heads|tags)\/(?!gh-readonly-queue\/)(.+)/.exec(event.payload.ref)?.[1];
-    if (branch && !event.payload.deleted) await jobs.add({ ...placeIn(event), type: "push", branch }, debounced);
+    if (branch && !event.payload.deleted) await jobs.add({ ...targetIn(event), type: "push", branch }, debounced);
   });
 
   probot.on("deployment_status.created", async (event) => {
     const { state, environment } = event.payload.deployment_status;
-    if (state === "success") await jobs.add({ ...placeIn(event), type: "deployment", environment }, debounced);
+    if (state === "success") await jobs.add({ ...targetIn(event), type: "deployment", environment }, debounced);
   });
 }

@@ -34,7 +34,7 @@ export const jobSchema = z.discriminatedUnion("type", [
 
 export type Job = z.infer<typeof jobSchema>;
 export type JobOf<Type extends Job["type"]> = Extract<Job, { type: Type }>;
-export type Place = Pick<JobOf<"audit">, "version" | "delivery" | "installation" | "owner" | "repo">;
+export type JobTarget = Pick<JobOf<"audit">, "version" | "delivery" | "installation" | "owner" | "repo">;
 
 export interface JobOptions {
   delaySeconds?: number;
@@ -48,7 +48,7 @@ export interface Jobs {
   claim(name: string, seconds: number): Promise<boolean>;
 }
 
-export const placeOf = ({ version, delivery, installation, owner, repo }: Place): Place => ({
+export const targetOf = ({ version, delivery, installation, owner, repo }: JobTarget): JobTarget => ({
   version,
   delivery,
   installation,

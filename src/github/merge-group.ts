@@ -1,6 +1,6 @@
 import type { RepositoryApi } from "./api.ts";
 import { Check } from "./check-run.ts";
-import { type JobOf, placeOf } from "./jobs.ts";
+import { type JobOf, targetOf } from "./jobs.ts";
 import { conversationOf, getPull, isTrusted } from "./pull-request.ts";
 import { faultOutcome, type JobContext, reviewPatiently } from "./reviewer.ts";
 
@@ -60,7 +60,7 @@ export async function reviewMergeGroup(context: JobContext, job: JobOf<"merge-gr
     const pulls = await Promise.all((await pullsIn(api, job)).map(inherit));
     const outcome = await reviewPatiently(context, {
       remote: app.remote(api),
-      place: placeOf(job),
+      place: targetOf(job),
       base: job.baseSha,
       head: job.headSha,
       headCommit: job.headSha,

@@ -1,8 +1,9 @@
 // A report in the forms and sizes that GitHub takes.
+
 import { isClean, layoutAudit } from "../report/audit-layout.ts";
 import type { Block } from "../report/blocks.ts";
 import { fittedMarkdown, markdownOf } from "../report/markdown.ts";
-import type { Conclusion, Report } from "../report/report.ts";
+import type { AuditReport, Conclusion, Report, ReviewReport } from "../report/report.ts";
 import { hasSomethingToSay, layoutReview, verdictOf } from "../report/review-layout.ts";
 import { rowsOf } from "../report/rows.ts";
 import type { Room } from "../report/sections.ts";
@@ -36,7 +37,7 @@ export interface Outcome extends Pick<PullMemory, "shown" | "rows"> {
   annotations: Annotation[];
   base?: string;
   /** Trying again may give another result. */
-  hasPassingFault: boolean;
+  hasTransientFault: boolean;
 }
 
 function annotationsOf({ findings, errors }: Report): Annotation[] {
@@ -75,7 +76,7 @@ function receiptBlocks({ releases, commits }: Report, { rows, elsewhere }: Room)
   return [{ type: "heading", text: "Receipt" }, { type: "code", language: "json", lines }, ...left];
 }
 
-export function commentOf(report: Report, commands: boolean): string {
+export function commentOf(report: ReviewReport, commands: boolean): string {
   if (hasSomethingToSay(report)) {
     return fittedMarkdown(
       (room) => layoutReview(report, { room, now: Date.now(), commands }),
@@ -90,7 +91,7 @@ export function commentOf(report: Report, commands: boolean): string {
 }
 
 /** `sealOf` gives the seal of a finding or an error by its id. */
-export function outcomeOf(report: Report, sealOf: (id: string) => string, commands = true): Outcome {
+export function outcomeOf(report: ReviewReport, sealOf: (id: string) => string, commands = true): Outcome {
   const open = report.findings.filter(({ origin, acknowledged }) => origin === "introduced" && !acknowledged);
   const ids = [...report.errors, ...open].flatMap(({ id }) => id || []).slice(0, MOST_SEALS);
   const shown = new Map(ids.map((id) => [id, sealOf(id)]));
@@ -118,7 +119,7 @@ export function outcomeOf(report: Report, sealOf: (id: string) => string, comman
     shown: Object.fromEntries(shown),
     rows: Object.fromEntries(rows),
     base: report.commits?.base,
-    hasPassingFault: report.errors.some(({ passing, acknowledged }) => passing && !acknowledged),
+    hasTransientFault: report.errors.some(({ passing, acknowledged }) => passing && !acknowledged),
   };
 }
 
@@ -129,8 +130,8 @@ export interface AuditOutcome {
   findings: Record<string, string>;
 }
 
-export function auditOutcomeOf(report: Report, previous: Record<string, string> | undefined): AuditOutcome {
-  const folded = new Set(report.causes?.flatMap((cause) => (cause.byController ? cause.findings : [])));
+export function auditOutcomeOf(report: AuditReport, previous: Record<string, string> | undefined): AuditOutcome {
+  const folded = new Set(report.causes.flatMap((cause) => (cause.byController ? cause.findings : [])));
   const titles = report.findings
     .filter(({ id }) => !folded.has(id))
     .map(({ id, rule, object, key, path }, index) => {

@@ -3,7 +3,7 @@ import { describeFault, type RepositoryApi } from "./api.ts";
 import { Check } from "./check-run.ts";
 import { Thread } from "./comments.ts";
 import { Conversation } from "./conversation.ts";
-import { type JobOf, placeOf } from "./jobs.ts";
+import { type JobOf, targetOf } from "./jobs.ts";
 import { faultOutcome, type JobContext, reviewPatiently } from "./reviewer.ts";
 
 export interface Pull {
@@ -121,7 +121,7 @@ export async function reviewPull(context: JobContext, job: JobOf<"pull">): Promi
     await conversation.obey();
     const outcome = await reviewPatiently(context, {
       remote: app.remote(api),
-      place: placeOf(job),
+      place: targetOf(job),
       base: `refs/heads/${pull.baseRef}`,
       head: `refs/pull/${pull.number}/head`,
       headCommit: pull.head,

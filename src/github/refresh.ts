@@ -1,6 +1,6 @@
 import type { StaleCause } from "../review/freshness.ts";
 import { Check, parseExternalId } from "./check-run.ts";
-import { type JobOf, placeOf } from "./jobs.ts";
+import { type JobOf, targetOf } from "./jobs.ts";
 import { openPulls, type Pull } from "./pull-request.ts";
 import type { JobContext } from "./reviewer.ts";
 
@@ -11,7 +11,7 @@ export async function refreshVerdicts(
 ): Promise<void> {
   const api = await app.repository(job.installation, job);
   const pulls = await openPulls(api);
-  const place = placeOf(job);
+  const place = targetOf(job);
   // Most pushes are to branches that no release is deployed from, which one look at each base branch shows.
   const answers = new Map<string, Promise<boolean>>();
   const isWatched = (baseRef: string, watches: string): Promise<boolean> => {

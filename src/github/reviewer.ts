@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { OperatorSettings } from "../config/operator.ts";
+import type { ReportOf } from "../report/report.ts";
 import { emptyReport, type Report } from "../report/report.ts";
 import type { StaleCause } from "../review/freshness.ts";
 import { InputError } from "../sources/errors.ts";
@@ -8,13 +9,13 @@ import type { Remote } from "../sources/git/remote.ts";
 import { code } from "../text/phrases.ts";
 import { describeFault, orMissing, type RepositoryApi, statusOf } from "./api.ts";
 import type { GitHubApp } from "./app.ts";
-import type { Jobs, Place } from "./jobs.ts";
+import type { Jobs, JobTarget } from "./jobs.ts";
 import type { PullMemory } from "./memory.ts";
 import { type AuditOutcome, type Outcome, outcomeOf } from "./outcome.ts";
 
 export interface Task {
   remote: Remote;
-  place: Place;
+  place: JobTarget;
 }
 
 export interface ReviewTask extends Task {
@@ -29,6 +30,11 @@ export interface ReviewTask extends Task {
   commands: boolean;
 }
 
+export interface AuditTask extends Task {
+  branch: string;
+  previous?: Record<string, string>;
+}
+
 export interface StalenessTask extends Task {
   base: string;
   head: string;
@@ -38,7 +44,7 @@ export interface StalenessTask extends Task {
 /** The heavy work: git, Helm and parsing. It runs away from the thread that answers webhooks. */
 export interface Reviewer {
   review(task: ReviewTask, signal: AbortSignal): Promise<Outcome>;
-  audit(task: Task & { branch: string; previous?: Record<string, string> }, signal: AbortSignal): Promise<AuditOutcome>;
+  audit(task: AuditTask, signal: AbortSignal): Promise<AuditOutcome>;
   isStale(task: StalenessTask, signal: AbortSignal): Promise<boolean>;
 }
 
@@ -55,7 +61,7 @@ export interface JobContext {
 }
 
 /** A fault that stopped the whole run. It has no id, so nobody can acknowledge it. */
-export function faultReport(kind: Report["kind"], error: unknown): Report {
+export function faultReport<Kind extends Report["kind"]>(kind: Kind, error: unknown): ReportOf<Kind> {
   const message = error instanceof InputError ? error.message : describeFault(error);
   return { ...emptyReport(kind), conclusion: "failure", errors: [{ id: "", message, passing: true }] };
 }
@@ -74,15 +80,15 @@ export async function reviewPatiently(
     const outcome = await reviewer.review(task, signal).catch((error: unknown) => {
       signal.throwIfAborted();
       log.error({ fault: faultReport("review", error).errors[0]?.message }, "the review did not finish");
-      return { ...faultOutcome(error, task.commands), hasPassingFault: false };
+      return { ...faultOutcome(error, task.commands), hasTransientFault: false };
     });
-    if (!outcome.hasPassingFault || attempt === TRIES) return outcome;
+    if (!outcome.hasTransientFault || attempt === TRIES) return outcome;
     await sleep(settings.queue.retrySeconds * 2 ** attempt * 1000, undefined, { signal });
   }
 }
 
 /** The way into another repository of the same installation, for a state file kept there. */
-export async function foreignRemote(app: GitHubApp, place: Place, fullName: string): Promise<Remote> {
+export async function foreignRemote(app: GitHubApp, place: JobTarget, fullName: string): Promise<Remote> {
   const [owner = "", repo = ""] = fullName.split("/");
   const unreachable = new InputError(`${code(fullName)} is not a repository of this installation`);
   if (owner.toLowerCase() !== place.owner.toLowerCase()) throw unreachable;

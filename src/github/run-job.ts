@@ -2,7 +2,7 @@ import { orMissing } from "./api.ts";
 import { findAuditIssue, runAudit } from "./audit-issue.ts";
 import { parseCommands } from "./commands.ts";
 import { Thread } from "./comments.ts";
-import { type Job, type JobOf, placeOf } from "./jobs.ts";
+import { type Job, type JobOf, targetOf } from "./jobs.ts";
 import { reviewMergeGroup } from "./merge-group.ts";
 import { openPulls, reviewPull } from "./pull-request.ts";
 import { refreshVerdicts } from "./refresh.ts";
@@ -18,16 +18,16 @@ async function admitCommand(context: JobContext, job: JobOf<"command">): Promise
   const comment = await orMissing(api.call((rest) => rest.issues.getComment({ ...api.name, comment_id: job.comment })));
   if (parseCommands(comment?.data.body ?? "").length === 0) return;
   if (!(await api.mayWrite(job.author))) return thread.react(job.comment, "-1");
-  if (job.isPull) return jobs.add({ ...placeOf(job), type: "pull", number: job.number });
+  if (job.isPull) return jobs.add({ ...targetOf(job), type: "pull", number: job.number });
   await thread.react(job.comment, "+1");
-  await jobs.add({ ...placeOf(job), type: "audit" });
+  await jobs.add({ ...targetOf(job), type: "audit" });
 }
 
 /** "Re-run all checks" names only a commit, and for a fork no pull request. */
 async function rerunCommit({ app, jobs }: JobContext, job: JobOf<"commit">): Promise<void> {
   const pulls = await openPulls(await app.repository(job.installation, job));
   for (const { number } of pulls.filter(({ head }) => head === job.headSha))
-    await jobs.add({ ...placeOf(job), type: "pull", number });
+    await jobs.add({ ...targetOf(job), type: "pull", number });
 }
 
 export function runJob(context: JobContext, job: Job): Promise<void> {

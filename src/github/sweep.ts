@@ -5,7 +5,7 @@ import * as z from "zod";
 import { allPages, describeFault, type RepositoryApi } from "./api.ts";
 import { scheduleAudit } from "./audit-issue.ts";
 import { Check } from "./check-run.ts";
-import { type JobOf, placeOf } from "./jobs.ts";
+import { type JobOf, targetOf } from "./jobs.ts";
 import { queueBranches } from "./merge-group.ts";
 import { conversationOf, openPulls, type Pull } from "./pull-request.ts";
 import type { JobContext } from "./reviewer.ts";
@@ -74,7 +74,7 @@ async function needsReview(context: JobContext, api: RepositoryApi, pull: Pull):
 export async function sweepRepository(context: JobContext, job: JobOf<"sweep-repository">): Promise<void> {
   const { app, jobs, signal, settings } = context;
   const api = await app.repository(job.installation, job);
-  const place = placeOf(job);
+  const place = targetOf(job);
   const pulls = await openPulls(api);
   for (const pull of pulls) {
     signal.throwIfAborted();

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Report } from "../report/report.ts";
+import type { ReviewReport } from "../report/report.ts";
 import { hasSomethingToSay } from "../report/review-layout.ts";
 import { InputError } from "../sources/errors.ts";
 import { describeFault, RepositoryApi, statusOf } from "./api.ts";
@@ -14,7 +14,7 @@ const workflowSchema = z.object({
 });
 
 /** Checks the job's settings before any work is done, and gives the function that posts the review. */
-export async function commentPoster(pullRequest: string | undefined): Promise<(report: Report) => Promise<void>> {
+export async function commentPoster(pullRequest: string | undefined): Promise<(report: ReviewReport) => Promise<void>> {
   const { data: env, error } = workflowSchema.safeParse(process.env);
   if (error) throw new InputError(`--comment needs a valid ${String(error.issues[0]?.path[0])} in the environment`);
   const number = Number(pullRequest ?? /^refs\/pull\/(\d+)\//.exec(env.GITHUB_REF)?.[1]);
@@ -23,7 +23,7 @@ export async function commentPoster(pullRequest: string | undefined): Promise<(r
   const [owner = "", repo = ""] = env.GITHUB_REPOSITORY.split("/");
   const api = new RepositoryApi({ owner, repo }, env.GITHUB_TOKEN, { baseUrl: env.GITHUB_API_URL, retrySeconds: 1 });
 
-  async function post(report: Report): Promise<void> {
+  async function post(report: ReviewReport): Promise<void> {
     const login = await api
       .call(async (rest) => (await rest.users.getAuthenticated()).data.login)
       .catch((fault: unknown) => {

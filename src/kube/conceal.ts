@@ -38,7 +38,7 @@ function secretData(value: Scalar, encoded: boolean, secrecy: Secrecy): Hidden {
   return new Hidden(isUtf8(bytes) ? bytes.toString() : packed, secrecy);
 }
 
-interface Place {
+interface FieldContext {
   shape: Shape;
   /** The nearest field or key name. */
   name: string;
@@ -51,7 +51,7 @@ export function conceal(body: JsonMap, shape: Shape, provenance: Provenance): Js
   const isSecret = body.kind === "Secret";
   const secret: Secrecy = provenance === "repository" ? "secret" : "stored-secret";
 
-  function placeOf(key: string, node: JsonMap, parent: Place): Place {
+  function contextOf(key: string, node: JsonMap, parent: FieldContext): FieldContext {
     const place = { shape: parent.shape.field(key), name: key, structural: false, secrecy: parent.secrecy };
     const { form } = place.shape;
     const isText = (form === "list" ? place.shape.item.form : form) === "string" || form === "intOrString";
@@ -77,7 +77,7 @@ export function conceal(body: JsonMap, shape: Shape, provenance: Provenance): Js
     return place;
   }
 
-  function walk(node: Json, place: Place): Json {
+  function walk(node: Json, place: FieldContext): Json {
     if (Array.isArray(node)) {
       // In an argument list, a flag such as `--password` names the item after it.
       const nameOf = (index: number): string =>
@@ -87,7 +87,7 @@ export function conceal(body: JsonMap, shape: Shape, provenance: Provenance): Js
         walk(item, { ...place, structural, shape: place.shape.item, name: isLeaf(item) ? nameOf(index) : place.name }),
       );
     }
-    if (isMap(node)) return mapValues(node, (value, key) => walk(value, placeOf(key, node, place)));
+    if (isMap(node)) return mapValues(node, (value, key) => walk(value, contextOf(key, node, place)));
     if (node === null || node === "" || node instanceof Hidden) return node;
     if (place.structural && !/^(struct|map|list)$/.test(place.shape.form)) return node;
     const showable =
@@ -100,10 +100,10 @@ export function conceal(body: JsonMap, shape: Shape, provenance: Provenance): Js
     if (isMap(node)) return mapValues(node, (value) => hideSecret(value, encoded));
     return node === null || node === "" || node instanceof Hidden ? node : secretData(node, encoded, secret);
   };
-  const root: Place = { shape, name: "", structural: false };
+  const root: FieldContext = { shape, name: "", structural: false };
   return mapValues(body, (value, key) =>
     isSecret && !/^(apiVersion|kind|metadata|type|immutable)$/.test(key)
       ? hideSecret(value, key === "data")
-      : walk(value, placeOf(key, body, root)),
+      : walk(value, contextOf(key, body, root)),
   );
 }

@@ -1,4 +1,4 @@
-import { type Comparison, Hidden } from "./hidden.ts";
+import { Hidden, type Sameness } from "./hidden.ts";
 import {
   at,
   compare,
@@ -105,7 +105,7 @@ export function sameSource(a: Layer, b: Layer): boolean {
 }
 
 /** A Secret in the cluster gets no verdict: one would let a pull request guess at its values. */
-export function agreement(a: Layer, b: Layer): Comparison {
+export function agreement(a: Layer, b: Layer): Sameness {
   const values = [a.value, b.value];
   if (values.some((value) => value instanceof Hidden && value.secrecy === "stored-secret")) return "unknown";
   const verdict = compare(a.value, b.value);

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 
 export type Scalar = string | number | boolean;
-export type Comparison = "same" | "different" | "unknown";
+export type Sameness = "same" | "different" | "unknown";
 
 /**
  * Who may see a value.
@@ -41,7 +41,7 @@ export class Hidden {
     return new Hidden(undefined, "private");
   }
 
-  static compare(a: Scalar | Hidden, b: Scalar | Hidden): Comparison {
+  static compare(a: Scalar | Hidden, b: Scalar | Hidden): Sameness {
     const left = a instanceof Hidden ? a.#value : a;
     const right = b instanceof Hidden ? b.#value : b;
     if (left !== undefined && right !== undefined) return left === right ? "same" : "different";

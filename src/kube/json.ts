@@ -1,4 +1,4 @@
-import { type Comparison, Hidden, type Scalar } from "./hidden.ts";
+import { Hidden, type Sameness, type Scalar } from "./hidden.ts";
 
 export type Json = null | Scalar | Hidden | Json[] | JsonMap;
 export interface JsonMap {
@@ -75,14 +75,14 @@ export function isEmpty(value: Maybe): boolean {
   return isMap(value) ? Object.keys(value).length === 0 : value === undefined || value === null || value === "";
 }
 
-export function compare(a: Maybe, b: Maybe): Comparison {
+export function compare(a: Maybe, b: Maybe): Sameness {
   if (a === b) return "same";
   if (isLeaf(a) && isLeaf(b)) return Hidden.compare(a, b);
   let pairs: [Maybe, Maybe][];
   if (isMap(a) && isMap(b)) pairs = keysOfBoth(a, b).map((key) => [at(a, key), at(b, key)]);
   else if (Array.isArray(a) && Array.isArray(b) && a.length === b.length) pairs = a.map((item, i) => [item, b[i]]);
   else return [a, b].some((side) => side instanceof Hidden && !side.filled) ? "unknown" : "different";
-  let result: Comparison = "same";
+  let result: Sameness = "same";
   for (const [left, right] of pairs) {
     const verdict = compare(left, right);
     if (verdict === "different") return verdict;
@@ -114,4 +114,9 @@ export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => stri
     else groups.set(key, [item]);
   }
   return groups;
+}
+
+/** Whether a value's text passes the test. A hidden one is tested without being shown. */
+export function leafHolds(value: Maybe, test: (text: string) => boolean): boolean {
+  return value instanceof Hidden ? value.test(test) : isLeaf(value) && test(String(value));
 }

@@ -11,9 +11,12 @@ export interface ManifestLimits extends YamlLimits {
 /** Says what is wrong and where, and quotes nothing. */
 export class ManifestError extends Error {
   readonly source: string | undefined;
+  /** The message without its line. */
+  readonly fault: string;
 
-  constructor(message: string, source?: string) {
-    super(message);
+  constructor(fault: string, line?: number, source?: string) {
+    super(line === undefined ? fault : `at line ${line}, ${fault}`);
+    this.fault = fault;
     this.source = source;
   }
 }
@@ -57,7 +60,7 @@ export class ManifestReader {
         if (!(error instanceof YamlError || error instanceof MalformedObject)) throw error;
         for (const earlier of documents.slice(0, index)) linesBefore += earlier.split("\n").length;
         const line = linesBefore + ((error instanceof YamlError && error.line) || 1);
-        throw new ManifestError(`at line ${line}, ${error.message}`, source);
+        throw new ManifestError(error.message, line, source);
       }
       if (objects.length > this.#limits.objects) {
         throw new ManifestError(`it holds more than the limit of ${this.#limits.objects} objects (objects)`);

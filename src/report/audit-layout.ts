@@ -1,6 +1,6 @@
 import { code, count, listed } from "../text/phrases.ts";
 import { type Block, fold, type Item, type Tone } from "./blocks.ts";
-import type { Cause, Finding, Report, WayOut } from "./report.ts";
+import type { AuditReport, Cause, Finding, WayOut } from "./report.ts";
 import { caveats, footer, type LayoutOptions, limitedList, problemItems, scopeLabel } from "./sections.ts";
 
 export interface AuditOptions extends LayoutOptions {
@@ -16,11 +16,11 @@ const commandBlocks = ({ commands }: WayOut): Block[] =>
   commands.length > 0 ? [{ type: "code", language: "sh", lines: commands }] : [];
 
 /** Nothing to decide, and nothing unread. */
-export function isClean(report: Report): boolean {
-  return report.conclusion === "success" && (report.causes ?? []).every(({ byController }) => byController);
+export function isClean(report: AuditReport): boolean {
+  return report.conclusion === "success" && report.causes.every(({ byController }) => byController);
 }
 
-function causeItem(cause: Cause, findings: Finding[], report: Report, { previous }: AuditOptions): Item {
+function causeItem(cause: Cause, findings: Finding[], report: AuditReport, { previous }: AuditOptions): Item {
   const [first, ...others] = findings;
   const way = (name: Cause["recommended"], { text }: WayOut): [string, string] =>
     cause.recommended === name
@@ -45,7 +45,7 @@ function causeItem(cause: Cause, findings: Finding[], report: Report, { previous
   };
 }
 
-function verdict(report: Report, open: Cause[]): { text: string; tone: Tone } {
+function verdict(report: AuditReport, open: Cause[]): { text: string; tone: Tone } {
   const causes = open.length > 0 ? `${count(open.length, "cause")} of drift` : "no drift found";
   if (report.errors.length > 0) return { text: `Could not read everything; in the rest, ${causes}`, tone: "error" };
   if (open.length > 0) return { text: causes, tone: report.conclusion === "failure" ? "error" : "warning" };
@@ -54,7 +54,7 @@ function verdict(report: Report, open: Cause[]): { text: string; tone: Tone } {
     : { text: "No drift found, but not every release was audited", tone: "waiting" };
 }
 
-export function layoutAudit(report: Report, options: AuditOptions): Block[] {
+export function layoutAudit(report: AuditReport, options: AuditOptions): Block[] {
   const { room, all, previous } = options;
   if (report.plan) {
     const items = report.plan.map(
@@ -66,7 +66,7 @@ export function layoutAudit(report: Report, options: AuditOptions): Block[] {
     ];
   }
   const findings = new Map(report.findings.map((finding) => [finding.id, finding]));
-  const causes = report.causes ?? [];
+  const { causes } = report;
   const items = (list: Cause[]): Item[] =>
     list.map((cause) =>
       causeItem(
@@ -79,7 +79,7 @@ export function layoutAudit(report: Report, options: AuditOptions): Block[] {
   const open = causes.filter(({ byController }) => all || !byController);
   const folded = causes.filter((cause) => !open.includes(cause));
   const fields = report.releases.reduce((sum, { fieldsCompared = 0 }) => sum + fieldsCompared, 0);
-  const unmanaged = report.unmanaged?.length
+  const unmanaged = report.unmanaged.length
     ? ` Not covered, since they belong to no release: ${listed(report.unmanaged.map(code), 20)}.`
     : "";
   // What could not be read has not cleared.

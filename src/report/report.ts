@@ -1,5 +1,7 @@
 import type { ChangeClass, RuleName } from "../config/repository.ts";
-import type { FileLine, Severity } from "../rules/rule.ts";
+import type { FileLine } from "../model/file-line.ts";
+import type { Unchecked } from "../model/unchecked.ts";
+import type { Severity } from "../rules/rule.ts";
 
 export type Origin = "introduced" | "existing" | "resolved";
 export type Conclusion = "failure" | "action_required" | "neutral" | "success";
@@ -23,8 +25,11 @@ export interface Finding extends Scope {
   path?: string;
   key?: string;
   writer?: string;
+  /** Findings of one rule with the same statement differ only in what they name. */
+  statement: string;
   message: string;
   remedy: string;
+  needsNoFix?: true;
   file?: FileLine;
   table?: string[][];
   acknowledged?: Acknowledgement;
@@ -40,9 +45,14 @@ export interface Problem extends Scope {
   acknowledged?: Acknowledgement;
 }
 
-export interface NotChecked extends Scope {
-  what: string;
+export interface NotChecked extends Scope, Unchecked {}
+
+/** A changed file that may alter a deploy, and that no reviewed release accounts for. */
+export interface Unread {
+  path: string;
   reason: string;
+  /** The line of configuration that would settle it. */
+  settleWith: string;
 }
 
 export interface Receipt {
@@ -92,9 +102,8 @@ export interface Cause extends Scope {
   prevention?: string;
 }
 
-export interface Report {
+interface CommonReport {
   version: 1;
-  kind: "review" | "audit";
   conclusion: Conclusion;
   findings: Finding[];
   errors: Problem[];
@@ -104,18 +113,29 @@ export interface Report {
   notes: string[];
   releases: ReleaseSummary[];
   commits?: { base?: string; head?: string };
+}
+
+export interface ReviewReport extends CommonReport {
+  kind: "review";
+  unread: Unread[];
   /** A configuration for the releases that were guessed. */
   suggestedConfig?: string;
-  causes?: Cause[];
+}
+
+export interface AuditReport extends CommonReport {
+  kind: "audit";
+  causes: Cause[];
   /** Workloads in the audited namespaces that belong to no release. */
-  unmanaged?: string[];
+  unmanaged: string[];
   plan?: WayOut[];
 }
 
-export function emptyReport(kind: Report["kind"]): Report {
-  return {
+export type Report = ReviewReport | AuditReport;
+export type ReportOf<Kind extends Report["kind"]> = { review: ReviewReport; audit: AuditReport }[Kind];
+
+export function emptyReport<Kind extends Report["kind"]>(kind: Kind): ReportOf<Kind> {
+  const common: CommonReport = {
     version: 1,
-    kind,
     conclusion: "success",
     findings: [],
     errors: [],
@@ -124,6 +144,17 @@ export function emptyReport(kind: Report["kind"]): Report {
     notes: [],
     releases: [],
   };
+  const reports: { review: ReviewReport; audit: AuditReport } = {
+    review: { kind: "review", ...common, unread: [] },
+    audit: { kind: "audit", ...common, causes: [], unmanaged: [] },
+  };
+  return reports[kind];
+}
+
+/** Whether something that may alter a deploy went unjudged. */
+export function isIncomplete(report: Report): boolean {
+  const hasUnread = report.kind === "review" && report.unread.length > 0;
+  return hasUnread || report.errors.length > 0 || report.notChecked.some(({ rulesOutSuccess }) => rulesOutSuccess);
 }
 
 export function blocks(finding: Finding, kind: Report["kind"] = "review"): boolean {
@@ -138,15 +169,9 @@ export function conclude(report: Report): Conclusion {
     return "failure";
   }
   if (report.waiting.length > 0) return "action_required";
-  const isIncomplete =
-    report.errors.length > 0 ||
-    report.releases.some(({ stored }) => stored.source === "base") ||
-    report.notChecked.some(({ what }) => what === WHOLE_RELEASE);
-  return isIncomplete ? "neutral" : "success";
+  const isUnconsulted = report.releases.some(({ stored }) => stored.source === "base");
+  return isUnconsulted || isIncomplete(report) ? "neutral" : "success";
 }
-
-/** The `what` of a release that was passed over altogether, which rules out `success`. */
-export const WHOLE_RELEASE = "the whole release";
 
 export function exitStatus(report: Report): 0 | 1 | 2 {
   if (report.errors.some(({ acknowledged }) => !acknowledged) || report.conclusion === "action_required") return 2;

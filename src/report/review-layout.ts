@@ -1,9 +1,10 @@
-import { releaseTitle } from "../config/release.ts";
 import { CHANGE_CLASSES, type ChangeClass } from "../config/repository.ts";
 import { groupBy } from "../kube/json.ts";
+import { releaseTitle } from "../model/release.ts";
 import { code, count, listed } from "../text/phrases.ts";
 import { type Block, fold, type Item, type Tone } from "./blocks.ts";
-import { blocks, type Finding, type Report, WHOLE_RELEASE } from "./report.ts";
+import type { ReviewReport } from "./report.ts";
+import { blocks, type Finding, isIncomplete } from "./report.ts";
 import { type Row, rowsOf } from "./rows.ts";
 import {
   caveats,
@@ -27,7 +28,7 @@ const PROOFS: Record<ChangeClass, string> = {
 
 const isOpen = ({ origin, acknowledged }: Finding): boolean => origin === "introduced" && !acknowledged;
 
-export function verdictOf(report: Report): { text: string; tone: Tone } {
+export function verdictOf(report: ReviewReport): { text: string; tone: Tone } {
   const rows = rowsOf(report.findings.filter(isOpen));
   const counts = (["error", "warning", "notice"] as const).flatMap((severity) => {
     const amount = rows.filter(({ findings }) => findings[0].severity === severity).length;
@@ -54,7 +55,7 @@ export function verdictOf(report: Report): { text: string; tone: Tone } {
   if (report.conclusion === "failure") return verdict("Blocked", "error");
   if (report.conclusion === "action_required") return verdict("Waiting for a maintainer", "waiting");
   const hasWarnings = rows.some(({ findings }) => findings[0].severity === "warning");
-  if (report.errors.length > 0 || report.notChecked.some(({ what }) => what === WHOLE_RELEASE))
+  if (isIncomplete(report))
     return verdict("Nothing blocks, but not everything was checked", hasWarnings ? "warning" : "waiting");
   if (report.conclusion === "neutral")
     return verdict("Nothing blocks, but no release was consulted", hasWarnings ? "warning" : "waiting");
@@ -62,7 +63,7 @@ export function verdictOf(report: Report): { text: string; tone: Tone } {
   return verdict("Nothing blocks", hasWarnings || pending > 0 ? "warning" : "good");
 }
 
-function rowItem({ id, findings }: Row, report: Report, { commands }: LayoutOptions): Item {
+function rowItem({ id, findings }: Row, report: ReviewReport, { commands }: LayoutOptions): Item {
   const [first] = findings;
   const { acknowledged, table, origin } = first;
   const others = findings.flatMap(({ key, object }) =>
@@ -73,7 +74,7 @@ function rowItem({ id, findings }: Row, report: Report, { commands }: LayoutOpti
   const accept = commands && blocks(first) ? ` To accept it: ${code(`/drift ack ${id} REASON`)}` : "";
   const lines: Item["lines"] = [];
   if (acknowledged) lines.push(["Accepted by", `${code(acknowledged.by)}: ${code(acknowledged.reason)}`]);
-  else if (origin !== "resolved" && !first.remedy.startsWith("Nothing")) lines.push(["Fix:", first.remedy + accept]);
+  else if (origin !== "resolved" && !first.needsNoFix) lines.push(["Fix:", first.remedy + accept]);
   const tone = acknowledged || origin === "resolved" ? "good" : first.severity;
   return {
     tone,
@@ -84,7 +85,7 @@ function rowItem({ id, findings }: Row, report: Report, { commands }: LayoutOpti
   };
 }
 
-function proofs(report: Report): Block[] {
+function proofs(report: ReviewReport): Block[] {
   const items = CHANGE_CLASSES.flatMap((name): Item[] => {
     const fields = report.releases.flatMap(({ classes }) => classes?.[name] ?? []);
     const label = name.replace("-", " ").replace(/^./, (letter) => letter.toUpperCase());
@@ -93,7 +94,7 @@ function proofs(report: Report): Block[] {
   return fold("Proof to ask for", [{ type: "list", items }]);
 }
 
-function diffs(report: Report, room: Room): Block[] {
+function diffs(report: ReviewReport, room: Room): Block[] {
   const changed = report.releases.filter(({ diff = [] }) => diff.length > 0);
   const shown: Block[] = [];
   let left = room.diffLines;
@@ -113,7 +114,7 @@ function diffs(report: Report, room: Room): Block[] {
   return fold("Diff, base to head", shown, true);
 }
 
-export function layoutReview(report: Report, options: LayoutOptions): Block[] {
+export function layoutReview(report: ReviewReport, options: LayoutOptions): Block[] {
   const { room } = options;
   const items = (test: (finding: Finding) => boolean): Item[] =>
     rowsOf(report.findings.filter(test)).map((row) => rowItem(row, report, options));
@@ -161,11 +162,11 @@ export function layoutReview(report: Report, options: LayoutOptions): Block[] {
 }
 
 /** A review with nothing to say opens no comment. */
-export function hasSomethingToSay(report: Report): boolean {
+export function hasSomethingToSay(report: ReviewReport): boolean {
   const isWorthSaying = ({ origin, severity }: Finding): boolean => origin !== "existing" || severity === "error";
   return (
-    report.errors.length + report.waiting.length > 0 ||
-    report.notChecked.some(({ what }) => what === WHOLE_RELEASE) ||
+    report.waiting.length > 0 ||
+    isIncomplete(report) ||
     report.findings.some(isWorthSaying) ||
     report.releases.some(({ diff = [] }) => diff.length > 0)
   );

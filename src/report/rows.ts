@@ -11,8 +11,8 @@ export interface Row {
 export const shortHash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 8);
 
 /** What is said, less the names that it is said of. */
-const statementOf = ({ rule, severity, origin, message, acknowledged }: Finding): string =>
-  [rule, severity, origin, message.replace(/`[^`]*`/g, ""), acknowledged?.by, acknowledged?.reason].join("\n");
+const statementOf = ({ rule, severity, origin, statement, acknowledged }: Finding): string =>
+  [rule, severity, origin, statement, acknowledged?.by, acknowledged?.reason].join("\n");
 
 const subjectOf = ({ key, path, object, file }: Finding): string =>
   key ?? (path?.replace(/\[[^\]"]*\]/g, "") || object?.kind || `${file?.path}:${file?.line}`);

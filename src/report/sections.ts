@@ -1,6 +1,7 @@
 // The parts that a review and an audit share.
-import { releaseTitle } from "../config/release.ts";
+
 import { groupBy } from "../kube/json.ts";
+import { releaseTitle } from "../model/release.ts";
 import { code, count, duration, listed } from "../text/phrases.ts";
 import { type Block, fold, type Item } from "./blocks.ts";
 import type { NotChecked, Report, Scope } from "./report.ts";

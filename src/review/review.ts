@@ -1,18 +1,26 @@
-import PQueue from "p-queue";
-import { releaseKey, releaseTitle } from "../config/release.ts";
-import { type Acknowledgement, conclude, emptyReport, type Report } from "../report/report.ts";
-import { RULES } from "../rules/registry.ts";
+import pMap from "p-map";
+import { releaseKey, releaseTitle } from "../model/release.ts";
+import type { Judged } from "../pipeline/findings.ts";
+import { judgeChange } from "../pipeline/findings.ts";
+import type { Coverage } from "../pipeline/policy.ts";
+import { applyPolicy, withoutRepeats } from "../pipeline/policy.ts";
+import { problemFrom, scopeOf } from "../pipeline/problems.ts";
+import type { Run } from "../pipeline/run.ts";
+import { isSelected, RELEASES_AT_ONCE } from "../pipeline/run.ts";
+import type { Pair, Pairing } from "../releases/pairing.ts";
+import { pairReleases } from "../releases/pairing.ts";
+import type { Acknowledgement, NotChecked, Problem, ReviewReport } from "../report/report.ts";
+import { conclude, emptyReport } from "../report/report.ts";
+import { AUDIT_ONLY } from "../rules/audit-only.ts";
 import { UnapprovedRepository } from "../sources/errors.ts";
 import { Helm } from "../sources/helm/program.ts";
-import type { Run } from "./engine.ts";
-import { type Judged, judgeChange } from "./findings.ts";
+import type { Comparison } from "./comparison.ts";
+import { openComparison, requireNamedRelease } from "./comparison.ts";
+import { keepDeadEverywhere } from "./dead-values/everywhere.ts";
 import { compareFleets } from "./fleets.ts";
-import { type Pair, planReview } from "./plan.ts";
-import { applyPolicy, withoutRepeats } from "./policy.ts";
-import { problemFrom, scopeOf } from "./problems.ts";
-import { type ReleaseReview, reviewRelease } from "./release-review.ts";
-import { isSelected } from "./side.ts";
-import { describeSides, openSides, requireNamedRelease, type Sides } from "./sides.ts";
+import { overviewOf } from "./overview.ts";
+import type { ReleaseReview } from "./release-review.ts";
+import { reviewRelease } from "./release-review.ts";
 
 export interface ReviewRequest {
   baseTip: string;
@@ -23,124 +31,115 @@ export interface ReviewRequest {
 }
 
 export interface Review {
-  report: Report;
+  report: ReviewReport;
   /** By the id of a finding or an error. Private: see `Judged`. */
   fingerprints: Map<string, string>;
 }
 
-export const RELEASES_AT_ONCE = 4;
+type Attempt = { review?: ReleaseReview; problem?: Problem; waiting?: NotChecked };
 
-/** A value that matters in any release that reads its file is not dead. */
-function keepDeadEverywhere(reviews: ReleaseReview[]): void {
-  const deadIn = new Map(
-    reviews.map((review) => [review, new Set(review.change.deadValues?.map(({ file, key }) => `${file.path} ${key}`))]),
-  );
-  for (const { change } of reviews) {
-    change.deadValues = change.deadValues?.filter(({ file, key }) =>
-      reviews.every(
-        (other) =>
-          !other.base ||
-          !other.head?.request.values.some(({ path }) => path === file.path) ||
-          deadIn.get(other)?.has(`${file.path} ${key}`),
-      ),
-    );
+const NEEDS_APPROVAL =
+  "it reads private state, and the author has no write access. A maintainer can comment `/drift` to run it for this commit";
+
+async function attemptReview(run: Run, comparison: Comparison, pair: Pair): Promise<Attempt> {
+  const wait = (reason: string): Attempt => ({ waiting: { ...scopeOf(pair.head), what: "the review waits", reason } });
+  if (pair.head.policy.stored && !run.mayReadState) return wait(NEEDS_APPROVAL);
+  run.progress?.(`Reviewing ${releaseTitle(pair.head.id)}`);
+  try {
+    return { review: await reviewRelease(run, comparison, pair) };
+  } catch (error) {
+    if (!(error instanceof UnapprovedRepository)) return { problem: problemFrom(error, pair.head) };
+    const approval = run.mayReadState
+      ? "Pass `--allow-new-repositories` to fetch from it"
+      : "A maintainer can comment `/drift` to fetch from it";
+    return wait(`${error.message}. ${approval}`);
   }
 }
 
-async function reviewAll(run: Run, sides: Sides, pairs: Pair[], report: Report): Promise<ReleaseReview[]> {
-  const reviewOne = async (pair: Pair): Promise<ReleaseReview[]> => {
-    const wait = (reason: string): [] => {
-      report.waiting.push({ ...scopeOf(pair.head), what: "the review waits", reason });
-      return [];
-    };
-    if (pair.head.deployed && !run.mayReadState)
-      return wait(
-        "it reads private state, and the author has no write access. A maintainer can comment `/drift` to run it for this commit",
-      );
-    run.progress?.(`Reviewing ${releaseTitle(pair.head)}`);
-    try {
-      return [await reviewRelease(run, sides, pair)];
-    } catch (error) {
-      const approval = run.mayReadState
-        ? "Pass `--allow-new-repositories` to fetch from it"
-        : "A maintainer can comment `/drift` to fetch from it";
-      if (error instanceof UnapprovedRepository) return wait(`${error.message}. ${approval}`);
-      report.errors.push(problemFrom(error, pair.head));
-      return [];
-    }
+function selectedPairs(run: Run, { pairs }: Pairing, everything = false): Pair[] {
+  const { adjust } = run.selection;
+  return pairs.map((pair) => ({
+    ...pair,
+    head: adjust(pair.head),
+    base: pair.base && adjust(pair.base),
+    isTouched: (pair.isTouched || everything) && isSelected(run, pair.head),
+  }));
+}
+
+/** A release that is reviewed under two definitions may give one finding twice; the introduced one counts. */
+function uniqueById(judged: Judged[]): Judged[] {
+  const rank = ({ finding }: Judged): number => Number(finding.origin === "introduced");
+  const introducedLast = judged.toSorted((a, b) => rank(a) - rank(b));
+  return [...new Map(introducedLast.map((it) => [it.finding.id, it])).values()];
+}
+
+function coverageOf(pairs: Pair[], reviews: ReleaseReview[]): Coverage {
+  const judged = new Set(reviews.flatMap(({ change }) => (change.head ? releaseKey(change.release) : [])));
+  return {
+    skipped: pairs.map(({ head }) => head).filter((release) => !judged.has(releaseKey(release))),
+    idleRules: AUDIT_ONLY.map(({ name }) => name),
   };
-  const queue = new PQueue({ concurrency: RELEASES_AT_ONCE });
-  return (
-    await queue.addAll(
-      pairs.map((pair) => () => reviewOne(pair)),
-      { throwOnTimeout: true },
-    )
-  ).flat();
+}
+
+function acknowledge(
+  report: ReviewReport,
+  judged: Judged[],
+  { acknowledgementOf }: ReviewRequest,
+): Map<string, string> {
+  const fingerprints = new Map(judged.map(({ finding, fingerprint }) => [finding.id, fingerprint]));
+  for (const { id, message } of report.errors) fingerprints.set(id, message);
+  const introduced = report.findings.filter(({ origin }) => origin === "introduced");
+  for (const item of [...introduced, ...report.errors]) {
+    item.acknowledged = acknowledgementOf?.(item.id, fingerprints.get(item.id) ?? "");
+  }
+  return fingerprints;
 }
 
 /** The whole pipeline for one pull request. Faults of its inputs end up in the report; anything else is thrown. */
 export async function review(run: Run, request: ReviewRequest): Promise<Review> {
-  const report: Report = { ...emptyReport("review"), commits: { base: request.baseTip, head: request.headCommit } };
-  const sides = await openSides(run, request.baseTip, request.headCommit);
-  requireNamedRelease(run, sides);
-  const plan = planReview(sides.base, sides.head);
-  const pairs = plan.pairs.map((pair) => ({
-    ...pair,
-    isTouched: (pair.isTouched || request.everything === true) && isSelected(run, pair.head),
-  }));
+  const comparison = await openComparison(run, request.baseTip, request.headCommit);
+  requireNamedRelease(run, comparison);
+  const pairing = pairReleases(comparison.base, comparison.head);
+  const pairs = selectedPairs(run, pairing, request.everything);
   const touched = pairs.filter(({ isTouched }) => isTouched);
-  describeSides(sides, touched, report);
+  const overview = overviewOf(comparison, touched);
 
   // The receipt needs Helm's version, and the other core is idle while the stored release is parsed.
   if (touched.length > 0)
-    void Helm.find()
+    Helm.find()
       .then((helm) => helm.version())
       .catch(() => undefined);
-  const reviews = await reviewAll(run, sides, touched, report);
-  keepDeadEverywhere(reviews);
-  const fleets = await compareFleets(run, sides, reviews, pairs);
-  const judged: Judged[] = [...fleets.judged, ...plan.redefined.flatMap((change) => judgeChange(change).judged)];
-  for (const { change, summary, problems, unchecked, head } of reviews) {
-    const results = judgeChange(change, head?.request);
-    judged.push(...results.judged);
-    report.releases.push(summary);
-    report.errors.push(...problems);
-    report.notChecked.push(
-      ...[...unchecked, ...results.unchecked].map((entry) => ({ ...scopeOf(change.release), ...entry })),
-    );
-  }
-
-  // A release that is reviewed under two definitions may give one finding twice; the introduced one counts.
-  const unique = new Map(
-    judged
-      .toSorted((a, b) => Number(a.finding.origin === "introduced") - Number(b.finding.origin === "introduced"))
-      .map((it) => [it.finding.id, it]),
-  );
-  const judgedKeys = new Set(reviews.flatMap(({ change }) => (change.head ? releaseKey(change.release) : [])));
-  const { findings, notes } = applyPolicy(
-    [...unique.values()].map(({ finding }) => finding),
-    sides.policy.config,
-    {
-      skipped: pairs.map(({ head }) => head).filter((release) => !judgedKeys.has(releaseKey(release))),
-      idleRules: RULES.filter((rule) => rule.describe && !rule.check).map(({ name }) => name),
-    },
-  );
-  const fingerprints = new Map([
-    ...[...unique].map(([id, it]) => [id, it.fingerprint] as const),
-    ...report.errors.map(({ id, message }) => [id, message] as const),
-  ]);
-  for (const item of [...findings.filter(({ origin }) => origin === "introduced"), ...report.errors]) {
-    item.acknowledged = request.acknowledgementOf?.(item.id, fingerprints.get(item.id) ?? "");
-  }
-  Object.assign(report, {
-    findings,
-    notes: [...report.notes, ...notes],
-    notChecked: withoutRepeats([...report.notChecked, ...fleets.notChecked]),
+  const attempts = await pMap(touched, (pair) => attemptReview(run, comparison, pair), {
+    concurrency: RELEASES_AT_ONCE,
   });
-  return { report: { ...report, conclusion: conclude(report) }, fingerprints };
-}
+  const reviews = attempts.flatMap(({ review }) => review ?? []);
+  keepDeadEverywhere(reviews);
+  const fleets = await compareFleets(run, comparison, reviews, pairs);
 
-/** The report of a run that could not start. */
-export function failedReport(kind: Report["kind"], error: unknown): Report {
-  return { ...emptyReport(kind), conclusion: "failure", errors: [problemFrom(error)] };
+  const judged = [...fleets.judged, ...pairing.redefined.flatMap((change) => judgeChange(change).judged)];
+  const notChecked = [...overview.notChecked];
+  for (const { change, unchecked, predicted } of reviews) {
+    const results = judgeChange(change, predicted?.head.request);
+    judged.push(...results.judged);
+    notChecked.push(...[...unchecked, ...results.unchecked].map((entry) => ({ ...scopeOf(change.release), ...entry })));
+  }
+  const unique = uniqueById(judged);
+  const policed = applyPolicy(
+    unique.map(({ finding }) => finding),
+    comparison.policy.config,
+    coverageOf(pairs, reviews),
+  );
+  const report: ReviewReport = {
+    ...emptyReport("review"),
+    commits: { base: request.baseTip, head: request.headCommit },
+    findings: policed.findings,
+    errors: [...overview.errors, ...attempts.flatMap(({ review, problem }) => problem ?? review?.problems ?? [])],
+    notChecked: withoutRepeats([...notChecked, ...fleets.notChecked]),
+    waiting: attempts.flatMap(({ waiting }) => waiting ?? []),
+    notes: [...overview.notes, ...policed.notes],
+    releases: reviews.map(({ summary }) => summary),
+    suggestedConfig: overview.suggestedConfig,
+  };
+  const fingerprints = acknowledge(report, unique, request);
+  return { report: { ...report, conclusion: conclude(report) }, fingerprints };
 }

@@ -1,8 +1,8 @@
 import { code } from "../text/phrases.ts";
 import { mayBeNewer } from "../upgrade/served-apis.ts";
+import type { DeadCause } from "./model/change.ts";
+import { field, named } from "./model/wording.ts";
 import type { Rule } from "./rule.ts";
-import type { DeadCause } from "./support/change.ts";
-import { field, named } from "./support/wording.ts";
 
 function explain(cause: DeadCause): [why: string, remedy: string] {
   switch (cause.kind) {
@@ -39,7 +39,8 @@ export const deadValue: Rule = {
   *check({ dropped, deployed }) {
     for (const { object, path } of dropped.filter((refusal) => !mayBeNewer(refusal, deployed))) {
       const message = `${field(path)} of ${object && named(object)} has no effect: its kind has no such field, so the server drops it.`;
-      yield { object, path, severity: "warning", message, remedy: "Correct its name or indentation, or remove it." };
+      const remedy = "Correct its name or indentation, or remove it.";
+      yield { object, path, severity: "warning", statement: ["dropped-field"], message, remedy };
     }
   },
   *review({ deadValues = [] }) {
@@ -51,6 +52,7 @@ export const deadValue: Rule = {
         file,
         variant: file.path,
         severity,
+        statement: [cause.kind, "by" in cause && cause.by !== undefined],
         message: `${code(key)} in ${code(file.path)} has no effect: ${why}.`,
         remedy,
       };

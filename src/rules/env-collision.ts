@@ -1,9 +1,9 @@
 import { groupBy } from "../kube/json.ts";
 import { otherWriter } from "../kube/ownership.ts";
 import { code, listed } from "../text/phrases.ts";
+import { containersAfter } from "./model/scenario.ts";
+import { whereIn } from "./model/wording.ts";
 import type { Rule } from "./rule.ts";
-import { containersAfter } from "./support/scenario.ts";
-import { whereIn } from "./support/wording.ts";
 
 /** Programs disagree on the case of these, so setting both is the convention. */
 const SET_IN_BOTH_CASES = /^(https?|ftp|all|no)_proxy$/;
@@ -28,6 +28,7 @@ export const envCollision: Rule = {
           key,
           writer: otherWriter(scenario.before.get(workload.id)?.managers, path)?.name,
           severity: "error",
+          statement: [names.length],
           message: `${listed(names.map(code))} in ${whereIn(running)} differ only in letter case. A program that ignores case may read either.`,
           remedy,
           measure: names.length,

@@ -1,11 +1,12 @@
 import { matchesAny } from "../config/glob.ts";
-import { groupOfRelease } from "../config/release.ts";
 import type { EnvContract } from "../config/repository.ts";
+import { groupOfRelease } from "../model/release.ts";
 import { nearestName } from "../text/nearest.ts";
 import { code, sentences } from "../text/phrases.ts";
+import type { RunningContainer, Scenario } from "./model/scenario.ts";
+import { containersAfter } from "./model/scenario.ts";
+import { named, whereIn } from "./model/wording.ts";
 import type { Observation, Results, Rule } from "./rule.ts";
-import { containersAfter, type RunningContainer, type Scenario } from "./support/scenario.ts";
-import { named, whereIn } from "./support/wording.ts";
 
 function* judge(
   { release }: Scenario,
@@ -14,7 +15,13 @@ function* judge(
   isApplication: boolean,
 ): Results {
   const { workload, container, environment } = running;
-  const breach = (name: string, message: string, remedy: string): Observation => ({
+  const breach = (
+    kind: "forbidden" | "unknown" | "missing",
+    name: string,
+    message: string,
+    remedy: string,
+  ): Observation => ({
+    statement: [kind],
     object: workload,
     path: [...container.path, "env", { name }],
     key: name,
@@ -28,10 +35,11 @@ function* judge(
     const subject = `${code(name)}${source ? ` from ${named(source)}` : ""} in ${whereIn(running)}`;
     const ban = contract.forbidden.find(
       ({ names, environments }) =>
-        matchesAny(names, name) && matchesAny(environments, release.environment ?? "", groupOfRelease(release)),
+        matchesAny(names, name) && matchesAny(environments, release.id.environment ?? "", groupOfRelease(release)),
     );
     if (ban) {
       yield breach(
+        "forbidden",
         name,
         sentences(`${subject} is forbidden in this environment.`, ban.reason && `Reason: ${code(ban.reason)}`),
         "Remove it here.",
@@ -39,6 +47,7 @@ function* judge(
     } else if (contract.prefixes.some((prefix) => name.startsWith(prefix)) && !matchesAny(known, name)) {
       const near = nearestName(name, known);
       yield breach(
+        "unknown",
         name,
         `${subject} is not a variable that the application accepts.`,
         near ? `Did you mean ${code(near)}?` : "Remove it, or add it to the contract.",
@@ -50,7 +59,7 @@ function* judge(
     : []) {
     if (environment.unreadSources.length > 0)
       yield { what: `whether ${code(name)} is set`, reason: "a source's keys are not known" };
-    else yield breach(name, `${code(name)} is required, but not set in ${whereIn(running)}.`, "Set it.");
+    else yield breach("missing", name, `${code(name)} is required, but not set in ${whereIn(running)}.`, "Set it.");
   }
 }
 

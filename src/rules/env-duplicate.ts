@@ -1,9 +1,9 @@
 import { groupBy, mapsAt } from "../kube/json.ts";
 import { containerOf } from "../kube/workload.ts";
 import { code } from "../text/phrases.ts";
+import { containersAfter } from "./model/scenario.ts";
+import { whereIn } from "./model/wording.ts";
 import type { Rule } from "./rule.ts";
-import { containersAfter } from "./support/scenario.ts";
-import { whereIn } from "./support/wording.ts";
 
 export const envDuplicate: Rule = {
   name: "env-duplicate",
@@ -23,6 +23,7 @@ export const envDuplicate: Rule = {
           path: [...container.path, "env", { name }],
           key: name,
           severity: "warning",
+          statement: [entries.length],
           message: `${code(name)} is listed ${entries.length} times in ${whereIn(running)}. An install takes the last, and an upgrade may take another.`,
           remedy: "Keep one entry.",
           measure: entries.length,

@@ -3,11 +3,13 @@ import { fingerprint } from "../kube/json.ts";
 import { otherWriter } from "../kube/ownership.ts";
 import { formatPath } from "../kube/path.ts";
 import { code, sentences } from "../text/phrases.ts";
+import { partsOf } from "./model/parts.ts";
+import type { RunningContainer, Scenario } from "./model/scenario.ts";
+import { containersAfter } from "./model/scenario.ts";
+import type { Shadow } from "./model/shadows.ts";
+import { isHiddenValueEdited, shadowsIn } from "./model/shadows.ts";
+import { named, whereIn } from "./model/wording.ts";
 import type { Results, Rule } from "./rule.ts";
-import { partsOf } from "./support/parts.ts";
-import { containersAfter, type RunningContainer, type Scenario } from "./support/scenario.ts";
-import { isHiddenValueEdited, type Shadow, shadowsIn } from "./support/shadows.ts";
-import { named, whereIn } from "./support/wording.ts";
 
 const VERDICTS = {
   same: "The values agree, but the next edit there will silently do nothing.",
@@ -36,18 +38,18 @@ function* judge(scenario: Scenario, running: RunningContainer, shadow: Shadow): 
   const rendered = scenario.rendered.get(workload.id);
   const isOutsideChart = rendered !== undefined && !partsOf(rendered).has(formatPath(place.path));
   const isEdited = verdict !== "same" && isHiddenValueEdited(scenario, running, shadow);
+  const mayBeIdentity = verdict !== "same" && (hidden.source.kind === "Secret" || isCredentialName(name));
   const remedy = `First put the intended value in ${source}, then remove the inline entry${isOutsideChart ? " from the cluster" : ""}.`;
   yield {
     ...place,
     writer,
     severity: verdict === "same" ? "warning" : "error",
+    statement: ["inline", verdict, isEdited, isOutsideChart, mayBeIdentity],
     message: sentences(
       `Inline ${code(name)} in ${whereIn(running)} hides the key in ${source}${isEdited ? ", so its new value will not take effect" : ""}.`,
       VERDICTS[verdict],
       isOutsideChart && `The entry is not in the chart${writer ? `; ${code(writer)} wrote it` : ""}.`,
-      verdict !== "same" &&
-        (hidden.source.kind === "Secret" || isCredentialName(name)) &&
-        "If it is a credential, the two may be different identities.",
+      mayBeIdentity && "If it is a credential, the two may be different identities.",
     ),
     remedy,
     fingerprint: hiddenValue,

@@ -4,10 +4,10 @@ import { isNoise } from "../kube/noise.ts";
 import { otherWriter } from "../kube/ownership.ts";
 import { formatPath, valueAt } from "../kube/path.ts";
 import { code, sentences } from "../text/phrases.ts";
+import { partsOnlyIn } from "./model/parts.ts";
+import { updatedObjects } from "./model/scenario.ts";
+import { field, keyIn, named, shown } from "./model/wording.ts";
 import type { Rule } from "./rule.ts";
-import { partsOnlyIn } from "./support/parts.ts";
-import { updatedObjects } from "./support/scenario.ts";
-import { field, keyIn, named, shown } from "./support/wording.ts";
 
 const remedy = "If the edit should stay, put it in the chart before the next deploy.";
 
@@ -23,7 +23,13 @@ export const handEditReverted: Rule = {
     for (const [id, object] of scenario.rendered) {
       if (!stored.has(id) || !scenario.isAbsent(id) || /^(Job|Pod)$/.test(object.kind)) continue;
       const message = `${named(object)} was deleted from the cluster, and the upgrade creates it again.`;
-      yield { object, severity: "warning", message, remedy: "If it should stay deleted, remove it from the chart." };
+      yield {
+        object,
+        severity: "warning",
+        statement: ["deleted"],
+        message,
+        remedy: "If it should stay deleted, remove it from the chart.",
+      };
     }
     for (const { before, after } of updatedObjects(scenario)) {
       const last = stored.get(after.id);
@@ -55,6 +61,7 @@ export const handEditReverted: Rule = {
           key: keyIn(path),
           writer,
           severity: "warning",
+          statement: ["edited", isForced, certain, writer !== undefined],
           message: sentences(
             `${field(path)} of ${named(after)} was changed in the cluster${writer ? ` by ${code(writer)}` : ""}, and`,
             `${isForced ? "a forced" : "the"} upgrade undoes that${values}${certain ? "" : ", unless the chart now holds the same value"}.`,

@@ -1,8 +1,8 @@
 import { numberAt } from "../kube/json.ts";
 import { code, duration } from "../text/phrases.ts";
+import { containersAfter } from "./model/scenario.ts";
+import { whereIn } from "./model/wording.ts";
 import type { Rule } from "./rule.ts";
-import { containersAfter } from "./support/scenario.ts";
-import { whereIn } from "./support/wording.ts";
 
 const remedy = "Remove the delay, and let the startup probe cover the boot.";
 
@@ -23,6 +23,7 @@ export const inertProbeDelay: Rule = {
           object: running.workload,
           path: [...path, probe, "initialDelaySeconds"],
           severity: "notice",
+          statement: [delay],
           message: `The ${duration(delay)} delay of ${code(probe)} in ${whereIn(running)} counts from container start, so it adds nothing to a slow boot.`,
           remedy,
         };

@@ -1,10 +1,11 @@
 import { annotation, hookEvents } from "../kube/object.ts";
 import { otherWriter } from "../kube/ownership.ts";
 import { code } from "../text/phrases.ts";
+import { hasPart, partsOnlyIn } from "./model/parts.ts";
+import type { Scenario } from "./model/scenario.ts";
+import { updatedObjects } from "./model/scenario.ts";
+import { named } from "./model/wording.ts";
 import type { Results, Rule } from "./rule.ts";
-import { hasPart, partsOnlyIn } from "./support/parts.ts";
-import { type Scenario, updatedObjects } from "./support/scenario.ts";
-import { named } from "./support/wording.ts";
 
 const DELETE_BY_HAND = "Delete it by hand once nothing needs it.";
 
@@ -12,7 +13,7 @@ function* objects({ deployed, rendered, after, uncertain, hooks, storedHooks, is
   for (const [id, object] of deployed.stored) {
     if (rendered.has(id) || !after.has(id) || uncertain.has(id)) continue;
     const message = `${named(object)} leaves the chart but stays in the cluster: it is marked to be kept.`;
-    yield { object, severity: "notice", message, remedy: DELETE_BY_HAND };
+    yield { object, severity: "notice", statement: ["kept"], message, remedy: DELETE_BY_HAND };
   }
   for (const hook of storedHooks) {
     const cleansUp = annotation(hook, "helm.sh/hook-delete-policy")?.includes("hook-succeeded");
@@ -23,7 +24,7 @@ function* objects({ deployed, rendered, after, uncertain, hooks, storedHooks, is
     );
     if (cleansUp || !isCreated || hasHeir || rendered.has(hook.id) || isAbsent(hook.id)) continue;
     const message = `The hook ${named(hook)} leaves the chart, and Helm never deletes a dropped hook.`;
-    yield { object: hook, severity: "notice", message, remedy: DELETE_BY_HAND };
+    yield { object: hook, severity: "notice", statement: ["hook"], message, remedy: DELETE_BY_HAND };
   }
 }
 
@@ -44,6 +45,7 @@ function* parts(scenario: Scenario): Results {
         key: part.key,
         writer,
         severity: isSecret ? "warning" : "notice",
+        statement: [part.noun, writer !== undefined],
         message: `The ${part.noun} ${code(part.key)} leaves the chart but stays in ${named(after)}${why}.`,
         remedy: isSecret ? "Remove the key by hand after the deploy, and revoke what it held." : DELETE_BY_HAND,
       };

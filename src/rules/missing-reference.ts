@@ -2,9 +2,10 @@ import { isEmpty, leavesOf } from "../kube/json.ts";
 import { isBuiltIn, type KubeObject } from "../kube/object.ts";
 import { dataOf, holdsKeys, type Reference, referencesOf } from "../kube/references.ts";
 import { code } from "../text/phrases.ts";
+import type { Scenario } from "./model/scenario.ts";
+import { lookupIn, ownObjects } from "./model/scenario.ts";
+import { named } from "./model/wording.ts";
 import type { Rule } from "./rule.ts";
-import { lookupIn, ownObjects, type Scenario } from "./support/scenario.ts";
-import { named } from "./support/wording.ts";
 
 const WRITES_NOTHING = /(Monitor|Rule|Route|Gateway|VirtualService|Policy|ScaledObject|Autoscaler|Rollout|Middleware)$/;
 
@@ -52,6 +53,7 @@ export const missingReference: Rule = {
           key: key ?? target.name,
           variant: reference.targetId,
           severity: "error",
+          statement: [found === "absent"],
           message: `New pods of ${named(from)} will not start: they need ${missing}.`,
           remedy: "Add it, correct the name, or mark the reference `optional`.",
         };

@@ -3,9 +3,10 @@ import { Hidden } from "../kube/hidden.ts";
 import type { KubeObject } from "../kube/object.ts";
 import { formatPath } from "../kube/path.ts";
 import { code } from "../text/phrases.ts";
+import type { Part } from "./model/parts.ts";
+import { partsOf } from "./model/parts.ts";
+import { named } from "./model/wording.ts";
 import type { Rule } from "./rule.ts";
-import { type Part, partsOf } from "./support/parts.ts";
-import { named } from "./support/wording.ts";
 
 const remedy = "Move it to a Secret, and rotate it: it is in git history now.";
 
@@ -36,7 +37,7 @@ export const plaintextCredential: Rule = {
       for (const { key, path, noun } of credentialsIn(object)) {
         if (known.has(formatPath(path))) continue;
         const message = `The ${noun} ${code(key)} of ${named(object)} looks like a credential in plain text.`;
-        yield { object, path, key, severity: "warning", message, remedy };
+        yield { object, path, key, severity: "warning", statement: [noun], message, remedy };
       }
     }
   },

@@ -4,10 +4,11 @@ import type { KubeObject } from "../kube/object.ts";
 import { type Container, containerOf, podOf } from "../kube/workload.ts";
 import { code, duration, listed } from "../text/phrases.ts";
 import { DEFAULT_PROGRESS_DEADLINE, PROBE_DEFAULTS } from "../upgrade/defaults.ts";
+import type { Scenario } from "./model/scenario.ts";
+import { containersAfter, ownObjects } from "./model/scenario.ts";
+import { isHiddenValueEdited, shadowsIn } from "./model/shadows.ts";
+import { named, whereIn } from "./model/wording.ts";
 import type { Results, Rule } from "./rule.ts";
-import { containersAfter, ownObjects, type Scenario } from "./support/scenario.ts";
-import { isHiddenValueEdited, shadowsIn } from "./support/shadows.ts";
-import { named, whereIn } from "./support/wording.ts";
 
 const DEADLINE = ["spec", "progressDeadlineSeconds"];
 const SLOW_TO_SHOW = 30 * 60;
@@ -59,6 +60,7 @@ function* againstDeadline(scenario: Scenario, workload: KubeObject): Results {
     yield {
       ...place,
       severity: "error",
+      statement: [allowance.arithmetic, oldAllowance, deadline, oldDeadline, isUnset],
       message: `${named(workload)} may take ${duration(allowance.seconds)} to start (${allowance.arithmetic}${was}), but the rollout is declared failed after ${duration(deadline)} (${setting}).`,
       remedy: `Raise the deadline above ${allowance.seconds}, or shorten the startup probe.`,
       measure: allowance.seconds / deadline,
@@ -69,6 +71,7 @@ function* againstDeadline(scenario: Scenario, workload: KubeObject): Results {
     yield {
       ...place,
       severity: "warning",
+      statement: [allowance.arithmetic, deadline, oldDeadline],
       message: `A broken rollout of ${named(workload)} takes ${duration(deadline)} to be declared failed (was ${duration(oldDeadline)}).${startup}`,
       remedy: "Watch for crash loops some other way, and check the deploy job's own timeout.",
       measure: deadline,
@@ -95,6 +98,7 @@ function* halfChanges(scenario: Scenario): Results {
       object: workload,
       path: [...container.path, probe],
       key: stuck[0]?.name,
+      statement: ["half", was, now],
       severity: "error",
       message: `Only half of this change takes effect in ${whereIn(running)}: the new ${code(probe)} lands${startup}, while the new ${names} stays hidden under an inline entry.`,
       remedy: "Remove the inline entry with this change, or hold the probe back until it is gone.",

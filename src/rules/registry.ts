@@ -1,7 +1,5 @@
-import { chartOnly } from "./chart-only.ts";
-import { clusterOnly } from "./cluster-only.ts";
+import { AUDIT_ONLY } from "./audit-only.ts";
 import { deadValue } from "./dead-value.ts";
-import { differs } from "./differs.ts";
 import { envCollision } from "./env-collision.ts";
 import { envContract } from "./env-contract.ts";
 import { envDuplicate } from "./env-duplicate.ts";
@@ -10,7 +8,7 @@ import { handEditReverted } from "./hand-edit-reverted.ts";
 import { inertProbeDelay } from "./inert-probe-delay.ts";
 import { leftBehind } from "./left-behind.ts";
 import { missingReference } from "./missing-reference.ts";
-import { pendingDeletion } from "./pending-deletion.ts";
+import { pendingDeletion } from "./pending-deletion/rule.ts";
 import { plaintextCredential } from "./plaintext-credential.ts";
 import { probeDeadline } from "./probe-deadline.ts";
 import { releaseChanged } from "./release-changed.ts";
@@ -20,7 +18,7 @@ import type { Rule } from "./rule.ts";
 import { staleDependency } from "./stale-dependency.ts";
 import { stalePods } from "./stale-pods.ts";
 import { upgradeFails } from "./upgrade-fails.ts";
-import { variantDrift } from "./variant-drift.ts";
+import { variantDrift } from "./variant-drift/rule.ts";
 
 /** In the order in which findings of one severity are shown. */
 export const RULES: readonly Rule[] = [
@@ -43,7 +41,5 @@ export const RULES: readonly Rule[] = [
   variantDrift,
   staleDependency,
   releaseChanged,
-  clusterOnly,
-  chartOnly,
-  differs,
+  ...AUDIT_ONLY,
 ];

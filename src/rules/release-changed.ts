@@ -10,22 +10,25 @@ export const releaseChanged: Rule = {
   remedy: "Check that the deploy job changes in the same way.",
   *review({ release, definition }) {
     if (!definition) return;
+    const { name } = release.id;
+    const isAnotherTools = release.source.definition.file !== undefined;
     const place = {
-      key: release.name,
+      key: name,
+      statement: [definition.change, isAnotherTools],
       variant: definition.change,
       file: definition.file ? { path: definition.file } : undefined,
     };
     if (definition.change === "moved") {
-      const message = `The release ${code(release.name)} is now configured with other files or values.`;
+      const message = `The release ${code(name)} is now configured with other files or values.`;
       yield { ...place, severity: "notice", message, remedy: "Check that the deploy uses the same ones." };
     } else if (definition.change === "unreadable") {
-      const message = `The state file of the release ${code(release.name)} does not exist after this change, so later reviews of it will fail.`;
+      const message = `The state file of the release ${code(name)} does not exist after this change, so later reviews of it will fail.`;
       yield { ...place, severity: "warning", message, remedy: "Commit the file, or correct `deployed.file`." };
     } else {
-      const fate = release.definedIn
+      const fate = isAnotherTools
         ? "Its deployer may uninstall it, with its data."
         : "It stays in the cluster, and is no longer reviewed.";
-      const message = `The repository no longer names the release ${code(release.name)}. ${fate}`;
+      const message = `The repository no longer names the release ${code(name)}. ${fate}`;
       yield { ...place, severity: "warning", message, remedy: "Check that the release is meant to go." };
     }
   },

@@ -15,6 +15,7 @@ export const renderFails: Rule = {
     const where = file ? ` at ${code(file.line ? `${file.path}:${file.line}` : file.path)}` : "";
     yield {
       severity: "error",
+      statement: [cause],
       key,
       file,
       message: `The chart does not render${where}: ${cause}.`,

@@ -2,9 +2,9 @@ import { numberAt } from "../kube/json.ts";
 import { otherWriter } from "../kube/ownership.ts";
 import { autoscalerOf } from "../kube/workload.ts";
 import { code, sentences } from "../text/phrases.ts";
+import { ownObjects } from "./model/scenario.ts";
+import { named } from "./model/wording.ts";
 import type { Rule } from "./rule.ts";
-import { ownObjects } from "./support/scenario.ts";
-import { named } from "./support/wording.ts";
 
 const path = ["spec", "replicas"];
 
@@ -45,6 +45,7 @@ export const replicasReset: Rule = {
         path,
         writer,
         severity: "warning",
+        statement: [falls && now, next, rendered === undefined, autoscaler !== undefined],
         message: falls
           ? sentences(
               `${named(workload)} falls from ${now} replicas to ${next}: ${why}.`,

@@ -5,9 +5,10 @@ import { stepName, valueAt } from "../kube/path.ts";
 import { referencesOf } from "../kube/references.ts";
 import { type Pod, podOf } from "../kube/workload.ts";
 import { code, listed, sentences } from "../text/phrases.ts";
+import type { Scenario } from "./model/scenario.ts";
+import { changesTo, environmentAt, ownObjects } from "./model/scenario.ts";
+import { named } from "./model/wording.ts";
 import type { Rule } from "./rule.ts";
-import { changesTo, environmentAt, ownObjects, type Scenario } from "./support/scenario.ts";
-import { named } from "./support/wording.ts";
 
 interface Stale {
   source: ObjectRef;
@@ -110,6 +111,7 @@ export const stalePods: Rule = {
         object: workload,
         key: new Set(stale.map(({ key }) => key)).size === 1 ? stale[0]?.key : undefined,
         severity: isFrozen && !stale.every(({ values }) => values.every(isEmpty)) ? "warning" : "notice",
+        statement: [isFrozen, stale.some(({ source }) => source.kind === "Secret")],
         message: sentences(
           isFrozen
             ? `The pods of ${named(workload)} do not restart, so they miss the change to ${what}.`

@@ -1,12 +1,13 @@
 import { fingerprint } from "../kube/json.ts";
 import { valueAt } from "../kube/path.ts";
-import { KNOWN_KUBE_VERSION } from "../kube/shape.ts";
 import { code } from "../text/phrases.ts";
-import { INCOMPARABLE, type Refusal } from "../upgrade/refusal.ts";
+import type { Doubt } from "../upgrade/refusal.ts";
+import { DOUBTS, type Refusal } from "../upgrade/refusal.ts";
 import { mayBeNewer } from "../upgrade/served-apis.ts";
+import type { Scenario } from "./model/scenario.ts";
+import { changesTo } from "./model/scenario.ts";
+import { field, keyIn, named } from "./model/wording.ts";
 import type { Rule } from "./rule.ts";
-import { changesTo, type Scenario } from "./support/scenario.ts";
-import { field, keyIn, named } from "./support/wording.ts";
 
 const WAYS_OUT: Record<Refusal["reason"], string> = {
   immutable: "Undo that change, give the object a new name, or delete it just before the deploy.",
@@ -41,8 +42,14 @@ function subjectOf({ reason, object, path }: Refusal): string {
   return path.length > 0 ? `${field(path)} of ${named(object)}` : named(object);
 }
 
-function doubtAbout(refusal: Refusal, { deployed }: Scenario): string | undefined {
-  return mayBeNewer(refusal, deployed) ? `the cluster is newer than Kubernetes ${KNOWN_KUBE_VERSION}` : refusal.doubt;
+/** The base render can settle what a snapshot hides, so a doubt may turn into a certainty either way. */
+function doubtAbout(refusal: Refusal, scenario: Scenario): Doubt | "certain" | "unfounded" {
+  const { object, path, reason, doubt } = refusal;
+  if (mayBeNewer(refusal, scenario.deployed)) return "newer-cluster";
+  if (doubt !== "incomparable" || reason !== "immutable" || !object) return doubt ?? "certain";
+  const changes = changesTo(scenario, object.id).filter((it) => path.every((step, index) => it.path[index] === step));
+  if (changes.length === 0) return "unfounded";
+  return changes.some(({ certain }) => certain) ? "certain" : doubt;
 }
 
 export const upgradeFails: Rule = {
@@ -55,14 +62,9 @@ export const upgradeFails: Rule = {
   *check(scenario) {
     for (const refusal of scenario.refusals) {
       const { object, path, reason, detail, writer } = refusal;
-      let doubt = doubtAbout(refusal, scenario);
-      if (doubt === INCOMPARABLE && reason === "immutable" && object) {
-        const changes = changesTo(scenario, object.id).filter((it) =>
-          path.every((step, index) => it.path[index] === step),
-        );
-        if (changes.length === 0) continue;
-        if (changes.some(({ certain }) => certain)) doubt = undefined;
-      }
+      const certainty = doubtAbout(refusal, scenario);
+      if (certainty === "unfounded") continue;
+      const doubt = certainty === "certain" ? undefined : DOUBTS[certainty];
       if (doubt && reason !== "unserved-api") {
         yield { what: `whether ${subjectOf(refusal)} stops the upgrade`, reason: doubt };
         continue;
@@ -74,6 +76,7 @@ export const upgradeFails: Rule = {
         writer,
         variant: `${reason} ${reason === "invalid" ? detail : (writer ?? "")}`,
         severity: doubt ? "warning" : "error",
+        statement: [reason, detail],
         message: `The upgrade ${doubt ? "may fail" : "fails"}: ${subjectOf(refusal)} ${detail}${doubt ? `, and ${doubt}` : ""}.`,
         remedy: wayOut(refusal),
         // A Job's template that is already refused changes with every version, and is no worse for it.

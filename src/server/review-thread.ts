@@ -4,21 +4,10 @@ import { type BirpcReturn, createBirpc } from "birpc";
 import type { OperatorSettings } from "../config/operator.ts";
 import { describeFault } from "../github/api.ts";
 import type { GitHubApp } from "../github/app.ts";
-import type { Place } from "../github/jobs.ts";
 import { foreignRemote, type Reviewer } from "../github/reviewer.ts";
 import { errorCode, InputError } from "../sources/errors.ts";
-import type { Remote } from "../sources/git/remote.ts";
 import { sweepScratch } from "../sources/scratch.ts";
-import type { WorkerCalls } from "./worker.ts";
-
-export interface WorkerData {
-  settings: OperatorSettings;
-  sealKey: string;
-}
-
-export interface MainCalls {
-  foreignRemote(place: Place, repository: string): Promise<Remote | { refusal: string; passing: boolean }>;
-}
+import type { MainCalls, WorkerCalls, WorkerData } from "./thread-calls.ts";
 
 type Calls = BirpcReturn<WorkerCalls, MainCalls>;
 
@@ -55,8 +44,8 @@ export class ReviewThread implements Reviewer {
       foreignRemote: (place, repository) =>
         foreignRemote(this.#app, place, repository).catch((error: unknown) =>
           error instanceof InputError
-            ? { refusal: error.message, passing: false }
-            : { refusal: describeFault(error), passing: true },
+            ? { refusal: error.message, isTransient: false }
+            : { refusal: describeFault(error), isTransient: true },
         ),
     };
     const calls = createBirpc<WorkerCalls, MainCalls>(main, {

@@ -1,84 +1,79 @@
 // The thread that fetches, renders and parses, so that the main one is always free to answer a webhook.
+
 import { parentPort, workerData } from "node:worker_threads";
 import { createBirpc } from "birpc";
+import { audit } from "../audit/audit.ts";
 import { accessFor, namesRepository } from "../config/operator.ts";
 import { seal } from "../github/memory.ts";
 import { type AuditOutcome, auditOutcomeOf, type Outcome, outcomeOf } from "../github/outcome.ts";
-import type { ReviewTask, StalenessTask, Task } from "../github/reviewer.ts";
-import { audit } from "../review/audit.ts";
-import { Clusters } from "../review/clusters.ts";
-import { Engine, type Run } from "../review/engine.ts";
+import type { AuditTask, ReviewTask, StalenessTask, Task } from "../github/reviewer.ts";
+import { Clusters } from "../pipeline/clusters.ts";
+import { failedReport } from "../pipeline/problems.ts";
+import type { Run } from "../pipeline/run.ts";
+import { EVERY_RELEASE } from "../pipeline/run.ts";
+import { Engine } from "../render/engine.ts";
 import { isStale } from "../review/freshness.ts";
-import { failedReport, review } from "../review/review.ts";
-import { InputError, PassingError } from "../sources/errors.ts";
-import { type Clone, withClone } from "../sources/git/remote.ts";
-import { Tree } from "../sources/git/tree.ts";
+import { review } from "../review/review.ts";
+import { InputError, TransientError } from "../sources/errors.ts";
+import type { Remote } from "../sources/git/remote.ts";
 import { code } from "../text/phrases.ts";
-import type { MainCalls, WorkerData } from "./review-thread.ts";
+import { HostedGit } from "./hosted-git.ts";
+import type { MainCalls, WorkerCalls, WorkerData } from "./thread-calls.ts";
 
 const { settings, sealKey }: WorkerData = workerData;
 const engine = new Engine(settings);
 const running = new Map<number, AbortController>();
 
-async function foreignFile(
-  { place }: Task,
-  repository: string,
-  branch: string | undefined,
-  path: string,
-  signal: AbortSignal,
-): Promise<string> {
+async function foreignRemote({ place }: Task, repository: string): Promise<Remote> {
   const remote = await main.foreignRemote(place, repository);
-  if ("refusal" in remote) throw remote.passing ? new PassingError(remote.refusal) : new InputError(remote.refusal);
-  return withClone(remote.url, async (clone) => {
-    const [commit = ""] = await clone.fetch(remote, [branch ?? "HEAD"], signal);
-    return (await Tree.open(clone.store, commit)).text(path);
-  });
+  if (!("refusal" in remote)) return remote;
+  throw remote.isTransient ? new TransientError(remote.refusal) : new InputError(remote.refusal);
 }
 
 async function withRun<Result>(
   id: number,
-  task: Task,
-  isTrusted: boolean,
-  use: (run: Run, clone: Clone) => Promise<Result>,
+  task: Task & { base: string; isTrusted: boolean },
+  use: (run: Run, git: HostedGit) => Promise<Result>,
 ): Promise<Result> {
   const repository = `${task.place.owner}/${task.place.repo}`;
   const stop = new AbortController();
-  const { signal } = stop;
   const clusters = new Clusters((name) => {
     const access = accessFor(settings, name, repository);
     if (!access) throw new InputError(`the operator has not granted this repository the cluster ${code(name)}`);
     return access;
   }, settings.limits);
-  const runOn = (clone: Clone): Run => ({
+  const git = new HostedGit(task.remote, task.base, (other) => foreignRemote(task, other), stop.signal);
+  const run: Run = {
     engine,
-    store: clone.store,
-    overrides: {},
-    commit: async (ref) => (await clone.fetch(task.remote, [ref], signal))[0] ?? "",
-    foreignFile: (other, branch, path) => foreignFile(task, other, branch, path, signal),
+    git,
+    origin: { kind: "repository" },
+    selection: EVERY_RELEASE,
+    audience: "reviewers",
     cluster: (name) => clusters.open(name),
     chartRepositories: settings.chartRepositories.filter(({ repositories }) =>
       namesRepository(repositories, repository),
     ),
-    mayReadState: isTrusted,
-    mayUseNewRepositories: isTrusted,
-    signal,
-  });
+    mayReadState: task.isTrusted,
+    mayUseNewRepositories: task.isTrusted,
+    signal: stop.signal,
+  };
   running.set(id, stop);
   try {
-    return await withClone(task.remote.url, (clone) => use(runOn(clone), clone));
+    return await use(run, git);
   } finally {
     running.delete(id);
+    git.close();
     await clusters.close();
   }
 }
 
-const calls = {
+const calls: WorkerCalls = {
   review: (id: number, task: ReviewTask): Promise<Outcome> =>
-    withRun(id, task, task.isTrusted, async (run, clone) => {
-      const [baseTip = "", headCommit = ""] = await clone.fetch(task.remote, [task.base, task.head], run.signal);
+    withRun(id, task, async (run, git) => {
+      const [baseTip = "", headCommit = ""] = await git.fetch([task.base, task.head]);
       // Trust and acknowledgements were given to one commit, and the verdict is posted on it.
       if (headCommit !== task.headCommit)
-        throw new PassingError("git does not have the pull request's newest commit yet");
+        throw new TransientError("git does not have the pull request's newest commit yet");
       const acknowledgementOf = (finding: string, fingerprint: string): { by: string; reason: string } | undefined => {
         const found = task.acknowledgements.find(({ seals }) => seals[finding] === seal(sealKey, fingerprint));
         return found && { by: found.by, reason: found.reason };
@@ -94,20 +89,22 @@ const calls = {
       );
     }),
 
-  audit: (id: number, task: Task & { branch: string; previous?: Record<string, string> }): Promise<AuditOutcome> =>
-    withRun(id, task, true, async (run) => audit(run, { commit: await run.commit(`refs/heads/${task.branch}`) }))
+  audit: (id: number, task: AuditTask): Promise<AuditOutcome> =>
+    withRun(id, { ...task, base: task.branch, isTrusted: true }, async (run, git) => {
+      const [commit = ""] = await git.fetch([`refs/heads/${task.branch}`]);
+      return audit(run, { commit });
+    })
       .catch((error: unknown) => failedReport("audit", error))
       .then((report) => auditOutcomeOf(report, task.previous)),
 
   isStale: (id: number, task: StalenessTask): Promise<boolean> =>
-    withRun(id, task, false, async (run, clone) => {
-      const [baseTip = "", headCommit = ""] = await clone.fetch(task.remote, [task.base, task.head], run.signal);
+    withRun(id, { ...task, isTrusted: false }, async (run, git) => {
+      const [baseTip = "", headCommit = ""] = await git.fetch([task.base, task.head]);
       return isStale(run, baseTip, headCommit, task.cause);
     }),
 
   cancel: (id: number): void => running.get(id)?.abort(),
 };
-export type WorkerCalls = typeof calls;
 
 const main = createBirpc<MainCalls, WorkerCalls>(calls, {
   post: (message) => parentPort?.postMessage(message),

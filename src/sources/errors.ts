@@ -1,10 +1,11 @@
+import { ConfigError } from "../config/document.ts";
 import { code } from "../text/phrases.ts";
 
 /** Something that could not be read. Its message is one line, safe to show to anyone. */
 export class InputError extends Error {}
 
 /** A fault that may be gone on a second try: a timeout, a lost connection, a server error. */
-export class PassingError extends InputError {}
+export class TransientError extends InputError {}
 
 /** A chart repository that the base branch does not name, and that nobody has approved. */
 export class UnapprovedRepository extends InputError {
@@ -45,4 +46,30 @@ export function errorCode(error: unknown): string {
   if (!(error instanceof Error)) return "unknown error";
   if (error.cause instanceof Error) return errorCode(error.cause);
   return "code" in error && typeof error.code === "string" ? error.code : error.name;
+}
+
+export function orChartError<Result>(promise: Promise<Result>): Promise<Result | ChartError> {
+  return promise.catch((error: unknown) => {
+    if (error instanceof ChartError) return error;
+    throw error;
+  });
+}
+
+export function describeChartError({ file, message }: ChartError): string {
+  return file ? `at ${code([file.path, file.line].filter(Boolean).join(":"))}, ${message}` : message;
+}
+
+/** A chart that we have no way to reach, which is no fault of the change. */
+export class UnknownChart extends InputError {}
+
+export type InputFault = InputError | ConfigError | ChartError;
+
+/** Rethrows what is no fault of an input. */
+export function asInputFault(error: unknown): InputFault {
+  if (error instanceof InputError || error instanceof ConfigError || error instanceof ChartError) return error;
+  throw error;
+}
+
+export function describeInputFault(fault: InputFault): string {
+  return fault instanceof ChartError ? `the chart does not render: ${describeChartError(fault)}` : fault.message;
 }

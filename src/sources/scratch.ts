@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { ChartError, errorCode } from "./errors.ts";
 
 const PREFIX = "chart-drift-";
 let root: string | undefined;
@@ -42,5 +43,22 @@ export function sweepScratch(): void {
   for (const name of readdirSync(tmpdir())) {
     const pid = Number(new RegExp(`^${PREFIX}(\\d+)-`).exec(name)?.[1]);
     if (pid === process.pid || (pid && !isRunning(pid))) removeFolder(join(tmpdir(), name));
+  }
+}
+
+/** Writes the files into a folder of their own, for as long as `use` takes. */
+export async function inScratchFolder<Result>(
+  files: Iterable<[string, Buffer | string]>,
+  use: (folder: string) => Promise<Result>,
+): Promise<Result> {
+  const folder = scratchFolder();
+  try {
+    writeFiles(folder, files);
+    return await use(folder);
+  } catch (error) {
+    const isBadName = /^(EEXIST|ENOTDIR|EISDIR|ENAMETOOLONG)$/.test(errorCode(error));
+    throw isBadName ? new ChartError("its file names clash or are too long") : error;
+  } finally {
+    removeFolder(folder);
   }
 }

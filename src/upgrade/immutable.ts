@@ -4,7 +4,7 @@ import type { KubeObject } from "../kube/object.ts";
 import { formatPath } from "../kube/path.ts";
 import { compareQuantities } from "../kube/quantity.ts";
 import { code } from "../text/phrases.ts";
-import { INCOMPARABLE, type Refusal } from "./refusal.ts";
+import type { Refusal } from "./refusal.ts";
 
 const inSpec = (fields: string): string[] => fields.split(" ").map((field) => `spec.${field}`);
 
@@ -62,7 +62,7 @@ function* claimSize(
   else if (change > 0 && phase && phase !== "Bound") yield refuse("cannot grow while the claim is not bound");
   else if (change > 0) {
     const allowed = expandable(textAt(before.body, "spec", "storageClassName") ?? "");
-    const doubt = allowed === undefined ? "the storage class was not read" : undefined;
+    const doubt = allowed === undefined ? "unread-class" : undefined;
     if (!allowed) yield { ...refuse("cannot grow unless its storage class allows expansion"), doubt };
   }
 }
@@ -91,7 +91,7 @@ export function* immutableChanges(
         change.path.length > path.length ? `, yet ${code(formatPath(change.path.slice(path.length)))} changes` : "";
       yield { reason: "immutable", path, detail: `is immutable${where}` };
     } else if (changes.length > 0) {
-      yield { reason: "immutable", path, detail: "is immutable", doubt: INCOMPARABLE };
+      yield { reason: "immutable", path, detail: "is immutable", doubt: "incomparable" };
     }
   }
   if (before.kind === "PersistentVolumeClaim") yield* claimSize(before, after, expandable);

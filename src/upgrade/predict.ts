@@ -1,13 +1,18 @@
+import type { DeployerName } from "../config/repository.ts";
 import { at, type JsonMap, newMap } from "../kube/json.ts";
 import { annotation, apiOf, idOf, isBuiltIn, type KubeObject, type Objects } from "../kube/object.ts";
 import { dataOf } from "../kube/references.ts";
 import { builtInKind, customShape, type Shape, UNKNOWN_KIND } from "../kube/shape.ts";
+import type { Deployer, ReleaseName } from "../model/deployers/deployer.ts";
+import { belongsTo, RELEASE_NAME } from "../model/deployers/helm.ts";
+import { DEPLOYERS } from "../model/deployers/registry.ts";
+import type { ApplyMethod, DeployOptions } from "../model/options.ts";
+import { PLAIN_UPGRADE } from "../model/options.ts";
 import { code } from "../text/phrases.ts";
 import { admit } from "./admit.ts";
-import { belongsTo, isKept, RELEASE_NAME, type ReleaseName, withHelmMarks } from "./helm-marks.ts";
 import { immutableChanges } from "./immutable.ts";
 import { twoWayMerge } from "./merge-patch.ts";
-import type { ApplyMethod, Refusal } from "./refusal.ts";
+import type { Refusal } from "./refusal.ts";
 import { type ClusterApis, unservedApi } from "./served-apis.ts";
 import { fieldsOf, repeatedKeys, serverApply } from "./server-apply.ts";
 import { threeWayMerge } from "./strategic-merge.ts";
@@ -17,7 +22,8 @@ import { validate } from "./validate.ts";
 /** Everything that an upgrade starts from. */
 export interface Deployed extends ClusterApis {
   release: ReleaseName;
-  deployer: "helm" | "argocd";
+  deployer: DeployerName;
+  options?: DeployOptions;
   apply: ApplyMethod;
   stored: Objects;
   /** Without it, the stored objects stand in, as the server would have defaulted them. */
@@ -45,6 +51,8 @@ interface Applied {
 /** Predicts upgrades from one deployed state. An object that two renders share is worked out once. */
 export class Predictor {
   readonly #deployed: Deployed;
+  readonly #deployer: Deployer;
+  readonly #options: DeployOptions;
   readonly #before = new Map<string, KubeObject>();
   readonly #applied = new Map<KubeObject, Applied>();
   readonly #definitions: KubeObject[];
@@ -53,6 +61,8 @@ export class Predictor {
   /** `renders` spares work: an object that a render repeats word for word is built from that render. */
   constructor(deployed: Deployed, renders: readonly KubeObject[] = []) {
     this.#deployed = deployed;
+    this.#deployer = DEPLOYERS[deployed.deployer];
+    this.#options = deployed.options ?? PLAIN_UPGRADE;
     const { stored, live, unread } = deployed;
     // Helm applies a chart's own definitions ahead of the objects that use them.
     this.#definitions = [...renders.toReversed(), ...(live?.values() ?? []), ...stored.values()].filter(
@@ -71,7 +81,7 @@ export class Predictor {
   }
 
   predict(proposed: readonly KubeObject[]): Prediction {
-    const { stored, deployer, status } = this.#deployed;
+    const { stored, status } = this.#deployed;
     const after = new Map(this.#before);
     const refusals: Refusal[] = [];
     if (status?.startsWith("pending")) refusals.push({ reason: "pending", path: [], detail: `is ${code(status)}` });
@@ -87,9 +97,10 @@ export class Predictor {
     }
     for (const id of stored.keys()) {
       const current = this.#before.get(id);
-      if (current && !rendered.has(id) && !isKept(current, deployer)) after.delete(id);
+      if (current && !rendered.has(id) && !this.#deployer.keep.applies(current, this.#options)) after.delete(id);
     }
-    const isDropped = ({ reason }: Refusal): boolean => reason === "unknown-field" && this.#deployed.apply === "client";
+    const isDropped = ({ reason, object }: Refusal): boolean =>
+      reason === "unknown-field" && object !== undefined && this.#methodFor(object) === "client";
     const all = [...refusals, ...this.#unservedApis(proposed)];
     return {
       before: this.#before,
@@ -104,25 +115,25 @@ export class Predictor {
     return this.#apply(object, undefined).object;
   }
 
+  #methodFor(object: KubeObject): ApplyMethod {
+    return this.#deployer.merge.methodFor(object, this.#deployed.apply);
+  }
+
   *#unservedApis(proposed: readonly KubeObject[]): Generator<Refusal> {
-    const { stored, live, deployer } = this.#deployed;
+    const { stored, live } = this.#deployed;
     const proven = new Set([...stored.values(), ...(live?.values() ?? [])].map(apiOf));
+    const recorded = this.#deployer.state === "helm-record" ? stored.values() : [];
+    // Helm needs every API before it applies anything.
+    const isDefinedFirst = (object: KubeObject): boolean =>
+      this.#deployer.crds === "applies" && proposed.some(({ defines }) => defines && apiOf(object) in defines);
     for (const [reason, objects] of [
       ["unserved-api", proposed],
-      ["stored-api", deployer === "helm" ? stored.values() : []],
+      ["stored-api", recorded],
     ] as const) {
       for (const object of objects) {
         const { detail, assumed } = unservedApi(object, this.#deployed, proven) ?? {};
-        // Argo CD applies definitions first; Helm needs every API before it applies anything.
-        if (!detail || (deployer === "argocd" && proposed.some(({ defines }) => defines && apiOf(object) in defines)))
-          continue;
-        yield {
-          reason,
-          object,
-          path: ["apiVersion"],
-          detail,
-          doubt: assumed ? "the cluster's version is not known" : undefined,
-        };
+        if (!detail || isDefinedFirst(object)) continue;
+        yield { reason, object, path: ["apiVersion"], detail, doubt: assumed ? "unknown-version" : undefined };
       }
     }
   }
@@ -143,10 +154,11 @@ export class Predictor {
     current: KubeObject,
     shape: Shape,
   ): { body: JsonMap; refusals: Refusal[] } {
-    const { apply, stored, deployer } = this.#deployed;
-    const last = stored.get(proposed.id)?.body;
+    const { merge } = this.#deployer;
+    const apply = this.#methodFor(proposed);
+    const last = this.#deployed.stored.get(proposed.id)?.body;
     if (apply !== "client") {
-      const managers = (deployer === "helm" && current.managers) || [
+      const managers = (merge.ownsByManagedFields && current.managers) || [
         { name: "helm", operation: "Apply", fields: fieldsOf(last ?? newMap(), shape) },
       ];
       const merged = serverApply(current.body, config, shape, managers);
@@ -157,26 +169,25 @@ export class Predictor {
     // An adopted object is patched as if the release had always held the new render.
     const sides = { stored: last ?? config, proposed: config, live: current.body };
     // Helm's client knows neither APIService nor any custom kind.
-    const isTwoWay = deployer === "helm" && (!isBuiltIn(proposed) || proposed.kind === "APIService");
+    const isTwoWay = merge.twoWayForCustomKinds && (!isBuiltIn(proposed) || proposed.kind === "APIService");
     return isTwoWay
       ? { body: twoWayMerge(sides.stored, config, current.body), refusals: [] }
       : threeWayMerge(sides, shape);
   }
 
   *#updateRefusals(proposed: KubeObject, current: KubeObject, body: JsonMap): Generator<Refusal> {
-    const { stored, release, deployer, live } = this.#deployed;
-    if (
-      deployer === "helm" &&
-      stored.get(proposed.id)?.apiVersion !== proposed.apiVersion &&
-      !belongsTo(current, release)
-    ) {
+    const { stored, release, live } = this.#deployed;
+    const { merge } = this.#deployer;
+    const { ownership } = this.#options;
+    const takesOwnership = ownership === "usual" ? merge.takesOwnership : ownership === "takes";
+    const isAdopted = stored.get(proposed.id)?.apiVersion !== proposed.apiVersion;
+    if (isAdopted && !takesOwnership && !belongsTo(current, release)) {
       const owner = annotation(current, RELEASE_NAME);
       const detail = `already exists and ${owner ? `belongs to the release ${code(owner)}` : "belongs to no release"}`;
       yield { reason: "not-owned", path: [], detail };
       return;
     }
-    const options = annotation(proposed, "argocd.argoproj.io/sync-options") ?? "";
-    if (!isBuiltIn(proposed) || (deployer === "argocd" && /\bForce=true\b/.test(options))) return;
+    if (!isBuiltIn(proposed) || merge.recreates(proposed, this.#options)) return;
     const expandable = (name: string): boolean | undefined => {
       const storageClass = live?.get(
         idOf({ apiVersion: "storage.k8s.io/v1", kind: "StorageClass", namespace: "", name }),
@@ -185,14 +196,15 @@ export class Predictor {
     };
     const mayBeGone = !live?.has(current.id) && at(current.body, "spec", "ttlSecondsAfterFinished") !== undefined;
     for (const refusal of immutableChanges(current, body, expandable)) {
-      yield mayBeGone ? { ...refusal, doubt: "the finished Job may have been removed by now" } : refusal;
+      yield mayBeGone ? { ...refusal, doubt: "expired-job" } : refusal;
     }
   }
 
   #apply(proposed: KubeObject, current: KubeObject | undefined): Applied {
-    const { apply, release, deployer } = this.#deployed;
+    const { release, live, stored } = this.#deployed;
+    const apply = this.#methodFor(proposed);
     const shape = this.#mergeShape(proposed);
-    const config = deployer === "helm" ? withHelmMarks(proposed.body, release) : proposed.body;
+    const config = this.#deployer.mark(proposed.body, release, live?.get(proposed.id) ?? stored.get(proposed.id));
     const merged = current ? this.#merge(proposed, config, current, shape) : { body: config, refusals: [] };
     const body = admit(merged.body, shape, current?.body);
     const object: KubeObject = { ...proposed, body, managers: undefined, status: current?.status };

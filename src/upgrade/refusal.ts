@@ -1,9 +1,16 @@
 import type { KubeObject } from "../kube/object.ts";
 import type { Path } from "../kube/path.ts";
+import { KNOWN_KUBE_VERSION } from "../kube/shape.ts";
 
-export type ApplyMethod = "client" | "server" | "server-force";
-
-export const INCOMPARABLE = "its old and new values cannot be compared";
+/** Why a refusal may not happen after all. */
+export const DOUBTS = {
+  incomparable: "its old and new values cannot be compared",
+  "unread-class": "the storage class was not read",
+  "expired-job": "the finished Job may have been removed by now",
+  "unknown-version": "the cluster's version is not known",
+  "newer-cluster": `the cluster is newer than Kubernetes ${KNOWN_KUBE_VERSION}`,
+};
+export type Doubt = keyof typeof DOUBTS;
 
 /** One reason why Helm or the API server turns an upgrade down. */
 export interface Refusal {
@@ -25,6 +32,5 @@ export interface Refusal {
   detail: string;
   /** The other field manager, in a conflict. */
   writer?: string;
-  /** Why this may not happen after all. */
-  doubt?: string;
+  doubt?: Doubt;
 }

@@ -1,4 +1,5 @@
 // Server-side apply: the chart's fields are set, and what Helm held before and nobody holds now is removed.
+
 import {
   compare,
   fingerprint,
@@ -19,10 +20,10 @@ import { itemKey, type Path, type Step } from "../kube/path.ts";
 import type { Shape } from "../kube/shape.ts";
 import { code } from "../text/phrases.ts";
 import { appliedOrder } from "./list-order.ts";
-import { INCOMPARABLE, type Refusal } from "./refusal.ts";
+import type { Doubt, Refusal } from "./refusal.ts";
 
 /** One place in the object, and who holds it. */
-interface Place {
+interface HeldField {
   shape: Shape;
   path: Path;
   /** A declared field counts as held when anything below it is; a list item or map entry must be held itself. */
@@ -32,7 +33,7 @@ interface Place {
   others: { name: string; fields: FieldSet }[];
 }
 
-function descend(place: Place, element: string, step: Step | undefined): Place {
+function descend(place: HeldField, element: string, step: Step | undefined): HeldField {
   const isField = typeof step === "string";
   return {
     shape: isField ? place.shape.field(step) : place.shape.item,
@@ -48,11 +49,11 @@ function descend(place: Place, element: string, step: Step | undefined): Place {
   };
 }
 
-const elementsHeld = (place: Place): string[] =>
+const elementsHeld = (place: HeldField): string[] =>
   [place.helm, ...place.others.map((other) => other.fields)].flatMap((set) => [...(set?.children.keys() ?? [])]);
 
 /** A list's key fields: none for a set, undefined for an atomic list. Without a schema, managedFields tell. */
-function listKeys(place: Place): string[] | undefined {
+function listKeys(place: HeldField): string[] | undefined {
   const { keys, set } = place.shape.detail;
   if (place.shape.form !== "any") return keys ?? (set ? [] : undefined);
   const [element] = elementsHeld(place);
@@ -60,7 +61,7 @@ function listKeys(place: Place): string[] | undefined {
   return element?.startsWith("v:") ? [] : undefined;
 }
 
-function isAtomicMap(place: Place, live: Maybe): boolean {
+function isAtomicMap(place: HeldField, live: Maybe): boolean {
   if (place.shape.form !== "any") return place.shape.detail.atomic === true;
   return !isEmpty(live) && (place.helm !== undefined || place.others.length > 0) && elementsHeld(place).length === 0;
 }
@@ -69,7 +70,7 @@ function elementFor(keys: string[], shape: Shape): (item: Json) => string {
   return (item) => (keys.length > 0 ? keyElement(itemKey(item, keys, shape.item)) : valueElement(item));
 }
 
-function conflicts(place: Place, doubt?: string): Refusal[] {
+function conflicts(place: HeldField, doubt?: Doubt): Refusal[] {
   return place.others.map(({ name }) => ({
     reason: "conflict",
     path: place.path,
@@ -79,7 +80,7 @@ function conflicts(place: Place, doubt?: string): Refusal[] {
   }));
 }
 
-function mergeList(live: Json[], config: Json[], keys: string[], place: Place, refusals: Refusal[]): Json[] {
+function mergeList(live: Json[], config: Json[], keys: string[], place: HeldField, refusals: Refusal[]): Json[] {
   const elementOf = elementFor(keys, place.shape);
   const [existing, wanted] = [groupBy(live, elementOf), groupBy(config, elementOf)];
   return appliedOrder([...wanted.keys()], [...existing.keys()]).flatMap((element) => {
@@ -98,7 +99,7 @@ function mergeList(live: Json[], config: Json[], keys: string[], place: Place, r
   });
 }
 
-function mergeMap(live: JsonMap, config: JsonMap, place: Place, refusals: Refusal[]): JsonMap {
+function mergeMap(live: JsonMap, config: JsonMap, place: HeldField, refusals: Refusal[]): JsonMap {
   const result = newMap();
   for (const field of keysOfBoth(live, config)) {
     const value = merge(live[field], config[field], descend(place, `f:${field}`, field), refusals);
@@ -108,7 +109,7 @@ function mergeMap(live: JsonMap, config: JsonMap, place: Place, refusals: Refusa
 }
 
 /** A map, or a list that the chart omits, becomes null with its last entry. A custom resource's schema refuses that. */
-function orNull(merged: Json, live: Json, config: Maybe, place: Place, refusals: Refusal[]): Json {
+function orNull(merged: Json, live: Json, config: Maybe, place: HeldField, refusals: Refusal[]): Json {
   if (!isEmpty(merged) || isEmpty(live) || Array.isArray(config)) return merged;
   if (place.isCustom && place.shape.form !== "any" && place.path[0] !== "metadata") {
     refusals.push({
@@ -120,7 +121,7 @@ function orNull(merged: Json, live: Json, config: Maybe, place: Place, refusals:
   return null;
 }
 
-function merge(live: Maybe, config: Maybe, place: Place, refusals: Refusal[]): Maybe {
+function merge(live: Maybe, config: Maybe, place: HeldField, refusals: Refusal[]): Maybe {
   if (live === undefined || live === null) return config;
   if (config === undefined) {
     if (!place.helm) return live;
@@ -135,7 +136,7 @@ function merge(live: Maybe, config: Maybe, place: Place, refusals: Refusal[]): M
     return orNull(mergeList(listAt(live), listAt(config), keys, place, refusals), live, config, place, refusals);
   if (config === undefined) return live;
   const verdict = place.others.length > 0 ? compare(live, config) : "same";
-  if (verdict !== "same") refusals.push(...conflicts(place, verdict === "unknown" ? INCOMPARABLE : undefined));
+  if (verdict !== "same") refusals.push(...conflicts(place, verdict === "unknown" ? "incomparable" : undefined));
   return config;
 }
 

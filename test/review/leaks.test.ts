@@ -103,7 +103,7 @@ test.each(suffixes)("a secret marked %j in every input is in no output", async (
     expect([status < 2, stdout.length > 100], stderr).toEqual([true, true]);
     expect(stdout + stderr).not.toMatch(/canary|Y2FuYXJ5/);
   }
-  expect((await cli(["check", ...release, "--diff", "--show-values"], { cwd: repository.folder })).stdout).toMatch(
-    /env\[NEW\]/,
-  );
+  const shown = await cli(["check", ...release, "--diff", "--show-values"], { cwd: repository.folder });
+  expect(shown.stdout).toMatch(/env\[NEW\]/);
+  expect(shown.stdout).toMatch(/data\.URL: postgres:\/\/app:canarybase/);
 });

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { canCapMemory } from "../../src/sources/helm/program.ts";
+import { canCapMemory } from "../../src/sources/sealed-program.ts";
 import { archive, dependingOn, serve, storeChart } from "../support/chart-server.ts";
 import { check, WEB } from "../support/check.ts";
 import { chart, configMap, manifest } from "../support/objects.ts";

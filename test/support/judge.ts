@@ -1,10 +1,11 @@
 // Runs the rules on objects, without Helm or git.
-import { repositoryConfigSchema } from "../../src/config/repository.ts";
-import { judgeChange } from "../../src/review/findings.ts";
-import { Upgrades } from "../../src/review/scenarios.ts";
+import { RULE_NAMES, repositoryConfigSchema } from "../../src/config/repository.ts";
+import { PLAIN_UPGRADE } from "../../src/model/options.ts";
+import { newRelease } from "../../src/model/release.ts";
+import { judgeChange } from "../../src/pipeline/findings.ts";
+import { Upgrades } from "../../src/pipeline/upgrades.ts";
 import { read } from "./objects.ts";
 
-const RELEASE = { name: "web", namespace: "shop", environment: "prod", deployer: "helm" };
 const settled = (objects) => ({ objects: read(objects, "repository"), hooks: [], uncertain: new Set() });
 
 export function judge({
@@ -25,24 +26,36 @@ export function judge({
   };
   const config = repositoryConfigSchema.parse({ intent, releases: [{ chart: "chart", env: contract }] });
   const policy = { intent: config.intent, contract: config.releases[0].env };
-  const subject = { ...RELEASE, apply, ...release };
+  const { deployer = "helm", environment = "prod", kubeVersion, options } = release;
+  const subject = newRelease({
+    id: { name: "web", namespace: "shop", environment },
+    source: {
+      definition: { by: "flags", lineage: [] },
+      chart: { kind: "folder", path: "chart" },
+      target: { kubeVersion, apiVersions: [] },
+      options: { ...PLAIN_UPGRADE, ...options },
+    },
+    policy: { deployer, apply },
+  });
   const [old, next] = [settled(base), settled(head)];
-  const upgrades = new Upgrades(subject, state, state.stored, [...old.objects, ...next.objects]);
+  const upgrades = new Upgrades({ release: subject, state, renders: [...old.objects, ...next.objects] });
   const { judged, unchecked } = judgeChange({
     release: subject,
     head: upgrades.to(next, policy, upgrades.to(old, policy)),
   });
-  const findings = judged.map(({ finding }) => finding);
+  const findingsOf = (rule) => {
+    if (!RULE_NAMES.includes(rule)) throw new Error(`there is no rule ${rule}`);
+    return judged.map(({ finding }) => finding).filter((it) => it.rule === rule);
+  };
   return {
     unchecked,
     /** Such as `introduced error MODE`, for one rule. */
     of: (rule) =>
-      findings
-        .filter((it) => it.rule === rule)
-        .map(({ origin, severity, key, object }) => [origin, severity, key ?? object?.name].filter(Boolean).join(" ")),
+      findingsOf(rule).map(({ origin, severity, key, object }) =>
+        [origin, severity, key ?? object?.name].filter(Boolean).join(" "),
+      ),
     messages: (rule) =>
-      findings
-        .filter((it) => it.rule === rule)
+      findingsOf(rule)
         .map(({ message }) => message)
         .join("\n"),
   };

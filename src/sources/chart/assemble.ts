@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import satisfies from "semver/functions/satisfies.js";
 import type { Limits } from "../../config/operator.ts";
-import type { RemoteChart } from "../../config/release.ts";
 import { groupBy } from "../../kube/json.ts";
+import type { RemoteChart } from "../../model/release.ts";
 import { code } from "../../text/phrases.ts";
 import { ChartError } from "../errors.ts";
 import { cleanPath, type Tree } from "../git/tree.ts";

@@ -4,10 +4,10 @@ import rcompare from "semver/functions/rcompare.js";
 import valid from "semver/functions/valid.js";
 import * as z from "zod";
 import { type ChartRepository, type Limits, MIB } from "../../config/operator.ts";
-import type { RemoteChart } from "../../config/release.ts";
 import { parseYaml } from "../../kube/yaml.ts";
+import type { RemoteChart } from "../../model/release.ts";
 import { code } from "../../text/phrases.ts";
-import { ChartError, InputError, PassingError, UnapprovedRepository, withoutCredentials } from "../errors.ts";
+import { ChartError, InputError, TransientError, UnapprovedRepository, withoutCredentials } from "../errors.ts";
 import { ArchiveCache } from "./archive-cache.ts";
 import { inRange } from "./assemble.ts";
 import { basicAuthorization, bodyOf, request } from "./http.ts";
@@ -38,7 +38,7 @@ function newest(versions: string[], { name, version, repository }: RemoteChart):
 
 function verified(archive: Buffer, sha256: string | undefined, name: string): Buffer {
   const matches = !sha256 || createHash("sha256").update(archive).digest("hex") === sha256.replace("sha256:", "");
-  if (!matches) throw new PassingError(`the download of ${code(name)} does not match its digest`);
+  if (!matches) throw new TransientError(`the download of ${code(name)} does not match its digest`);
   return archive;
 }
 

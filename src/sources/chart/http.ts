@@ -1,6 +1,6 @@
 import { MIB } from "../../config/operator.ts";
 import { code } from "../../text/phrases.ts";
-import { ChartError, errorCode, InputError, PassingError, withoutCredentials } from "../errors.ts";
+import { ChartError, errorCode, InputError, TransientError, withoutCredentials } from "../errors.ts";
 
 const TIMEOUT = 60_000;
 
@@ -11,7 +11,7 @@ export async function request(url: string, headers: Record<string, string>): Pro
   try {
     return await fetch(url, { headers, signal: AbortSignal.timeout(TIMEOUT) });
   } catch (error) {
-    throw new PassingError(`${hostOf(url)} could not be reached (${errorCode(error)})`);
+    throw new TransientError(`${hostOf(url)} could not be reached (${errorCode(error)})`);
   }
 }
 
@@ -24,7 +24,7 @@ export async function bodyOf(response: Response, limit: { name: string; mib: num
     if (status === 404) throw new ChartError(message);
     if (status === 401 || status === 403)
       throw new InputError(`${message}; a private repository needs the operator's credentials`);
-    throw new PassingError(message);
+    throw new TransientError(message);
   }
   const chunks: Uint8Array[] = [];
   let size = 0;
@@ -35,7 +35,7 @@ export async function bodyOf(response: Response, limit: { name: string; mib: num
       chunks.push(chunk);
     }
   } catch (error) {
-    throw new PassingError(`${hostOf(url)} broke off (${errorCode(error)})`);
+    throw new TransientError(`${hostOf(url)} broke off (${errorCode(error)})`);
   }
   if (size > limit.mib * MIB)
     throw new ChartError(`${hostOf(url)} is larger than the limit of ${limit.mib} MiB (${limit.name})`);

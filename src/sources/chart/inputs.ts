@@ -1,5 +1,4 @@
 import type { Limits } from "../../config/operator.ts";
-import type { Release } from "../../config/release.ts";
 import { ChartError } from "../errors.ts";
 import { cleanPath, type Entry, type Tree } from "../git/tree.ts";
 import { localDependencyPath } from "./assemble.ts";
@@ -66,13 +65,14 @@ export class ChartIndex {
     }
   }
 
-  /** Equal in two trees exactly when nothing that the release is rendered from differs. */
-  signature(release: Release): string {
+  has(folder: string): boolean {
+    return this.tree.file(cleanPath(folder, "Chart.yaml")) !== undefined;
+  }
+
+  /** The git id of each path, and of all that its links and `file://` dependencies lead to. */
+  reach(paths: string[]): Map<string, string> {
     const found = new Map<string, string>();
-    const files = release.values.flatMap(({ file, inline }) => (inline === undefined ? file : []));
-    for (const path of [release.chart, ...files, release.env?.schema]) {
-      if (typeof path === "string") this.#collect(path, found);
-    }
-    return [...found].join("\n");
+    for (const path of paths) this.#collect(path, found);
+    return found;
   }
 }

@@ -7,7 +7,7 @@ import pRetry from "p-retry";
 import type { ClusterAccess, Limits } from "../../config/operator.ts";
 import type { Json } from "../../kube/json.ts";
 import { code } from "../../text/phrases.ts";
-import { errorCode, InputError, PassingError } from "../errors.ts";
+import { errorCode, InputError, TransientError } from "../errors.ts";
 
 export class Forbidden extends InputError {}
 
@@ -22,7 +22,7 @@ export class ApiClient {
   readonly #requests = new PQueue({ concurrency: REQUESTS_AT_ONCE });
   #agent: RequestOptions["agent"];
   /** Once the server has stopped answering, the requests still in line need not each wait for it. */
-  #outage: PassingError | undefined;
+  #outage: TransientError | undefined;
 
   private constructor(config: KubeConfig, server: string, limits: Limits) {
     this.#config = config;
@@ -77,11 +77,11 @@ export class ApiClient {
     if (status === 401) throw new InputError("the cluster refused our credentials");
     // A 404 from a proxy, or for a whole API, does not say that the object is absent.
     if (status === 404 && /"reason":\s*"NotFound"/.test(body)) return undefined;
-    if (status !== 200) throw new PassingError(`the cluster answered ${status} for ${what}`);
+    if (status !== 200) throw new TransientError(`the cluster answered ${status} for ${what}`);
     try {
       return JSON.parse(body);
     } catch {
-      throw new PassingError(`the cluster's answer for ${what} is not JSON`);
+      throw new TransientError(`the cluster's answer for ${what} is not JSON`);
     }
   }
 
@@ -91,7 +91,7 @@ export class ApiClient {
       this.#outage
         ? Promise.reject(this.#outage)
         : this.#once(path, what, metadataOnly ? METADATA_ONLY : "application/json");
-    const shouldRetry = (error: Error): boolean => error instanceof PassingError && !this.#outage;
+    const shouldRetry = (error: Error): boolean => error instanceof TransientError && !this.#outage;
     const withRetries = (): Promise<Json | undefined> =>
       pRetry(attempt, { retries: 2, minTimeout: 200, shouldRetry }).catch((error: unknown) => {
         if (error instanceof NoAnswer) this.#outage = error;
@@ -105,4 +105,4 @@ export class ApiClient {
   }
 }
 
-class NoAnswer extends PassingError {}
+class NoAnswer extends TransientError {}

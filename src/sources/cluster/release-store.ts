@@ -4,10 +4,11 @@ import { type Limits, MIB } from "../../config/operator.ts";
 import { isMap, type JsonMap, textAt } from "../../kube/json.ts";
 import type { ManifestReader } from "../../kube/manifest.ts";
 import { coreRef } from "../../kube/workload.ts";
+import type { ReleaseName } from "../../model/deployers/deployer.ts";
+import { valueLeaves } from "../../model/values-paths.ts";
 import { code } from "../../text/phrases.ts";
-import { errorCode, InputError, PassingError } from "../errors.ts";
+import { errorCode, InputError, TransientError } from "../errors.ts";
 import { readObjects, requireObjects, type StoredRelease } from "../state.ts";
-import { valueLeaves } from "../values.ts";
 import { Forbidden } from "./client.ts";
 import type { Cluster } from "./cluster.ts";
 
@@ -47,7 +48,7 @@ async function readRecord(
   limits: Limits,
 ): Promise<z.infer<typeof recordSchema>> {
   const stored = textAt(await cluster.getRaw(coreRef(kind, metadata.name, namespace)), "data", "release");
-  if (!stored) throw new PassingError(`the release record ${code(metadata.name)} is gone or empty`);
+  if (!stored) throw new TransientError(`the release record ${code(metadata.name)} is gone or empty`);
   const packed = Buffer.from(kind === "Secret" ? Buffer.from(stored, "base64").toString() : stored, "base64");
   try {
     return recordSchema.parse(
@@ -63,17 +64,17 @@ async function readRecord(
 /** The revision that `helm upgrade` would start from; undefined if the cluster has no such release. */
 export async function readStoredRelease(
   cluster: Cluster,
-  { name, namespace }: { name: string; namespace: string },
+  { name, namespace, storageNamespace }: ReleaseName & { storageNamespace: string },
   reader: ManifestReader,
   limits: Limits,
 ): Promise<StoredRelease | undefined> {
   if (!/^[a-z\d][a-z\d.-]*$/.test(name)) throw new InputError(`${code(name)} is not a valid release name`);
-  const revisions = await history(cluster, name, namespace);
+  const revisions = await history(cluster, name, storageNamespace);
   const [latest] = revisions;
   if (!latest || latest.metadata.labels.status === "uninstalled") return undefined;
   const current = revisions.find(({ metadata }) => metadata.labels.status === "deployed") ?? latest;
-  const record = await readRecord(cluster, current, namespace, limits);
-  const { apply_method } = current === latest ? record : await readRecord(cluster, latest, namespace, limits);
+  const record = await readRecord(cluster, current, storageNamespace, limits);
+  const { apply_method } = current === latest ? record : await readRecord(cluster, latest, storageNamespace, limits);
   const what = `revision ${current.metadata.labels.version} of ${code(name)}`;
   const hooks = (record.hooks ?? []).map((hook) => `# Source: ${hook.path}\n${hook.manifest}\n`).join("---\n");
   return {

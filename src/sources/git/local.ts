@@ -59,6 +59,29 @@ export class LocalRepository {
     return commit;
   }
 
+  /** The lines that git prints; none where it fails. */
+  async #lines(...args: string[]): Promise<string[]> {
+    const { status, output } = await runGit(args, { cwd: this.root });
+    return status === 0 ? output.toString().split("\n").filter(Boolean) : [];
+  }
+
+  async address(): Promise<string | undefined> {
+    return (await this.#lines("config", "--get", "remote.origin.url"))[0];
+  }
+
+  tags(): Promise<string[]> {
+    return this.#lines("tag", "--list");
+  }
+
+  /** The branch that `base` names, or else the default branch and the one that is checked out. */
+  async trackedBranches(base: string | undefined): Promise<string[]> {
+    const refs = base === undefined ? ["origin/HEAD"] : [base.replace(/[~^].*/, ""), "origin/HEAD"];
+    const names = await Promise.all(
+      refs.map((ref) => this.#lines("rev-parse", "--abbrev-ref", "--verify", "--end-of-options", ref)),
+    );
+    return names.flat().map((name) => name.replace(/^origin\//, ""));
+  }
+
   /** A path that the user gave, relative to the repository or absolute, as a path in its tree. */
   relative(path: string): string {
     return cleanPath(isAbsolute(path) ? relative(this.root, path) : path);

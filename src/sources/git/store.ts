@@ -9,7 +9,7 @@ import { type GitOptions, type GitResult, runGit } from "./run.ts";
 
 const blobs = new LRUCache<string, Buffer>({ maxSize: 24 * 2 ** 20, sizeCalculation: (blob) => blob.length + 200 });
 
-export interface Sides {
+export interface Merge {
   /** The tip of the base branch; after a conflict, the merge base. */
   base: string;
   /** The tree of the pull request merged into `base`. */
@@ -75,7 +75,7 @@ export class GitStore {
   }
 
   /** Merges first, so that a branch that is behind is not blamed for deleting what others added since. */
-  async sides(baseTip: string, headCommit: string): Promise<Sides> {
+  async merge(baseTip: string, headCommit: string): Promise<Merge> {
     const mergeBase = (await this.run(["merge-base", baseTip, headCommit], {}, [1])).trim();
     if (!mergeBase) throw new InputError("base and head share no history; in a shallow clone, fetch all of it");
     if (mergeBase === baseTip) return { base: baseTip, head: headCommit, conflicted: false };

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { matchesPath } from "../../config/glob.ts";
 import { code } from "../../text/phrases.ts";
 import { InputError } from "../errors.ts";
 import { decodeText } from "../text.ts";
@@ -8,6 +9,7 @@ export interface Entry {
   path: string;
   id: string;
   type: "file" | "folder" | "link" | "submodule";
+  isExecutable?: boolean;
 }
 
 const TYPES: Record<string, Entry["type"]> = { "040000": "folder", "120000": "link", "160000": "submodule" };
@@ -40,7 +42,9 @@ export class Tree {
     for (const line of (await store.run(["ls-tree", "-r", "-t", "-z", revision])).split("\0")) {
       const tab = line.indexOf("\t");
       const id = line.slice(line.lastIndexOf(" ", tab) + 1, tab);
-      if (tab > 0) entries.push({ path: line.slice(tab + 1), id, type: TYPES[line.slice(0, 6)] ?? "file" });
+      const mode = line.slice(0, 6);
+      if (tab > 0)
+        entries.push({ path: line.slice(tab + 1), id, type: TYPES[mode] ?? "file", isExecutable: mode === "100755" });
     }
     const tree = new Tree(store, revision, entries);
     for (const [{ path }, target] of await tree.readAll(entries.filter(({ type }) => type === "link"))) {
@@ -89,6 +93,31 @@ export class Tree {
     return this.entries.slice(start, end);
   }
 
+  folder(path: string): Entry | undefined {
+    const entry = this.find(path);
+    return typeof entry === "object" && entry.type === "folder" ? entry : undefined;
+  }
+
+  /** The paths of the files, at any depth, in the folder. */
+  filesBelow(path: string): string[] {
+    const folder = this.folder(path);
+    return folder ? this.below(folder).flatMap((entry) => (entry.type === "folder" ? [] : entry.path)) : [];
+  }
+
+  /** The files that match a glob, in the order of their names. */
+  glob(pattern: string): string[] {
+    if (!pattern.includes("*")) return this.file(pattern) ? [pattern] : [];
+    const fixedFolder = pattern.slice(0, pattern.lastIndexOf("/", pattern.indexOf("*")) + 1);
+    return this.filesBelow(fixedFolder).filter((path) => matchesPath(pattern, path));
+  }
+
+  /** The files that differ from those of another tree, or that only one of the two has. */
+  changedSince(other: Tree): string[] {
+    const onlyIn = (one: Tree, another: Tree): Entry[] =>
+      one.entries.filter(({ path, id, type }) => type !== "folder" && another.#entry(path)?.id !== id);
+    return [...new Set([...onlyIn(this, other), ...onlyIn(other, this)].map(({ path }) => path))];
+  }
+
   linksBelow(folder: Entry): string[] {
     return [...this.#links.keys()].filter((path) => folder.path === "" || path.startsWith(`${folder.path}/`));
   }
@@ -114,9 +143,20 @@ export class Tree {
     return decodeText(await this.bytes(path), path);
   }
 
-  /** The YAML files in which an extended regular expression matches. */
-  async search(pattern: string): Promise<Entry[]> {
-    const args = ["grep", "-lzIE", "-e", pattern, this.revision, "--", "*.yaml", "*.yml", "*.gotmpl"];
+  /** The text of each of these files that exists, by path, in one call to git. */
+  async texts(paths: string[]): Promise<Map<string, string>> {
+    const entries = new Map(paths.map((path) => [path, this.file(path)]));
+    const contents = await this.readAll([...entries.values()].filter((entry) => entry !== undefined));
+    const texts = new Map<string, string>();
+    for (const [path, entry] of entries) {
+      if (entry) texts.set(path, new TextDecoder().decode(contents.get(entry)));
+    }
+    return texts;
+  }
+
+  /** The text files, among those that git's pathspecs name, in which an extended regular expression matches. */
+  async search(pattern: string, pathspecs: string[]): Promise<Entry[]> {
+    const args = ["grep", "-lzIE", "-e", pattern, this.revision, "--", ...pathspecs];
     const names = (await this.store.run(args, {}, [1])).split("\0");
     return names.flatMap((name) => this.file(name.slice(this.revision.length + 1)) ?? []);
   }

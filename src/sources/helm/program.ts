@@ -1,31 +1,15 @@
-import { accessSync, constants, statSync } from "node:fs";
-import { availableParallelism, devNull } from "node:os";
-import { delimiter, join, resolve } from "node:path";
+import { devNull } from "node:os";
 import { execa } from "execa";
-import PQueue from "p-queue";
-import { type Limits, MIB } from "../../config/operator.ts";
+import type { Limits } from "../../config/operator.ts";
 import { code } from "../../text/phrases.ts";
-import { ChartError, InputError } from "../errors.ts";
+import { InputError } from "../errors.ts";
+import type { ProgramResult } from "../sealed-program.ts";
+import { findProgram, runSealed } from "../sealed-program.ts";
 
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
-function findProgram(name: string): string | undefined {
-  const folders = name.includes("/") ? [""] : (process.env.PATH ?? "").split(delimiter).filter(Boolean);
-  return folders.map((folder) => resolve(folder, name)).find(isProgram);
-}
-
-const prlimit = findProgram("prlimit") ?? findProgram("/usr/bin/prlimit");
-const running = new PQueue({ concurrency: Math.max(2, availableParallelism()) });
 const programs = new Map<string, Helm>();
 
-export const canCapMemory: boolean = prlimit !== undefined;
+/** No plugin and no cluster. */
+const SEALED = { KUBECONFIG: devNull, HELM_PLUGINS: "/nonexistent" };
 
 export class Helm {
   readonly path: string;
@@ -58,7 +42,7 @@ export class Helm {
 
   version(): Promise<string> {
     this.#version ??= execa(this.path, ["version", "--short"], {
-      env: sealedEnvironment("/nonexistent"),
+      env: { ...SEALED, HOME: "/nonexistent" },
       extendEnv: false,
       reject: false,
     }).then(({ stdout }) => {
@@ -69,60 +53,7 @@ export class Helm {
     return this.#version;
   }
 
-  /** Runs within the limits. */
-  run(
-    args: string[],
-    folder: string,
-    limits: Limits,
-    signal?: AbortSignal,
-  ): Promise<{ ok: boolean; output: string; errors: string }> {
-    const memory = limits.renderMemoryMiB * MIB;
-    // The data limit alone does not hold, and Go reserves about 1 GiB of address space that it never uses.
-    const caps = [
-      `--data=${memory}`,
-      `--as=${Math.max(2048 * MIB, 2 * memory)}`,
-      "--core=0",
-      `--cpu=${Math.ceil(limits.renderSeconds) * 4}`,
-    ];
-    const [program = "", ...rest] = [...(prlimit ? [prlimit, ...caps, "--"] : []), this.path, ...args];
-    const render = async (): Promise<{ ok: boolean; output: string; errors: string }> => {
-      signal?.throwIfAborted();
-      const result = await execa(program, rest, {
-        cwd: folder,
-        // Collecting garbage less often makes a render faster, and the second limit keeps that below the cap.
-        env: { ...sealedEnvironment(join(folder, "home")), GOGC: "400", GOMEMLIMIT: String(Math.floor(memory / 4)) },
-        extendEnv: false,
-        stdin: "ignore",
-        stripFinalNewline: false,
-        maxBuffer: limits.outputMiB * MIB,
-        timeout: limits.renderSeconds * 1000,
-        cancelSignal: signal,
-        // Helm ignores SIGTERM, and then exits 0.
-        killSignal: "SIGKILL",
-        reject: false,
-      });
-      signal?.throwIfAborted();
-      if (result.timedOut)
-        throw new ChartError(`it takes longer than the limit of ${limits.renderSeconds} s (renderSeconds)`);
-      if (result.isMaxBuffer)
-        throw new ChartError(`its output is larger than the limit of ${limits.outputMiB} MiB (outputMiB)`);
-      if (
-        result.failed &&
-        /^(fatal error|runtime): .*(memory|stack|allocate)|pthread_create failed/m.test(result.stderr)
-      ) {
-        throw new ChartError(
-          `it needs more than the limit of ${limits.renderMemoryMiB} MiB of memory (renderMemoryMiB)`,
-        );
-      }
-      if (result.signal || result.exitCode === undefined)
-        throw new InputError(`Helm was stopped (${result.signal ?? result.code})`);
-      return { ok: !result.failed, output: result.stdout, errors: result.stderr };
-    };
-    return running.add(render, { throwOnTimeout: true });
+  run(args: string[], folder: string, limits: Limits, signal?: AbortSignal): Promise<ProgramResult> {
+    return runSealed({ title: "Helm", path: this.path, args, folder, env: SEALED, limits, signal });
   }
-}
-
-/** No credential, no plugin and no cluster. */
-function sealedEnvironment(home: string): Record<string, string> {
-  return { HOME: home, KUBECONFIG: devNull, HELM_PLUGINS: join(home, "plugins"), MALLOC_ARENA_MAX: "2" };
 }

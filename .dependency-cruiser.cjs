@@ -1,0 +1,49 @@
+// The directions in which src/ may import. docs/architecture.md shows them as a table.
+const FACTS = ["text", "kube", "config", "model"];
+const INPUT = [...FACTS, "sources", "values", "render", "releases"];
+const ENGINE = [...INPUT, "upgrade", "rules", "report", "pipeline"];
+
+const MAY_IMPORT = {
+  text: [],
+  kube: ["text"],
+  config: ["text", "kube"],
+  model: ["text", "kube", "config"],
+  upgrade: FACTS,
+  rules: [...FACTS, "upgrade"],
+  report: [...FACTS, "rules"],
+  sources: FACTS,
+  values: [...FACTS, "sources"],
+  render: [...FACTS, "sources", "values"],
+  releases: INPUT,
+  pipeline: ENGINE,
+  review: ENGINE,
+  audit: ENGINE,
+  explain: ENGINE,
+  github: [...FACTS, "sources", "report", "review"],
+};
+const PURE = [...FACTS, "upgrade", "rules", "report"];
+
+module.exports = {
+  forbidden: [
+    { name: "no-circle", severity: "error", from: {}, to: { circular: true } },
+    ...Object.entries(MAY_IMPORT).map(([folder, allowed]) => ({
+      name: `${folder}-imports`,
+      severity: "error",
+      from: { path: `^src/${folder}/` },
+      to: { path: "^src/", pathNot: `^src/(${[folder, ...allowed].join("|")})/` },
+    })),
+    {
+      name: "pure-folders-touch-no-file-or-network",
+      severity: "error",
+      from: { path: `^src/(${PURE.join("|")})/` },
+      to: { dependencyTypes: ["core"], pathNot: "^(node:)?(crypto|buffer)$" },
+    },
+    {
+      name: "pure-folders-run-no-program",
+      severity: "error",
+      from: { path: `^src/(${PURE.join("|")})/` },
+      to: { path: "execa" },
+    },
+  ],
+  options: { tsPreCompilationDeps: true, doNotFollow: { path: "node_modules" } },
+};

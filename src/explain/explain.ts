@@ -1,0 +1,75 @@
+import pMap from "p-map";
+import { maskFor } from "../kube/mask.ts";
+import type { Release } from "../model/release.ts";
+import { releaseTitle } from "../model/release.ts";
+import type { PredictedRelease, PreparedRelease } from "../pipeline/prepare.ts";
+import { prepareRelease, throwFaults } from "../pipeline/prepare.ts";
+import type { Run } from "../pipeline/run.ts";
+import { RELEASES_AT_ONCE, selectedReleases } from "../pipeline/run.ts";
+import type { Catalog } from "../releases/catalog.ts";
+import { catalogAt, chartFetcher } from "../releases/catalog.ts";
+import { withHooks } from "../render/unstable-fields.ts";
+import { containersAfter } from "../rules/model/scenario.ts";
+import { named, whereIn } from "../rules/model/wording.ts";
+import { InputError } from "../sources/errors.ts";
+import { code, listed } from "../text/phrases.ts";
+import { Layers } from "../values/layers.ts";
+import { envLayers } from "./env-name.ts";
+import type { ExplainedLayer } from "./layer.ts";
+import { valuesLayers } from "./values-path.ts";
+
+export interface Explanation {
+  release: string;
+  subject: string;
+  /** In order; a later one overrides an earlier one. */
+  layers: ExplainedLayer[];
+  notChecked?: string;
+}
+
+function explanationsOf(run: Run, predicted: PredictedRelease, name: string): Omit<Explanation, "release">[] {
+  const { scenario, head, manifests } = predicted;
+  const layers = Layers.read(head.request, run.engine.limits);
+  const objects = [...withHooks(manifests.head), ...scenario.after.values()];
+  const mask = run.audience === "terminal" ? maskFor("terminal", objects) : undefined;
+  const variables = containersAfter(scenario).map((running) => {
+    const unread = running.environment.unreadSources.map(named);
+    return {
+      subject: `${code(name)} in ${whereIn(running)}`,
+      layers: envLayers(name, { predicted, layers, mask }, running),
+      notChecked: unread.length > 0 ? `The keys of ${listed(unread)} are not known.` : undefined,
+    };
+  });
+  const value = { subject: `The value ${code(name)}`, layers: layers ? valuesLayers(name, layers, mask) : [] };
+  return [value, ...variables].filter((explanation) => explanation.layers.length > 0);
+}
+
+async function explainRelease(run: Run, catalog: Catalog, release: Release, name: string): Promise<Explanation[]> {
+  const title = releaseTitle(release.id);
+  const prepared: PreparedRelease = await prepareRelease(run, {
+    purpose: "explain",
+    head: { release, tree: catalog.tree },
+    policy: catalog,
+    fetchChart: chartFetcher(run, catalog),
+  });
+  throwFaults(prepared);
+  if (prepared.outcome === "passed-over") {
+    const notChecked = `The release was passed over: ${prepared.unchecked[0]?.reason}.`;
+    return [{ release: title, subject: code(name), layers: [], notChecked }];
+  }
+  const explanations = explanationsOf(run, prepared, name);
+  for (const layer of explanations.flatMap(({ layers }) => layers)) {
+    const { path, line } = layer.file ?? {};
+    if (path && line) layer.lastCommit = await run.git.store.lastCommit(catalog.tree.revision, path, line);
+  }
+  return explanations.map((explanation) => ({ release: title, ...explanation }));
+}
+
+/** Each layer that sets an env name or a values path, in every release. */
+export async function explain(run: Run, commit: string, name: string): Promise<Explanation[]> {
+  const catalog = await catalogAt(run, commit);
+  if (catalog.fault) throw catalog.fault;
+  const releases = selectedReleases(run, catalog);
+  if (releases.length === 0) throw new InputError("no release was found; describe one with --chart");
+  const explainOne = (release: Release): Promise<Explanation[]> => explainRelease(run, catalog, release, name);
+  return (await pMap(releases, explainOne, { concurrency: RELEASES_AT_ONCE })).flat();
+}

@@ -1,0 +1,9 @@
+import type { FileLine } from "../model/file-line.ts";
+
+export interface ExplainedLayer {
+  what: string;
+  file?: FileLine;
+  lastCommit?: string;
+  wins: boolean;
+  remark?: string;
+}

@@ -1,0 +1,32 @@
+import { Hidden } from "../kube/hidden.ts";
+import type { Maybe } from "../kube/json.ts";
+import { at, isEmpty } from "../kube/json.ts";
+import type { Mask } from "../kube/mask.ts";
+import { parsePath } from "../kube/path.ts";
+import { covers } from "../model/values-paths.ts";
+import { code } from "../text/phrases.ts";
+import type { Layers } from "../values/layers.ts";
+import { lineOf } from "../values/lines.ts";
+import type { ExplainedLayer } from "./layer.ts";
+
+function remarkOn(value: Maybe, mask: Mask | undefined): string | undefined {
+  if (value === null) return "unsets it";
+  if (value === undefined) return "replaces what is around it";
+  if (isEmpty(value)) return "empty";
+  return mask && code(String(mask(new Hidden(JSON.stringify(value), "private"))));
+}
+
+/** Each layer that sets a values path. With `mask`, its value too. */
+export function valuesLayers(name: string, layers: Layers, mask: Mask | undefined): ExplainedLayer[] {
+  const path = parsePath(name) ?? [name];
+  const found = layers.files.flatMap(({ file, values }, index): Omit<ExplainedLayer, "wins">[] => {
+    if (!covers(values, path)) return [];
+    const kind = file.isInline ? "inline values" : "values file";
+    const place = { path: file.path, line: lineOf(file, path) };
+    return [
+      { what: index === 0 ? "the chart's defaults" : kind, file: place, remark: remarkOn(at(values, ...path), mask) },
+    ];
+  });
+  if (layers.isSet(path)) found.push({ what: "`--set`" });
+  return found.map((layer, index) => ({ ...layer, wins: index === found.length - 1 }));
+}

@@ -1,0 +1,53 @@
+import type { KubeObject } from "../../kube/object.ts";
+import { annotation } from "../../kube/object.ts";
+import type { Deployer } from "./deployer.ts";
+import { HELM } from "./helm.ts";
+import type { Marks } from "./marks.ts";
+import { marksOn, withMarks } from "./marks.ts";
+
+export const TRACKING_ANNOTATION = "argocd.argoproj.io/tracking-id";
+export const TRACKING_LABELS = ["app.kubernetes.io/instance", "argocd.argoproj.io/instance"];
+
+function hasSyncOption(object: KubeObject, option: string): boolean {
+  const options = annotation(object, "argocd.argoproj.io/sync-options") ?? "";
+  return options.split(",").some((stated) => stated.trim() === option);
+}
+
+/** A definition gets no tracking mark, so Argo CD never takes it for its own. */
+const isUntracked = (object: KubeObject): boolean => object.kind === "CustomResourceDefinition";
+
+function trackingMarks(current: KubeObject | undefined): Partial<Marks> {
+  const annotations = marksOn(current, "annotations", [TRACKING_ANNOTATION, "argocd.argoproj.io/installation-id"]);
+  return { annotations, labels: marksOn(current, "labels", TRACKING_LABELS) };
+}
+
+export const ARGO_CD: Deployer = {
+  title: "Argo CD",
+  render: { asUpgrade: false, withCrds: true },
+  crds: "applies",
+  isHook: (object) => HELM.isHook(object) || annotation(object, "argocd.argoproj.io/hook") !== undefined,
+  keep: {
+    applies: (object, { prunes }) => prunes === "never" || hasSyncOption(object, "Prune=false") || isUntracked(object),
+    survivesRemoval: (object) =>
+      hasSyncOption(object, "Delete=false") || HELM.keep.survivesRemoval(object) || isUntracked(object),
+    annotation: "argocd.argoproj.io/sync-options: Prune=false",
+    remark: ({ prunes }) =>
+      prunes === "always"
+        ? "Argo CD prunes this Application on its own."
+        : "Under Argo CD that happens only when a sync prunes.",
+  },
+  mark: (body, _, current) => withMarks(body, trackingMarks(current)),
+  merge: {
+    methodFor(object, method) {
+      if (hasSyncOption(object, "ServerSideApply=false")) return "client";
+      return hasSyncOption(object, "ServerSideApply=true") ? "server-force" : method;
+    },
+    twoWayForCustomKinds: false,
+    ownsByManagedFields: false,
+    forcesConflicts: true,
+    takesOwnership: true,
+    recreates: (object, { recreates }) => recreates || hasSyncOption(object, "Force=true"),
+  },
+  state: "application",
+  runsByHand: false,
+};

@@ -1,0 +1,48 @@
+import type { JsonMap } from "../../kube/json.ts";
+import type { KubeObject } from "../../kube/object.ts";
+import type { ApplyMethod, DeployOptions } from "../options.ts";
+
+export interface ReleaseName {
+  name: string;
+  namespace: string;
+}
+
+/** All that sets one way of deploying a chart apart from the others. */
+export interface Deployer {
+  title: string;
+  render: {
+    /** False where every deploy is rendered as a first install, in which `lookup` finds nothing. */
+    asUpgrade: boolean;
+    /** `crds/` is part of the manifest. */
+    withCrds: boolean;
+  };
+  /** What a deploy does with a changed `crds/`. */
+  crds: "ignores" | "creates" | "applies";
+  isHook(object: KubeObject): boolean;
+  keep: {
+    /** Whether the live object stays when it leaves the chart. */
+    applies(object: KubeObject, options: DeployOptions): boolean;
+    /** Whether it stays when the whole release goes. */
+    survivesRemoval(object: KubeObject): boolean;
+    annotation: string;
+    /** Says when a deletion happens, unless that is the next deploy. */
+    remark(options: DeployOptions): string | undefined;
+  };
+  /** The object with the labels and annotations that the deployer adds. `current` is its live counterpart. */
+  mark(body: JsonMap, release: ReleaseName, current?: KubeObject): JsonMap;
+  merge: {
+    /** The method for one object, given the release's. */
+    methodFor(object: KubeObject, method: ApplyMethod): ApplyMethod;
+    /** Custom resources are patched without a look at the live object. */
+    twoWayForCustomKinds: boolean;
+    /** Its fields can be told from the others in managedFields. */
+    ownsByManagedFields: boolean;
+    forcesConflicts: boolean;
+    takesOwnership: boolean;
+    recreates(object: KubeObject, options: DeployOptions): boolean;
+  };
+  /** Where a cluster keeps what was deployed. */
+  state: "helm-record" | "application";
+  /** A person deploys by running `helm upgrade`. */
+  runsByHand: boolean;
+}

@@ -1,0 +1,16 @@
+import type { Deployer } from "./deployer.ts";
+import { HELM } from "./helm.ts";
+import { marksOn, withMarks } from "./marks.ts";
+
+const ORIGIN_LABELS = ["helm.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/namespace"];
+
+/** Flux runs Helm's own upgrade, with other defaults. */
+export const FLUX: Deployer = {
+  ...HELM,
+  title: "Flux",
+  crds: "creates",
+  mark: (body, release, current) =>
+    withMarks(HELM.mark(body, release), { labels: marksOn(current, "labels", ORIGIN_LABELS) }),
+  merge: { ...HELM.merge, forcesConflicts: true, takesOwnership: true },
+  runsByHand: false,
+};

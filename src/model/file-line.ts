@@ -1,0 +1,4 @@
+export interface FileLine {
+  path: string;
+  line?: number;
+}

@@ -1,0 +1,52 @@
+export type ApplyMethod = "client" | "server" | "server-force";
+
+/** Fields that Argo CD leaves out of its comparison. */
+export interface IgnoredDifference {
+  group: string;
+  kind: string;
+  name?: string;
+  namespace?: string;
+  /** Each as its steps, in which `*` stands for any item. */
+  paths: string[][];
+  managers: string[];
+}
+
+/** What a release's definition says about how it is deployed. */
+export interface DeployOptions {
+  /** `recorded` is the way in which the release was applied before. */
+  apply: ApplyMethod | "recorded";
+  /** `usual` is what its deployer does unless told otherwise. */
+  ownership: "takes" | "checks" | "usual";
+  /** What is kept of the last revision, beneath the new values. */
+  reuses: "nothing" | "values" | "values-and-defaults";
+  /** The values files take the place of the chart's own values.yaml. */
+  replacesDefaults: boolean;
+  skipsSchema: boolean;
+  skipsCrds: boolean;
+  skipsHooks: boolean;
+  prunes: "always" | "on-request" | "never";
+  /** Every object is deleted and created anew. */
+  recreates: boolean;
+  selfHeals: boolean;
+  ignoredDifferences: IgnoredDifference[];
+  /** A sync leaves those fields as they are, too. */
+  keepsIgnored: boolean;
+  /** What happens to its objects when its definition goes. */
+  onRemoval: "deleted" | "kept";
+}
+
+export const PLAIN_UPGRADE: DeployOptions = {
+  apply: "recorded",
+  ownership: "usual",
+  reuses: "nothing",
+  replacesDefaults: false,
+  skipsSchema: false,
+  skipsCrds: false,
+  skipsHooks: false,
+  prunes: "on-request",
+  recreates: false,
+  selfHeals: false,
+  ignoredDifferences: [],
+  keepsIgnored: false,
+  onRemoval: "kept",
+};

@@ -1,0 +1,205 @@
+import type { DeployerName, EnvContract } from "../config/repository.ts";
+import type { JsonMap } from "../kube/json.ts";
+import type { Assignment } from "./assignment.ts";
+import type { ApplyMethod, DeployOptions } from "./options.ts";
+import { PLAIN_UPGRADE } from "./options.ts";
+
+/** What tells releases apart. Finding ids are made from it. */
+export interface ReleaseId {
+  name: string;
+  namespace: string;
+  environment?: string;
+}
+
+/** A commit other than the one under review: a pinned ref, or another repository. */
+export interface Revision {
+  /** Its address, unless it is this repository. */
+  repository?: string;
+  ref: string;
+  commit: string;
+}
+
+export interface RemoteChart {
+  repository: string;
+  name: string;
+  /** An exact version, a range, or an OCI digest. */
+  version: string;
+}
+
+export type ChartSource =
+  | { kind: "folder"; path: string; at?: Revision }
+  | ({ kind: "remote" } & RemoteChart)
+  | { kind: "unknown"; name: string; reason: string };
+
+/** Of a layer that `isSecret`, only the keys are used. */
+export type ValuesLayer =
+  | { kind: "file"; path: string; at?: Revision; isOptional?: boolean; isSecret?: boolean }
+  /** Written inside the file at `path`, such as an Application. */
+  | { kind: "inline"; path: string; text: string; isSecret?: boolean }
+  /** What the template at `path` gives. */
+  | { kind: "evaluated"; path: string; text: string }
+  /** A file inside a fetched chart. */
+  | { kind: "packaged"; path: string; isOptional?: boolean }
+  /** Not even its keys are known. `what` completes "the values in …". */
+  | { kind: "unknown"; what: string };
+
+/** A value that the deploy passes, and that no file holds. */
+export interface SuppliedValue {
+  path: string[];
+  sample?: string | number | boolean;
+}
+
+/** Something in a release's definition that is not modelled. */
+export interface Gap {
+  reason: string;
+  /** The files and folders that it may read. */
+  paths: string[];
+}
+
+export interface Definition {
+  by: "argocd" | "flux" | "helmfile" | "script" | "convention" | "configuration" | "flags";
+  /** The file in which another tool defines it. */
+  file?: string;
+  /** The files and folders that lead to it, from the entry point on. */
+  lineage: string[];
+  /** The Application or HelmRelease. */
+  object?: { name: string; namespace: string };
+  /** Changes with anything that the definition says. */
+  digest?: string;
+  /** What the configuration says that it is rendered from, less its version and before patterns are matched. */
+  entry?: string;
+  /** The key of the release whose chart renders the definition. */
+  parent?: string;
+}
+
+/** What is deployed. Each side of a pull request has its own. */
+export interface ReleaseSource {
+  definition: Definition;
+  chart: ChartSource;
+  values: ValuesLayer[];
+  set: Assignment[];
+  supplied: SuppliedValue[];
+  /** Each is the content of a kustomization, without its resources. */
+  postRenderers: JsonMap[];
+  target: { kubeVersion?: string; apiVersions: string[]; helm?: 3 | 4 };
+  options: DeployOptions;
+  gaps: Gap[];
+}
+
+export interface NamedText {
+  name: string;
+  text: string;
+}
+
+export type LiveSource = { kind: "cluster"; name: string } | { kind: "given"; file: NamedText };
+export type StoredSource =
+  LiveSource | { kind: "ref"; ref: string } | { kind: "file"; path: string; branch?: string; repository?: string };
+
+/** What a release is checked against. It comes from the base branch, so a pull request cannot change it. */
+export interface ReleasePolicy {
+  deployer: DeployerName;
+  stored?: StoredSource;
+  /** Set where the live objects lie elsewhere than the stored release. */
+  live?: LiveSource;
+  /** Where the deployer's record lies, if not in its usual place. */
+  storageNamespace?: string;
+  apply?: ApplyMethod;
+  group?: string;
+  env?: EnvContract;
+}
+
+/** One release, with every pattern filled in. */
+export interface Release {
+  id: ReleaseId;
+  source: ReleaseSource;
+  policy: ReleasePolicy;
+  /** Every file and folder of the repository that it came from, those that could not be read included. */
+  inputs: string[];
+}
+
+export interface ReleaseParts {
+  id: ReleaseId;
+  source: Pick<ReleaseSource, "definition" | "chart"> & Partial<ReleaseSource>;
+  policy?: Partial<ReleasePolicy>;
+  /** Beside those that the source itself names. */
+  inputs?: string[];
+}
+
+export function newRelease({ id, source: stated, policy, inputs = [] }: ReleaseParts): Release {
+  const source: ReleaseSource = {
+    values: [],
+    set: [],
+    supplied: [],
+    postRenderers: [],
+    target: { apiVersions: [] },
+    options: PLAIN_UPGRADE,
+    gaps: [],
+    ...stated,
+  };
+  const named = [
+    source.definition.file,
+    chartFolderOf(source),
+    ...source.values.map(pathInTree),
+    ...source.gaps.flatMap(({ paths }) => paths),
+    policy?.env?.schema,
+  ];
+  return {
+    id,
+    source,
+    policy: { deployer: "helm", ...policy },
+    inputs: [...new Set([...inputs, ...named.filter((path) => path !== undefined)])],
+  };
+}
+
+/** The chart's folder, if it is read from the commit under review. */
+export function chartFolderOf({ chart }: Pick<ReleaseSource, "chart">): string | undefined {
+  return chart.kind === "folder" && !chart.at ? chart.path : undefined;
+}
+
+/** The file that a layer is written in, if that is part of the commit under review. */
+export function pathInTree(layer: ValuesLayer): string | undefined {
+  if (layer.kind === "file") return layer.at ? undefined : layer.path;
+  return layer.kind === "inline" || layer.kind === "evaluated" ? layer.path : undefined;
+}
+
+/** The repository's values files, in order. */
+export function valuesFilesOf({ values }: ReleaseSource): string[] {
+  return values.flatMap((layer) => {
+    const isOwnFile = layer.kind === "evaluated" || (layer.kind === "file" && !layer.at?.repository);
+    return isOwnFile ? layer.path : [];
+  });
+}
+
+export function releaseKey({ id }: Pick<Release, "id">): string {
+  return `${id.environment ?? ""}/${id.namespace}/${id.name}`;
+}
+
+/** Names a chart, whatever its version. */
+export function chartKey({ source: { chart } }: Release): string {
+  if (chart.kind === "remote") return `${chart.repository}/${chart.name}`;
+  return chart.kind === "folder" ? chart.path : chart.name;
+}
+
+export function releaseTitle({ name, environment }: Omit<ReleaseId, "namespace">): string {
+  return environment ? `${name} (${environment})` : name;
+}
+
+export function groupOfRelease({ id, policy }: Release): string | undefined {
+  return policy.group ?? id.environment?.split(/[-_./]/)[0];
+}
+
+/** The name less the words of its environment, so that `web-eu` and `web-us` are one application. */
+export function applicationOf({ name, environment = "" }: ReleaseId): string {
+  const words = new Set(environment.split(/[-_./]/));
+  return name
+    .split("-")
+    .filter((word) => !words.has(word))
+    .join("-");
+}
+
+/** How a pull request changes which files stand for a release. */
+export interface Redefinition {
+  change: "dropped" | "moved" | "unreadable";
+  /** The configuration, where that is what changes. */
+  file?: string;
+}

@@ -1,0 +1,11 @@
+/** What could not be judged. */
+export interface Unchecked {
+  what: string;
+  reason: string;
+  /** So much is missing that the check is neutral at best. */
+  rulesOutSuccess?: true;
+}
+
+export function passedOver(reason: string): Unchecked {
+  return { what: "the whole release", reason, rulesOutSuccess: true };
+}

@@ -1,0 +1,105 @@
+import { createHash } from "node:crypto";
+import { idOf } from "../kube/object.ts";
+import { formatPath } from "../kube/path.ts";
+import type { Release } from "../model/release.ts";
+import { releaseKey } from "../model/release.ts";
+import type { Unchecked } from "../model/unchecked.ts";
+import type { TemplateRequest } from "../render/templater.ts";
+import type { Finding, Origin } from "../report/report.ts";
+import { shortHash } from "../report/rows.ts";
+import type { Change } from "../rules/model/change.ts";
+import { RULES } from "../rules/registry.ts";
+import type { Observation, Results, Rule, Severity } from "../rules/rule.ts";
+import { fileOf } from "./annotate.ts";
+import { scopeOf } from "./problems.ts";
+
+/** A finding, with what makes it this one and no worse. The fingerprint can hold hashes of values: never print it. */
+export interface Judged {
+  finding: Finding;
+  fingerprint: string;
+}
+
+export const SEVERITIES: Severity[] = ["error", "warning", "notice"];
+
+const identityOf = (rule: Rule, { object, path = [], key, variant }: Observation): string =>
+  JSON.stringify([rule.name, object && idOf(object), formatPath(path), object ? "" : key, variant]);
+
+export function toFinding(
+  rule: Rule,
+  observation: Observation,
+  origin: Origin,
+  release: Release,
+  request?: TemplateRequest,
+): Judged {
+  const { object, path = [], key, writer, severity, message, remedy, table, fingerprint, measure } = observation;
+  const { statement = [], needsNoFix } = observation;
+  const identity = `${releaseKey(release)} ${identityOf(rule, observation)}`;
+  const finding: Finding = {
+    id: shortHash(identity),
+    rule: rule.name,
+    severity,
+    origin,
+    ...scopeOf(release),
+    object: object && { kind: object.kind, namespace: object.namespace, name: object.name },
+    path: formatPath(path) || undefined,
+    key,
+    writer,
+    statement: statement.join(),
+    message,
+    remedy,
+    needsNoFix,
+    file: observation.file ?? fileOf(observation, request),
+    table,
+  };
+  return {
+    finding,
+    fingerprint: createHash("sha256")
+      .update(JSON.stringify([identity, severity, fingerprint, measure]))
+      .digest("hex"),
+  };
+}
+
+export function sortResults(
+  rule: Rule,
+  results: Results = [],
+): { seen: Map<string, Observation>; unchecked: Unchecked[] } {
+  const seen = new Map<string, Observation>();
+  const unchecked: Unchecked[] = [];
+  for (const result of results) {
+    if ("what" in result) unchecked.push(result);
+    else seen.set(identityOf(rule, result), result);
+  }
+  return { seen, unchecked };
+}
+
+function originOf(now: Observation, before: Observation | undefined): Origin {
+  if (!before) return "introduced";
+  const rise = SEVERITIES.indexOf(before.severity) - SEVERITIES.indexOf(now.severity);
+  if (rise !== 0) return rise > 0 ? "introduced" : "existing";
+  return now.fingerprint !== before.fingerprint || (now.measure ?? 0) > (before.measure ?? 0)
+    ? "introduced"
+    : "existing";
+}
+
+/** Runs every rule on the upgrades to base and to head, and works out each finding's origin. */
+export function judgeChange(change: Change, request?: TemplateRequest): { judged: Judged[]; unchecked: Unchecked[] } {
+  const { release, head } = change;
+  const judged: Judged[] = [];
+  const unchecked: Unchecked[] = [];
+  for (const rule of RULES) {
+    const onHead = sortResults(rule, head && rule.check?.(head));
+    const onBase = sortResults(rule, head?.baseline && rule.check?.(head.baseline));
+    const onChange = sortResults(rule, rule.review?.(change));
+    const add = (observation: Observation, origin: Origin): void => {
+      judged.push(toFinding(rule, observation, origin, release, request));
+    };
+    for (const [identity, observation] of onHead.seen)
+      add(observation, originOf(observation, onBase.seen.get(identity)));
+    for (const [identity, observation] of onBase.seen) {
+      if (!onHead.seen.has(identity)) add(observation, "resolved");
+    }
+    for (const observation of onChange.seen.values()) add(observation, "introduced");
+    unchecked.push(...onHead.unchecked, ...onChange.unchecked);
+  }
+  return { judged, unchecked };
+}

@@ -1,0 +1,197 @@
+// The one way from a release to its predicted upgrade. Review, audit and explain all start here.
+
+import { indexById } from "../kube/object.ts";
+import type { Release } from "../model/release.ts";
+import type { Unchecked } from "../model/unchecked.ts";
+import { passedOver } from "../model/unchecked.ts";
+import type { Catalog } from "../releases/catalog.ts";
+import type { RenderContext } from "../render/plan.ts";
+import type { Rendering } from "../render/render.ts";
+import { renderRelease } from "../render/render.ts";
+import type { Manifest } from "../render/unstable-fields.ts";
+import { maskUnstableFields } from "../render/unstable-fields.ts";
+import type { Scenario } from "../rules/model/scenario.ts";
+import type { FetchChart } from "../sources/chart/assemble.ts";
+import type { InputFault } from "../sources/errors.ts";
+import { asInputFault, ChartError, describeChartError, orChartError, TransientError } from "../sources/errors.ts";
+import type { Tree } from "../sources/git/tree.ts";
+import type { StoredRelease } from "../sources/state.ts";
+import { code } from "../text/phrases.ts";
+import { uncommittedValues } from "../values/layers.ts";
+import type { ReleaseAt } from "./both-sides.ts";
+import { renderBothSides } from "./both-sides.ts";
+import { readContract } from "./contract.ts";
+import type { Run } from "./run.ts";
+import type { State } from "./state.ts";
+import { notConsulted, readState, renderContext, withLive } from "./state.ts";
+import type { Demands } from "./upgrades.ts";
+import { Upgrades } from "./upgrades.ts";
+
+export interface PrepareRequest {
+  /** What is to be deployed. */
+  head: ReleaseAt;
+  /** What would be deployed without the change under review. */
+  base?: ReleaseAt;
+  /** Decides where the state lies, and what must hold. */
+  policy: Catalog;
+  fetchChart: FetchChart;
+  /** An audit needs live objects, and renders the revision that is deployed. */
+  purpose: "review" | "audit" | "explain";
+  formerValues?: Tree;
+}
+
+interface Groundwork {
+  release: Release;
+  state: State;
+  context: RenderContext;
+  /** Inputs that could not be read. The rest goes on, so that whoever accepts a fault has seen all that can be seen. */
+  faults: InputFault[];
+  unchecked: Unchecked[];
+}
+
+export interface PredictedRelease extends Groundwork {
+  outcome: "predicted";
+  head: Rendering;
+  base?: Rendering;
+  /** Where base does not render, the stored release stands in for it. */
+  manifests: { base: Manifest; head: Manifest };
+  /** The upgrade to head. Its `baseline` is the upgrade to base. */
+  scenario: Scenario;
+}
+
+export type PreparedRelease =
+  | PredictedRelease
+  | (Groundwork & { outcome: "does-not-render"; error: ChartError })
+  /** `unchecked` says why. */
+  | (Groundwork & { outcome: "passed-over" });
+
+/** Notes a fault, and goes on with `fallback`. */
+function despite<Fallback>(faults: InputFault[], fallback: Fallback): (error: unknown) => Fallback {
+  return (error) => {
+    faults.push(asInputFault(error));
+    return fallback;
+  };
+}
+
+function whyNotAuditable({ id }: Release, { facts, stored, cluster, live }: State): string | undefined {
+  if (facts && !stored) {
+    return `the cluster has no release ${code(id.name)} in ${code(id.namespace)}: it is not installed yet, or the name is mistyped`;
+  }
+  if (!stored || !(cluster || live)) {
+    return "an audit needs the stored release and the live objects, from a cluster, a snapshot, or `--manifest` with `--live`";
+  }
+  if (!stored.latest?.status.startsWith("pending")) return undefined;
+  return `revision ${stored.latest.revision} is ${code(stored.latest.status)}, and a deploy in progress is no drift`;
+}
+
+async function groundworkFor(run: Run, request: PrepareRequest): Promise<Groundwork> {
+  const { head, base, policy, fetchChart, purpose, formerValues } = request;
+  const faults: InputFault[] = [];
+  const deployedAs = { ...(base ?? head).release, policy: head.release.policy };
+  const state = await readState(run, deployedAs, policy.tree, fetchChart).catch(
+    despite(faults, notConsulted("it could not be read")),
+  );
+  const context = { ...renderContext(state, fetchChart), formerValues };
+  // With the deployed revision's number, a chart that has not changed renders what was deployed.
+  if (purpose === "audit") context.revision = state.stored?.revision ?? context.revision;
+  return { release: head.release, state, context, faults, unchecked: [] };
+}
+
+/** Base as it would have been deployed, for want of a stored release. */
+async function baseAsDeployed(run: Run, tree: Tree, base: Rendering, context: RenderContext): Promise<StoredRelease> {
+  const readsRevision = base.request.revision !== undefined;
+  const earlier = readsRevision
+    ? await orChartError(renderRelease(run, tree, base.release, { ...context, revision: context.revision - 1 }))
+    : base;
+  return earlier instanceof ChartError ? { objects: [], hooks: [] } : maskUnstableFields(earlier, { role: "deployed" });
+}
+
+async function demandsOf(
+  run: Run,
+  { head, base, policy, purpose }: PrepareRequest,
+  faults: InputFault[],
+): Promise<Record<"base" | "head", Demands>> {
+  if (purpose !== "review") return { base: { intent: [] }, head: { intent: [] } };
+  const { intent } = policy.config;
+  const { env } = head.release.policy;
+  const { limits } = run.engine;
+  const onHead = await readContract(env, head.tree, limits).catch(despite(faults, undefined));
+  const onBase = await readContract(env, base?.tree ?? policy.tree, limits).catch(() => onHead);
+  return { base: { intent, contract: onBase }, head: { intent, contract: onHead } };
+}
+
+function brokenBase(error: ChartError, { stored }: State): Unchecked {
+  const standIn = stored ? ", so the stored release stands in for it" : "";
+  return { what: "base", reason: `it does not render (${describeChartError(error)})${standIn}` };
+}
+
+async function predict(
+  run: Run,
+  request: PrepareRequest,
+  groundwork: Groundwork,
+  head: Rendering,
+  onBase: Rendering | ChartError | undefined,
+): Promise<PredictedRelease> {
+  const { release, context, faults } = groundwork;
+  const base = onBase instanceof ChartError ? undefined : onBase;
+  const standIn =
+    groundwork.state.stored ??
+    (base && request.base ? await baseAsDeployed(run, request.base.tree, base, context) : { objects: [], hooks: [] });
+  const masking = { role: "next", stored: indexById(standIn.objects) } as const;
+  const manifests = {
+    base: base ? maskUnstableFields(base, masking) : { ...standIn, uncertain: new Set<string>() },
+    head: maskUnstableFields(head, masking),
+  };
+  const proposed = manifests;
+  const renders = [...(base ? proposed.base.objects : []), ...proposed.head.objects];
+  const state = await withLive(groundwork.state, renders, proposed.head.hooks).catch(despite(faults, groundwork.state));
+
+  const demands = await demandsOf(run, request, faults);
+  const upgrades = new Upgrades({
+    release,
+    state,
+    standIn,
+    renders: [...proposed.base.objects, ...proposed.head.objects],
+  });
+  const hasBaseline = request.purpose === "review" && (base || state.stored);
+  const baseline = hasBaseline ? upgrades.to(proposed.base, demands.base) : undefined;
+  const scenario = upgrades.to(proposed.head, demands.head, baseline);
+  const unchecked = [
+    ...state.caveats,
+    ...(onBase instanceof ChartError ? [brokenBase(onBase, state)] : []),
+    ...upgrades.caveats(proposed.head.objects),
+    ...head.caveats,
+    ...uncommittedValues(state.stored?.userValuePaths ?? [], [(base ?? head).request, head.request], run.engine.limits),
+  ];
+  return { ...groundwork, outcome: "predicted", state, head, base, manifests, scenario, unchecked };
+}
+
+export async function prepareRelease(run: Run, request: PrepareRequest): Promise<PreparedRelease> {
+  const groundwork = await groundworkFor(run, request);
+  const { release, state, context, faults } = groundwork;
+  const passOver = (reason: string): PreparedRelease => ({
+    ...groundwork,
+    outcome: "passed-over",
+    unchecked: [passedOver(reason)],
+  });
+  const obstacle = request.purpose === "audit" ? whyNotAuditable(release, state) : undefined;
+  if (obstacle) return passOver(obstacle);
+  if (release.source.chart.kind === "unknown") return passOver(release.source.chart.reason);
+
+  const { base, head, baseFault, excuse } = await renderBothSides(run, request, state, context);
+  // With no stored release to stand in, a base that could not be fetched would hide every deletion.
+  if (baseFault instanceof TransientError && !state.stored) faults.push(baseFault);
+  if (excuse) return passOver(excuse);
+  if (!(head instanceof ChartError)) return predict(run, request, groundwork, head, base);
+  const unrendered: Unchecked = { what: "the upgrade", reason: "head does not render", rulesOutSuccess: true };
+  return { ...groundwork, outcome: "does-not-render", error: head, unchecked: [...state.caveats, unrendered] };
+}
+
+/** For a command that has no use for half a result. */
+export function throwFaults(
+  prepared: PreparedRelease,
+): asserts prepared is Exclude<PreparedRelease, { outcome: "does-not-render" }> {
+  const [fault] = prepared.faults;
+  if (fault) throw fault;
+  if (prepared.outcome === "does-not-render") throw prepared.error;
+}

@@ -1,0 +1,26 @@
+import { ConfigError } from "../config/document.ts";
+import type { Release } from "../model/release.ts";
+import type { Problem, Report, ReportOf, Scope } from "../report/report.ts";
+import { emptyReport } from "../report/report.ts";
+import { shortHash } from "../report/rows.ts";
+import { asInputFault, describeInputFault, TransientError } from "../sources/errors.ts";
+
+export const scopeOf = ({ id }: Release): Scope => ({ release: id.name, environment: id.environment });
+
+/** One cause has one id, whichever releases it hits. Rethrows what is no fault of an input. */
+export function problemFrom(thrown: unknown, release?: Release): Problem {
+  const error = asInputFault(thrown);
+  const message = describeInputFault(error);
+  return {
+    id: shortHash(message),
+    ...(release && scopeOf(release)),
+    message,
+    file: error instanceof ConfigError ? { path: error.file, line: error.line } : undefined,
+    passing: error instanceof TransientError || undefined,
+  };
+}
+
+/** The report of a run that could not start. */
+export function failedReport<Kind extends Report["kind"]>(kind: Kind, error: unknown): ReportOf<Kind> {
+  return { ...emptyReport(kind), conclusion: "failure", errors: [problemFrom(error)] };
+}

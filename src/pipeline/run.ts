@@ -1,0 +1,32 @@
+import type { Release, ReleaseId } from "../model/release.ts";
+import type { Catalog, CatalogContext } from "../releases/catalog.ts";
+
+/** Which releases a run is about, and what the front door changes in them. */
+export interface Selection {
+  /** Only releases with these fields are looked at. */
+  only: Partial<ReleaseId>;
+  adjust(release: Release): Release;
+}
+
+export const EVERY_RELEASE: Selection = { only: {}, adjust: (release) => release };
+
+/** What one front door gives the pipeline for one run. */
+export interface Run extends CatalogContext {
+  selection: Selection;
+  /** Who reads the result. Only a terminal is shown values. */
+  audience: "reviewers" | "terminal";
+  /** False until a maintainer approves the commit of an outside author. */
+  mayReadState: boolean;
+  progress?(message: string): void;
+}
+
+export const RELEASES_AT_ONCE = 4;
+
+export function isSelected({ selection: { only } }: Run, { id }: Release): boolean {
+  const fields = ["name", "namespace", "environment"] as const;
+  return fields.every((field) => only[field] === undefined || only[field] === id[field]);
+}
+
+export function selectedReleases(run: Run, { releases }: Catalog): Release[] {
+  return [...releases.values()].filter((release) => isSelected(run, release)).map(run.selection.adjust);
+}

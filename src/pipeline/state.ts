@@ -1,0 +1,149 @@
+import type { KubeObject } from "../kube/object.ts";
+import { apiOf, hookEvents } from "../kube/object.ts";
+import type { ReleaseName } from "../model/deployers/deployer.ts";
+import { deployerOf } from "../model/deployers/registry.ts";
+import type { NamedText, Release } from "../model/release.ts";
+import type { Unchecked } from "../model/unchecked.ts";
+import { releaseAsOf } from "../releases/catalog.ts";
+import type { Engine } from "../render/engine.ts";
+import type { RenderContext } from "../render/plan.ts";
+import { renderRelease, UNKNOWN_REVISION } from "../render/render.ts";
+import { maskUnstableFields } from "../render/unstable-fields.ts";
+import type { ReleaseSummary } from "../report/report.ts";
+import type { FetchChart } from "../sources/chart/assemble.ts";
+import type { Cluster } from "../sources/cluster/cluster.ts";
+import { ChartError, describeChartError, InputError, orChartError } from "../sources/errors.ts";
+import type { Tree } from "../sources/git/tree.ts";
+import { isSnapshot, readSnapshot } from "../sources/snapshot.ts";
+import type { ClusterFacts, Live, StoredRelease } from "../sources/state.ts";
+import { readObjects, requireObjects } from "../sources/state.ts";
+import { code } from "../text/phrases.ts";
+import type { Run } from "./run.ts";
+
+/** What is known of a deployed release. Without `stored`, none was consulted. */
+export interface State {
+  source: ReleaseSummary["stored"]["source"];
+  stored?: StoredRelease;
+  live?: Live;
+  takenAt?: string;
+  facts?: ClusterFacts;
+  /** Set where the live objects are still to be read. */
+  cluster?: Cluster;
+  caveats: Unchecked[];
+}
+
+export const notConsulted = (reason: string): State => ({
+  source: "base",
+  caveats: [{ what: "the stored release", reason: `no release was consulted, so base stands in for it: ${reason}` }],
+});
+
+function stateFromSnapshot({ name, text }: NamedText, release: ReleaseName): State {
+  const snapshot = readSnapshot(text, name);
+  if (snapshot.name !== release.name || snapshot.namespace !== release.namespace) {
+    const [found, wanted] = [snapshot, release].map((it) => code(`${it.namespace}/${it.name}`));
+    throw new InputError(`the snapshot ${code(name)} is of ${found}, not of ${wanted}`);
+  }
+  const { stored, live, takenAt, cluster } = snapshot;
+  return { source: "snapshot", stored, live, takenAt, facts: cluster, caveats: [] };
+}
+
+export function stateFromFile({ reader }: Engine, file: NamedText, release: ReleaseName): State {
+  if (isSnapshot(file.text)) return stateFromSnapshot(file, release);
+  const what = `the stored manifest ${code(file.name)}`;
+  const all = readObjects(reader, file.text, release.namespace, what);
+  const hasHooks = file.text.includes("helm.sh/hook");
+  const isHook = (object: KubeObject): boolean => hasHooks && hookEvents(object).length > 0;
+  const objects = all.filter((object) => !isHook(object));
+  return { source: "file", stored: { objects: requireObjects(objects, what), hooks: all.filter(isHook) }, caveats: [] };
+}
+
+export function liveFromFile({ reader }: Engine, { name, text }: NamedText, namespace: string): Live {
+  const what = `the live file ${code(name)}`;
+  const objects = readObjects(reader, text, namespace, what);
+  // An empty list is kubectl's answer; an empty file is a command that failed.
+  return { objects: /\bitems"?:/.test(text) ? objects : requireObjects(objects, what), absent: "all" };
+}
+
+/** What the release's deployer keeps in the cluster; undefined if that has no such release. */
+export async function readRecordOf(
+  engine: Engine,
+  cluster: Cluster,
+  release: Release,
+): Promise<StoredRelease | undefined> {
+  if (deployerOf(release).state === "application")
+    throw new InputError("Argo CD keeps no Helm release in the cluster; use `deployed.ref`");
+  const { readStoredRelease } = await import("../sources/cluster/release-store.ts");
+  const { name, namespace } = release.id;
+  const storageNamespace = release.policy.storageNamespace ?? namespace;
+  return readStoredRelease(cluster, { name, namespace, storageNamespace }, engine.reader, engine.limits);
+}
+
+async function stateFromCluster(run: Run, name: string, release: Release): Promise<State> {
+  const cluster = await run.cluster(name);
+  const stored = await readRecordOf(run.engine, cluster, release);
+  if (stored) return { source: "cluster", stored, cluster, facts: cluster.facts, caveats: [] };
+  const place = release.policy.storageNamespace ?? release.id.namespace;
+  const reason = `the cluster has no release ${code(release.id.name)} in ${code(place)}, so this is a first install or the name is mistyped`;
+  return { ...notConsulted(reason), facts: cluster.facts };
+}
+
+async function stateFromRef(run: Run, ref: string, release: Release, fetchChart: FetchChart): Promise<State> {
+  const tree = await run.git.treeAt({ ref });
+  const deployed = await releaseAsOf(run, tree, release);
+  const context = { fetchChart, revision: UNKNOWN_REVISION - 1, apis: [] };
+  const rendering = await orChartError(renderRelease(run, tree, deployed, context));
+  const what = `the deployed ref ${code(ref)}`;
+  if (rendering instanceof ChartError)
+    throw new InputError(`${what} does not render: ${describeChartError(rendering)}`);
+  const { objects, hooks } = maskUnstableFields(rendering, { role: "deployed" });
+  return { source: "ref", stored: { objects: requireObjects(objects, what), hooks }, caveats: [] };
+}
+
+async function readStored(run: Run, release: Release, policy: Tree, fetchChart: FetchChart): Promise<State> {
+  const source = release.policy.stored;
+  switch (source?.kind) {
+    case undefined:
+      return notConsulted("`deployed` is not configured on the base branch");
+    case "given":
+      return stateFromFile(run.engine, source.file, release.id);
+    case "cluster":
+      return stateFromCluster(run, source.name, release);
+    case "ref":
+      return stateFromRef(run, source.ref, release, fetchChart);
+    case "file": {
+      const { path, branch, repository } = source;
+      const tree = branch || repository ? await run.git.treeAt({ repository, ref: branch ?? "HEAD" }) : policy;
+      return stateFromFile(run.engine, { name: path, text: await tree.text(path) }, release.id);
+    }
+  }
+}
+
+/** `policy` is the base branch: a pull request cannot swap the state that it is checked against. */
+export async function readState(run: Run, release: Release, policy: Tree, fetchChart: FetchChart): Promise<State> {
+  const state = await readStored(run, release, policy, fetchChart);
+  const { live } = release.policy;
+  if (!live) return state;
+  if (live.kind === "given") {
+    return { ...state, cluster: undefined, live: liveFromFile(run.engine, live.file, release.id.namespace) };
+  }
+  const cluster = await run.cluster(live.name);
+  return { ...state, cluster, facts: cluster.facts };
+}
+
+/** Reads the live side, now that the renders say which objects matter. */
+export async function withLive(state: State, rendered: KubeObject[], hooks: KubeObject[]): Promise<State> {
+  if (!state.cluster || !state.stored) return state;
+  const { readLive } = await import("../sources/cluster/live.ts");
+  const { notChecked, ...live } = await readLive(state.cluster, [...state.stored.objects, ...rendered], hooks);
+  return { ...state, live, caveats: [...state.caveats, ...notChecked] };
+}
+
+export function renderContext({ stored, facts }: State, fetchChart: FetchChart): RenderContext {
+  return {
+    fetchChart,
+    revision: stored?.latest ? stored.latest.revision + 1 : UNKNOWN_REVISION,
+    kubeVersion: facts?.kubeVersion,
+    apis: facts?.apis ?? [...new Set(stored?.objects.map(apiOf))],
+    likelyHelm: stored?.latest && (stored.latest.applyMethod ? 4 : 3),
+  };
+}

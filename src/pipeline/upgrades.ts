@@ -1,0 +1,123 @@
+import { indexById, type KubeObject } from "../kube/object.ts";
+import { isHelm } from "../kube/ownership.ts";
+import { deployerOf } from "../model/deployers/registry.ts";
+import type { ApplyMethod } from "../model/options.ts";
+import type { Release } from "../model/release.ts";
+import type { Unchecked } from "../model/unchecked.ts";
+import type { Manifest } from "../render/unstable-fields.ts";
+import type { Scenario } from "../rules/model/scenario.ts";
+import type { StoredRelease } from "../sources/state.ts";
+import { withoutSecretValues } from "../upgrade/live-secrets.ts";
+import { type Deployed, Predictor } from "../upgrade/predict.ts";
+import type { State } from "./state.ts";
+
+/** The release's record tells how Helm applied it. Failing that, so do its live objects. */
+function wasAppliedServerSide({ stored, live }: State): boolean {
+  if (stored?.latest) return stored.latest.applyMethod === "ssa";
+  const own = new Set(stored?.objects.map(({ id }) => id));
+  const managers = live?.objects.flatMap((object) => (own.has(object.id) && object.managers) || []) ?? [];
+  return managers.some((manager) => isHelm(manager) && manager.operation === "Apply");
+}
+
+export function applyMethodOf(release: Release, state: State): ApplyMethod {
+  const { options, target } = release.source;
+  if (release.policy.apply) return release.policy.apply;
+  if (target.helm === 3) return "client";
+  const recorded = wasAppliedServerSide(state) ? "server" : "client";
+  const method = options.apply === "recorded" ? recorded : options.apply;
+  return method === "server" && deployerOf(release).merge.forcesConflicts ? "server-force" : method;
+}
+
+/** What the configuration asks of the result. */
+export type Demands = Pick<Scenario, "intent" | "contract">;
+
+export interface UpgradeStart {
+  release: Release;
+  state: State;
+  /** Stands in where `state` has no stored release. */
+  standIn?: StoredRelease;
+  /** Every object that will be proposed. */
+  renders: KubeObject[];
+  /** Only for a user's own files: a pull request could test guesses at them. */
+  comparesLiveSecrets?: boolean;
+}
+
+/** Predicts the upgrade from one deployed state to any render. */
+export class Upgrades {
+  readonly deployed: Deployed;
+  readonly #predictor: Predictor;
+  readonly #release: Release;
+  readonly #state: State;
+  readonly #storedHooks: KubeObject[];
+
+  constructor({ release, state, standIn, renders, comparesLiveSecrets }: UpgradeStart) {
+    const { objects = [], hooks = [], latest } = state.stored ?? standIn ?? {};
+    const stored = indexById(objects);
+    const readable = (object: KubeObject): KubeObject =>
+      comparesLiveSecrets ? object : withoutSecretValues(object, stored.get(object.id));
+    const live = state.live && indexById(state.live.objects.map(readable));
+    this.#release = release;
+    this.#state = state;
+    this.#storedHooks = hooks;
+    this.deployed = {
+      release: release.id,
+      deployer: release.policy.deployer,
+      options: release.source.options,
+      apply: applyMethodOf(release, state),
+      stored,
+      live,
+      unread: (id) => !live?.has(id) && !this.#isAbsent(id),
+      status: latest?.status,
+      kubeVersion: state.facts?.kubeVersion ?? release.source.target.kubeVersion,
+      // An old snapshot's list may lack what was installed since, and a first install brings its own definitions.
+      served: state.source === "cluster" && state.facts ? new Set(state.facts.apis) : undefined,
+    };
+    this.#predictor = new Predictor(this.deployed, renders);
+  }
+
+  #isAbsent(id: string): boolean {
+    const absent = this.#state.live?.absent;
+    return absent === "all" ? !this.deployed.live?.has(id) : (absent?.has(id) ?? false);
+  }
+
+  to({ objects, hooks, uncertain }: Manifest, demands: Demands, baseline?: Scenario): Scenario {
+    const prediction = this.#predictor.predict(objects);
+    const after = new Map(prediction.after);
+    for (const [id, object] of prediction.before) if (uncertain.has(id) && !after.has(id)) after.set(id, object);
+    return {
+      ...prediction,
+      ...demands,
+      after,
+      release: this.#release,
+      deployed: this.deployed,
+      rendered: indexById(objects),
+      hooks,
+      // `helm get manifest` leaves hooks out, so base's stand in for them.
+      storedHooks:
+        this.#state.source === "file" && this.#storedHooks.length === 0 ? (baseline?.hooks ?? []) : this.#storedHooks,
+      uncertain,
+      isAbsent: (id) => this.#isAbsent(id),
+      installed: (object) => this.#predictor.installed(object),
+      baseline,
+    };
+  }
+
+  /** What the prediction had to do without. */
+  *caveats(rendered: KubeObject[]): Generator<Unchecked> {
+    const { live, stored, unread } = this.deployed;
+    if (!live) {
+      if (this.#state.stored)
+        yield { what: "live objects", reason: "the stored manifest stands in for them, so edits by hand are not seen" };
+      return;
+    }
+    if ([...stored.keys()].some((id) => live.has(id) && !live.get(id)?.managers)) {
+      yield {
+        what: "who wrote each field",
+        reason: "the live objects lack managedFields; pass `--show-managed-fields` to kubectl",
+      };
+    }
+    if (this.#state.source === "snapshot" && rendered.some(({ id }) => !stored.has(id) && unread?.(id))) {
+      yield { what: "whether new objects exist already", reason: "the snapshot does not cover them" };
+    }
+  }
+}

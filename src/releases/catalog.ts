@@ -1,0 +1,126 @@
+import { ConfigError } from "../config/document.ts";
+import type { ChartRepository } from "../config/operator.ts";
+import type { RepositoryConfig } from "../config/repository.ts";
+import { CONFIG_FILES, parseRepositoryConfig, repositoryConfigSchema } from "../config/repository.ts";
+import type { NamedText, Release } from "../model/release.ts";
+import { releaseKey } from "../model/release.ts";
+import type { Workshop } from "../render/engine.ts";
+import type { FetchChart } from "../sources/chart/assemble.ts";
+import { repositoryKey } from "../sources/chart/fetcher.ts";
+import { ChartIndex } from "../sources/chart/inputs.ts";
+import type { Cluster } from "../sources/cluster/cluster.ts";
+import { InputError } from "../sources/errors.ts";
+import { Tree } from "../sources/git/tree.ts";
+import { configuredReleases, namedPaths } from "./configured/extract.ts";
+import { discover, extractionContext } from "./discover.ts";
+import type { Extraction } from "./extractor.ts";
+import { extraction } from "./extractor.ts";
+
+/** Where a run takes its releases from. */
+export type ReleaseOrigin =
+  | { kind: "repository" }
+  /** A configuration in place of the repository's own. */
+  | { kind: "configuration"; file: NamedText }
+  /** A configuration beside the flags gives only the policy. */
+  | { kind: "flags"; release: Release; file?: NamedText };
+
+export interface CatalogContext extends Workshop {
+  origin: ReleaseOrigin;
+  /** Opened once a run. */
+  cluster(name: string): Promise<Cluster>;
+  chartRepositories: ChartRepository[];
+  mayUseNewRepositories: boolean;
+}
+
+/** What one commit deploys. */
+export interface Catalog extends Omit<Extraction, "releases"> {
+  tree: Tree;
+  charts: ChartIndex;
+  config: RepositoryConfig;
+  configFile?: string;
+  /** Set where the configuration is invalid; `releases` is then empty. */
+  fault?: ConfigError | InputError;
+  releases: Map<string, Release>;
+  /** The releases were found without configuration. */
+  isDiscovered: boolean;
+}
+
+let lastConfig: { text: string; config: RepositoryConfig } | undefined;
+
+/** Base and head nearly always have the same file, so it is parsed once. */
+function parseOnce({ name, text }: NamedText): RepositoryConfig {
+  if (lastConfig?.text !== text) lastConfig = { text, config: parseRepositoryConfig(text, name) };
+  return lastConfig.config;
+}
+
+function configFilesOf(origin: ReleaseOrigin, tree: Tree): string[] {
+  if (origin.kind === "repository") return CONFIG_FILES.filter((name) => tree.find(name));
+  return origin.file ? [origin.file.name] : [];
+}
+
+async function readConfigFile(origin: ReleaseOrigin, tree: Tree): Promise<NamedText | undefined> {
+  if (origin.kind !== "repository") return origin.file;
+  const [name, other] = configFilesOf(origin, tree);
+  if (other) throw new InputError("there is both a `chart-drift.yml` and a `chart-drift.yaml`; keep one");
+  return name === undefined ? undefined : { name, text: await tree.text(name) };
+}
+
+async function releasesOf(context: CatalogContext, catalog: Catalog, file: NamedText | undefined): Promise<Extraction> {
+  const { origin } = context;
+  const entries = catalog.config.releases;
+  const extracting = extractionContext(context, catalog.charts, namedPaths(entries ?? []));
+  if (origin.kind === "flags") return extraction({ releases: [origin.release] });
+  return entries && file ? configuredReleases(extracting, entries, file) : discover(extracting);
+}
+
+export async function openCatalog(context: CatalogContext, tree: Tree): Promise<Catalog> {
+  const catalog: Catalog = {
+    ...extraction(),
+    tree,
+    charts: await ChartIndex.open(tree, context.engine.limits),
+    configFile: configFilesOf(context.origin, tree)[0],
+    config: repositoryConfigSchema.parse({}),
+    releases: new Map(),
+    isDiscovered: false,
+  };
+  try {
+    const file = await readConfigFile(context.origin, tree);
+    if (file) catalog.config = parseOnce(file);
+    catalog.isDiscovered = context.origin.kind !== "flags" && !catalog.config.releases;
+    const found = await releasesOf(context, catalog, file);
+    return { ...catalog, ...found, releases: new Map(found.releases.map((release) => [releaseKey(release), release])) };
+  } catch (error) {
+    if (error instanceof ConfigError || error instanceof InputError) return { ...catalog, fault: error };
+    throw error;
+  }
+}
+
+export async function catalogAt(context: CatalogContext, revision: string): Promise<Catalog> {
+  return openCatalog(context, await Tree.open(context.git.store, revision));
+}
+
+/** The release as another commit defines it: inline values and a chart's version are written in its definition. */
+export async function releaseAsOf(context: CatalogContext, tree: Tree, release: Release): Promise<Release> {
+  const { releases, charts } = await openCatalog(context, tree);
+  const named = releases.get(releaseKey(release));
+  const { file } = release.source.definition;
+  if (named || file === undefined) return named ?? release;
+  const discovered = await discover(extractionContext(context, charts, [file]));
+  const isSame = ({ id, source }: Release): boolean => id.name === release.id.name && source.definition.file === file;
+  return discovered.releases.find(isSame) ?? release;
+}
+
+/** Fetches from the repositories that `trusted` already names, and from others only where the run may. */
+export function chartFetcher(context: CatalogContext, trusted: Catalog): FetchChart {
+  let named: Set<string> | undefined;
+  const repositoriesNamed = (): Set<string> => {
+    const charts = [...trusted.releases.values()].map(({ source }) => source.chart);
+    const remote = charts.flatMap((chart) => (chart.kind === "remote" ? chart.repository : []));
+    return new Set([...trusted.charts.repositories(), ...remote].map(repositoryKey));
+  };
+  const isAllowed = (url: string): boolean => {
+    named ??= repositoriesNamed();
+    return context.mayUseNewRepositories || named.has(url);
+  };
+  return (chart) => context.engine.fetcher.fetch(chart, { configured: context.chartRepositories, isAllowed });
+}

@@ -1,0 +1,72 @@
+import { posix } from "node:path";
+import { ConfigError, lineOfSetting } from "../../config/document.ts";
+import { liesUnder, matchesName } from "../../config/glob.ts";
+import { ANY_PLACEHOLDER } from "../../config/placeholders.ts";
+import type { ReleaseEntry } from "../../config/repository.ts";
+import type { NamedText, Release } from "../../model/release.ts";
+import { releaseKey, releaseTitle } from "../../model/release.ts";
+import { cleanPath, type Tree } from "../../sources/git/tree.ts";
+import { code } from "../../text/phrases.ts";
+import { discover } from "../discover.ts";
+import type { Extraction, ExtractionContext } from "../extractor.ts";
+import { extraction } from "../extractor.ts";
+import { releasesOfEntry, withEntry } from "./entry.ts";
+import { fill } from "./patterns.ts";
+
+/** The paths and patterns that the entries name. */
+export function namedPaths(entries: ReleaseEntry[]): string[] {
+  const named = entries.flatMap(({ from = [], chart, values }) => [...from, ...(chart ? [chart] : []), ...values]);
+  return named.map((pattern) => cleanPath(pattern.replace(ANY_PLACEHOLDER, "*")));
+}
+
+function leadsFrom({ from = [] }: ReleaseEntry, lineage: string[]): boolean {
+  const patterns = from.map((pattern) => cleanPath(pattern));
+  return lineage.some((path) => liesUnder(patterns, path));
+}
+
+function adopted(entry: ReleaseEntry, discovered: Extraction, tree: Tree): Release[] {
+  const chosen = discovered.releases.filter(
+    ({ id, source }) =>
+      source.definition.file && leadsFrom(entry, source.definition.lineage) && matchesName(entry.name ?? "*", id.name),
+  );
+  return chosen.map((release) => {
+    const bindings = {
+      ...release.id,
+      environment: entry.environment ? fill(entry.environment, release.id) : release.id.environment,
+    };
+    return withEntry(entry, release, bindings, tree);
+  });
+}
+
+/** The releases that the configuration's entries stand for in one tree. */
+export async function configuredReleases(
+  context: ExtractionContext,
+  entries: ReleaseEntry[],
+  file: NamedText,
+): Promise<Extraction> {
+  const { charts, tree } = context;
+  const discovered = entries.some(({ from }) => from) ? await discover(context) : extraction();
+  const otherNames = new Set([
+    ...charts.folders.map((folder) => posix.basename(folder)),
+    ...entries.flatMap(({ name }) => name ?? []),
+  ]);
+  const releases = new Map<string, Release>();
+  for (const [index, entry] of entries.entries()) {
+    const fault = (problem: string): ConfigError =>
+      new ConfigError(file.name, lineOfSetting(file.text, ["releases", index]), problem);
+    const expanded = entry.from ? adopted(entry, discovered, tree) : releasesOfEntry(entry, charts, otherNames);
+    const isUnfollowed = discovered.unfollowed.some(({ path, lineage = [] }) => leadsFrom(entry, [...lineage, path]));
+    if (expanded.length === 0 && !isUnfollowed) {
+      throw fault(`the entry for ${code(entry.from?.join(", ") ?? entry.chart ?? "")} matches no release`);
+    }
+    for (const release of expanded) {
+      if (releases.has(releaseKey(release))) {
+        throw fault(
+          `the configuration names ${code(releaseTitle(release.id))} twice; give each an \`environment\` of its own`,
+        );
+      }
+      releases.set(releaseKey(release), release);
+    }
+  }
+  return { ...discovered, releases: [...releases.values()] };
+}

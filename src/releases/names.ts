@@ -1,0 +1,24 @@
+const ENVIRONMENT =
+  /(?:^|[-_./])((?:dev|development|test|qa|uat|stag(?:e|ing)|stg|sandbox|preprod|prod|production|prd)(?:-[a-z\d]+)*)(?=$|[_./])/;
+
+export function guessEnvironment(...names: string[]): string | undefined {
+  return names.map((name) => ENVIRONMENT.exec(name)?.[1]?.replace(/-values$/, "")).find(Boolean);
+}
+
+/** A name that Helm takes for a release. */
+export function releaseNameFor(chartName: string): string {
+  const name = chartName
+    .toLowerCase()
+    .replace(/[^a-z\d-]+/g, "-")
+    .slice(0, 53);
+  return name.replace(/^-+|-+$/g, "") || "release";
+}
+
+/** Registries are often named without their scheme. */
+export const withScheme = (url: string): string => (url.includes("://") ? url : `oci://${url}`);
+
+/** `oci://host/path/name` as a repository and a name. */
+export function splitReference(reference: string): { repository: string; name: string } {
+  const slash = reference.lastIndexOf("/");
+  return { repository: reference.slice(0, slash), name: reference.slice(slash + 1) };
+}

@@ -1,0 +1,112 @@
+import type { Redefinition, Release } from "../model/release.ts";
+import { chartFolderOf, chartKey } from "../model/release.ts";
+import { cleanPath } from "../sources/git/tree.ts";
+import type { Catalog } from "./catalog.ts";
+import { renderSettings, signatureOf } from "./signature.ts";
+
+/** One release on both sides. */
+export interface Pair {
+  /** Head's source under base's policy. */
+  head: Release;
+  /** Undefined for a release that base has no chart for. */
+  base?: Release;
+  isTouched: boolean;
+  /** Head no longer names these files, but the deploy may. Values files that head lacks are taken from base. */
+  isFormer?: boolean;
+}
+
+export interface Redefined {
+  release: Release;
+  definition: Redefinition;
+}
+
+export interface Pairing {
+  pairs: Pair[];
+  redefined: Redefined[];
+}
+
+/** A folder may outlive its chart, with only a README in it. */
+function hasChartIn({ tree }: Catalog, { source }: Release): boolean {
+  const folder = chartFolderOf(source);
+  if (folder === undefined) return true;
+  return tree.find(folder.endsWith(".tgz") ? folder : cleanPath(folder, "Chart.yaml")) !== undefined;
+}
+
+/** A pull request says where the files are, but not what they are checked against. */
+function underPolicy(head: Release, base: Release | undefined): Release {
+  return { ...head, policy: base?.policy ?? { ...head.policy, stored: undefined } };
+}
+
+/** A release that is new in name may still have its chart, and some of its values, on base. */
+function onBase(base: Catalog, release: Release): Release | undefined {
+  if (!hasChartIn(base, release)) return undefined;
+  const values = release.source.values.map((layer) =>
+    layer.kind === "file" && !layer.at && !base.tree.find(layer.path) ? { ...layer, isOptional: true } : layer,
+  );
+  return { ...release, source: { ...release.source, values } };
+}
+
+const hasSameName = (a: Release, b: Release): boolean => a.id.name === b.id.name && a.id.namespace === b.id.namespace;
+
+/** Pairs by key. An environment is only a label, so a release that gets a new one is still the same release. */
+function predecessors(base: Catalog, head: Catalog): Map<Release, Release | undefined> {
+  const unclaimed = new Set([...base.releases].flatMap(([key, old]) => (head.releases.has(key) ? [] : old)));
+  const relabelled = (release: Release): Release | undefined => {
+    const namesakes = [...unclaimed].filter((old) => hasSameName(old, release));
+    const alike = namesakes.find((old) => renderSettings(old) === renderSettings(release));
+    const old = alike ?? (base.isDiscovered ? undefined : namesakes[0]);
+    if (old) unclaimed.delete(old);
+    return old;
+  };
+  return new Map([...head.releases].map(([key, release]) => [release, base.releases.get(key) ?? relabelled(release)]));
+}
+
+function losesStateFile(base: Catalog, head: Catalog, named: Release, old: Release | undefined): boolean {
+  const { stored } = named.policy;
+  if (stored?.kind !== "file" || stored.branch || stored.repository || head.tree.file(stored.path)) return false;
+  const before = old?.policy.stored;
+  const isSamePath = before?.kind === "file" && before.path === stored.path;
+  return !isSamePath || base.tree.file(stored.path) !== undefined;
+}
+
+function isPointedElsewhere(base: Catalog, named: Release, old: Release): boolean {
+  if (old.source.definition.entry === named.source.definition.entry) return false;
+  return !base.isDiscovered || chartKey(old) !== chartKey(named);
+}
+
+/** One guess that gives way to another, or to a configuration for the same chart, drops nothing. */
+function isHeirOf(old: Release, added: Release): boolean {
+  return old.source.definition.file ? hasSameName(old, added) : chartKey(added) === chartKey(old);
+}
+
+export function pairReleases(base: Catalog, head: Catalog): Pairing {
+  const pairing: Pairing = { pairs: [], redefined: [] };
+  const differs = (old: Release, next: Release): boolean => signatureOf(base, old) !== signatureOf(head, next);
+  const redefine = (release: Release, change: Redefinition["change"]): void => {
+    pairing.redefined.push({ release, definition: { change, file: head.isDiscovered ? undefined : head.configFile } });
+  };
+  const keepWatching = (old: Release): void => {
+    if (hasChartIn(head, old) && differs(old, old))
+      pairing.pairs.push({ head: old, base: old, isTouched: true, isFormer: true });
+  };
+
+  const matches = predecessors(base, head);
+  for (const [named, old] of matches) {
+    const release = underPolicy(named, old);
+    pairing.pairs.push({ head: release, base: onBase(base, old ?? release), isTouched: !old || differs(old, release) });
+    if (losesStateFile(base, head, named, old)) redefine(release, "unreadable");
+    if (!old || !isPointedElsewhere(base, named, old)) continue;
+    redefine(release, "moved");
+    keepWatching(old);
+  }
+
+  const matched = new Set(matches.values());
+  const added = [...matches].flatMap(([release, old]) => (old ? [] : release));
+  for (const old of [...base.releases.values()].filter((release) => !matched.has(release))) {
+    if (base.isDiscovered && added.some((release) => isHeirOf(old, release))) continue;
+    const isOnlyUnlisted = base.isDiscovered && !head.isDiscovered && hasChartIn(head, old);
+    if (!head.fault && !isOnlyUnlisted) redefine(old, "dropped");
+    keepWatching(old);
+  }
+  return pairing;
+}

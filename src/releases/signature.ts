@@ -1,0 +1,28 @@
+// Tells whether a release is deployed any differently from two commits.
+import type { Release } from "../model/release.ts";
+import { chartFolderOf, pathInTree } from "../model/release.ts";
+import type { Catalog } from "./catalog.ts";
+
+/** What the definition decides about the render. Inline values count by their text, wherever that is written. */
+export function renderSettings({ source }: Release): string {
+  const { chart, values, set, supplied, postRenderers, target } = source;
+  const layers = values.map((layer) => (layer.kind === "inline" ? layer.text : layer));
+  return JSON.stringify([chart, layers, set, supplied, postRenderers, target]);
+}
+
+/** The git id of each file and folder that the release is rendered from. */
+export function filesRendered({ charts }: Catalog, { source, policy }: Release): Map<string, string> {
+  const files = source.values.map((layer) => (layer.kind === "file" ? pathInTree(layer) : undefined));
+  return charts.reach([chartFolderOf(source), ...files, policy.env?.schema].filter((path) => path !== undefined));
+}
+
+export function signatureOf(catalog: Catalog, release: Release): string {
+  const { options, gaps, definition } = release.source;
+  return JSON.stringify([
+    renderSettings(release),
+    options,
+    gaps,
+    definition.digest,
+    [...filesRendered(catalog, release)],
+  ]);
+}

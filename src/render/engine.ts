@@ -1,0 +1,31 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Limits, OperatorSettings } from "../config/operator.ts";
+import { ManifestReader } from "../kube/manifest.ts";
+import { ChartFetcher } from "../sources/chart/fetcher.ts";
+import type { GitAccess } from "../sources/git/access.ts";
+import { Templater } from "./templater.ts";
+
+/** What outlives one review: the limits, and the caches. */
+export class Engine {
+  readonly limits: Limits;
+  readonly reader: ManifestReader;
+  readonly templater: Templater;
+  readonly fetcher: ChartFetcher;
+
+  constructor({ limits }: OperatorSettings) {
+    const { CHART_DRIFT_CACHE, XDG_CACHE_HOME } = process.env;
+    const cacheFolder = CHART_DRIFT_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "chart-drift");
+    this.limits = limits;
+    this.reader = new ManifestReader(limits);
+    this.templater = new Templater(limits);
+    this.fetcher = new ChartFetcher(limits, cacheFolder);
+  }
+}
+
+/** What it takes to render, in one run. */
+export interface Workshop {
+  engine: Engine;
+  git: GitAccess;
+  signal?: AbortSignal;
+}

@@ -1,0 +1,90 @@
+import { deployerOf } from "../model/deployers/registry.ts";
+import type { ChartSource, Release } from "../model/release.ts";
+import type { Unchecked } from "../model/unchecked.ts";
+import type { Chart, FetchChart } from "../sources/chart/assemble.ts";
+import { assembleChart } from "../sources/chart/assemble.ts";
+import { UnknownChart } from "../sources/errors.ts";
+import type { Tree } from "../sources/git/tree.ts";
+import { Helm } from "../sources/helm/program.ts";
+import { chartDefaults, readLayers } from "../values/files.ts";
+import type { Workshop } from "./engine.ts";
+import type { Traits } from "./template-source.ts";
+import { traitsOf } from "./template-source.ts";
+import type { TemplateRequest } from "./templater.ts";
+import { hasOutsideSchema } from "./values-schema.ts";
+
+/** What the deploy knows and `helm template` does not. */
+export interface RenderContext {
+  fetchChart: FetchChart;
+  revision: number;
+  kubeVersion?: string;
+  /** Each as `apiVersion/Kind`. */
+  apis: string[];
+  likelyHelm?: 3 | 4;
+  /** Where to find values files that the rendered tree lacks. */
+  formerValues?: Tree;
+}
+
+export interface RenderPlan {
+  request: TemplateRequest;
+  traits: Traits;
+  caveats: Unchecked[];
+}
+
+async function chartOf(
+  { engine, git }: Workshop,
+  tree: Tree,
+  source: ChartSource,
+  fetchChart: FetchChart,
+): Promise<Chart> {
+  if (source.kind === "unknown") throw new UnknownChart(source.reason);
+  if (source.kind === "remote") return assembleChart(tree, source, fetchChart, engine.limits);
+  const home = source.at ? await git.treeAt(source.at) : tree;
+  return assembleChart(home, source.path, fetchChart, engine.limits);
+}
+
+function apiVersionsOf(served: string[], stated: string[]): string[] {
+  const groups = served.map((api) => api.slice(0, api.lastIndexOf("/")));
+  return [...new Set([...served, ...groups, ...stated])].sort();
+}
+
+/** Gathers all that goes into a release's render. */
+export async function planRender(
+  workshop: Workshop,
+  tree: Tree,
+  release: Release,
+  context: RenderContext,
+): Promise<RenderPlan> {
+  const { id, source } = release;
+  const { asUpgrade, withCrds } = deployerOf(release).render;
+  const helm = await Helm.find(source.target.helm, context.likelyHelm);
+  const chart = await chartOf(workshop, tree, source.chart, context.fetchChart);
+  const layers = await readLayers({ tree, git: workshop.git, former: context.formerValues, chart }, source);
+  const traits = traitsOf([...chart.files.values(), ...layers.map(({ content }) => content)]);
+  const caveats = source.gaps.map(
+    ({ reason }): Unchecked => ({ what: "part of the release's definition", reason, rulesOutSuccess: true }),
+  );
+  const reachesOutside = hasOutsideSchema(chart);
+  if (reachesOutside) {
+    caveats.push({
+      what: "`values.schema.json`",
+      reason: "it refers to something outside itself, which is never loaded",
+    });
+  }
+  const request: TemplateRequest = {
+    helm,
+    name: id.name,
+    namespace: id.namespace,
+    chart,
+    values: [chartDefaults(tree, source, chart), ...layers],
+    set: source.set,
+    kubeVersion: source.target.kubeVersion ?? context.kubeVersion,
+    apiVersions: apiVersionsOf(context.apis, source.target.apiVersions),
+    isUpgrade: asUpgrade,
+    includeCrds: withCrds && !source.options.skipsCrds,
+    skipSchema: reachesOutside || source.options.skipsSchema,
+    postRenderers: source.postRenderers,
+    revision: asUpgrade && traits.usesRevision ? context.revision : undefined,
+  };
+  return { request, traits, caveats };
+}

@@ -1,0 +1,110 @@
+// Reads and rewrites our own copy of a chart's templates. Line numbers stay as they are.
+import type { Files } from "../sources/chart/archive.ts";
+
+const REVISION = /(?:\$\w*)?(?:\.\w+){0,8}\.Release\.Revision\b/g;
+const LITERAL = /"(?:\\.|[^"\\])*"|`[^`]*`/g;
+const call = (names: string): RegExp => new RegExp(`(?<![.\\w$])(${names})(?!\\w)`);
+const LOOKUP = call("lookup");
+const UNSTABLE = call(
+  "rand[A-Z]\\w+|uuidv4|now|ago|gen(CA|SelfSignedCert|SignedCert|PrivateKey)\\w*|htpasswd|bcrypt|encryptAES|shuffle",
+);
+
+export const PROBE_KEY = "chart-drift-probe";
+const PROBE_VALUE = Buffer.from(PROBE_KEY).toString("base64");
+
+/** Calls `change` on the inside of each `{{ }}` that is not a comment. */
+export function mapActions(text: string, change: (action: string) => string): string {
+  const [start = "", ...pieces] = text.split("{{");
+  const rest = pieces.map((piece) => {
+    const end = piece.indexOf("}}");
+    return end < 0 || /^-?\s*\/\*/.test(piece) ? piece : change(piece.slice(0, end)) + piece.slice(end);
+  });
+  return [start, ...rest].join("{{");
+}
+
+export function actionsIn(text: string): string[] {
+  const actions: string[] = [];
+  mapActions(text, (action) => {
+    actions.push(action);
+    return "";
+  });
+  return actions;
+}
+
+export const isTemplate = (path: string): boolean => /(^|\/)templates\//.test(path);
+
+export interface Traits {
+  usesRevision: boolean;
+  usesLookup: boolean;
+  /** Two renders may differ, or the real one may differ from ours. */
+  mayBeUnstable: boolean;
+}
+
+/** Values and plain files count too, since `tpl` runs them. */
+export function traitsOf(contents: Iterable<Buffer>): Traits {
+  const actions = [...contents]
+    .filter((content) => content.includes("{{"))
+    .flatMap((content) => actionsIn(content.toString()))
+    .join("\n");
+  const calls = actions.replace(LITERAL, "");
+  const usesLookup = LOOKUP.test(calls);
+  return {
+    usesRevision: actions.includes(".Release.Revision"),
+    usesLookup,
+    mayBeUnstable: usesLookup || UNSTABLE.test(calls),
+  };
+}
+
+// latin1 maps bytes to characters one to one, so whatever the file's encoding is, it survives.
+const rewrite = (content: Buffer, change: (action: string) => string): Buffer =>
+  Buffer.from(mapActions(content.toString("latin1"), change), "latin1");
+
+/** `helm template` always says 1. */
+export function withRevision(content: Buffer, revision: number): Buffer {
+  return content.includes(".Release.Revision")
+    ? rewrite(content, (action) => action.replace(REVISION, String(revision)))
+    : content;
+}
+
+/** A call of `dict` that looks like any object or list. The four arguments of `lookup` follow it as two more entries. */
+function lookupStandIn(files: Files, dataKeys: string[]): string {
+  const users = [...files]
+    .flatMap(([path, content]) => (isTemplate(path) && content.includes("lookup") ? content.toString() : []))
+    .join("\n");
+  const dict = (section: string, more: string[] = []): string => {
+    const read = [
+      ...users.matchAll(new RegExp(`\\b${section}(?:\\.|"?\\)? +")([\\w-]+(?:\\.[\\w-]+(?="))*)`, "g")),
+    ].map(([, name = ""]) => name);
+    const names = new Set([PROBE_KEY, ...read, ...more].filter((name) => /^[\w.-]+$/.test(name)));
+    return `(dict ${[...names].map((name) => `"${name}" "${PROBE_VALUE}"`).join(" ")})`;
+  };
+  const metadata = `(dict "name" "${PROBE_KEY}" "namespace" "${PROBE_KEY}" "uid" "${PROBE_KEY}" "labels" ${dict("labels")} "annotations" ${dict("annotations")})`;
+  const object = `dict "metadata" ${metadata} "data" ${dict("data", dataKeys)} "spec" ${dict("spec")} "status" ${dict("status")}`;
+  return `${object} "items" (list (${object}))`;
+}
+
+/**
+ * Templates for a second render in which the clock is elsewhere and, given `dataKeys`, every `lookup` finds something.
+ * What then differs from the first render is not to be trusted.
+ */
+export function probeTemplates(files: Files, dataKeys: string[] | undefined): Files {
+  const standIns: Record<string, string> = {
+    now: '(now | dateModify "9721h1m1s")',
+    lookup: dataKeys ? lookupStandIn(files, dataKeys) : "lookup",
+  };
+  const calls = new RegExp(`${LITERAL.source}|${call("now|lookup").source}`, "g");
+  const change = (action: string): string =>
+    action.replace(calls, (match, name?: string) => standIns[name ?? ""] ?? match);
+  return new Map(
+    [...files].map(([path, content]) => [
+      path,
+      isTemplate(path) && /now|lookup/.test(content.toString("latin1")) ? rewrite(content, change) : content,
+    ]),
+  );
+}
+
+/** Whether a template calls `lookup` ahead of a document of this kind. */
+export function mayGate(template: string, kind: string): boolean {
+  const position = template.lastIndexOf(`kind: ${kind}`);
+  return position > 0 && traitsOf([Buffer.from(template.slice(0, position))]).usesLookup;
+}

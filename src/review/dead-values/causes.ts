@@ -1,0 +1,90 @@
+import { at, isEmpty, mapAt } from "../../kube/json.ts";
+import type { ValuesPath } from "../../model/values-paths.ts";
+import { actionsIn } from "../../render/template-source.ts";
+import type { TemplateRequest } from "../../render/templater.ts";
+import type { DeadCause } from "../../rules/model/change.ts";
+import type { ChartMetadata } from "../../sources/chart/metadata.ts";
+import { nearestName } from "../../text/nearest.ts";
+import type { Layers } from "../../values/layers.ts";
+
+/** What a chart's templates say about values. It only explains a verdict, or spares a render; renders decide. */
+export class TemplateText {
+  readonly #actions: string[];
+  readonly #words: Set<string>;
+  /** Every `.Values` path that is spelled out. */
+  readonly paths: ValuesPath[];
+
+  constructor({ chart, values }: TemplateRequest) {
+    const contents = [...chart.files.values(), ...values.slice(1).map(({ content }) => content)];
+    this.#actions = [
+      ...new Set(
+        contents.filter((content) => content.includes("{{")).flatMap((content) => actionsIn(content.toString())),
+      ),
+    ];
+    const all = this.#actions.join("\n");
+    this.#words = new Set(all.match(/(?<=[."])[\w-]+/g));
+    this.paths = [...new Set(all.match(/(?<=\.Values\.)[\w.]+/g))].map((path) => path.split("."));
+  }
+
+  mentions(path: ValuesPath): boolean {
+    return this.#words.has(path.at(-1) ?? "");
+  }
+
+  /** The path is read by name, or as part of something that is read whole. A subchart sees it without its first key. */
+  reads(path: ValuesPath): boolean {
+    const isPrefix = (read: ValuesPath, of: ValuesPath): boolean => read.every((key, index) => key === of[index]);
+    return this.paths.some((read) => isPrefix(read, path) || (read.length > 1 && isPrefix(read, path.slice(1))));
+  }
+
+  /** Other paths that stand beside this one in a `default`, `coalesce` or `or`. */
+  rivalsOf(path: ValuesPath): ValuesPath[] {
+    const name = path.join(".");
+    return this.#actions
+      .filter((action) => /\b(default|coalesce|or)\b/.test(action))
+      .map((action): string[] => action.match(/(?<=\.Values\.)[\w.]+/g) ?? [])
+      .flatMap((names) => (names.includes(name) ? names.filter((other) => other !== name) : []))
+      .map((other) => other.split("."));
+  }
+}
+
+/** The path with its first unknown key replaced by the nearest known one. */
+function nearPath(path: ValuesPath, layers: Layers, text: TemplateText): string | undefined {
+  for (const [depth, key] of path.entries()) {
+    const parent = path.slice(0, depth);
+    const read = text.paths
+      .filter((other) => parent.every((name, index) => other[index] === name))
+      .flatMap((other) => other[depth] ?? []);
+    const known = [...Object.keys(mapAt(layers.files[0]?.values, ...parent)), ...read];
+    if (known.includes(key)) continue;
+    const near = nearestName(key, known);
+    return near && path.with(depth, near).join(".");
+  }
+  return undefined;
+}
+
+export function whyDead(
+  path: ValuesPath,
+  layers: Layers,
+  text: TemplateText,
+  { dependencies }: ChartMetadata,
+): DeadCause {
+  const [top] = path;
+  const dependency = dependencies.find(({ name, alias }) => (alias ?? name) === top);
+  const alias = dependency ? undefined : dependencies.find(({ name }) => name === top)?.alias;
+  if (alias && !text.reads(path)) return { kind: "aliased", alias };
+  const near = nearPath(path, layers, text);
+  if (near) return { kind: "unknown", near };
+  if (at(layers.merged, ...path) === "false" && text.mentions(path)) return { kind: "quoted" };
+  const conditions = dependency?.condition?.split(",").map((condition) => condition.trim()) ?? [];
+  const off =
+    conditions.find((condition) => at(layers.merged, ...condition.split(".")) === false) ?? layers.offSwitch(path);
+  const isDeclared = at(layers.files[0]?.values, ...path) !== undefined;
+  const isKnown = text.reads(path) || (text.mentions(path) && (isDeclared || dependency !== undefined));
+  if (off && off !== path.join(".") && (isKnown || isDeclared)) return { kind: "disabled", by: off };
+  const rival = text.rivalsOf(path).find((other) => !isEmpty(at(layers.merged, ...other)));
+  if (rival) return { kind: "outranked", by: rival.join(".") };
+  const misplaced = text.paths.filter((other) => other.at(-1) === path.at(-1));
+  return isKnown
+    ? { kind: "disabled" }
+    : { kind: "unknown", near: misplaced.length === 1 ? misplaced[0]?.join(".") : undefined };
+}

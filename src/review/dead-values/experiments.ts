@@ -1,0 +1,56 @@
+import type { Json } from "../../kube/json.ts";
+import { compare, newMap } from "../../kube/json.ts";
+import type { KubeObject } from "../../kube/object.ts";
+import { indexById } from "../../kube/object.ts";
+import type { ValuesPath } from "../../model/values-paths.ts";
+import { mergeValues, nestedValue } from "../../model/values-paths.ts";
+import type { Workshop } from "../../render/engine.ts";
+import type { Rendering } from "../../render/render.ts";
+import { parseOutput } from "../../render/render.ts";
+import type { TemplateRequest } from "../../render/templater.ts";
+import { maskUnstableFields, withHooks } from "../../render/unstable-fields.ts";
+import { ChartError, orChartError } from "../../sources/errors.ts";
+
+export type Override = [path: ValuesPath, value: Json];
+
+export interface Trial {
+  output: string;
+  isSame: boolean;
+}
+
+/** Renders one side again with other values, within the budget of extra renders. */
+export class Experiments {
+  #left: number;
+  readonly #workshop: Workshop;
+  readonly #rendering: Rendering;
+
+  constructor(workshop: Workshop, rendering: Rendering) {
+    this.#workshop = workshop;
+    this.#rendering = rendering;
+    this.#left = workshop.engine.limits.deadValueRenders;
+  }
+
+  async render(overrides: Override[]): Promise<Trial | "budget-spent"> {
+    if (this.#left-- <= 0) return "budget-spent";
+    const layer = overrides.map(([path, value]) => nestedValue(path, value)).reduce(mergeValues, newMap());
+    const values = [...this.#rendering.request.values, { path: "", content: Buffer.from(JSON.stringify(layer)) }];
+    return this.compare({ values });
+  }
+
+  /** A render that fails counts as another one. */
+  async compare(changes: Partial<TemplateRequest>): Promise<Trial> {
+    const trial = await orChartError(this.#try({ ...this.#rendering.request, ...changes, skipSchema: true }));
+    return trial instanceof ChartError ? { output: "", isSame: false } : trial;
+  }
+
+  async #try(request: TemplateRequest): Promise<Trial> {
+    const rendering = this.#rendering;
+    const output = await this.#workshop.engine.templater.render(request, this.#workshop.signal);
+    if (!rendering.probe) return { output, isSame: output === rendering.output };
+    const steady = indexById(withHooks(maskUnstableFields(rendering, { role: "next" })));
+    const objects = parseOutput(this.#workshop, request, output);
+    // An object with a generated name has no counterpart.
+    const isAlike = ({ id, body }: KubeObject): boolean => compare(steady.get(id)?.body ?? body, body) !== "different";
+    return { output, isSame: objects.length === rendering.objects.length && objects.every(isAlike) };
+  }
+}

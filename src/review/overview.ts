@@ -1,0 +1,65 @@
+// What is wrong with, or only guessed about, the two commits as a whole.
+
+import { chartFolderOf, chartKey, releaseKey, valuesFilesOf } from "../model/release.ts";
+import { passedOver } from "../model/unchecked.ts";
+import { problemFrom } from "../pipeline/problems.ts";
+import type { Catalog } from "../releases/catalog.ts";
+import type { Pair } from "../releases/pairing.ts";
+import { suggestedConfig } from "../releases/suggested-config.ts";
+import type { NotChecked, Problem, ReviewReport } from "../report/report.ts";
+import { appliesTo } from "../rules/variant-drift/intent.ts";
+import { InputError } from "../sources/errors.ts";
+import { code, listed } from "../text/phrases.ts";
+import type { Comparison } from "./comparison.ts";
+
+function configurationProblems({ head, policy }: Comparison): Problem[] {
+  const onBase = policy.fault && problemFrom(policy.fault);
+  const onHead = head.fault && problemFrom(head.fault);
+  if (onBase && !onHead) return [{ ...onBase, message: `on the base branch, ${onBase.message}`, file: undefined }];
+  return [onBase, onHead?.id === onBase?.id ? undefined : onHead].filter((problem) => problem !== undefined);
+}
+
+/** A configured release without a chart would never be touched, and so never reviewed. */
+function missingCharts({ head }: Comparison, touched: Pair[]): Problem[] {
+  const reviewed = new Set(touched.map((pair) => releaseKey(pair.head)));
+  return [...head.releases].flatMap(([key, release]) => {
+    const chart = release.source.definition.by === "configuration" ? chartFolderOf(release.source) : undefined;
+    if (chart === undefined || typeof head.tree.find(chart) === "object" || reviewed.has(key)) return [];
+    return problemFrom(new InputError(`the chart ${head.tree.whyMissing(chart)}`), release);
+  });
+}
+
+function idleIntents({ config, releases }: Catalog): NotChecked[] {
+  return config.intent
+    .filter((intent) => ![...releases.values()].some((release) => appliesTo(intent, release)))
+    .map(({ reason }) => ({ what: `the intent ${code(reason)}`, reason: "it applies to no release" }));
+}
+
+const CONFLICT: NotChecked = {
+  what: "the merged result",
+  reason: "head conflicts with base, so it was compared with their merge base instead",
+};
+
+function guessNote(touched: Pair[]): string {
+  const places = touched.map(
+    ({ head }) => head.source.definition.file ?? valuesFilesOf(head.source).at(-1) ?? (chartKey(head) || "."),
+  );
+  return `No releases are configured, so they were guessed from ${listed(places.map(code))}.`;
+}
+
+export function overviewOf(
+  comparison: Comparison,
+  touched: Pair[],
+): Pick<ReviewReport, "errors" | "notChecked" | "notes" | "suggestedConfig"> {
+  const { base, head, policy, conflicted } = comparison;
+  const isGuessing = head.isDiscovered && touched.length > 0;
+  const unfollowed = head.unfollowed
+    .filter(({ path }) => base.tree.file(path)?.id !== head.tree.file(path)?.id)
+    .map(({ path, reason }) => passedOver(`${code(path)} changed, but ${reason}`));
+  return {
+    errors: [...configurationProblems(comparison), ...missingCharts(comparison, touched)],
+    notChecked: [...(touched.length > 0 ? idleIntents(policy) : []), ...(conflicted ? [CONFLICT] : []), ...unfollowed],
+    notes: isGuessing ? [guessNote(touched)] : [],
+    suggestedConfig: isGuessing ? suggestedConfig([...head.releases.values()]) : undefined,
+  };
+}

@@ -1,0 +1,67 @@
+import { createHash } from "node:crypto";
+import { isMap, type Json, mapValues, textAt } from "../kube/json.ts";
+import { maskFor } from "../kube/mask.ts";
+import { isChecksumAnnotation } from "../kube/noise.ts";
+import { type KubeObject, titleOf } from "../kube/object.ts";
+import { referencesOf } from "../kube/references.ts";
+import { podOf } from "../kube/workload.ts";
+import { assignedPaths } from "../model/assignment.ts";
+import type { TemplateRequest } from "../render/templater.ts";
+import { fixedArguments } from "../render/templater.ts";
+import type { Receipt } from "../report/report.ts";
+
+const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
+const sorted = (names: (string | undefined)[]): string[] =>
+  [...new Set(names.filter((name) => name !== undefined))].sort();
+
+/** A checksum annotation is often the hash of a Secret. */
+function withoutChecksums(node: Json, name = ""): Json {
+  if (!isMap(node)) return node;
+  return mapValues(node, (value, key) =>
+    name === "annotations" && isChecksumAnnotation(key) ? undefined : withoutChecksums(value, key),
+  );
+}
+
+/** The part of a receipt that comes from the render. Only what reviewers may see is hashed. */
+function renderReceipt(objects: KubeObject[]): Omit<Receipt, "chart" | "valuesFiles" | "helm"> {
+  const mask = maskFor("reviewers", objects);
+  const hashes = new Map(
+    objects.map((object) => [object.id, sha256(JSON.stringify(mask(withoutChecksums(object.body))))]),
+  );
+  const references = objects.flatMap(referencesOf);
+  const workloads = objects.filter(podOf);
+  const fingerprintOf = (workload: KubeObject): string => {
+    const configMaps = referencesOf(workload).filter(({ target }) => target.kind === "ConfigMap");
+    return sha256(
+      [workload.id, ...sorted(configMaps.map(({ targetId }) => targetId))].map((id) => hashes.get(id) ?? id).join(),
+    ).slice(0, 16);
+  };
+  const namesOf = (kind: string): string[] =>
+    sorted(
+      [...objects, ...references.map(({ target }) => target)].map((ref) => (ref.kind === kind ? ref.name : undefined)),
+    );
+  return {
+    renderHash: sha256([...hashes].sort().join("\n")),
+    images: sorted(
+      workloads.flatMap((workload) => podOf(workload)?.containers.map(({ spec }) => textAt(spec, "image")) ?? []),
+    ),
+    serviceAccounts: namesOf("ServiceAccount"),
+    secrets: namesOf("Secret"),
+    workloads: Object.fromEntries(workloads.map((workload) => [titleOf(workload), fingerprintOf(workload)])),
+  };
+}
+
+export async function receiptOf(request: TemplateRequest, objects: KubeObject[]): Promise<Receipt> {
+  const { chart, values, helm, set, apiVersions } = request;
+  return {
+    chart: { name: chart.metadata.name, version: chart.metadata.version },
+    valuesFiles: values.flatMap(({ path, gitId }) => (gitId ? { path, gitId } : [])),
+    helm: {
+      version: await helm.version(),
+      arguments: fixedArguments(request),
+      setPaths: set.flatMap(assignedPaths),
+      apiVersions: apiVersions.length,
+    },
+    ...renderReceipt(objects),
+  };
+}

@@ -1,0 +1,65 @@
+import type { Intent } from "../../config/repository.ts";
+import type { Objects } from "../../kube/object.ts";
+import type { FileLine } from "../../model/file-line.ts";
+import type { Redefinition, Release } from "../../model/release.ts";
+import type { Scenario } from "./scenario.ts";
+
+export interface RenderFailure {
+  /** Our own words for the cause. Helm's text can quote values. */
+  cause: string;
+  file?: FileLine;
+  /** The values path, where the cause is one value. */
+  key?: string;
+  /** No configuration says which values the release has. */
+  isGuessed: boolean;
+  /** Helm said more than is shown. */
+  hasHiddenText: boolean;
+}
+
+export type DeadCause =
+  | { kind: "overridden"; by: FileLine | "--set" }
+  | { kind: "aliased"; alias: string }
+  | { kind: "outranked"; by: string }
+  | { kind: "quoted" }
+  | { kind: "disabled"; by?: string }
+  | { kind: "unknown"; near?: string };
+
+export interface DeadValue {
+  key: string;
+  file: FileLine;
+  isChartDefault: boolean;
+  cause: DeadCause;
+}
+
+export interface StaleDependency {
+  name: string;
+  vendored: string;
+  wanted: string;
+  file: string;
+}
+
+/** What a pull request does to one release. */
+export interface Change {
+  release: Release;
+  /** Undefined where head does not render. Its `baseline` is the upgrade to base. */
+  head?: Scenario;
+  failure?: RenderFailure;
+  deadValues?: DeadValue[];
+  /** Vendored subcharts that are of the wrong version on head and were not on base. */
+  staleDependencies?: StaleDependency[];
+  definition?: Redefinition;
+}
+
+export interface Variant {
+  release: Release;
+  base: Objects;
+  head: Objects;
+  /** The values files that the pull request changed for this release. */
+  changedFiles: string[];
+}
+
+/** The environments of one application. */
+export interface Fleet {
+  variants: Variant[];
+  intent: readonly Intent[];
+}

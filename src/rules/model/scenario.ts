@@ -1,0 +1,119 @@
+import type { EnvContract, Intent } from "../../config/repository.ts";
+import { type Difference, objectDifferences } from "../../kube/difference.ts";
+import { type Environment, environmentOf, type Lookup } from "../../kube/environment.ts";
+import { Hidden } from "../../kube/hidden.ts";
+import { compare, groupBy, leavesOf } from "../../kube/json.ts";
+import { hookEvents, idOf, type KubeObject, type Objects } from "../../kube/object.ts";
+import { valueAt } from "../../kube/path.ts";
+import { type Reference, referencesOf } from "../../kube/references.ts";
+import { type Container, podOf } from "../../kube/workload.ts";
+import type { Release } from "../../model/release.ts";
+import type { Deployed, Prediction } from "../../upgrade/predict.ts";
+
+/** One predicted upgrade, and what is known around it. */
+export interface Scenario extends Prediction {
+  release: Release;
+  deployed: Deployed;
+  /** The render, less its hooks. */
+  rendered: Objects;
+  hooks: readonly KubeObject[];
+  /** The hooks of the deployed revision, where those are known. */
+  storedHooks: readonly KubeObject[];
+  /** Objects that the real deploy may render, or not, depending on `lookup`. */
+  uncertain: ReadonlySet<string>;
+  /** True for an object that the cluster is known not to have. */
+  isAbsent(id: string): boolean;
+  /** An object as a fresh install would leave it. */
+  installed(object: KubeObject): KubeObject;
+  intent: readonly Intent[];
+  contract?: EnvContract;
+  /** For head, the upgrade to base. */
+  baseline?: Scenario;
+}
+
+export type Moment = "before" | "after";
+
+export function lookupIn(scenario: Scenario, moment: Moment): Lookup {
+  return (ref) => {
+    const id = idOf(ref);
+    const object = scenario[moment].get(id) ?? scenario.hooks.find((hook) => hook.id === id);
+    if (object) return object;
+    if (scenario.uncertain.has(id)) return "unknown";
+    const isKnown = scenario.before.has(id) || scenario.rendered.has(id) || scenario.isAbsent(id);
+    return isKnown ? "absent" : "unknown";
+  };
+}
+
+function remembered<Result>(compute: (scenario: Scenario) => Result): (scenario: Scenario) => Result {
+  const results = new WeakMap<Scenario, Result>();
+  return (scenario) => {
+    const result = results.get(scenario) ?? compute(scenario);
+    results.set(scenario, result);
+    return result;
+  };
+}
+
+/** The release's own objects after the upgrade, with the hooks that an upgrade runs. */
+export const ownObjects = remembered((scenario): KubeObject[] => [
+  ...[...scenario.rendered.keys()].flatMap((id) => scenario.after.get(id) ?? []),
+  ...scenario.hooks.filter(
+    (hook) => hookEvents(hook).length === 0 || hookEvents(hook).some((event) => /upgrade/.test(event)),
+  ),
+]);
+
+/** The release's objects that exist on both sides of the upgrade and may differ. */
+export function* updatedObjects(scenario: Scenario): Generator<{ before: KubeObject; after: KubeObject }> {
+  for (const id of scenario.rendered.keys()) {
+    const [before, after] = [scenario.before.get(id), scenario.after.get(id)];
+    if (before && after && before !== after) yield { before, after };
+  }
+}
+
+export interface RunningContainer {
+  workload: KubeObject;
+  container: Container;
+  environment: Environment;
+}
+
+export const containersAfter = remembered((scenario): RunningContainer[] =>
+  ownObjects(scenario).flatMap((workload) =>
+    (podOf(workload)?.containers ?? []).map((container) => ({
+      workload,
+      container,
+      environment: environmentOf(container, workload.namespace, lookupIn(scenario, "after")),
+    })),
+  ),
+);
+
+export function environmentAt(scenario: Scenario, moment: Moment, id: string, name: string): Environment | undefined {
+  const workload = scenario[moment].get(id);
+  const container = podOf(workload)?.containers.find((candidate) => candidate.name === name);
+  return workload && container && environmentOf(container, workload.namespace, lookupIn(scenario, moment));
+}
+
+const referencesByTarget = remembered((scenario) => {
+  const all = new Set([...scenario.after.values(), ...ownObjects(scenario)]);
+  return groupBy([...all].flatMap(referencesOf), (reference) => reference.targetId);
+});
+
+/** What still names an object after the upgrade. */
+export function referencesTo(scenario: Scenario, id: string): Reference[] {
+  return referencesByTarget(scenario).get(id) ?? [];
+}
+
+/**
+ * What the upgrade changes in one object. Where the deployed value is hidden from us, as in a snapshot, base's render
+ * stands in for it.
+ */
+export function changesTo(scenario: Scenario, id: string): Difference[] {
+  const [before, after] = [scenario.before.get(id), scenario.after.get(id)];
+  if (!before || !after) return [];
+  const base = scenario.baseline?.after.get(id);
+  return objectDifferences(before, after).flatMap((difference) => {
+    const isUnstable = (): boolean =>
+      [...leavesOf(difference.after)].some((leaf) => leaf instanceof Hidden && !leaf.known);
+    if (difference.certain || !base || isUnstable()) return difference;
+    const verdict = compare(valueAt(base.body, difference.path), difference.after);
+    return verdict === "same" ? [] : { ...difference, certain: verdict === "different" };
+  });
+}

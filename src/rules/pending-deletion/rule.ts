@@ -1,0 +1,16 @@
+import type { Rule } from "../rule.ts";
+import { deletedObjects } from "./objects.ts";
+import { deletedParts } from "./parts.ts";
+
+export const pendingDeletion: Rule = {
+  name: "pending-deletion",
+  finds: "An object, data key, env entry, `envFrom` source, container, volume or port that the upgrade removes.",
+  severity:
+    "Notice if it is empty or replaced with no effect. Error if it holds data, is still required, or goes although no diff shows it. Otherwise warning.",
+  example: "A PersistentVolumeClaim's template is deleted.",
+  remedy: "Keep it in the chart, annotate it `helm.sh/resource-policy: keep` first, or acknowledge the finding.",
+  *check(scenario) {
+    yield* deletedObjects(scenario);
+    yield* deletedParts(scenario);
+  },
+};

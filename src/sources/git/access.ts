@@ -1,0 +1,31 @@
+import type { GitStore } from "./store.ts";
+import type { Tree } from "./tree.ts";
+
+/** A branch, tag or commit, of this repository unless another is named. */
+export interface RefName {
+  /** An address, or `owner/name`. */
+  repository?: string;
+  ref: string;
+}
+
+/** The repository of one run, and the way to other commits. Each front door has its own. */
+export interface GitAccess {
+  store: GitStore;
+  /** The repository's own address, where it has one. */
+  address(): Promise<string | undefined>;
+  /** The branches whose next commit is the one under review. */
+  trackedBranches(): Promise<string[]>;
+  tags(repository?: string): Promise<string[]>;
+  /** Opened once a run. */
+  treeAt(name: RefName): Promise<Tree>;
+}
+
+export function openedOnce(open: GitAccess["treeAt"]): GitAccess["treeAt"] {
+  const trees = new Map<string, Promise<Tree>>();
+  return (name) => {
+    const key = `${name.repository} ${name.ref}`;
+    const tree = trees.get(key) ?? open(name);
+    trees.set(key, tree);
+    return tree;
+  };
+}
