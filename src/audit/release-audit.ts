@@ -23,6 +23,7 @@ import { locate } from "../sources/chart/assemble.ts";
 import { code, listed } from "../text/phrases.ts";
 import { Layers } from "../values/layers.ts";
 import { likelySource } from "../values/likely-source.ts";
+import { suppliedPathsOf } from "../values/stand-ins.ts";
 import type { Target } from "./commands.ts";
 import type { Drift } from "./drift.ts";
 import { driftIn } from "./drift.ts";
@@ -194,7 +195,7 @@ export async function auditRelease(
   const drifts = locatedDrifts(run, catalog, prepared, rolling);
   const now = wrongNow(scenario, drifts, report);
   return {
-    target,
+    target: { ...target, hasSuppliedValues: suppliedPathsOf(head.request).length + head.unknownLayers.length > 0 },
     summary: {
       ...summaryOf(release, state),
       fieldsCompared: fieldsCompared({ ...scenario, before: scenario.deployed.live ?? new Map() }),

@@ -39,6 +39,7 @@ function withReleaseFlags(command: Command): Command {
     .option("--release <name>", "the release's name; without --chart, picks configured releases")
     .option("-n, --namespace <name>", "its namespace; likewise")
     .option("--environment <name>", "its environment; likewise")
+    .option("--supplied <path>", "a value that the deploy passes; may be repeated", commaSeparated)
     .option("--kube-version <version>", "the Kubernetes version to render for", kubeVersion)
     .option("--api-versions <version>", "an API that the cluster has; may be repeated", commaSeparated)
     .optionsGroup("What is deployed:")

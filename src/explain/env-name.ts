@@ -1,12 +1,15 @@
 import type { Layer } from "../kube/environment.ts";
 import { agreement, winnerOf } from "../kube/environment.ts";
 import type { Sameness } from "../kube/hidden.ts";
+import { leafHolds } from "../kube/json.ts";
 import type { Mask } from "../kube/mask.ts";
 import { idOf } from "../kube/object.ts";
 import { otherWriter } from "../kube/ownership.ts";
 import { formatPath } from "../kube/path.ts";
+import { hasStandIn } from "../model/stand-in.ts";
 import { fileOf } from "../pipeline/annotate.ts";
 import type { PredictedRelease } from "../pipeline/prepare.ts";
+import { withHooks } from "../render/unstable-fields.ts";
 import { partsOf } from "../rules/model/parts.ts";
 import type { RunningContainer } from "../rules/model/scenario.ts";
 import { named } from "../rules/model/wording.ts";
@@ -15,6 +18,7 @@ import type { Layers } from "../values/layers.ts";
 import { likelySource } from "../values/likely-source.ts";
 import { lineOf } from "../values/lines.ts";
 import type { ExplainedLayer } from "./layer.ts";
+import { SUPPLIED } from "./layer.ts";
 
 const AGREEMENTS: Record<Sameness, string> = {
   same: "agrees with the winner",
@@ -41,7 +45,7 @@ function sourceRemark(layer: Layer, layers: Layers | undefined): string | undefi
 }
 
 function envLayer({ predicted, layers, mask }: EnvInquiry, running: RunningContainer, layer: Layer): ExplainedLayer {
-  const { scenario, head } = predicted;
+  const { scenario, head, manifests } = predicted;
   const { workload, container, environment } = running;
   const winner = winnerOf(environment, layer.name) ?? layer;
   const key = layer.inline ? layer.name : (layer.source?.key ?? "");
@@ -50,10 +54,13 @@ function envLayer({ predicted, layers, mask }: EnvInquiry, running: RunningConta
   const object = scenario.rendered.get(id) ?? scenario.hooks.find((hook) => hook.id === id);
   const isInChart = partsOf(object).has(formatPath(path));
   const writer = otherWriter(scenario.before.get(id)?.managers, path)?.name;
+  const rendered = withHooks(manifests.head).find((it) => it.id === id);
+  const isSupplied = leafHolds(partsOf(rendered).get(formatPath(path))?.value, hasStandIn);
+  const source = isSupplied ? SUPPLIED : sourceRemark(layer, layers);
   const remarks = [
     valueRemark(layer, mask),
     layer !== winner && AGREEMENTS[agreement(layer, winner)],
-    isInChart ? sourceRemark(layer, layers) : `not in the chart${writer ? `; ${code(writer)} wrote it` : ""}`,
+    isInChart ? source : `not in the chart${writer ? `; ${code(writer)} wrote it` : ""}`,
   ];
   const from = layer.source && `key ${code(layer.source.key)} of ${named(layer.source)}`;
   return {

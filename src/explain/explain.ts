@@ -14,6 +14,7 @@ import { named, whereIn } from "../rules/model/wording.ts";
 import { InputError } from "../sources/errors.ts";
 import { code, listed } from "../text/phrases.ts";
 import { Layers } from "../values/layers.ts";
+import { suppliedPathsOf } from "../values/stand-ins.ts";
 import { envLayers } from "./env-name.ts";
 import type { ExplainedLayer } from "./layer.ts";
 import { valuesLayers } from "./values-path.ts";
@@ -39,7 +40,10 @@ function explanationsOf(run: Run, predicted: PredictedRelease, name: string): Om
       notChecked: unread.length > 0 ? `The keys of ${listed(unread)} are not known.` : undefined,
     };
   });
-  const value = { subject: `The value ${code(name)}`, layers: layers ? valuesLayers(name, layers, mask) : [] };
+  const value = {
+    subject: `The value ${code(name)}`,
+    layers: layers ? valuesLayers(name, layers, suppliedPathsOf(head.request), mask) : [],
+  };
   return [value, ...variables].filter((explanation) => explanation.layers.length > 0);
 }
 

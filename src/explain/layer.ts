@@ -7,3 +7,5 @@ export interface ExplainedLayer {
   wins: boolean;
   remark?: string;
 }
+
+export const SUPPLIED = "the deploy supplies it";

@@ -17,7 +17,7 @@ interface Traces {
   /** Known not to be empty. */
   filled?: boolean;
   /** Known to differ from this one. */
-  unlike?: Hidden;
+  unlike?: Scalar | Hidden;
   /** Secret data that is not base64. */
   malformed?: boolean;
 }
@@ -52,8 +52,8 @@ export class Hidden {
       return first.token === second.token ? "same" : "different";
     }
     if ((first.filled && right === "") || (second.filled && left === "")) return "different";
-    if (first.unlike && Hidden.compare(first.unlike, b) === "same") return "different";
-    if (second.unlike && Hidden.compare(second.unlike, a) === "same") return "different";
+    if (first.unlike !== undefined && Hidden.compare(first.unlike, b) === "same") return "different";
+    if (second.unlike !== undefined && Hidden.compare(second.unlike, a) === "same") return "different";
     return "unknown";
   }
 

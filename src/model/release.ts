@@ -3,6 +3,7 @@ import type { JsonMap } from "../kube/json.ts";
 import type { Assignment } from "./assignment.ts";
 import type { ApplyMethod, DeployOptions } from "./options.ts";
 import { PLAIN_UPGRADE } from "./options.ts";
+import type { Sketch } from "./sketch.ts";
 
 /** What tells releases apart. Finding ids are made from it. */
 export interface ReleaseId {
@@ -46,7 +47,11 @@ export type ValuesLayer =
 /** A value that the deploy passes, and that no file holds. */
 export interface SuppliedValue {
   path: string[];
+  /** Rendered in place of a stand-in. */
   sample?: string | number | boolean;
+  sketch?: Sketch;
+  /** Only the chart's demand for it shows that it is supplied. */
+  isGuessed?: boolean;
 }
 
 /** Something in a release's definition that is not modelled. */

@@ -1,7 +1,7 @@
 import type { Json, JsonMap } from "../kube/json.ts";
 import { at, isEmpty, isMap, mapAt, newMap } from "../kube/json.ts";
 import type { YamlLimits } from "../kube/yaml.ts";
-import { parseYaml } from "../kube/yaml.ts";
+import { parseYaml, YamlError } from "../kube/yaml.ts";
 
 export type ValuesPath = string[];
 
@@ -41,3 +41,16 @@ export function covers(values: JsonMap, path: ValuesPath): boolean {
 export function nestedValue([key = "", ...rest]: ValuesPath, value: Json): JsonMap {
   return newMap({ [key]: rest.length > 0 ? nestedValue(rest, value) : value });
 }
+
+/** Undefined for a file that we cannot parse, though Helm may. */
+export function tryParseValues(content: Buffer, limits: YamlLimits): JsonMap | undefined {
+  try {
+    return parseValues(content, limits);
+  } catch (error) {
+    if (error instanceof YamlError) return undefined;
+    throw error;
+  }
+}
+
+export const startsWithPath = (path: ValuesPath, start: ValuesPath): boolean =>
+  start.every((key, index) => key === path[index]);

@@ -1,35 +1,70 @@
+// Renders base and head with the same stand-ins, and tells a fault of the change from a want of values.
+
 import type { Release } from "../model/release.ts";
+import type { ValuesPath } from "../model/values-paths.ts";
+import { startsWithPath } from "../model/values-paths.ts";
+import type { ReleaseAt } from "../releases/catalog.ts";
 import type { RenderContext } from "../render/plan.ts";
 import type { Rendering } from "../render/render.ts";
-import { renderRelease } from "../render/render.ts";
+import { RenderError, renderRelease } from "../render/render.ts";
 import { ChartError, describeChartError, InputError, orChartError } from "../sources/errors.ts";
-import type { Tree } from "../sources/git/tree.ts";
+import { suppliedPathsOf } from "../values/stand-ins.ts";
+import { learnSupplied, withSupplied } from "./learn-supplied.ts";
 import type { Run } from "./run.ts";
 import type { State } from "./state.ts";
 
-export interface ReleaseAt {
-  release: Release;
-  tree: Tree;
+export interface BothSides {
+  base?: ReleaseAt;
+  head: ReleaseAt;
 }
 
+type Result = Rendering | ChartError;
+
 export interface Renders {
-  base?: Rendering | ChartError;
-  head: Rendering | ChartError;
+  base?: Result;
+  head: Result;
   /** What kept base from being read at all. */
   baseFault?: InputError;
   /** Why head's failure to render is no fault of the change. */
   excuse?: string;
 }
 
-export async function renderBothSides(
-  run: Run,
-  sides: { base?: ReleaseAt; head: ReleaseAt },
-  _state: State,
-  context: RenderContext,
-): Promise<Renders> {
+const MOST_GUESSES = 30;
+
+const hasUnknownLayers = (error: ChartError): boolean =>
+  error instanceof RenderError && error.plan.unknownLayers.length > 0;
+
+/** Whether the deploy may pass values that we know nothing of. */
+function mayGetMoreValues({ source }: Release, error: ChartError): boolean {
+  const isDescribed = source.definition.by === "configuration" || source.definition.by === "flags";
+  return !isDescribed || hasUnknownLayers(error);
+}
+
+/** The failure that shows a value which the deploy must be passing already. */
+function oldDemand({ base, head }: Renders, release: Release, hasGuessed: boolean): ChartError | undefined {
+  if (base instanceof ChartError && base.wantsValues && (hasGuessed || head instanceof ChartError)) {
+    return mayGetMoreValues(release, base) ? base : undefined;
+  }
+  if (!(head instanceof ChartError) || !head.wantsValues) return undefined;
+  const isNewGuess = !base && release.source.definition.by === "convention";
+  return isNewGuess || hasUnknownLayers(head) ? head : undefined;
+}
+
+function excuseFor(renders: Renders, release: Release): string | undefined {
+  const { base, head } = renders;
+  if (!(head instanceof ChartError)) return undefined;
+  const cause = describeChartError(head);
+  if (head.wantsValues && oldDemand(renders, release, false)) {
+    return `it needs values that no file holds (${cause}); name its values files in the configuration, or what the deploy passes under \`supplied\``;
+  }
+  const failsAlike = base instanceof ChartError && base.message === head.message && base.file?.path === head.file?.path;
+  const hasStandIns = head instanceof RenderError && suppliedPathsOf(head.plan.request).length > 0;
+  if (!failsAlike || !(hasStandIns || hasUnknownLayers(head))) return undefined;
+  return `neither side renders without the values that the deploy supplies (${cause}); give samples of them under \`supplied\``;
+}
+
+async function renderWith(render: (side: ReleaseAt) => Promise<Result>, sides: BothSides): Promise<Renders> {
   let baseFault: InputError | undefined;
-  const render = ({ tree, release }: ReleaseAt): Promise<Rendering | ChartError> =>
-    orChartError(renderRelease(run, tree, release, context));
   // Whatever keeps base from rendering, such as a chart repository that is gone, head may be what mends it.
   const asChartError = (error: unknown): ChartError => {
     if (!(error instanceof InputError)) throw error;
@@ -37,11 +72,24 @@ export async function renderBothSides(
     return new ChartError(error.message);
   };
   const [base, head] = await Promise.all([sides.base && render(sides.base).catch(asChartError), render(sides.head)]);
-  const { definition, values } = sides.head.release.source;
-  const isOurGuess = definition.by === "convention" && values.length === 0;
-  const excuse =
-    isOurGuess && head instanceof ChartError && head.wantsValues && base instanceof ChartError && base.wantsValues
-      ? `its defaults do not render (${describeChartError(head)}); name its values files in the configuration`
-      : undefined;
-  return { base, head, baseFault, excuse };
+  return { base, head, baseFault };
+}
+
+export async function renderBothSides(
+  run: Run,
+  sides: BothSides,
+  { stored }: State,
+  context: RenderContext,
+): Promise<Renders> {
+  const supplied = await learnSupplied(run, sides.base ?? sides.head, stored);
+  const render = ({ tree, release }: ReleaseAt): Promise<Result> =>
+    orChartError(renderRelease(run, tree, withSupplied(release, supplied, stored), context));
+  const isNew = (path: ValuesPath): boolean => !supplied.some((known) => startsWithPath(known.path, path));
+  for (let guesses = 0; ; guesses++) {
+    const renders = await renderWith(render, sides);
+    const wanted = oldDemand(renders, sides.head.release, guesses > 0)?.wantedValues.filter(isNew) ?? [];
+    if (wanted.length === 0 || guesses === MOST_GUESSES)
+      return { ...renders, excuse: excuseFor(renders, sides.head.release) };
+    supplied.push(...wanted.map((path) => ({ path, isGuessed: true })));
+  }
 }

@@ -3,6 +3,7 @@ import { idOf } from "../kube/object.ts";
 import { formatPath } from "../kube/path.ts";
 import type { Release } from "../model/release.ts";
 import { releaseKey } from "../model/release.ts";
+import { withNamedStandIns } from "../model/stand-in.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import type { TemplateRequest } from "../render/templater.ts";
 import type { Finding, Origin } from "../report/report.ts";
@@ -17,6 +18,7 @@ import { scopeOf } from "./problems.ts";
 export interface Judged {
   finding: Finding;
   fingerprint: string;
+  formerFingerprint?: string;
 }
 
 export const SEVERITIES: Severity[] = ["error", "warning", "notice"];
@@ -45,17 +47,21 @@ export function toFinding(
     key,
     writer,
     statement: statement.join(),
-    message,
+    message: withNamedStandIns(message),
     remedy,
     needsNoFix,
     file: observation.file ?? fileOf(observation, request),
     table,
   };
+  const sealed = (text: string | undefined): string =>
+    createHash("sha256")
+      .update(JSON.stringify([identity, severity, text, measure]))
+      .digest("hex");
+  const { formerFingerprint } = observation;
   return {
     finding,
-    fingerprint: createHash("sha256")
-      .update(JSON.stringify([identity, severity, fingerprint, measure]))
-      .digest("hex"),
+    fingerprint: sealed(fingerprint),
+    formerFingerprint: formerFingerprint && sealed(formerFingerprint),
   };
 }
 

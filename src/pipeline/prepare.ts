@@ -1,10 +1,11 @@
 // The one way from a release to its predicted upgrade. Review, audit and explain all start here.
 
+import type { KubeObject } from "../kube/object.ts";
 import { indexById } from "../kube/object.ts";
 import type { Release } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import { passedOver } from "../model/unchecked.ts";
-import type { Catalog } from "../releases/catalog.ts";
+import type { Catalog, ReleaseAt } from "../releases/catalog.ts";
 import type { RenderContext } from "../render/plan.ts";
 import type { Rendering } from "../render/render.ts";
 import { renderRelease } from "../render/render.ts";
@@ -17,8 +18,10 @@ import { asInputFault, ChartError, describeChartError, orChartError, TransientEr
 import type { Tree } from "../sources/git/tree.ts";
 import type { StoredRelease } from "../sources/state.ts";
 import { code } from "../text/phrases.ts";
-import { uncommittedValues } from "../values/layers.ts";
-import type { ReleaseAt } from "./both-sides.ts";
+import { blindSpotOf } from "./as-deployed/blind-spot.ts";
+import { unseenValues } from "./as-deployed/caveats.ts";
+import type { MaskedRendering } from "./as-deployed/objects.ts";
+import { asDeployed, asStored } from "./as-deployed/objects.ts";
 import { renderBothSides } from "./both-sides.ts";
 import { readContract } from "./contract.ts";
 import type { Run } from "./run.ts";
@@ -53,7 +56,7 @@ export interface PredictedRelease extends Groundwork {
   outcome: "predicted";
   head: Rendering;
   base?: Rendering;
-  /** Where base does not render, the stored release stands in for it. */
+  /** As rendered, stand-ins and all. Where base does not render, the stored release takes its place. */
   manifests: { base: Manifest; head: Manifest };
   /** The upgrade to head. Its `baseline` is the upgrade to base. */
   scenario: Scenario;
@@ -103,7 +106,7 @@ async function baseAsDeployed(run: Run, tree: Tree, base: Rendering, context: Re
   const earlier = readsRevision
     ? await orChartError(renderRelease(run, tree, base.release, { ...context, revision: context.revision - 1 }))
     : base;
-  return earlier instanceof ChartError ? { objects: [], hooks: [] } : maskUnstableFields(earlier, { role: "deployed" });
+  return earlier instanceof ChartError ? { objects: [], hooks: [] } : asStored(earlier);
 }
 
 async function demandsOf(
@@ -125,6 +128,30 @@ function brokenBase(error: ChartError, { stored }: State): Unchecked {
   return { what: "base", reason: `it does not render (${describeChartError(error)})${standIn}` };
 }
 
+/** Both renders as they are, and as they will be proposed once the deploy has supplied its values. */
+function manifestsOf(
+  head: Rendering,
+  base: Rendering | undefined,
+  standIn: StoredRelease,
+  { stored }: State,
+): { rendered: PredictedRelease["manifests"]; proposed: PredictedRelease["manifests"]; carried: KubeObject[] } {
+  const masking = { role: "next", stored: indexById(standIn.objects) } as const;
+  const masked = (rendering: Rendering): MaskedRendering => ({
+    rendering,
+    manifest: maskUnstableFields(rendering, masking),
+  });
+  const onHead = masked(head);
+  const onBase = base && masked(base);
+  const spot = stored ? blindSpotOf(base ?? head, stored) : new Set<string>();
+  const next = asDeployed(onHead, onBase ?? onHead, standIn, spot);
+  const asItIs = { ...standIn, uncertain: new Set<string>() };
+  return {
+    rendered: { base: onBase?.manifest ?? asItIs, head: onHead.manifest },
+    proposed: { base: onBase ? asDeployed(onBase, onBase, standIn, spot).manifest : asItIs, head: next.manifest },
+    carried: next.carried,
+  };
+}
+
 async function predict(
   run: Run,
   request: PrepareRequest,
@@ -137,12 +164,7 @@ async function predict(
   const standIn =
     groundwork.state.stored ??
     (base && request.base ? await baseAsDeployed(run, request.base.tree, base, context) : { objects: [], hooks: [] });
-  const masking = { role: "next", stored: indexById(standIn.objects) } as const;
-  const manifests = {
-    base: base ? maskUnstableFields(base, masking) : { ...standIn, uncertain: new Set<string>() },
-    head: maskUnstableFields(head, masking),
-  };
-  const proposed = manifests;
+  const { rendered: manifests, proposed, carried } = manifestsOf(head, base, standIn, groundwork.state);
   const renders = [...(base ? proposed.base.objects : []), ...proposed.head.objects];
   const state = await withLive(groundwork.state, renders, proposed.head.hooks).catch(despite(faults, groundwork.state));
 
@@ -161,7 +183,7 @@ async function predict(
     ...(onBase instanceof ChartError ? [brokenBase(onBase, state)] : []),
     ...upgrades.caveats(proposed.head.objects),
     ...head.caveats,
-    ...uncommittedValues(state.stored?.userValuePaths ?? [], [(base ?? head).request, head.request], run.engine.limits),
+    ...unseenValues(head, state.stored, carried),
   ];
   return { ...groundwork, outcome: "predicted", state, head, base, manifests, scenario, unchecked };
 }

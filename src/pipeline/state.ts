@@ -8,7 +8,6 @@ import { releaseAsOf } from "../releases/catalog.ts";
 import type { Engine } from "../render/engine.ts";
 import type { RenderContext } from "../render/plan.ts";
 import { renderRelease, UNKNOWN_REVISION } from "../render/render.ts";
-import { maskUnstableFields } from "../render/unstable-fields.ts";
 import type { ReleaseSummary } from "../report/report.ts";
 import type { FetchChart } from "../sources/chart/assemble.ts";
 import type { Cluster } from "../sources/cluster/cluster.ts";
@@ -18,6 +17,7 @@ import { isSnapshot, readSnapshot } from "../sources/snapshot.ts";
 import type { ClusterFacts, Live, StoredRelease } from "../sources/state.ts";
 import { readObjects, requireObjects } from "../sources/state.ts";
 import { code } from "../text/phrases.ts";
+import { asStored } from "./as-deployed/objects.ts";
 import type { Run } from "./run.ts";
 
 /** What is known of a deployed release. Without `stored`, none was consulted. */
@@ -95,7 +95,7 @@ async function stateFromRef(run: Run, ref: string, release: Release, fetchChart:
   const what = `the deployed ref ${code(ref)}`;
   if (rendering instanceof ChartError)
     throw new InputError(`${what} does not render: ${describeChartError(rendering)}`);
-  const { objects, hooks } = maskUnstableFields(rendering, { role: "deployed" });
+  const { objects, hooks } = asStored(rendering);
   return { source: "ref", stored: { objects: requireObjects(objects, what), hooks }, caveats: [] };
 }
 

@@ -124,3 +124,9 @@ export function chartFetcher(context: CatalogContext, trusted: Catalog): FetchCh
   };
   return (chart) => context.engine.fetcher.fetch(chart, { configured: context.chartRepositories, isAllowed });
 }
+
+/** A release, with the commit that it is rendered from. */
+export interface ReleaseAt {
+  release: Release;
+  tree: Tree;
+}

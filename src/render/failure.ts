@@ -4,9 +4,10 @@ import type { Chart } from "../sources/chart/assemble.ts";
 import { locate } from "../sources/chart/assemble.ts";
 import { ChartError } from "../sources/errors.ts";
 import { code } from "../text/phrases.ts";
-import type { ValuesFile } from "../values/files.ts";
+import type { ValuesFile } from "../values/layer.ts";
 import { definitionOf } from "../values/lines.ts";
 import { traitsOf } from "./template-source.ts";
+import { wantedValues } from "./wanted-value.ts";
 
 const GUARD = /execution error at|error calling (required|fail)/;
 const CAUSES: [RegExp, string][] = [
@@ -58,12 +59,14 @@ function schemaViolation(helmText: string, chart: Chart, values: ValuesFile[]): 
       .find(Boolean);
   const path = [owner === chart.metadata.name ? "" : owner, ...steps, property ?? ""].filter(Boolean);
   const verdict = VIOLATIONS.find(([pattern]) => pattern.test(complaint))?.[1] ?? "is not valid";
+  const isUnset = /missing propert|is required|got null|given: null|minLength: got 0|length must be/.test(complaint);
   const key = path.join(".") || undefined;
   return new ChartError(`by \`values.schema.json\`, ${key ? code(key) : "a value"} ${verdict}`, {
     key,
     file: definitionOf(values, path),
     helmText,
     wantsValues: true,
+    wantedValues: isUnset && key ? [path] : [],
   });
 }
 
@@ -93,10 +96,13 @@ export function explainFailure(helmText: string, chart: Chart, values: ValuesFil
   const expression =
     /function "(\w+)" not defined/.exec(error)?.[1] ?? [...error.matchAll(/ at <([$.][\w.]+)>/g)].at(-1)?.[1];
   if (expression && place?.file.content.includes(expression)) cause += ` (${code(expression)})`;
+  const wanted = wantedValues(error, chart);
   return new ChartError(cause, {
     file: place && { path: place.file.path, line: place.line },
     helmText,
-    wantsValues: GUARD.test(error),
+    wantsValues: GUARD.test(error) || wanted.length > 0,
+    wantedValues: wanted,
+    needsVersion: /invalid semantic version/i.test(error),
     mayNeedLookup: GUARD.test(error) || traitsOf(places.map(({ file }) => file.content)).usesLookup,
   });
 }

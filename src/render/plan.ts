@@ -7,6 +7,7 @@ import { UnknownChart } from "../sources/errors.ts";
 import type { Tree } from "../sources/git/tree.ts";
 import { Helm } from "../sources/helm/program.ts";
 import { chartDefaults, readLayers } from "../values/files.ts";
+import { suppliedLayer } from "../values/supplied.ts";
 import type { Workshop } from "./engine.ts";
 import type { Traits } from "./template-source.ts";
 import { traitsOf } from "./template-source.ts";
@@ -29,6 +30,7 @@ export interface RenderPlan {
   request: TemplateRequest;
   traits: Traits;
   caveats: Unchecked[];
+  unknownLayers: string[];
 }
 
 async function chartOf(
@@ -59,8 +61,10 @@ export async function planRender(
   const { asUpgrade, withCrds } = deployerOf(release).render;
   const helm = await Helm.find(source.target.helm, context.likelyHelm);
   const chart = await chartOf(workshop, tree, source.chart, context.fetchChart);
-  const layers = await readLayers({ tree, git: workshop.git, former: context.formerValues, chart }, source);
-  const traits = traitsOf([...chart.files.values(), ...layers.map(({ content }) => content)]);
+  const { git, engine } = workshop;
+  const layers = await readLayers({ tree, git, former: context.formerValues, chart, limits: engine.limits }, source);
+  const committed = [chartDefaults(tree, source, chart), ...layers.files];
+  const traits = traitsOf([...chart.files.values(), ...layers.files.map(({ content }) => content)]);
   const caveats = source.gaps.map(
     ({ reason }): Unchecked => ({ what: "part of the release's definition", reason, rulesOutSuccess: true }),
   );
@@ -76,7 +80,7 @@ export async function planRender(
     name: id.name,
     namespace: id.namespace,
     chart,
-    values: [chartDefaults(tree, source, chart), ...layers],
+    values: [...committed, ...suppliedLayer(source.supplied, committed, engine.limits)],
     set: source.set,
     kubeVersion: source.target.kubeVersion ?? context.kubeVersion,
     apiVersions: apiVersionsOf(context.apis, source.target.apiVersions),
@@ -86,5 +90,5 @@ export async function planRender(
     postRenderers: source.postRenderers,
     revision: asUpgrade && traits.usesRevision ? context.revision : undefined,
   };
-  return { request, traits, caveats };
+  return { request, traits, caveats, unknownLayers: layers.unknown };
 }

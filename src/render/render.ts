@@ -8,8 +8,9 @@ import { locate } from "../sources/chart/assemble.ts";
 import { ChartError, orChartError } from "../sources/errors.ts";
 import type { Tree } from "../sources/git/tree.ts";
 import { code } from "../text/phrases.ts";
+import { suppliedPathsOf, withSecondStandIns, withStandInsAsVersions } from "../values/stand-ins.ts";
 import type { Workshop } from "./engine.ts";
-import type { RenderContext } from "./plan.ts";
+import type { RenderContext, RenderPlan } from "./plan.ts";
 import { planRender } from "./plan.ts";
 import type { Traits } from "./template-source.ts";
 import type { TemplateRequest } from "./templater.ts";
@@ -25,8 +26,22 @@ export interface Rendering {
   objects: KubeObject[];
   /** A second render, made only of a chart that can be unstable. */
   probe?: KubeObject[];
+  /** A render with other stand-ins, made only where there are any. */
+  variant?: KubeObject[];
   traits: Traits;
   caveats: Unchecked[];
+  /** Names each layer of values whose keys are not known. */
+  unknownLayers: string[];
+}
+
+/** Helm refused the chart, with what it had been given. */
+export class RenderError extends ChartError {
+  readonly plan: RenderPlan;
+
+  constructor(error: ChartError, plan: RenderPlan) {
+    super(error.message, error);
+    this.plan = plan;
+  }
 }
 
 export function parseOutput({ engine }: Workshop, request: TemplateRequest, output: string): KubeObject[] {
@@ -50,20 +65,43 @@ interface Draft {
   caveats: Unchecked[];
 }
 
-/** Gives way where the chart fails only because it is rendered offline. */
+/** Another way to ask, where the chart fails only because it is rendered offline, and what that costs. */
+interface Concession {
+  changes: Partial<TemplateRequest>;
+  caveat?: Unchecked;
+}
+
+function concessionFor(error: ChartError, request: TemplateRequest, traits: Traits): Concession | undefined {
+  const { file, key, mayNeedLookup, needsVersion } = error;
+  const supplied = suppliedPathsOf(request).map((path) => path.join("."));
+  if (key && !request.skipSchema && supplied.some((path) => `${key}.`.startsWith(`${path}.`))) {
+    const reason = `it does not accept a stand-in for ${code(key)}; give that a sample under \`supplied\``;
+    return { changes: { skipSchema: true }, caveat: { what: "`values.schema.json`", reason } };
+  }
+  if (needsVersion && supplied.length > 0 && !request.hasVersionStandIns) {
+    return { changes: { ...withStandInsAsVersions(request), hasVersionStandIns: true } };
+  }
+  if (!mayNeedLookup || !traits.usesLookup || !request.isUpgrade) return undefined;
+  const guard = file ? `the guard at ${code(`${file.path}:${file.line}`)}` : "a guard";
+  const reason = `the chart was rendered as an install, since ${guard} stops an offline upgrade, in which \`lookup\` finds nothing`;
+  return { changes: { isUpgrade: false }, caveat: { what: "templates that depend on `.Release.IsUpgrade`", reason } };
+}
+
 async function firstRender(workshop: Workshop, request: TemplateRequest, traits: Traits): Promise<Draft> {
   const output = await attempt(workshop, request);
   if (typeof output === "string") return { request, output, caveats: [] };
-  if (!output.mayNeedLookup || !traits.usesLookup || !request.isUpgrade) throw output;
+  const concession = concessionFor(output, request, traits);
+  if (!concession) throw output;
+  const draft = await firstRender(workshop, { ...request, ...concession.changes }, traits);
+  return concession.caveat ? { ...draft, caveats: [concession.caveat, ...draft.caveats] } : draft;
+}
 
-  const asInstall = await firstRender(workshop, { ...request, isUpgrade: false }, traits);
-  const { file } = output;
-  const guard = file ? `the guard at ${code(`${file.path}:${file.line}`)}` : "a guard";
-  asInstall.caveats.push({
-    what: "templates that depend on `.Release.IsUpgrade`",
-    reason: `the chart was rendered as an install, since ${guard} stops an offline upgrade, in which \`lookup\` finds nothing`,
-  });
-  return asInstall;
+async function variantOf(workshop: Workshop, request: TemplateRequest): Promise<KubeObject[] | ChartError | undefined> {
+  const values = withSecondStandIns(request);
+  if (!values) return undefined;
+  const second = { ...request, ...values, skipSchema: true };
+  const output = workshop.engine.templater.render(second, workshop.signal);
+  return orChartError(output.then((text) => parseOutput(workshop, second, text)));
 }
 
 async function probeOf(workshop: Workshop, rendering: Rendering): Promise<Pick<Rendering, "probe" | "caveats">> {
@@ -87,9 +125,11 @@ export async function renderOnce(
   release: Release,
   context: RenderContext,
 ): Promise<Omit<Rendering, "objects">> {
-  const { request, traits, caveats } = await planRender(workshop, tree, release, context);
-  const draft = await firstRender(workshop, request, traits);
-  return { ...draft, release, traits, caveats: [...caveats, ...draft.caveats] };
+  const plan = await planRender(workshop, tree, release, context);
+  const draft = await firstRender(workshop, plan.request, plan.traits).catch((error: unknown) => {
+    throw error instanceof ChartError ? new RenderError(error, plan) : error;
+  });
+  return { ...plan, ...draft, release, caveats: [...plan.caveats, ...draft.caveats] };
 }
 
 export async function renderRelease(
@@ -100,5 +140,12 @@ export async function renderRelease(
 ): Promise<Rendering> {
   const first = await renderOnce(workshop, tree, release, context);
   const rendering = { ...first, objects: parseOutput(workshop, first.request, first.output) };
-  return first.traits.mayBeUnstable ? { ...rendering, ...(await probeOf(workshop, rendering)) } : rendering;
+  const [probed, variant] = await Promise.all([
+    first.traits.mayBeUnstable ? probeOf(workshop, rendering) : { caveats: [...first.caveats] },
+    variantOf(workshop, first.request),
+  ]);
+  if (!(variant instanceof ChartError)) return { ...rendering, ...probed, variant };
+  const reason = "the chart does not render with other stand-ins, so they could not be told from the rest";
+  probed.caveats.push({ what: "fields that come from supplied values", reason, rulesOutSuccess: true });
+  return { ...rendering, ...probed };
 }

@@ -3,32 +3,30 @@ import type { Limits } from "../config/operator.ts";
 import { MIB } from "../config/operator.ts";
 import type { JsonMap } from "../kube/json.ts";
 import { KNOWN_KUBE_VERSION } from "../kube/shape.ts";
-import type { Assignment } from "../model/assignment.ts";
 import type { Files } from "../sources/chart/archive.ts";
 import type { Chart } from "../sources/chart/assemble.ts";
 import { ChartError } from "../sources/errors.ts";
 import type { Helm } from "../sources/helm/program.ts";
 import { inScratchFolder } from "../sources/scratch.ts";
 import { SharedWork } from "../sources/shared-work.ts";
-import type { ValuesFile } from "../values/files.ts";
+import type { LayeredValues } from "../values/layer.ts";
 import { explainFailure } from "./failure.ts";
 import { probeTemplates, withRevision } from "./template-source.ts";
 
 /** One run of `helm template`. */
-export interface TemplateRequest {
+export interface TemplateRequest extends LayeredValues {
   helm: Helm;
   name: string;
   namespace: string;
   chart: Chart;
-  /** The chart's own values.yaml, then each layer. */
-  values: ValuesFile[];
-  set: Assignment[];
+
   kubeVersion?: string;
   apiVersions: string[];
   isUpgrade: boolean;
   includeCrds: boolean;
   skipSchema: boolean;
   postRenderers: JsonMap[];
+  hasVersionStandIns?: boolean;
   /** Set where the chart reads it. */
   revision?: number;
   /** Asks for the second render that shows what is unstable. */

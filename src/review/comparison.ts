@@ -8,6 +8,7 @@ import type { FetchChart } from "../sources/chart/assemble.ts";
 import { InputError } from "../sources/errors.ts";
 import { cleanPath } from "../sources/git/tree.ts";
 import { code, listed } from "../text/phrases.ts";
+import { mayHoldSecrets } from "../values/files.ts";
 
 /** The commits of one pull request, each with what it deploys. */
 export interface Comparison {
@@ -38,7 +39,8 @@ export async function openComparison(run: Run, baseTip: string, headCommit: stri
 function requireFilesOf({ source }: Release, { base, head }: Comparison): void {
   const chart = chartFolderOf(source) ?? "";
   const exists = (path: string): boolean => [base, head].some(({ tree }) => typeof tree.find(path) === "object");
-  const missing = [chart, ...valuesFilesOf(source)].find((path) => !exists(path));
+  const required = valuesFilesOf(source).filter((path) => !mayHoldSecrets(path));
+  const missing = [chart, ...required].find((path) => !exists(path));
   if (missing !== undefined) throw new InputError(head.tree.whyMissing(missing));
   const metadata = cleanPath(chart, "Chart.yaml");
   if (!chart.endsWith(".tgz") && ![base, head].some(({ tree }) => tree.find(metadata))) {

@@ -6,6 +6,7 @@ import { isNoise } from "../kube/noise.ts";
 import { indexById, type KubeObject, titleOf } from "../kube/object.ts";
 import { formatPath } from "../kube/path.ts";
 import { dataOf } from "../kube/references.ts";
+import { withNamedStandIns } from "../model/stand-in.ts";
 
 const LONGEST_LINE = 240;
 
@@ -64,5 +65,5 @@ export function diffLines(base: KubeObject[], head: KubeObject[], mask: Mask): s
         lines.unshift(`- apiVersion: ${before.apiVersion}`, `+ apiVersion: ${after.apiVersion}`);
       return lines.length > 0 ? [`@@ ${titleOf(object)} @@`, ...lines] : [];
     })
-    .map(clip);
+    .map((line) => clip(withNamedStandIns(line)));
 }

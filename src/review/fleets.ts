@@ -17,7 +17,7 @@ import { appliesTo } from "../rules/variant-drift/intent.ts";
 import { comparableChanges } from "../rules/variant-drift/variants.ts";
 import type { Tree } from "../sources/git/tree.ts";
 import { code } from "../text/phrases.ts";
-import type { ValuesFile } from "../values/files.ts";
+import type { ValuesFile } from "../values/layer.ts";
 import type { Comparison } from "./comparison.ts";
 import type { ReleaseReview } from "./release-review.ts";
 

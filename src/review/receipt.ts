@@ -6,6 +6,7 @@ import { type KubeObject, titleOf } from "../kube/object.ts";
 import { referencesOf } from "../kube/references.ts";
 import { podOf } from "../kube/workload.ts";
 import { assignedPaths } from "../model/assignment.ts";
+import { withNamedStandIns } from "../model/stand-in.ts";
 import type { TemplateRequest } from "../render/templater.ts";
 import { fixedArguments } from "../render/templater.ts";
 import type { Receipt } from "../report/report.ts";
@@ -30,6 +31,7 @@ function renderReceipt(objects: KubeObject[]): Omit<Receipt, "chart" | "valuesFi
   );
   const references = objects.flatMap(referencesOf);
   const workloads = objects.filter(podOf);
+  const containers = workloads.flatMap((workload) => podOf(workload)?.containers ?? []);
   const fingerprintOf = (workload: KubeObject): string => {
     const configMaps = referencesOf(workload).filter(({ target }) => target.kind === "ConfigMap");
     return sha256(
@@ -42,9 +44,7 @@ function renderReceipt(objects: KubeObject[]): Omit<Receipt, "chart" | "valuesFi
     );
   return {
     renderHash: sha256([...hashes].sort().join("\n")),
-    images: sorted(
-      workloads.flatMap((workload) => podOf(workload)?.containers.map(({ spec }) => textAt(spec, "image")) ?? []),
-    ),
+    images: sorted(containers.map(({ spec }) => textAt(spec, "image"))).map(withNamedStandIns),
     serviceAccounts: namesOf("ServiceAccount"),
     secrets: namesOf("Secret"),
     workloads: Object.fromEntries(workloads.map((workload) => [titleOf(workload), fingerprintOf(workload)])),

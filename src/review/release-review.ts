@@ -8,6 +8,7 @@ import type { Run } from "../pipeline/run.ts";
 import { summaryOf } from "../pipeline/summary.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import type { Pair } from "../releases/pairing.ts";
+import { signatureOf } from "../releases/signature.ts";
 import { withHooks } from "../render/unstable-fields.ts";
 import type { Problem, ReleaseSummary } from "../report/report.ts";
 import type { Change, RenderFailure } from "../rules/model/change.ts";
@@ -16,6 +17,7 @@ import { compareCharts } from "./chart-change.ts";
 import { classifyChanges } from "./classes.ts";
 import type { Comparison } from "./comparison.ts";
 import { findDeadValues } from "./dead-values/find.ts";
+import { findLostSupplied } from "./dead-values/supplied.ts";
 import { diffLines } from "./diff.ts";
 import { receiptOf } from "./receipt.ts";
 
@@ -27,7 +29,12 @@ export interface ReleaseReview {
   predicted?: PredictedRelease;
 }
 
-function failureOf({ audience }: Run, { message, file, key, helmText }: ChartError, release: Release): RenderFailure {
+function failureOf(
+  { audience }: Run,
+  { message, file, key, helmText }: ChartError,
+  release: Release,
+  head: Catalog,
+): RenderFailure {
   const helmSays = helmText
     ?.replace(/\s*Use --debug flag.*/s, "")
     .trim()
@@ -39,6 +46,7 @@ function failureOf({ audience }: Run, { message, file, key, helmText }: ChartErr
     key,
     isGuessed: release.source.definition.by === "convention",
     hasHiddenText: Boolean(helmText) && !isQuoted,
+    inputs: signatureOf(head, release),
   };
 }
 
@@ -46,22 +54,35 @@ async function reviewPrediction(
   run: Run,
   { config }: Catalog,
   predicted: PredictedRelease,
+  { isFormer }: Pair,
 ): Promise<Omit<ReleaseReview, "problems">> {
   const { release, state, base, head, manifests, scenario } = predicted;
   const looksForDeadValues = base && config.rules["dead-value"] !== "off";
-  const deadValues = looksForDeadValues ? await findDeadValues(run, base, head) : { dead: [], unchecked: [] };
+  // Where values had to be guessed, others that we know nothing of may bring a dead one to life.
+  const knowsValues =
+    head.unknownLayers.length === 0 && !head.release.source.supplied.some(({ isGuessed }) => isGuessed);
+  const deadValues =
+    looksForDeadValues && knowsValues ? await findDeadValues(run, base, head) : { dead: [], unchecked: [] };
+  const supplied =
+    looksForDeadValues && !isFormer ? await findLostSupplied(run, base, head) : { lost: [], unchecked: [] };
   const chartChange = compareCharts(base?.request.chart, head);
   const before = withHooks(manifests.base);
   const after = withHooks(manifests.head);
   return {
-    change: { release, head: scenario, deadValues: deadValues.dead, staleDependencies: chartChange.newlyStale },
+    change: {
+      release,
+      head: scenario,
+      deadValues: deadValues.dead,
+      lostSupplied: supplied.lost,
+      staleDependencies: chartChange.newlyStale,
+    },
     summary: {
       ...summaryOf(release, state),
       diff: diffLines(before, after, maskFor(run.audience, [...before, ...after])),
       classes: classifyChanges(before, after, config.classes),
       receipt: await receiptOf(head.request, after),
     },
-    unchecked: [...predicted.unchecked, ...chartChange.unchecked, ...deadValues.unchecked],
+    unchecked: [...predicted.unchecked, ...chartChange.unchecked, ...deadValues.unchecked, ...supplied.unchecked],
     predicted,
   };
 }
@@ -78,7 +99,7 @@ export async function reviewRelease(run: Run, comparison: Comparison, pair: Pair
   });
   const { release, state, faults, unchecked } = prepared;
   const problems = faults.map((fault) => problemFrom(fault, release));
-  if (prepared.outcome === "predicted") return { ...(await reviewPrediction(run, policy, prepared)), problems };
-  const failure = prepared.outcome === "does-not-render" ? failureOf(run, prepared.error, release) : undefined;
+  if (prepared.outcome === "predicted") return { ...(await reviewPrediction(run, policy, prepared, pair)), problems };
+  const failure = prepared.outcome === "does-not-render" ? failureOf(run, prepared.error, release, head) : undefined;
   return { change: { release, failure }, summary: summaryOf(release, state), problems, unchecked };
 }

@@ -88,9 +88,11 @@ function acknowledge(
 ): Map<string, string> {
   const fingerprints = new Map(judged.map(({ finding, fingerprint }) => [finding.id, fingerprint]));
   for (const { id, message } of report.errors) fingerprints.set(id, message);
+  const former = new Map(judged.map(({ finding, formerFingerprint }) => [finding.id, formerFingerprint]));
   const introduced = report.findings.filter(({ origin }) => origin === "introduced");
   for (const item of [...introduced, ...report.errors]) {
-    item.acknowledged = acknowledgementOf?.(item.id, fingerprints.get(item.id) ?? "");
+    const accepted = [fingerprints.get(item.id), former.get(item.id)].filter((it) => it !== undefined);
+    item.acknowledged = accepted.map((fingerprint) => acknowledgementOf?.(item.id, fingerprint)).find(Boolean);
   }
   return fingerprints;
 }

@@ -7,6 +7,7 @@ import type { Rule } from "./rule.ts";
 function explain(cause: DeadCause): [why: string, remedy: string] {
   switch (cause.kind) {
     case "overridden": {
+      if (cause.by === "the deploy") return ["the deploy supplies that value", "Change it in the deploy."];
       const place = code(cause.by === "--set" ? cause.by : [cause.by.path, cause.by.line].filter(Boolean).join(":"));
       return [`${place} overrides it`, "Change it there, or remove the override."];
     }
@@ -32,8 +33,9 @@ function explain(cause: DeadCause): [why: string, remedy: string] {
 export const deadValue: Rule = {
   name: "dead-value",
   finds:
-    "A value that the pull request changes and that no render depends on, or a rendered field that its kind does not have.",
-  severity: "Warning for a typo or an overridden value. Notice for a disabled feature or the chart's own defaults.",
+    "A value that the pull request changes and that no render depends on, a supplied value that the chart stops reading, or a rendered field that its kind does not have.",
+  severity:
+    "Error for a supplied value. Warning for a typo or an overridden value. Notice for a disabled feature or the chart's own defaults.",
   example: "`mdoe: slow` is added where the chart reads `mode`.",
   remedy: "Correct the name, or change the value in the layer that wins.",
   *check({ dropped, deployed }) {
@@ -43,7 +45,21 @@ export const deadValue: Rule = {
       yield { object, path, severity: "warning", statement: ["dropped-field"], message, remedy };
     }
   },
-  *review({ deadValues = [] }) {
+  *review({ deadValues = [], lostSupplied = [], release }) {
+    const { file: definedIn } = release.source.definition;
+    for (const { key, near } of lostSupplied) {
+      yield {
+        key,
+        variant: "supplied",
+        file: definedIn ? { path: definedIn } : undefined,
+        severity: "error",
+        statement: ["supplied"],
+        message: `The deploy supplies ${code(key)}, and the chart no longer reads it.`,
+        remedy: near
+          ? `Pass ${code(near)} in the deploy instead, or keep the old name.`
+          : "Keep reading it, or stop passing it.",
+      };
+    }
     for (const { key, file, cause, isChartDefault } of deadValues) {
       const [why, remedy] = explain(cause);
       const severity = isChartDefault || cause.kind === "disabled" ? "notice" : "warning";

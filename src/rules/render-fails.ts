@@ -23,7 +23,9 @@ export const renderFails: Rule = {
         failure.hasHiddenText ? remedy : "Correct that.",
         failure.isGuessed && "Its values were guessed; if it needs others, name them in the configuration.",
       ),
-      fingerprint: `${file?.path} ${cause}`,
+      // Nothing of the release was reviewed, so accepting the failure cannot cover a later change to it.
+      fingerprint: `${file?.path} ${cause} ${failure.inputs}`,
+      formerFingerprint: `${file?.path} ${cause}`,
     };
   },
 };

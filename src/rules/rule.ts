@@ -25,6 +25,8 @@ export interface Observation {
   variant?: string;
   /** A different one on head than on base makes the finding introduced, and ends an acknowledgement. Never printed. */
   fingerprint?: string;
+  /** The fingerprint that stored acknowledgements of version 1 were given to, where it is another. */
+  formerFingerprint?: string;
   /** Like `fingerprint`, but only a larger one counts. */
   measure?: number;
   file?: FileLine;

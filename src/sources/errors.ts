@@ -25,17 +25,20 @@ export class ChartError extends Error {
   readonly wantsValues: boolean | undefined;
   /** A guard stopped it, or it failed in a template that calls `lookup`. */
   readonly mayNeedLookup: boolean | undefined;
+  /** The values that it may be asking for, where the chart names them. */
+  readonly wantedValues: string[][];
+  /** It took some text for a version, which that is not. */
+  readonly needsVersion: boolean | undefined;
 
-  constructor(
-    cause: string,
-    details: Partial<Pick<ChartError, "file" | "key" | "helmText" | "wantsValues" | "mayNeedLookup">> = {},
-  ) {
+  constructor(cause: string, details: Partial<Omit<ChartError, keyof Error>> = {}) {
     super(cause);
     this.file = details.file;
     this.key = details.key;
     this.helmText = details.helmText;
     this.wantsValues = details.wantsValues;
     this.mayNeedLookup = details.mayNeedLookup;
+    this.wantedValues = details.wantedValues ?? [];
+    this.needsVersion = details.needsVersion;
   }
 }
 

@@ -1,9 +1,11 @@
 // Stored and live state as one file that is safe to commit: a hidden value becomes a number, equal for equal values.
+
 import * as z from "zod";
 import { Hidden } from "../kube/hidden.ts";
 import { isMap, type Json, type JsonMap, mapAt, mapValues, newMap } from "../kube/json.ts";
 import { isBuiltIn, type KubeObject, MalformedObject, toObject } from "../kube/object.ts";
 import { type FieldSet, writeSet } from "../kube/ownership.ts";
+import { sketchSchema } from "../model/sketch.ts";
 import { code } from "../text/phrases.ts";
 import { InputError } from "./errors.ts";
 import { type ClusterFacts, type Live, requireObjects, type StoredRelease } from "./state.ts";
@@ -24,6 +26,9 @@ const snapshotSchema = z.object({
       .object({ revision: z.number(), status: z.string(), applyMethod: z.enum(["csa", "ssa"]).optional() })
       .optional(),
     userValuePaths: z.array(z.array(z.string())).optional(),
+    /** One for each of the paths. */
+    userValueSketches: z.array(sketchSchema).optional(),
+    deployedAt: z.string().optional(),
   }),
   cluster: z.object({ kubeVersion: z.string(), apis: z.array(z.string()) }),
   stored: objectsSchema,
@@ -75,13 +80,15 @@ export function writeSnapshot({ takenAt, name, namespace, stored, live, cluster 
     };
     return { source: object.source, object: { ...body, metadata, status: object.status } };
   };
-  const { objects, hooks, ...record } = stored;
+  const { objects, hooks, userValues, ...record } = stored;
+  const userValuePaths = userValues?.map(({ path }) => path);
+  const userValueSketches = userValues?.map(({ sketch }) => (sketch === undefined ? "text" : sketch));
   const sorted = live.objects.toSorted((a, b) => a.id.localeCompare(b.id));
   const head = {
     kind: KIND,
     version: VERSION,
     takenAt,
-    release: { name, namespace, ...record },
+    release: { name, namespace, ...record, userValuePaths, userValueSketches },
     cluster,
     absent: [...live.absent].sort(),
   };
@@ -115,7 +122,7 @@ export function readSnapshot(text: string, file: string): Snapshot {
     throw damaged(`has version ${version}, which needs a newer Chart Drift`);
   const { data: snapshot, error } = snapshotSchema.safeParse(data);
   if (error) throw damaged(`has no valid ${code(error.issues[0]?.path.slice(0, 2).join(".") ?? "")}`);
-  const { name, namespace, ...record } = snapshot.release;
+  const { name, namespace, userValuePaths, userValueSketches, ...record } = snapshot.release;
   const objects = (entries: z.infer<typeof objectsSchema>): KubeObject[] =>
     entries.map(({ source, object }) => {
       try {
@@ -126,6 +133,8 @@ export function readSnapshot(text: string, file: string): Snapshot {
     });
   const stored = {
     ...record,
+    userValues: userValuePaths?.map((path, index) => ({ path, sketch: userValueSketches?.[index] })),
+    deployedAt: record.deployedAt ?? snapshot.takenAt,
     objects: requireObjects(objects(snapshot.stored), `the snapshot ${code(file)}`),
     hooks: objects(snapshot.hooks),
   };

@@ -1,6 +1,15 @@
 import { ManifestError, type ManifestReader } from "../kube/manifest.ts";
 import type { KubeObject } from "../kube/object.ts";
+import type { Sketch } from "../model/sketch.ts";
 import { InputError } from "./errors.ts";
+
+/** One value that was passed to a deploy, without its text. */
+export interface UserValue {
+  path: string[];
+  sketch?: Sketch;
+  /** Equal for equal values. Private, and never set for what may be a credential. */
+  fingerprint?: string;
+}
 
 /** The release revision that an upgrade would start from. */
 export interface StoredRelease {
@@ -9,7 +18,10 @@ export interface StoredRelease {
   revision?: number;
   /** The newest revision, which may have failed or be pending. */
   latest?: { revision: number; status: string; applyMethod?: "csa" | "ssa" };
-  userValuePaths?: string[][];
+  /** The values that it was deployed with, where the source keeps them. */
+  userValues?: UserValue[];
+  /** When, as an ISO time. */
+  deployedAt?: string;
 }
 
 export interface Live {

@@ -2,13 +2,17 @@ import { readFile } from "node:fs/promises";
 import { code } from "../text/phrases.ts";
 import { errorCode, InputError } from "./errors.ts";
 
+export function encryptionOf(content: Buffer): "git-crypt" | "SOPS" | undefined {
+  if (content.toString("latin1", 0, 9) === "\0GITCRYPT") return "git-crypt";
+  return content.includes("ENC[AES256_GCM,") && /^\s*"?sops"?:/m.test(content.toString()) ? "SOPS" : undefined;
+}
+
 /** Why these bytes are not the file that their name promises, if they are not. */
 export function placeholderKind(content: Buffer): string | undefined {
-  const start = content.toString("latin1", 0, 64);
-  if (start.startsWith("\0GITCRYPT")) return "encrypted with git-crypt";
-  if (start.startsWith("version https://git-lfs.")) return "a Git LFS pointer, not the file itself";
-  if (content.includes("ENC[AES256_GCM,") && /^\s*"?sops"?:/m.test(content.toString())) return "encrypted with SOPS";
-  return undefined;
+  if (content.toString("latin1", 0, 64).startsWith("version https://git-lfs."))
+    return "a Git LFS pointer, not the file itself";
+  const encryption = encryptionOf(content);
+  return encryption && `encrypted with ${encryption}`;
 }
 
 export function decodeText(content: Buffer, name: string): string {

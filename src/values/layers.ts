@@ -1,18 +1,9 @@
 import { at, isMap, type JsonMap, mapAt, newMap } from "../kube/json.ts";
 import { YamlError, type YamlLimits } from "../kube/yaml.ts";
-import type { Assignment } from "../model/assignment.ts";
 import { assignedPaths, keysOfPath } from "../model/assignment.ts";
-import type { Unchecked } from "../model/unchecked.ts";
 import type { ValuesPath } from "../model/values-paths.ts";
-import { covers, mergeValues, parseValues } from "../model/values-paths.ts";
-import { code, listed } from "../text/phrases.ts";
-import type { ValuesFile } from "./files.ts";
-
-export interface LayeredValues {
-  /** The chart's own values.yaml, then each layer. */
-  values: ValuesFile[];
-  set: Assignment[];
-}
+import { covers, mergeValues, parseValues, startsWithPath } from "../model/values-paths.ts";
+import type { LayeredValues, ValuesFile } from "./layer.ts";
 
 /** A render's values, layer by layer. They are raw: only paths may leave here. */
 export class Layers {
@@ -37,7 +28,7 @@ export class Layers {
   }
 
   isSet(path: ValuesPath): boolean {
-    return this.#setPaths.some((set) => set.every((key, index) => key === path[index]));
+    return this.#setPaths.some((set) => startsWithPath(path, set));
   }
 
   /** The last file after layer `index` that sets the path. */
@@ -57,16 +48,4 @@ export class Layers {
     }
     return undefined;
   }
-}
-
-/** User values of the stored release that no committed file supplies. They are never passed to the chart. */
-export function uncommittedValues(paths: ValuesPath[], requests: LayeredValues[], limits: YamlLimits): Unchecked[] {
-  const sides = paths.length > 0 ? requests.flatMap((request) => Layers.read(request, limits) ?? []) : [];
-  const missing = paths.filter((path) => !sides.some((layers) => layers.isSet(path) || layers.overriding(0, path)));
-  if (missing.length === 0) return [];
-  const what = `the deployed value${missing.length > 1 ? "s" : ""} ${listed(
-    missing.map((path) => code(path.join("."))),
-    12,
-  )}`;
-  return [{ what, reason: "no committed file supplies that, so the real deploy may render something else" }];
 }

@@ -1,8 +1,7 @@
-import { Hidden } from "../kube/hidden.ts";
-import { isLeaf, type Maybe } from "../kube/json.ts";
+import { isLeaf, leafHolds, type Maybe } from "../kube/json.ts";
 import type { ValuesPath } from "../model/values-paths.ts";
 import { valueLeaves } from "../model/values-paths.ts";
-import type { ValuesFile } from "./files.ts";
+import type { ValuesFile } from "./layer.ts";
 import type { Layers } from "./layers.ts";
 
 const letters = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, "");
@@ -16,11 +15,11 @@ export function likelySource(
   rendered: Maybe,
   names: string[],
 ): { path: ValuesPath; file: ValuesFile } | undefined {
-  const holds = (test: (text: string) => boolean): boolean =>
-    rendered instanceof Hidden ? rendered.test(test) : isLeaf(rendered) && test(String(rendered));
   const equal = [...valueLeaves(layers.merged)].filter(
     ([, value]) =>
-      isLeaf(value) && value !== "" && holds((text) => text === String(value) || text.endsWith(`:${value}`)),
+      isLeaf(value) &&
+      value !== "" &&
+      leafHolds(rendered, (text) => text === String(value) || text.endsWith(`:${value}`)),
   );
   const words = names.map((name) => letters(name).replace(/s$/, "")).filter((word) => word.length > 2);
   const likeness = (path: ValuesPath): number =>
@@ -32,5 +31,5 @@ export function likelySource(
     .filter((found) => likeness(found) > 0)
     .sort((a, b) => likeness(b) - likeness(a));
   const file = path && layers.overriding(-1, path);
-  return path && file && { path, file };
+  return path && file && !file.standIns?.isWhole ? { path, file } : undefined;
 }

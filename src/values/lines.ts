@@ -11,7 +11,7 @@ import {
   parseDocument,
 } from "yaml";
 import type { ValuesPath } from "../model/values-paths.ts";
-import type { ValuesFile } from "./files.ts";
+import type { ValuesFile } from "./layer.ts";
 
 /** The offset of the deepest key along the path, and how many steps that is. */
 function deepestKey(

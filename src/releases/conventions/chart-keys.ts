@@ -1,6 +1,5 @@
 import type { YamlLimits } from "../../kube/yaml.ts";
-import { YamlError } from "../../kube/yaml.ts";
-import { parseValues } from "../../model/values-paths.ts";
+import { tryParseValues } from "../../model/values-paths.ts";
 import type { ChartIndex } from "../../sources/chart/inputs.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 
@@ -21,14 +20,9 @@ export class ChartKeys {
 
   /** The top-level keys of a file; none if it is no mapping, or a Kubernetes object. */
   keysIn(text: string): string[] {
-    try {
-      const values = parseValues(Buffer.from(text), this.#limits);
-      const isObject = "apiVersion" in values && "kind" in values;
-      return isObject ? [] : Object.keys(values).filter((key) => key !== "sops" && !/^(_|\.|x-)/.test(key));
-    } catch (error) {
-      if (error instanceof YamlError) return [];
-      throw error;
-    }
+    const values = tryParseValues(Buffer.from(text), this.#limits) ?? {};
+    const isObject = "apiVersion" in values && "kind" in values;
+    return isObject ? [] : Object.keys(values).filter((key) => key !== "sops" && !/^(_|\.|x-)/.test(key));
   }
 
   /** The chart that knows the largest share of the file's keys, and that share. */

@@ -3,7 +3,7 @@ import { at, compare, isEmpty } from "../../kube/json.ts";
 import type { ValuesPath } from "../../model/values-paths.ts";
 import { valueLeaves } from "../../model/values-paths.ts";
 import type { DeadCause } from "../../rules/model/change.ts";
-import type { ValuesFile } from "../../values/files.ts";
+import type { ValuesFile } from "../../values/layer.ts";
 import type { Layers } from "../../values/layers.ts";
 import { isAnchored, lineOf } from "../../values/lines.ts";
 
@@ -21,7 +21,7 @@ export function changedValues(base: Layers, head: Layers): Candidate[] {
     const isSame = (other: ValuesFile): boolean => other.path === file.path && other.isInline === file.isInline;
     const old = layer === 0 ? base.files[0] : base.files.slice(1).find((other) => isSame(other.file));
     // A fetched chart's own defaults are not this pull request's doing.
-    if (!file.gitId || old?.file.content.equals(file.content)) return [];
+    if (!file.gitId || file.standIns?.isWhole || old?.file.content.equals(file.content)) return [];
     return [...valueLeaves(values)].flatMap(([path, value]) => {
       const isChanged = !isEmpty(value) && compare(at(old ? old.values : base.merged, ...path), value) !== "same";
       if (!isChanged || isAnchored(file, path)) return [];
@@ -35,5 +35,5 @@ export function overriderOf({ path, layer, value }: Candidate, layers: Layers): 
   if (layers.isSet(path)) return { kind: "overridden", by: "--set" };
   const later = layers.overriding(layer, path);
   if (!later || compare(at(layers.merged, ...path), value) === "same") return undefined;
-  return { kind: "overridden", by: { path: later.path, line: lineOf(later, path) } };
+  return { kind: "overridden", by: later.path ? { path: later.path, line: lineOf(later, path) } : "the deploy" };
 }

@@ -1,5 +1,6 @@
-import { at, isEmpty, mapAt } from "../../kube/json.ts";
+import { at, groupBy, isEmpty, mapAt } from "../../kube/json.ts";
 import type { ValuesPath } from "../../model/values-paths.ts";
+import { startsWithPath } from "../../model/values-paths.ts";
 import { actionsIn } from "../../render/template-source.ts";
 import type { TemplateRequest } from "../../render/templater.ts";
 import type { DeadCause } from "../../rules/model/change.ts";
@@ -10,7 +11,7 @@ import type { Layers } from "../../values/layers.ts";
 /** What a chart's templates say about values. It only explains a verdict, or spares a render; renders decide. */
 export class TemplateText {
   readonly #actions: string[];
-  readonly #words: Set<string>;
+  readonly #words: Map<string, string[]>;
   /** Every `.Values` path that is spelled out. */
   readonly paths: ValuesPath[];
 
@@ -22,7 +23,7 @@ export class TemplateText {
       ),
     ];
     const all = this.#actions.join("\n");
-    this.#words = new Set(all.match(/(?<=[."])[\w-]+/g));
+    this.#words = groupBy(all.match(/(?<=[."])[\w-]+/g) ?? [], (word) => word);
     this.paths = [...new Set(all.match(/(?<=\.Values\.)[\w.]+/g))].map((path) => path.split("."));
   }
 
@@ -30,10 +31,15 @@ export class TemplateText {
     return this.#words.has(path.at(-1) ?? "");
   }
 
+  timesNamed(key: string): number {
+    return this.#words.get(key)?.length ?? 0;
+  }
+
   /** The path is read by name, or as part of something that is read whole. A subchart sees it without its first key. */
   reads(path: ValuesPath): boolean {
-    const isPrefix = (read: ValuesPath, of: ValuesPath): boolean => read.every((key, index) => key === of[index]);
-    return this.paths.some((read) => isPrefix(read, path) || (read.length > 1 && isPrefix(read, path.slice(1))));
+    return this.paths.some(
+      (read) => startsWithPath(path, read) || (read.length > 1 && startsWithPath(path.slice(1), read)),
+    );
   }
 
   /** Other paths that stand beside this one in a `default`, `coalesce` or `or`. */

@@ -2,8 +2,10 @@ import type { Json } from "../../kube/json.ts";
 import { compare, newMap } from "../../kube/json.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { indexById } from "../../kube/object.ts";
+import type { Assignment } from "../../model/assignment.ts";
+import { assignedPaths, keysOfPath, splitAssignment } from "../../model/assignment.ts";
 import type { ValuesPath } from "../../model/values-paths.ts";
-import { mergeValues, nestedValue } from "../../model/values-paths.ts";
+import { mergeValues, nestedValue, startsWithPath } from "../../model/values-paths.ts";
 import type { Workshop } from "../../render/engine.ts";
 import type { Rendering } from "../../render/render.ts";
 import { parseOutput } from "../../render/render.ts";
@@ -34,12 +36,11 @@ export class Experiments {
     if (this.#left-- <= 0) return "budget-spent";
     const layer = overrides.map(([path, value]) => nestedValue(path, value)).reduce(mergeValues, newMap());
     const values = [...this.#rendering.request.values, { path: "", content: Buffer.from(JSON.stringify(layer)) }];
-    return this.compare({ values });
-  }
-
-  /** A render that fails counts as another one. */
-  async compare(changes: Partial<TemplateRequest>): Promise<Trial> {
-    const trial = await orChartError(this.#try({ ...this.#rendering.request, ...changes, skipSchema: true }));
+    // A `--set` would win over the layer.
+    const isOverridden = (it: Assignment): boolean =>
+      assignedPaths(it).some((assigned) => overrides.some(([path]) => startsWithPath(keysOfPath(assigned), path)));
+    const set = this.#rendering.request.set.flatMap(splitAssignment).filter((it) => !isOverridden(it));
+    const trial = await orChartError(this.#try({ ...this.#rendering.request, values, set, skipSchema: true }));
     return trial instanceof ChartError ? { output: "", isSame: false } : trial;
   }
 

@@ -14,10 +14,12 @@ export interface RenderFailure {
   isGuessed: boolean;
   /** Helm said more than is shown. */
   hasHiddenText: boolean;
+  /** Changes with anything that the release is rendered from. */
+  inputs: string;
 }
 
 export type DeadCause =
-  | { kind: "overridden"; by: FileLine | "--set" }
+  | { kind: "overridden"; by: FileLine | "--set" | "the deploy" }
   | { kind: "aliased"; alias: string }
   | { kind: "outranked"; by: string }
   | { kind: "quoted" }
@@ -45,6 +47,8 @@ export interface Change {
   head?: Scenario;
   failure?: RenderFailure;
   deadValues?: DeadValue[];
+  /** Values that the deploy supplies, and that base reads and head does not. */
+  lostSupplied?: { key: string; near?: string }[];
   /** Vendored subcharts that are of the wrong version on head and were not on base. */
   staleDependencies?: StaleDependency[];
   definition?: Redefinition;

@@ -1,4 +1,5 @@
 // Builds a chart with all its dependencies in memory, so that Helm never resolves or fetches anything.
+
 import { createHash } from "node:crypto";
 import satisfies from "semver/functions/satisfies.js";
 import type { Limits } from "../../config/operator.ts";
@@ -7,7 +8,7 @@ import type { RemoteChart } from "../../model/release.ts";
 import { code } from "../../text/phrases.ts";
 import { ChartError } from "../errors.ts";
 import { cleanPath, type Tree } from "../git/tree.ts";
-import { placeholderKind } from "../text.ts";
+import { encryptionOf, placeholderKind } from "../text.ts";
 import { expandArchive, type Files } from "./archive.ts";
 import { Budget } from "./budget.ts";
 import { readFolder } from "./folder.ts";
@@ -123,7 +124,7 @@ export async function assembleChart(
     for (const [path, content] of unit.files) {
       if (path.startsWith("charts/")) continue;
       const placeholder = /^(values\.yaml|templates\/.*)$/.test(path) ? placeholderKind(content) : undefined;
-      if (placeholder && !(placeholder.includes("SOPS") && path.startsWith("templates/"))) {
+      if (placeholder && !(encryptionOf(content) === "SOPS" && path.startsWith("templates/"))) {
         throw new ChartError(`it is ${placeholder}`, { file: { path: cleanPath(unit.folder ?? prefix, path) } });
       }
       chart.files.set(prefix + path, content);

@@ -1,13 +1,19 @@
 import { gunzipSync } from "node:zlib";
 import * as z from "zod";
 import { type Limits, MIB } from "../../config/operator.ts";
-import { isMap, type JsonMap, textAt } from "../../kube/json.ts";
+import { mayNameCredential } from "../../kube/credential.ts";
+import type { Json } from "../../kube/json.ts";
+import { fingerprint, isMap, type JsonMap, leafHolds, leavesOf, textAt } from "../../kube/json.ts";
 import type { ManifestReader } from "../../kube/manifest.ts";
+import type { KubeObject } from "../../kube/object.ts";
+import { dataOf } from "../../kube/references.ts";
 import { coreRef } from "../../kube/workload.ts";
 import type { ReleaseName } from "../../model/deployers/deployer.ts";
+import { sketchOf } from "../../model/sketch.ts";
 import { valueLeaves } from "../../model/values-paths.ts";
 import { code } from "../../text/phrases.ts";
 import { errorCode, InputError, TransientError } from "../errors.ts";
+import type { UserValue } from "../state.ts";
 import { readObjects, requireObjects, type StoredRelease } from "../state.ts";
 import { Forbidden } from "./client.ts";
 import type { Cluster } from "./cluster.ts";
@@ -18,6 +24,7 @@ const revisionSchema = z.object({
 });
 const recordSchema = z.object({
   manifest: z.string().default(""),
+  info: z.object({ last_deployed: z.string().optional() }).optional(),
   hooks: z.array(z.object({ path: z.string(), manifest: z.string() })).nullish(),
   config: z.custom<JsonMap>(isMap).nullish(),
   apply_method: z.enum(["csa", "ssa"]).optional().catch(undefined),
@@ -61,6 +68,19 @@ async function readRecord(
   }
 }
 
+/** Whether a committed value equals one that a Secret holds is never told: that would let a writer guess at it. */
+function userValuesOf(config: JsonMap, objects: KubeObject[]): UserValue[] {
+  const secrets = objects.flatMap((object) => (object.kind === "Secret" ? Object.values(dataOf(object)) : []));
+  const isInSecret = (value: Json): boolean =>
+    [...leavesOf(value)].some((leaf) =>
+      secrets.some((secret) => leafHolds(secret, (text) => text.includes(String(leaf)))),
+    );
+  return Array.from(valueLeaves(config), ([path, value]) => {
+    const mayBeSecret = path.some(mayNameCredential) || isInSecret(value);
+    return { path, sketch: sketchOf(value), fingerprint: mayBeSecret ? undefined : fingerprint(value) };
+  });
+}
+
 /** The revision that `helm upgrade` would start from; undefined if the cluster has no such release. */
 export async function readStoredRelease(
   cluster: Cluster,
@@ -76,16 +96,19 @@ export async function readStoredRelease(
   const record = await readRecord(cluster, current, storageNamespace, limits);
   const { apply_method } = current === latest ? record : await readRecord(cluster, latest, storageNamespace, limits);
   const what = `revision ${current.metadata.labels.version} of ${code(name)}`;
-  const hooks = (record.hooks ?? []).map((hook) => `# Source: ${hook.path}\n${hook.manifest}\n`).join("---\n");
+  const hookManifest = (record.hooks ?? []).map((hook) => `# Source: ${hook.path}\n${hook.manifest}\n`).join("---\n");
+  const objects = requireObjects(readObjects(reader, record.manifest, namespace, what), what);
+  const hooks = readObjects(reader, hookManifest, namespace, what);
   return {
-    objects: requireObjects(readObjects(reader, record.manifest, namespace, what), what),
-    hooks: readObjects(reader, hooks, namespace, what),
+    objects,
+    hooks,
     revision: current.metadata.labels.version,
     latest: {
       revision: latest.metadata.labels.version,
       status: latest.metadata.labels.status,
       applyMethod: apply_method,
     },
-    userValuePaths: Array.from(valueLeaves(record.config ?? {}), ([path]) => path),
+    userValues: userValuesOf(record.config ?? {}, [...objects, ...hooks]),
+    deployedAt: record.info?.last_deployed,
   };
 }

@@ -92,6 +92,13 @@ export class GitStore {
     return time ? `${blame.slice(0, 7)} ${new Date(time * 1000).toISOString().slice(0, 10)}` : undefined;
   }
 
+  /** The newest commits that changed any of the paths on this branch, with their times in seconds. */
+  async changesTo(commit: string, paths: string[], most: number): Promise<{ commit: string; time: number }[]> {
+    const args = ["--literal-pathspecs", "log", "--first-parent", `-${most}`, "--format=%H %ct", commit, "--"];
+    const log = await this.run([...args, ...paths.map((path) => path || ".")], {}, [128]);
+    return [...log.matchAll(/^(\w+) (\d+)$/gm)].map(([, id = "", time]) => ({ commit: id, time: Number(time) }));
+  }
+
   remove(): void {
     removeFolder(this.folder);
   }

@@ -1,0 +1,29 @@
+// A stand-in takes the place of a value that only the deploy knows. It passes as a name, a label, a tag and a key.
+import { createHash } from "node:crypto";
+
+const STAND_IN = /supplied0[\da-f]{5}x/gi;
+/** Put before a stand-in where the chart must parse it as a version. */
+const AS_VERSION = "99.0.0+";
+
+export function standInFor(name: string): string {
+  return `supplied0${createHash("sha256").update(name).digest("hex").slice(0, 5)}x`;
+}
+
+export const standInsIn = (text: string): string[] => text.match(STAND_IN) ?? [];
+export const hasStandIn = (text: string): boolean => standInsIn(text).length > 0;
+
+/** What differs between a render with this and one with the first stand-ins depends on them. */
+export const withOtherStandIns = (text: string): string => text.replace(STAND_IN, "$&yz");
+
+export const withVersionStandIns = (text: string): string => text.replace(STAND_IN, `${AS_VERSION}$&`);
+
+/** For people to read. */
+export function withNamedStandIns(text: string): string {
+  return text.replace(STAND_IN, "(supplied)").replaceAll(`${AS_VERSION}(supplied)`, "(supplied)");
+}
+
+/** The text ahead of the first stand-in; empty if there is none. */
+export function beforeStandIn(text: string): string {
+  const named = withNamedStandIns(text);
+  return named.slice(0, Math.max(0, named.indexOf("(supplied)")));
+}
