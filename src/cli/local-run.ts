@@ -32,7 +32,7 @@ function stopOnSignals(): AbortSignal {
   return stop.signal;
 }
 
-function localAccess(repository: LocalRepository, base: string | undefined): GitAccess {
+export function localAccess(repository: LocalRepository, base: string | undefined): GitAccess {
   const { store } = repository;
   const treeAt = async ({ repository: other, ref }: RefName): Promise<Tree> => {
     if (other === undefined) return Tree.open(store, await repository.commit(ref));

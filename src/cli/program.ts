@@ -52,13 +52,7 @@ function withReleaseFlags(command: Command): Command {
     .option("--show-values", "print values and Helm's own errors; Secret data stays hidden");
 }
 
-export function buildProgram(): Command {
-  const program = new Command("chart-drift")
-    .description("Says what the next helm upgrade will really do.")
-    .version(manifest.version)
-    .exitOverride();
-  program.addHelpText("after", "\nExit status: 0 nothing blocks, 1 something blocks, 2 could not evaluate.");
-
+function addReviewCommands(program: Command): void {
   withReleaseFlags(
     program
       .command("check")
@@ -107,7 +101,9 @@ export function buildProgram(): Command {
   )
     .addHelpText("after", examples("explain DATABASE_URL", "explain image.tag --environment prod"))
     .action(async (name, flags) => (await import("./explain.ts")).explainCommand(name, flags));
+}
 
+function addStateCommands(program: Command): void {
   program
     .command("predict")
     .description("predict one upgrade from files")
@@ -133,6 +129,19 @@ export function buildProgram(): Command {
     .option("--settings <file>", "operator settings: limits")
     .addHelpText("after", examples("snapshot --release web -n shop -o state/web.json"))
     .action(async (flags) => (await import("./snapshot.ts")).snapshotCommand(flags));
+}
+
+function addSetUpCommands(program: Command): void {
+  program
+    .command("releases")
+    .description("list what a commit deploys, and what could not be followed")
+    .option("--repo <dir>", "the git repository", ".")
+    .option("--ref <ref>", "the commit to look at (default: the working tree)")
+    .option("--config <file>", "use this configuration in place of the repository's")
+    .option("--settings <file>", "operator settings: limits and chart repositories")
+    .addOption(format("text", "json"))
+    .addHelpText("after", examples("releases", "releases --ref origin/main --format json"))
+    .action(async (flags) => (await import("./releases.ts")).releasesCommand(flags));
 
   program
     .command("init")
@@ -151,5 +160,16 @@ export function buildProgram(): Command {
     .description("run the GitHub App")
     .addHelpText("after", "\nIt needs APP_ID, WEBHOOK_SECRET, and PRIVATE_KEY or PRIVATE_KEY_PATH in the environment.")
     .action(async () => (await import("../server/serve.ts")).serve());
+}
+
+export function buildProgram(): Command {
+  const program = new Command("chart-drift")
+    .description("Says what the next helm upgrade will really do.")
+    .version(manifest.version)
+    .exitOverride();
+  program.addHelpText("after", "\nExit status: 0 nothing blocks, 1 something blocks, 2 could not evaluate.");
+  addReviewCommands(program);
+  addStateCommands(program);
+  addSetUpCommands(program);
   return program;
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { parsePath } from "../kube/path.ts";
 import { parseConfigFile } from "./document.ts";
+import { placeholderFaults } from "./placeholders.ts";
 
 export const CONFIG_FILES = [".github/chart-drift.yml", ".github/chart-drift.yaml"] as const;
 
@@ -119,7 +120,10 @@ const releaseSchema = z
   })
   .refine((it) => !it.chart !== !it.from, "expected either chart or from")
   .refine((it) => !(it.environment && it.environments), "expected environment or environments, not both")
-  .refine((it) => !it.repository === !it.version, "repository and version go together");
+  .refine((it) => !it.repository === !it.version, "repository and version go together")
+  .superRefine((entry, context) => {
+    for (const { path, message } of placeholderFaults(entry)) context.addIssue({ code: "custom", path, message });
+  });
 
 const ignoreSchema = z.strictObject({
   rule: text,
@@ -153,6 +157,7 @@ const intentSchema = z
 
 export const repositoryConfigSchema = z.strictObject({
   releases: z.array(releaseSchema).optional().describe("Without it, releases are discovered"),
+  unrelated: texts.default([]).describe("Files and folders that are never an input of a deploy"),
   rules: z.partialRecord(z.enum(RULE_NAMES), z.enum(["error", "warning", "notice", "off"])).default({}),
   ignore: z.array(ignoreSchema).default([]),
   intent: z.array(intentSchema).default([]),

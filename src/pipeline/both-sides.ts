@@ -10,6 +10,7 @@ import { RenderError, renderRelease } from "../render/render.ts";
 import { ChartError, describeChartError, InputError, orChartError } from "../sources/errors.ts";
 import { suppliedPathsOf } from "../values/stand-ins.ts";
 import { learnSupplied, withSupplied } from "./learn-supplied.ts";
+import { withReusedValues } from "./reused-values.ts";
 import type { Run } from "./run.ts";
 import type { State } from "./state.ts";
 
@@ -42,9 +43,8 @@ function mayGetMoreValues({ source }: Release, error: ChartError): boolean {
 
 /** The failure that shows a value which the deploy must be passing already. */
 function oldDemand({ base, head }: Renders, release: Release, hasGuessed: boolean): ChartError | undefined {
-  if (base instanceof ChartError && base.wantsValues && (hasGuessed || head instanceof ChartError)) {
-    return mayGetMoreValues(release, base) ? base : undefined;
-  }
+  const isOnBothSides = base instanceof ChartError && base.wantsValues && (hasGuessed || head instanceof ChartError);
+  if (isOnBothSides && mayGetMoreValues(release, base)) return base;
   if (!(head instanceof ChartError) || !head.wantsValues) return undefined;
   const isNewGuess = !base && release.source.definition.by === "convention";
   return isNewGuess || hasUnknownLayers(head) ? head : undefined;
@@ -71,7 +71,12 @@ async function renderWith(render: (side: ReleaseAt) => Promise<Result>, sides: B
     baseFault = error;
     return new ChartError(error.message);
   };
-  const [base, head] = await Promise.all([sides.base && render(sides.base).catch(asChartError), render(sides.head)]);
+  const renderingBase = sides.base && render(sides.base).catch(asChartError);
+  const renderHead = async ({ tree, release }: ReleaseAt): Promise<Result> => {
+    const reusesValues = release.source.options.reuses !== "nothing";
+    return render({ tree, release: reusesValues ? withReusedValues(release, await renderingBase) : release });
+  };
+  const [base, head] = await Promise.all([renderingBase, renderHead(sides.head)]);
   return { base, head, baseFault };
 }
 

@@ -15,6 +15,7 @@ import { configuredReleases, namedPaths } from "./configured/extract.ts";
 import { discover, extractionContext } from "./discover.ts";
 import type { Extraction } from "./extractor.ts";
 import { extraction } from "./extractor.ts";
+import { isFixture } from "./fixtures.ts";
 
 /** Where a run takes its releases from. */
 export type ReleaseOrigin =
@@ -43,7 +44,11 @@ export interface Catalog extends Omit<Extraction, "releases"> {
   releases: Map<string, Release>;
   /** The releases were found without configuration. */
   isDiscovered: boolean;
+  isFixture(path: string): boolean;
 }
+
+const byKey = (releases: Release[]): Map<string, Release> =>
+  new Map(releases.map((release) => [releaseKey(release), release]));
 
 let lastConfig: { text: string; config: RepositoryConfig } | undefined;
 
@@ -82,13 +87,14 @@ export async function openCatalog(context: CatalogContext, tree: Tree): Promise<
     config: repositoryConfigSchema.parse({}),
     releases: new Map(),
     isDiscovered: false,
+    isFixture: (path) => isFixture(tree, namedPaths(catalog.config.releases ?? []), path),
   };
   try {
     const file = await readConfigFile(context.origin, tree);
     if (file) catalog.config = parseOnce(file);
     catalog.isDiscovered = context.origin.kind !== "flags" && !catalog.config.releases;
     const found = await releasesOf(context, catalog, file);
-    return { ...catalog, ...found, releases: new Map(found.releases.map((release) => [releaseKey(release), release])) };
+    return { ...catalog, ...found, releases: byKey(found.releases) };
   } catch (error) {
     if (error instanceof ConfigError || error instanceof InputError) return { ...catalog, fault: error };
     throw error;
@@ -129,4 +135,11 @@ export function chartFetcher(context: CatalogContext, trusted: Catalog): FetchCh
 export interface ReleaseAt {
   release: Release;
   tree: Tree;
+}
+
+/** What the commit would deploy if it had no configuration. */
+export async function discoveredIn(context: CatalogContext, catalog: Catalog): Promise<Catalog> {
+  if (catalog.isDiscovered) return catalog;
+  const found = await discover(extractionContext(context, catalog.charts, []));
+  return { ...catalog, ...found, isDiscovered: true, releases: byKey(found.releases) };
 }

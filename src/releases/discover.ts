@@ -10,8 +10,9 @@ import { combine } from "./extractor.ts";
 import { isFixture } from "./fixtures.ts";
 import { flux } from "./flux/extract.ts";
 import { helmfile } from "./helmfile/extract.ts";
+import { scripts } from "./scripts/extract.ts";
 
-const EXTRACTORS: Extractor[] = [argoCd, flux, helmfile];
+const EXTRACTORS: Extractor[] = [argoCd, flux, helmfile, scripts];
 const YAML_FILES = ["*.yaml", "*.yml", "*.gotmpl"];
 
 /** `named` are the patterns of the configuration. */

@@ -2,7 +2,7 @@ import { isMap } from "../kube/json.ts";
 import { parseYaml, YamlError } from "../kube/yaml.ts";
 import type { Release } from "../model/release.ts";
 import type { ExtractionContext, Extractor, Stated, Unfollowed } from "./extractor.ts";
-import { extraction } from "./extractor.ts";
+import { extraction, unfollowedFile } from "./extractor.ts";
 
 /** The documents of the candidate files, and those files of `looksLike` that cannot be parsed. */
 export async function statedDocuments(
@@ -20,7 +20,7 @@ export async function statedDocuments(
     } catch (error) {
       if (!(error instanceof YamlError)) throw error;
       const reason = text.includes("{{") ? "it is a template, which is not run" : error.message;
-      if (looksLike.test(text)) unfollowed.push({ path, reason });
+      if (looksLike.test(text)) unfollowed.push(unfollowedFile(path, reason));
     }
   }
   return { documents, unfollowed };
@@ -30,7 +30,11 @@ export async function statedDocuments(
 export function byDocument(
   marker: string,
   looksLike: RegExp,
-  follow: (stated: Stated, context: ExtractionContext, all: Stated[]) => Iterable<Release | Unfollowed>,
+  follow: (
+    stated: Stated,
+    context: ExtractionContext,
+    all: Stated[],
+  ) => Iterable<Release | Pick<Unfollowed, "path" | "reason">>,
 ): Extractor {
   return {
     marker,
@@ -38,7 +42,7 @@ export function byDocument(
       const { documents, unfollowed } = await statedDocuments(context, looksLike);
       const found = extraction({ unfollowed });
       for (const result of documents.flatMap((stated) => [...follow(stated, context, documents)])) {
-        if ("reason" in result) found.unfollowed.push(result);
+        if ("reason" in result) found.unfollowed.push(unfollowedFile(result.path, result.reason));
         else found.releases.push(result);
       }
       return found;

@@ -6,14 +6,18 @@ import type { Workshop } from "../render/engine.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
 import type { Tree } from "../sources/git/tree.ts";
 
-/** Something that may deploy a release, and that we cannot follow. A change to any of its inputs is unread. */
+/** Something that may deploy a release, and that we cannot follow. */
 export interface Unfollowed {
   path: string;
   reason: string;
-  /** The files and folders that it may read, beside `path`. */
-  inputs?: string[];
+  /** The files and folders whose every change is unread because of it. */
+  inputs: string[];
   /** The files and folders that lead to it. */
-  lineage?: string[];
+  lineage: string[];
+}
+
+export function unfollowedFile(path: string, reason: string, more: string[] = []): Unfollowed {
+  return { path, reason, inputs: [path, ...more], lineage: [path] };
 }
 
 /** Something that is deployed beside the releases. It was read, so only a change to its digest is unread. */

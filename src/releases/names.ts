@@ -22,3 +22,12 @@ export function splitReference(reference: string): { repository: string; name: s
   const slash = reference.lastIndexOf("/");
   return { repository: reference.slice(0, slash), name: reference.slice(slash + 1) };
 }
+
+export const isSharedLayer = (name: string): boolean => /^(common|base|defaults?|global|shared|values)$/.test(name);
+export const isSampleName = (name: string): boolean =>
+  /(^|[-_.])(schema|examples?|sample|template|lint|ci)($|[-_.])/.test(name);
+
+/** Whether the name of a values file may be that of an environment. */
+export function mayBeEnvironment(name: string): boolean {
+  return !isSampleName(name) && !/(^|[-_.])(secrets?|enc)($|[-_.])|^(Chart|values|common)$/.test(name);
+}

@@ -1,8 +1,10 @@
 import type { Redefinition, Release } from "../model/release.ts";
 import { chartFolderOf, chartKey } from "../model/release.ts";
 import { cleanPath } from "../sources/git/tree.ts";
+import { mayHoldSecrets } from "../values/files.ts";
 import type { Catalog } from "./catalog.ts";
-import { renderSettings, signatureOf } from "./signature.ts";
+import { renderSettings } from "./signature.ts";
+import { changeDetector } from "./touched.ts";
 
 /** One release on both sides. */
 export interface Pair {
@@ -40,9 +42,10 @@ function underPolicy(head: Release, base: Release | undefined): Release {
 /** A release that is new in name may still have its chart, and some of its values, on base. */
 function onBase(base: Catalog, release: Release): Release | undefined {
   if (!hasChartIn(base, release)) return undefined;
-  const values = release.source.values.map((layer) =>
-    layer.kind === "file" && !layer.at && !base.tree.find(layer.path) ? { ...layer, isOptional: true } : layer,
-  );
+  const values = release.source.values.map((layer) => {
+    const isNewFile = layer.kind === "file" && !layer.at && !base.tree.find(layer.path);
+    return isNewFile && !layer.isSecret && !mayHoldSecrets(layer.path) ? { ...layer, isOptional: true } : layer;
+  });
   return { ...release, source: { ...release.source, values } };
 }
 
@@ -79,25 +82,29 @@ function isHeirOf(old: Release, added: Release): boolean {
   return old.source.definition.file ? hasSameName(old, added) : chartKey(added) === chartKey(old);
 }
 
-export function pairReleases(base: Catalog, head: Catalog): Pairing {
+export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairing> {
   const pairing: Pairing = { pairs: [], redefined: [] };
-  const differs = (old: Release, next: Release): boolean => signatureOf(base, old) !== signatureOf(head, next);
+  const differs = changeDetector(base, head);
   const redefine = (release: Release, change: Redefinition["change"]): void => {
     pairing.redefined.push({ release, definition: { change, file: head.isDiscovered ? undefined : head.configFile } });
   };
-  const keepWatching = (old: Release): void => {
-    if (hasChartIn(head, old) && differs(old, old))
+  const keepWatching = async (old: Release): Promise<void> => {
+    if (hasChartIn(head, old) && (await differs(old, old)))
       pairing.pairs.push({ head: old, base: old, isTouched: true, isFormer: true });
   };
 
   const matches = predecessors(base, head);
   for (const [named, old] of matches) {
     const release = underPolicy(named, old);
-    pairing.pairs.push({ head: release, base: onBase(base, old ?? release), isTouched: !old || differs(old, release) });
+    pairing.pairs.push({
+      head: release,
+      base: onBase(base, old ?? release),
+      isTouched: !old || (await differs(old, release)),
+    });
     if (losesStateFile(base, head, named, old)) redefine(release, "unreadable");
     if (!old || !isPointedElsewhere(base, named, old)) continue;
     redefine(release, "moved");
-    keepWatching(old);
+    await keepWatching(old);
   }
 
   const matched = new Set(matches.values());
@@ -106,7 +113,7 @@ export function pairReleases(base: Catalog, head: Catalog): Pairing {
     if (base.isDiscovered && added.some((release) => isHeirOf(old, release))) continue;
     const isOnlyUnlisted = base.isDiscovered && !head.isDiscovered && hasChartIn(head, old);
     if (!head.fault && !isOnlyUnlisted) redefine(old, "dropped");
-    keepWatching(old);
+    await keepWatching(old);
   }
   return pairing;
 }

@@ -16,13 +16,11 @@ export function filesRendered({ charts }: Catalog, { source, policy }: Release):
   return charts.reach([chartFolderOf(source), ...files, policy.env?.schema].filter((path) => path !== undefined));
 }
 
-export function signatureOf(catalog: Catalog, release: Release): string {
+export function definitionSignature(release: Release): string {
   const { options, gaps, definition } = release.source;
-  return JSON.stringify([
-    renderSettings(release),
-    options,
-    gaps,
-    definition.digest,
-    [...filesRendered(catalog, release)],
-  ]);
+  return JSON.stringify([renderSettings(release), options, gaps, definition.digest]);
+}
+
+export function signatureOf(catalog: Catalog, release: Release): string {
+  return JSON.stringify([definitionSignature(release), [...filesRendered(catalog, release)]]);
 }

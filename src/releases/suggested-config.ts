@@ -1,23 +1,102 @@
+import { posix } from "node:path";
 import { Document } from "yaml";
+import { repositoryConfigSchema } from "../config/repository.ts";
 import { groupBy } from "../kube/json.ts";
-import type { Release } from "../model/release.ts";
-import { chartKey, releaseKey, valuesFilesOf } from "../model/release.ts";
+import type { Release, ReleaseId } from "../model/release.ts";
+import { chartKey, valuesFilesOf } from "../model/release.ts";
+import type { ChartIndex } from "../sources/chart/inputs.ts";
+import { cleanPath } from "../sources/git/tree.ts";
+import { isWithin } from "./accounting/unmodelled.ts";
+import type { Catalog } from "./catalog.ts";
+import { releasesOfEntry } from "./configured/entry.ts";
 
 const ADVICE = ` For each release, check its name and namespace, and say where it is deployed:
    deployed: { cluster: NAME }   a cluster that the operator has granted to this repository
    deployed: { file: PATH }      a snapshot, or the output of helm get manifest
    deployed: { ref: BRANCH }     the git ref that is deployed`;
 
-/** A configuration that stands for these discovered releases. */
-export function suggestedConfig(releases: Release[]): string {
-  // Another tool's file is named, not copied, so that the two cannot part.
-  const byFile = groupBy(releases, (release) => release.source.definition.file ?? releaseKey(release));
-  const entries = [...byFile.values()].map(([release]) => {
-    const { file } = release.source.definition;
-    const values = valuesFilesOf(release.source);
-    return file
-      ? { from: file }
-      : { ...release.id, chart: chartKey(release) || ".", values: values.length > 0 ? values : undefined };
+const MOST_PATHS_SPELLED_OUT = 3;
+
+interface ChartEntry extends Partial<ReleaseId> {
+  environments?: string[];
+  chart: string;
+  values?: string[];
+}
+
+/** Folders in place of their files, wherever a folder has several. */
+function fewestPaths(paths: string[]): string[] {
+  let places = [...new Set(paths)].sort();
+  for (let depth = Math.max(...places.map((path) => path.split("/").length)) - 1; depth > 0; depth--) {
+    if (places.length <= MOST_PATHS_SPELLED_OUT) break;
+    const byFolder = groupBy(places, (path) => path.split("/").slice(0, depth).join("/"));
+    places = [...byFolder].map(([folder, [first, other]]) => (other ? folder : first));
+  }
+  return places.filter(
+    (path) =>
+      !isWithin(
+        places.filter((other) => other !== path),
+        path,
+      ),
+  );
+}
+
+function spelledEntry(release: Release): ChartEntry {
+  const values = valuesFilesOf(release.source);
+  return { ...release.id, chart: chartKey(release) || ".", values: values.length > 0 ? values : undefined };
+}
+
+/** The release with placeholders for its name and environment. */
+function patternEntry(release: Release): ChartEntry {
+  const { name, environment } = release.id;
+  const generalise = (path: string): string => {
+    const steps = path
+      .split("/")
+      .map((step) => (step.replace(/\.ya?ml$/, "") === name ? step.replace(name, "{name}") : step));
+    const general = steps.join("/");
+    if (!environment) return general;
+    const lastWord = new RegExp(`^(.*(?:^|[/._-]))${environment.replace(/\W/g, "\\$&")}(?=[/._-])`);
+    return general.replace(lastWord, "$1{environment}");
+  };
+  const { chart, values, namespace } = spelledEntry(release);
+  const pattern = posix.basename(chart) === name ? cleanPath(chart, "../{name}") : chart;
+  return { name: pattern === chart ? name : undefined, namespace, chart: pattern, values: values?.map(generalise) };
+}
+
+const describe = (release: Release): string => JSON.stringify(spelledEntry(release));
+
+/** The first of the entries that stands for exactly these releases. */
+function exactEntry(entries: ChartEntry[], releases: Release[], charts: ChartIndex): ChartEntry | undefined {
+  const wanted = releases.map(describe).sort().join();
+  const chartNames = new Set(charts.folders.map((folder) => posix.basename(folder)));
+  return entries.find((entry) => {
+    const [parsed] = repositoryConfigSchema.safeParse({ releases: [entry] }).data?.releases ?? [];
+    return parsed && releasesOfEntry(parsed, charts, chartNames).map(describe).sort().join() === wanted;
   });
-  return Object.assign(new Document({ releases: entries }), { commentBefore: ADVICE }).toString();
+}
+
+function entriesFor(releases: [Release, ...Release[]], charts: ChartIndex): ChartEntry[] {
+  const [first, other] = releases;
+  if (!other) return [spelledEntry(first)];
+  const pattern = patternEntry(first);
+  const environments = [...new Set(releases.flatMap(({ id }) => id.environment ?? []))];
+  const byChart = [...groupBy(releases, chartKey).values()];
+  const general = byChart.length > 1 ? pattern : { ...pattern, name: first.id.name, chart: chartKey(first) || "." };
+  const exact = exactEntry([general, { ...general, environments }], releases, charts);
+  if (exact) return [exact];
+  return byChart.length > 1 ? byChart.flatMap((some) => entriesFor(some, charts)) : releases.map(spelledEntry);
+}
+
+/** A configuration that stands for the discovered releases. */
+export function suggestedConfig({ releases, charts }: Pick<Catalog, "releases" | "charts">): string {
+  // What a parent chart renders follows from the parent.
+  const roots = [...releases.values()].filter(({ source }) => source.definition.parent === undefined);
+  // Another tool's files are named, not copied, so that the two cannot part.
+  const defined = roots.flatMap(({ source: { definition } }) => (definition.file ? (definition.lineage[0] ?? []) : []));
+  const [only, ...more] = defined.length > 0 ? fewestPaths(defined) : [];
+  const from = only === undefined ? [] : [{ from: more.length > 0 ? [only, ...more] : only }];
+  const guessed = roots.filter(({ source }) => !source.definition.file);
+  const alike = groupBy(guessed, (release) => JSON.stringify(patternEntry(release)));
+  const entries = [...from, ...[...alike.values()].flatMap((group) => entriesFor(group, charts))];
+  const document = new Document({ releases: entries }, { aliasDuplicateObjects: false });
+  return Object.assign(document, { commentBefore: ADVICE }).toString();
 }

@@ -1,6 +1,7 @@
 import type { ChangeClass, RuleName } from "../config/repository.ts";
 import type { FileLine } from "../model/file-line.ts";
 import type { Unchecked } from "../model/unchecked.ts";
+import type { Unread } from "../model/unread.ts";
 import type { Severity } from "../rules/rule.ts";
 
 export type Origin = "introduced" | "existing" | "resolved";
@@ -46,14 +47,6 @@ export interface Problem extends Scope {
 }
 
 export interface NotChecked extends Scope, Unchecked {}
-
-/** A changed file that may alter a deploy, and that no reviewed release accounts for. */
-export interface Unread {
-  path: string;
-  reason: string;
-  /** The line of configuration that would settle it. */
-  settleWith: string;
-}
 
 export interface Receipt {
   chart: { name: string; version: string };

@@ -3,7 +3,7 @@ import { groupBy } from "../kube/json.ts";
 import { releaseTitle } from "../model/release.ts";
 import { code, count, listed } from "../text/phrases.ts";
 import { type Block, fold, type Item, type Tone } from "./blocks.ts";
-import type { ReviewReport } from "./report.ts";
+import type { NotChecked, ReviewReport } from "./report.ts";
 import { blocks, type Finding, isIncomplete } from "./report.ts";
 import { type Row, rowsOf } from "./rows.ts";
 import {
@@ -85,6 +85,33 @@ function rowItem({ id, findings }: Row, report: ReviewReport, { commands }: Layo
   };
 }
 
+/** One row for each reason. */
+function unreadItems({ unread }: ReviewReport): Item[] {
+  return [...groupBy(unread, ({ reason }) => reason)].map(([reason, files]) => ({
+    tone: "waiting",
+    label: "Not read",
+    text: `${listed(files.map(({ path }) => code(path)))}: ${reason}.`,
+    lines: [["To settle it:", code(files[0].settleWith)]],
+  }));
+}
+
+const MOST_GAPS_ON_TOP = 5;
+
+/** What keeps the check from being green stands at the top, as far as there is room. */
+function gapItems(report: ReviewReport): { top: Item[]; folded: Item[]; notChecked: NotChecked[] } {
+  const decisive =
+    report.conclusion === "neutral" ? report.notChecked.filter(({ rulesOutSuccess }) => rulesOutSuccess) : [];
+  const unchecked = uncheckedItems(decisive, report).map(
+    (item): Item => ({ ...item, tone: "waiting", label: ["Not checked", item.label].filter(Boolean).join(" · ") }),
+  );
+  const all = [...unreadItems(report), ...unchecked];
+  return {
+    top: all.slice(0, MOST_GAPS_ON_TOP),
+    folded: all.slice(MOST_GAPS_ON_TOP),
+    notChecked: report.notChecked.filter((entry) => !decisive.includes(entry)),
+  };
+}
+
 function proofs(report: ReviewReport): Block[] {
   const items = CHANGE_CLASSES.flatMap((name): Item[] => {
     const fields = report.releases.flatMap(({ classes }) => classes?.[name] ?? []);
@@ -121,10 +148,12 @@ export function layoutReview(report: ReviewReport, options: LayoutOptions): Bloc
   const folded = (title: string, found: Item[]): Block[] =>
     fold(`${title} (${found.length})`, [limitedList(found, room)]);
   const waiting = uncheckedItems(report.waiting, report).map((item): Item => ({ ...item, tone: "waiting" }));
+  const gaps = gapItems(report);
   const top = [
     ...problemItems(report, options),
     ...waiting,
     ...items((finding) => isOpen(finding) && finding.severity !== "notice"),
+    ...gaps.top,
     ...items(({ acknowledged }) => acknowledged !== undefined),
   ];
   const { text, tone } = verdictOf(report);
@@ -141,6 +170,7 @@ export function layoutReview(report: ReviewReport, options: LayoutOptions): Bloc
   return [
     { type: "heading", text: `Chart Drift · ${text}`, tone },
     ...(top.length > 0 ? [limitedList(top, { ...room, rows: Math.max(room.rows, 3) })] : []),
+    ...folded("More that was not read or checked", gaps.folded),
     ...folded(
       "Notices",
       items((finding) => isOpen(finding) && finding.severity === "notice"),
@@ -155,7 +185,7 @@ export function layoutReview(report: ReviewReport, options: LayoutOptions): Bloc
     ),
     ...proofs(report),
     ...diffs(report, room),
-    ...caveats(report, room),
+    ...caveats({ ...report, notChecked: gaps.notChecked }, room),
     ...fold("Configuration to paste", config.length > 0 ? offer : [], true),
     ...footer(report, options),
   ];

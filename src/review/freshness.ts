@@ -42,7 +42,7 @@ function basisOf(catalog: Catalog, touched: Release[]): string {
 export async function isStale(run: Run, baseTip: string, headCommit: string, cause: StaleCause): Promise<boolean> {
   if ("reviewedBase" in cause && cause.reviewedBase === baseTip) return false;
   const { base, head, policy } = await openComparison(run, baseTip, headCommit);
-  const touched = pairReleases(base, head).pairs.flatMap((pair) => (pair.isTouched ? pair.head : []));
+  const touched = (await pairReleases(base, head)).pairs.flatMap((pair) => (pair.isTouched ? pair.head : []));
   if ("watches" in cause)
     return [...policy.releases.values()].some((release) => takesStateFrom(cause.watches, release));
   if ("branch" in cause) return touched.some((release) => takesStateFrom(cause.branch, release));

@@ -1,7 +1,6 @@
 // What is wrong with, or only guessed about, the two commits as a whole.
 
 import { chartFolderOf, chartKey, releaseKey, valuesFilesOf } from "../model/release.ts";
-import { passedOver } from "../model/unchecked.ts";
 import { problemFrom } from "../pipeline/problems.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import type { Pair } from "../releases/pairing.ts";
@@ -51,15 +50,13 @@ export function overviewOf(
   comparison: Comparison,
   touched: Pair[],
 ): Pick<ReviewReport, "errors" | "notChecked" | "notes" | "suggestedConfig"> {
-  const { base, head, policy, conflicted } = comparison;
+  const { head, policy, conflicted } = comparison;
   const isGuessing = head.isDiscovered && touched.length > 0;
-  const unfollowed = head.unfollowed
-    .filter(({ path }) => base.tree.file(path)?.id !== head.tree.file(path)?.id)
-    .map(({ path, reason }) => passedOver(`${code(path)} changed, but ${reason}`));
+
   return {
     errors: [...configurationProblems(comparison), ...missingCharts(comparison, touched)],
-    notChecked: [...(touched.length > 0 ? idleIntents(policy) : []), ...(conflicted ? [CONFLICT] : []), ...unfollowed],
+    notChecked: [...(touched.length > 0 ? idleIntents(policy) : []), ...(conflicted ? [CONFLICT] : [])],
     notes: isGuessing ? [guessNote(touched)] : [],
-    suggestedConfig: isGuessing ? suggestedConfig([...head.releases.values()]) : undefined,
+    suggestedConfig: isGuessing ? suggestedConfig(head) : undefined,
   };
 }

@@ -7,6 +7,7 @@ import { applyPolicy, withoutRepeats } from "../pipeline/policy.ts";
 import { problemFrom, scopeOf } from "../pipeline/problems.ts";
 import type { Run } from "../pipeline/run.ts";
 import { isSelected, RELEASES_AT_ONCE } from "../pipeline/run.ts";
+import { unreadFiles } from "../releases/accounting/account.ts";
 import type { Pair, Pairing } from "../releases/pairing.ts";
 import { pairReleases } from "../releases/pairing.ts";
 import type { Acknowledgement, NotChecked, Problem, ReviewReport } from "../report/report.ts";
@@ -101,10 +102,16 @@ function acknowledge(
 export async function review(run: Run, request: ReviewRequest): Promise<Review> {
   const comparison = await openComparison(run, request.baseTip, request.headCommit);
   requireNamedRelease(run, comparison);
-  const pairing = pairReleases(comparison.base, comparison.head);
+  const pairing = await pairReleases(comparison.base, comparison.head);
   const pairs = selectedPairs(run, pairing, request.everything);
   const touched = pairs.filter(({ isTouched }) => isTouched);
   const overview = overviewOf(comparison, touched);
+  const { unrelated } = comparison.policy.config;
+  const unread = await unreadFiles(run, {
+    ...comparison,
+    unrelated,
+    isSelected: (release) => isSelected(run, release),
+  });
 
   // The receipt needs Helm's version, and the other core is idle while the stored release is parsed.
   if (touched.length > 0)
@@ -135,6 +142,7 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
     ...emptyReport("review"),
     commits: { base: request.baseTip, head: request.headCommit },
     findings: policed.findings,
+    unread,
     errors: [...overview.errors, ...attempts.flatMap(({ review, problem }) => problem ?? review?.problems ?? [])],
     notChecked: withoutRepeats([...notChecked, ...fleets.notChecked]),
     waiting: attempts.flatMap(({ waiting }) => waiting ?? []),

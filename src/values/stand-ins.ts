@@ -14,14 +14,14 @@ import type { LayeredValues, StandIns, ValuesFile } from "./layer.ts";
 
 type Turn = "first" | "second";
 
-function valueOf(sketch: Sketch, name: string, turn: Turn): Json {
-  if (Array.isArray(sketch)) return sketch.map((item, index) => valueOf(item, `${name}[${index}]`, turn));
+function standInValue(sketch: Sketch, name: string, turn: Turn): Json {
+  if (Array.isArray(sketch)) return sketch.map((item, index) => standInValue(item, `${name}[${index}]`, turn));
   if (sketch === "text") return turn === "first" ? standInFor(name) : withOtherStandIns(standInFor(name));
   // Small, since a chart may count up to it.
   if (sketch === "number") return turn === "first" ? 2 : 3;
   if (sketch === "flag") return turn === "first";
   if (sketch === null || typeof sketch !== "object") return sketch;
-  const entries = Object.entries(sketch).map(([key, child]) => [key, valueOf(child, `${name}.${key}`, turn)]);
+  const entries = Object.entries(sketch).map(([key, child]) => [key, standInValue(child, `${name}.${key}`, turn)]);
   return newMap(Object.fromEntries(entries));
 }
 
@@ -39,7 +39,7 @@ export interface StandInValue extends Pick<SuppliedValue, "path" | "sample"> {
 export function standInLayer(values: StandInValue[]): { content: Buffer; standIns: StandIns } {
   const contentFor = (turn: Turn): Buffer => {
     const layers = values.map(({ path, sample, sketch, name }) => {
-      if (sample === undefined) return nestedValue(path, valueOf(sketch, name, turn));
+      if (sample === undefined) return nestedValue(path, standInValue(sketch, name, turn));
       return nestedValue(path, turn === "first" ? sample : otherSample(sample));
     });
     return Buffer.from(JSON.stringify(layers.reduce(mergeValues, newMap())));

@@ -9,7 +9,8 @@ import { cleanPath, type Tree } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
 import { discover } from "../discover.ts";
 import type { Extraction, ExtractionContext } from "../extractor.ts";
-import { extraction } from "../extractor.ts";
+import { scripts } from "../scripts/extract.ts";
+import { withItsCommand } from "./commands.ts";
 import { releasesOfEntry, withEntry } from "./entry.ts";
 import { fill } from "./patterns.ts";
 
@@ -45,7 +46,8 @@ export async function configuredReleases(
   file: NamedText,
 ): Promise<Extraction> {
   const { charts, tree } = context;
-  const discovered = entries.some(({ from }) => from) ? await discover(context) : extraction();
+  const discovered = await (entries.some(({ from }) => from) ? discover(context) : scripts.extract(context));
+  const scripted = discovered.releases.filter(({ source }) => source.definition.by === "script");
   const otherNames = new Set([
     ...charts.folders.map((folder) => posix.basename(folder)),
     ...entries.flatMap(({ name }) => name ?? []),
@@ -55,7 +57,7 @@ export async function configuredReleases(
     const fault = (problem: string): ConfigError =>
       new ConfigError(file.name, lineOfSetting(file.text, ["releases", index]), problem);
     const expanded = entry.from ? adopted(entry, discovered, tree) : releasesOfEntry(entry, charts, otherNames);
-    const isUnfollowed = discovered.unfollowed.some(({ path, lineage = [] }) => leadsFrom(entry, [...lineage, path]));
+    const isUnfollowed = discovered.unfollowed.some(({ lineage }) => leadsFrom(entry, lineage));
     if (expanded.length === 0 && !isUnfollowed) {
       throw fault(`the entry for ${code(entry.from?.join(", ") ?? entry.chart ?? "")} matches no release`);
     }
@@ -65,8 +67,13 @@ export async function configuredReleases(
           `the configuration names ${code(releaseTitle(release.id))} twice; give each an \`environment\` of its own`,
         );
       }
-      releases.set(releaseKey(release), release);
+      releases.set(releaseKey(release), withItsCommand(release, scripted));
     }
   }
-  return { ...discovered, releases: [...releases.values()] };
+  const isNamed = ({ lineage }: { lineage: string[] }): boolean => entries.some((entry) => leadsFrom(entry, lineage));
+  return {
+    releases: [...releases.values()],
+    unfollowed: discovered.unfollowed.filter(isNamed),
+    unmodelled: discovered.unmodelled.filter(isNamed),
+  };
 }

@@ -1,16 +1,12 @@
 import { posix } from "node:path";
-import pMap from "p-map";
 import { groupBy } from "../../kube/json.ts";
 import type { Release } from "../../model/release.ts";
-import { chartKey, newRelease } from "../../model/release.ts";
+import { chartKey, newRelease, valuesFilesOf } from "../../model/release.ts";
 import type { ExtractionContext } from "../extractor.ts";
-import { releaseNameFor } from "../names.ts";
+import { isSharedLayer, mayBeEnvironment, releaseNameFor } from "../names.ts";
 import { ChartKeys } from "./chart-keys.ts";
 import type { EnvironmentFile } from "./values-files.ts";
 import { environmentFiles } from "./values-files.ts";
-
-const SHARED = /^(common|base|defaults?|global|shared|values)$/;
-const NO_ENVIRONMENT = /(^|[-_.])(schema|examples?|sample|template|lint|ci|secrets?|enc)($|[-_.])/;
 
 /** The charts that can be installed: neither fixtures, nor libraries, nor vendored subcharts. */
 export function installableCharts({ charts, isFixture }: Pick<ExtractionContext, "charts" | "isFixture">): string[] {
@@ -24,8 +20,10 @@ export function installableCharts({ charts, isFixture }: Pick<ExtractionContext,
 
 /** One release for each environment that the files suggest; else one with the chart's defaults. */
 function releasesWith(chart: string, chartName: string, found: EnvironmentFile[]): Release[] {
-  const files = found.filter(({ environment }) => !NO_ENVIRONMENT.test(environment));
-  const shared = files.filter(({ environment }) => SHARED.test(environment));
+  const isShared = ({ environment }: EnvironmentFile): boolean => isSharedLayer(environment);
+  const files = found.filter((file) => isShared(file) || mayBeEnvironment(file.environment));
+
+  const shared = files.filter(isShared);
   const specific = files.filter((file) => !shared.includes(file));
   const release = (layers: EnvironmentFile[], environment?: string): Release =>
     newRelease({
@@ -57,9 +55,21 @@ export function guesser(context: ExtractionContext): (chart: string) => Promise<
   };
 }
 
-/** Releases for the charts that no definition deploys. */
+/** Releases for the charts that no definition deploys. A script may well deploy only some of a chart's environments. */
 export async function conventionalReleases(context: ExtractionContext, defined: Release[]): Promise<Release[]> {
-  const claimed = new Set(defined.map(chartKey));
-  const unclaimed = installableCharts(context).filter((chart) => !claimed.has(chart));
-  return (await pMap(unclaimed, guesser(context), { concurrency: 1 })).flat();
+  const byChart = groupBy(defined, chartKey);
+  const namedFiles = new Set(defined.flatMap(({ source }) => valuesFilesOf(source)));
+  const isLeftOut = ({ source }: Release): boolean => {
+    const ownFile = valuesFilesOf(source).at(-1);
+    return ownFile !== undefined && !namedFiles.has(ownFile);
+  };
+  const guess = guesser(context);
+  const releases: Release[] = [];
+  for (const chart of installableCharts(context)) {
+    const claims = byChart.get(chart);
+    if (!claims) releases.push(...(await guess(chart)));
+    else if (claims.every(({ source }) => source.definition.by === "script"))
+      releases.push(...(await guess(chart)).filter(isLeftOut));
+  }
+  return releases;
 }

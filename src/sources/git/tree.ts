@@ -118,7 +118,7 @@ export class Tree {
     return [...new Set([...onlyIn(this, other), ...onlyIn(other, this)].map(({ path }) => path))];
   }
 
-  linksBelow(folder: Entry): string[] {
+  linksBelow(folder: Pick<Entry, "path">): string[] {
     return [...this.#links.keys()].filter((path) => folder.path === "" || path.startsWith(`${folder.path}/`));
   }
 

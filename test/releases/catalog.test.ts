@@ -65,11 +65,11 @@ describe("discovery", () => {
     const set = (name) => ({ "apps.yaml": manifest(object("argoproj.io/v1alpha1", "ApplicationSet", name)) });
     expect(await check(set("a"), set("b"))).toMatchObject({
       conclusion: "neutral",
-      unchecked: expect.stringContaining("generators are not run"),
+      unread: [{ path: "apps.yaml", reason: expect.stringContaining("ApplicationSet") }],
     });
   });
 
-  test("a chart that has always demanded values is not checked, but a new demand is an error", async () => {
+  test("a chart that has always demanded values blocks nothing, but a new demand is an error", async () => {
     const demanding = chart(configMap({ A: "{{ required `needed` .Values.a }}" }));
     const result = await check(demanding, { "chart/values.yaml": "b: 1" });
     expect(result).toMatchObject({

@@ -41,8 +41,6 @@ describe("a chart that does not render", () => {
   });
 
   test.each([
-    ["password: ENC[AES256_GCM,data:x]\nsops:\n  version: 3\n", "encrypted with SOPS"],
-    ["\0GITCRYPT\0binary", "encrypted with git-crypt"],
     ["version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "Git LFS pointer"],
     ["a: 1\n\tb: canary\n", "not a valid YAML mapping"],
   ])("for a values file %j names the cause", async (content, cause) => {

@@ -1,0 +1,39 @@
+// Changed files that a definition names or holds, and that we do not model.
+
+import type { Release } from "../../model/release.ts";
+import type { Unread } from "../../model/unread.ts";
+import type { Extraction, Unmodelled } from "../extractor.ts";
+import { asUnrelated } from "./settle-with.ts";
+
+/** What can be found in one commit, whether or not its configuration names it. */
+export type Findings = Pick<Extraction, "unfollowed" | "unmodelled"> & { releases: Release[] };
+
+function* unreadUnder(changed: string[], inputs: string[], reason: string): Generator<Unread> {
+  if (inputs.length === 0) return;
+  for (const path of changed) if (isWithin(inputs, path)) yield { path, reason, settleWith: asUnrelated(path) };
+}
+
+/** Whether the path is one of these, or lies in one. */
+export function isWithin(places: string[], path: string): boolean {
+  return places.some((place) => place === path || place === "" || path.startsWith(`${place}/`));
+}
+
+function* changedBeside(changed: string[], base: Unmodelled[], head: Unmodelled[]): Generator<Unread> {
+  const stamp = ({ key, digest }: Unmodelled): string => `${key} ${digest}`;
+  const onlyIn = (side: Unmodelled[], other: Unmodelled[]): Unmodelled[] => {
+    const others = new Set(other.map(stamp));
+    return side.filter((it) => !others.has(stamp(it)));
+  };
+  for (const { path, inputs, reason } of [...onlyIn(head, base), ...onlyIn(base, head)]) {
+    yield* unreadUnder(changed, changed.includes(path) ? [path] : inputs, reason);
+  }
+}
+
+export function* unmodelledChanges(changed: string[], base: Findings, head: Findings): Generator<Unread> {
+  for (const { releases, unfollowed } of [head, base]) {
+    for (const { paths, reason } of releases.flatMap(({ source }) => source.gaps))
+      yield* unreadUnder(changed, paths, reason);
+    for (const { inputs, reason } of unfollowed) yield* unreadUnder(changed, inputs, reason);
+  }
+  yield* changedBeside(changed, base.unmodelled, head.unmodelled);
+}

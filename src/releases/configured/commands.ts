@@ -1,0 +1,43 @@
+// A configured release may be deployed by a command that we can read. That tells what the deploy supplies.
+
+import { assignedPaths, keysOfPath } from "../../model/assignment.ts";
+import { deployerOf } from "../../model/deployers/registry.ts";
+import type { Release } from "../../model/release.ts";
+import { chartKey, valuesFilesOf } from "../../model/release.ts";
+import { startsWithPath } from "../../model/values-paths.ts";
+
+/** The command's release, if it is clear which one deploys this. */
+function commandFor(release: Release, scripted: Release[]): Release | undefined {
+  const files = valuesFilesOf(release.source).join();
+  const fitting = scripted.filter(
+    (other) => chartKey(other) === chartKey(release) && valuesFilesOf(other.source).join() === files,
+  );
+  const tests: ((other: Release) => boolean)[] = [
+    ({ id }) => id.name === release.id.name && id.namespace === release.id.namespace,
+    ({ id }) => id.name === release.id.name && id.namespace === "default",
+    () => fitting.length === 1,
+  ];
+  return tests.map((test) => fitting.find(test)).find(Boolean);
+}
+
+export function withItsCommand(release: Release, scripted: Release[]): Release {
+  const isPlain = release.source.definition.by === "configuration" && deployerOf(release).runsByHand;
+  const command = isPlain ? commandFor(release, scripted) : undefined;
+  if (!command) return release;
+  const { source } = release;
+  const stated = [...source.set.flatMap(assignedPaths).map(keysOfPath), ...source.supplied.map(({ path }) => path)];
+  const isOpen = (path: string[]): boolean => !stated.some((other) => startsWithPath(path, other));
+  return {
+    ...release,
+    source: {
+      ...source,
+      definition: { ...source.definition, digest: command.source.definition.digest },
+      values: [...source.values, ...command.source.values.filter(({ kind }) => kind === "unknown")],
+      set: [...command.source.set.filter((it) => assignedPaths(it).map(keysOfPath).every(isOpen)), ...source.set],
+      supplied: [...command.source.supplied.filter(({ path }) => isOpen(path)), ...source.supplied],
+      options: command.source.options,
+      gaps: command.source.gaps,
+    },
+    inputs: [...new Set([...release.inputs, ...command.inputs])],
+  };
+}

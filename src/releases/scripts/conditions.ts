@@ -1,0 +1,60 @@
+import type { TestExpression } from "unbash";
+import type { Tree } from "../../sources/git/tree.ts";
+import { isKnown, repositoryPath } from "./unknowns.ts";
+import { expandText } from "./words.ts";
+import type { Branches, World } from "./world.ts";
+import { whetherEqual } from "./world.ts";
+
+const negated = ({ yes, no }: Branches): Branches => ({ yes: no, no: yes });
+
+/** The worlds in which `test` with these words holds, and those in which it does not. */
+export function testWords(words: string[], world: World, tree: Tree): Branches {
+  const [first = "", second = "", third = ""] = words;
+  if (first === "!") return negated(testWords(words.slice(1), world, tree));
+  if (words.length === 3 && /^(==?|!=)$/.test(second)) {
+    const branches = isKnown(third) ? whetherEqual(world, first, third) : whetherEqual(world, third, first);
+    return second === "!=" ? negated(branches) : branches;
+  }
+  if (words.length === 2 && first === "-z") return whetherEqual(world, second, "");
+  if (words.length === 2 && first === "-n") return negated(whetherEqual(world, second, ""));
+  const path = words.length === 2 && /^-[fdesr]$/.test(first) ? repositoryPath(world.folder, second) : undefined;
+  // A file that the repository lacks may be made by the deploy.
+  if (path !== undefined && isKnown(path) && tree.find(path)) return { yes: [world], no: [] };
+  return { yes: [world], no: [world] };
+}
+
+/** The same for `[[ … ]]`. */
+export function testExpression(test: TestExpression, world: World, tree: Tree): Branches {
+  switch (test.type) {
+    case "TestUnary":
+      return testWords([test.operator, expandText(test.operand, world)], world, tree);
+    case "TestBinary":
+      return testWords([expandText(test.left, world), test.operator, expandText(test.right, world)], world, tree);
+    case "TestGroup":
+      return testExpression(test.expression, world, tree);
+    case "TestNot":
+      return negated(testExpression(test.operand, world, tree));
+    case "TestLogical": {
+      const steps = test.operands.map((operand) => (from: World) => testExpression(operand, from, tree));
+      return chain(
+        world,
+        steps,
+        steps.map(() => test.operator),
+      );
+    }
+  }
+}
+
+/** Runs `a && b || c`. `operators[0]` stands between the first two steps. */
+export function chain(world: World, steps: ((world: World) => Branches)[], operators: readonly string[]): Branches {
+  let branches: Branches = { yes: [world], no: [] };
+  for (const [index, step] of steps.entries()) {
+    const isOr = operators[index - 1] === "||";
+    const results = (isOr ? branches.no : branches.yes).map(step);
+    branches = {
+      yes: [...results.flatMap(({ yes }) => yes), ...(isOr ? branches.yes : [])],
+      no: [...results.flatMap(({ no }) => no), ...(isOr ? [] : branches.no)],
+    };
+  }
+  return branches;
+}

@@ -1,0 +1,76 @@
+import type { DeployOptions } from "../../model/options.ts";
+import { PLAIN_UPGRADE } from "../../model/options.ts";
+import type { Gap } from "../../model/release.ts";
+import { repositoryPath } from "./unknowns.ts";
+
+/** A `helm upgrade` or `helm install`, whose words may hold unknowns. */
+export interface HelmCommand {
+  /** The release and the chart, and any variable that stands for further arguments. */
+  operands: string[];
+  /** Each flag by its long name, in order. A switch has the value `true`. */
+  flags: [name: string, value: string][];
+}
+
+const SHORT_FLAGS: Record<string, string> = { f: "values", n: "namespace", i: "install", o: "output", l: "labels" };
+const TAKES_VALUE =
+  /^(values|namespace|set(-string|-json|-file|-literal)?|version|repo|timeout|history-max|description|output|labels|post-renderer(-args)?|kube-(context|apiserver|token|as-user|as-group|ca-file|tls-server-name)|kubeconfig|username|password|(ca|cert|key)-file|keyring|name(-template)?|registry-config|repository-(cache|config)|burst-limit|qps|tiller-namespace)$/;
+
+/** Undefined for any other command, and for a dry run. */
+export function parseHelmCommand(words: string[]): HelmCommand | undefined {
+  const operands: string[] = [];
+  const flags: HelmCommand["flags"] = [];
+  const rest = [...words];
+  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+    const [, long, short, attached] = /^(?:--([\w-]+)|-(\w))(?:=?(.+))?$/s.exec(word) ?? [];
+    const name = long ?? (short && (SHORT_FLAGS[short] ?? short));
+    if (name) flags.push([name, attached ?? (TAKES_VALUE.test(name) ? (rest.shift() ?? "") : "true")]);
+    else if (word !== "") operands.push(word);
+  }
+  // The helm-secrets plugin wraps the same commands.
+  const [verb, ...names] = operands[0] === "secrets" ? operands.slice(1) : operands;
+  const isDryRun = flags.some(([name, value]) => name === "dry-run" && value !== "none");
+  return (verb === "upgrade" || verb === "install") && !isDryRun ? { operands: names, flags } : undefined;
+}
+
+export const flagOf = ({ flags }: HelmCommand, name: string): string | undefined =>
+  flags.findLast(([it]) => it === name)?.[1];
+
+const isOn = (command: HelmCommand, name: string): boolean => (flagOf(command, name) ?? "false") !== "false";
+
+function applyOf(command: HelmCommand): DeployOptions["apply"] {
+  const serverSide = flagOf(command, "server-side");
+  if (serverSide === "false") return "client";
+  if (isOn(command, "force-conflicts")) return "server-force";
+  return serverSide === "true" ? "server" : "recorded";
+}
+
+function reuseOf(command: HelmCommand): DeployOptions["reuses"] {
+  if (isOn(command, "reset-values")) return "nothing";
+  if (isOn(command, "reuse-values")) return "values-and-defaults";
+  return isOn(command, "reset-then-reuse-values") ? "values" : "nothing";
+}
+
+export function optionsOfCommand(command: HelmCommand): DeployOptions {
+  return {
+    ...PLAIN_UPGRADE,
+    apply: applyOf(command),
+    ownership: isOn(command, "take-ownership") ? "takes" : "usual",
+    reuses: reuseOf(command),
+    skipsSchema: isOn(command, "skip-schema-validation"),
+    skipsHooks: isOn(command, "no-hooks"),
+  };
+}
+
+const NOT_MODELLED: Record<string, string> = {
+  "post-renderer": "its `--post-renderer` is not run",
+  force: "`--force` replaces objects, which is not modelled",
+  "force-replace": "`--force-replace` replaces objects, which is not modelled",
+};
+
+export function gapsOfCommand(command: HelmCommand, folder: string): Gap[] {
+  return Object.entries(NOT_MODELLED).flatMap(([name, reason]) => {
+    if (!isOn(command, name)) return [];
+    const program = name === "post-renderer" ? repositoryPath(folder, flagOf(command, name) ?? "") : undefined;
+    return { reason, paths: program ? [program] : [] };
+  });
+}

@@ -1,0 +1,101 @@
+// Reads the scripts, Makefiles and CI files that call Helm, or that lead to one that does.
+
+import { posix } from "node:path";
+import { matchesName } from "../../config/glob.ts";
+import { CONFIG_FILES } from "../../config/repository.ts";
+import type { Json, JsonMap } from "../../kube/json.ts";
+import { isLeaf, mapAt, newMap } from "../../kube/json.ts";
+import type { YamlLimits } from "../../kube/yaml.ts";
+import { tryParseValues } from "../../model/values-paths.ts";
+import { cleanPath } from "../../sources/git/tree.ts";
+import type { ExtractionContext } from "../extractor.ts";
+import { scriptsOfMakefile } from "./makefile.ts";
+import type { HelmCall } from "./shell.ts";
+import { Shell } from "./shell.ts";
+import { markUnknown, ROOT } from "./unknowns.ts";
+import { startsTestCluster, Workflows } from "./workflow.ts";
+import { newWorld, withVariables } from "./world.ts";
+
+interface Calls {
+  calls: HelmCall[];
+  /** The files that it ran in turn, which are then not read on their own. */
+  called: string[];
+}
+
+const isMakefile = (path: string): boolean => /(^|\/)(GNU)?[Mm]akefile$|\.mk$/.test(path);
+const isYamlFile = (path: string): boolean => /\.ya?ml$/.test(path);
+const isWorkflow = (path: string): boolean => path.startsWith(".github/") && isYamlFile(path);
+
+/** CircleCI, GitLab and Azure keep their scripts under a few keys, and variables beside them. */
+function* scriptsInCiFile(node: Json, inherited: JsonMap): Generator<{ text: string; variables: JsonMap }> {
+  const variables = newMap(inherited, mapAt(node, "variables"), mapAt(node, "environment"));
+  for (const [key, child] of isLeaf(node) ? [] : Object.entries(node ?? {})) {
+    const lines = /^(run|command|script|bash)$/.test(key) ? [child].flat() : [];
+    if (lines.length > 0 && lines.every(isLeaf)) {
+      const text = lines.join("\n").replace(/<<\s*([\w.-]+)\s*>>|\$\{\{(.*?)\}\}/g, (match) => markUnknown(match));
+      yield { text, variables };
+    } else yield* scriptsInCiFile(child, variables);
+  }
+}
+
+function documentIn(text: string | undefined, limits: YamlLimits): JsonMap | undefined {
+  return text === undefined ? undefined : tryParseValues(Buffer.from(text), limits);
+}
+
+export function callsIn(path: string, texts: Map<string, string>, { tree, engine }: ExtractionContext): Calls {
+  const scripts = new Map([...texts].filter(([name]) => !isYamlFile(name) && !isMakefile(name)));
+  const shell = new Shell(tree, scripts);
+  const workflows = new Workflows(shell, (name) =>
+    isWorkflow(name) ? documentIn(texts.get(name), engine.limits) : undefined,
+  );
+  const text = texts.get(path) ?? "";
+  if (isWorkflow(path)) workflows.run([path]);
+  else if (isMakefile(path)) {
+    for (const script of scriptsOfMakefile(text).filter((it) => !startsTestCluster(it))) {
+      shell.run(script, [newWorld(cleanPath(path, ".."))], [path]);
+    }
+  } else if (isYamlFile(path)) {
+    for (const { text: script, variables } of scriptsInCiFile(documentIn(text, engine.limits) ?? {}, {})) {
+      const literals = Object.entries(variables).flatMap(([name, value]) =>
+        /^[\w./-]+$/.test(String(value)) ? [[name, [String(value)]]] : [],
+      );
+      shell.run(script, [withVariables(newWorld(), Object.fromEntries(literals))], [path]);
+    }
+  } else if (!startsTestCluster(text))
+    shell.run(text, [withVariables(newWorld(), { "0": [`${ROOT}/${path}`] })], [path]);
+  return { calls: shell.calls, called: [...shell.called, ...workflows.called] };
+}
+
+const PATHSPECS = [
+  "*.sh",
+  "*.bash",
+  "*.mk",
+  "*akefile",
+  ".github/*.yml",
+  ".github/*.yaml",
+  ".circleci/*.yml",
+  ".gitlab-ci.yml",
+  "azure-pipelines.yml",
+];
+const MOST_BARE_SCRIPTS = 500;
+export const DEPLOYS_WITH_HELM = /helm[\s\S]{0,200}?\b(upgrade|install)\b/i;
+
+/** The text of every file that the shell may have to read; none unless one of them deploys with Helm. */
+export async function scriptTexts({ tree, isFixture }: ExtractionContext): Promise<Map<string, string>> {
+  const bare = tree.entries.filter(
+    ({ path, type, isExecutable }) =>
+      type === "file" && !posix.extname(path) && (isExecutable || /(^|\/)(bin|scripts?)\//.test(path)),
+  );
+  const pathspecs = [...PATHSPECS, ...bare.slice(0, MOST_BARE_SCRIPTS).map(({ path }) => `:(literal)${path}`)];
+  const hasCandidates =
+    bare.length > 0 || tree.entries.some(({ path }) => PATHSPECS.some((it) => matchesName(it, path)));
+  const find = async (pattern: string): Promise<Map<string, string>> => {
+    const paths = (await tree.search(pattern, pathspecs)).map(({ path }) => path);
+    const texts = await tree.texts(
+      paths.filter((path) => !isFixture(path.replace(/^\.github\//, "")) && !CONFIG_FILES.some((it) => it === path)),
+    );
+    return new Map([...texts].filter(([, text]) => !/^#!(?!.*sh\b)/.test(text)));
+  };
+  const naming = hasCandidates ? await find("helm|HELM") : new Map<string, string>();
+  return [...naming.values()].some((text) => DEPLOYS_WITH_HELM.test(text)) ? find(".") : new Map();
+}

@@ -1,0 +1,49 @@
+// What a script cannot know until it runs is carried through its text as a mark, in private-use characters.
+import { cleanPath } from "../../sources/git/tree.ts";
+
+const [START, FALLBACK, END] = ["\uE000", "\uE001", "\uE002"];
+const UNKNOWN = new RegExp(`${START}([^${FALLBACK}${END}]*)(?:${FALLBACK}([^${END}]*))?${END}`, "g");
+
+/** Stands for the repository's root in an absolute path. */
+export const ROOT = "/\uE003";
+
+export interface Unknown {
+  name: string;
+  /** What the script takes when nobody sets it. */
+  fallback?: string;
+}
+
+/** The mark is one plain word to a shell. */
+export function markUnknown(name: string, fallback?: string): string {
+  const isPlain = fallback !== undefined && /^[\w./@:+-]*$/.test(fallback);
+  return `${START}${name.trim().replace(/\W+/g, "_")}${isPlain ? FALLBACK + fallback : ""}${END}`;
+}
+
+export const isKnown = (text: string): boolean => !text.includes(START);
+
+export function unknownsIn(text: string): Unknown[] {
+  return [...text.matchAll(UNKNOWN)].map(([, name = "", fallback]) => ({ name, fallback }));
+}
+
+/** The unknown that is all of the text, if one is. */
+export function soleUnknown(text: string): Unknown | undefined {
+  const [first, second] = unknownsIn(text);
+  return !second && text.replace(UNKNOWN, "") === "" ? first : undefined;
+}
+
+/** Fills in each unknown that `valueFor` has a value for. */
+export function fillUnknowns(text: string, valueFor: (unknown: Unknown) => string | undefined): string {
+  return text.replace(UNKNOWN, (mark, name: string, fallback?: string) => valueFor({ name, fallback }) ?? mark);
+}
+
+export const withFallbacks = (text: string): string => fillUnknowns(text, ({ fallback }) => fallback);
+
+/** For people to read. */
+export const spelledOut = (text: string): string =>
+  fillUnknowns(text, ({ name }) => `$${name}`).replaceAll(`${ROOT}/`, "");
+
+/** The path in the repository that a script means; undefined if it lies elsewhere. */
+export function repositoryPath(folder: string, path: string): string | undefined {
+  if (path.startsWith(ROOT)) return cleanPath(`.${path.slice(ROOT.length)}`);
+  return /^[/~]|:\/\/|^-$/.test(path) ? undefined : cleanPath(folder, path);
+}

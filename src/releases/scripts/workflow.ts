@@ -1,0 +1,170 @@
+// Gives the shell each step of a GitHub workflow, once for each cell of its matrix.
+
+import * as z from "zod";
+import type { Json, JsonMap } from "../../kube/json.ts";
+import { at, compare, isLeaf, isMap, mapAt, mapsAt } from "../../kube/json.ts";
+import { cleanPath } from "../../sources/git/tree.ts";
+import { type Shell, TooManyBranches } from "./shell.ts";
+import { markUnknown, ROOT, repositoryPath, withFallbacks } from "./unknowns.ts";
+import type { World } from "./world.ts";
+import { newWorld, withVariables } from "./world.ts";
+
+const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+const variables = z.record(z.string(), scalar.catch("")).catch({});
+const defaults = z
+  .object({ run: z.object({ "working-directory": z.string() }) })
+  .optional()
+  .catch(undefined);
+const stepSchema = z.object({
+  run: z.string().optional().catch(undefined),
+  uses: z.string().optional(),
+  with: variables,
+  env: variables,
+  "working-directory": z.string().optional(),
+});
+const jobSchema = z.object({
+  steps: z.array(stepSchema).catch([]),
+  uses: z.string().optional(),
+  with: variables,
+  env: variables,
+  defaults,
+  strategy: z
+    .object({ matrix: z.custom<JsonMap>(isMap) })
+    .optional()
+    .catch(undefined),
+});
+const workflowSchema = z.object({
+  env: variables,
+  defaults,
+  jobs: z.record(z.string(), jobSchema).catch({}),
+  runs: z
+    .object({ steps: z.array(stepSchema) })
+    .optional()
+    .catch(undefined),
+});
+type Step = z.infer<typeof stepSchema>;
+
+/** What `${{ … }}` can be answered from. */
+interface Contexts {
+  matrix: JsonMap;
+  inputs: Record<string, string>;
+  env: Record<string, string>;
+}
+
+const MOST_CELLS = 256;
+
+function matrixCells({ include, exclude, ...axes }: JsonMap): JsonMap[] {
+  let cells: JsonMap[] = [{}];
+  for (const [name, values] of Object.entries(axes)) {
+    if (Array.isArray(values)) cells = cells.flatMap((cell) => values.map((value) => ({ ...cell, [name]: value })));
+    if (cells.length > MOST_CELLS) throw new TooManyBranches();
+  }
+  const agrees = (cell: JsonMap, part: JsonMap): boolean =>
+    Object.keys(part).every((key) => !(key in axes) || compare(cell[key], part[key]) === "same");
+  const kept =
+    Object.keys(axes).length === 0 ? [] : cells.filter((cell) => !mapsAt(exclude).some((part) => agrees(cell, part)));
+  const extended = kept.map((cell) => Object.assign({}, cell, ...mapsAt(include).filter((part) => agrees(cell, part))));
+  const all = [...extended, ...mapsAt(include).filter((part) => !kept.some((cell) => agrees(cell, part)))];
+  return all.length > 0 ? all : [{}];
+}
+
+function expressionValue(expression: string, contexts: Contexts): string {
+  const [first = "", otherwise] = expression.split("||").map((part) => part.trim());
+  const literal = (text = ""): string | undefined => /^'([^']*)'$/.exec(text)?.[1];
+  if (first === "github.workspace") return ROOT;
+  const path = first.replace(/^github\.event\.inputs\./, "inputs.");
+  const value = literal(first) ?? at({ ...contexts }, ...path.split("."));
+  if (isLeaf(value) && value !== "") return String(value);
+  if (!/^[\w.-]+$/.test(path)) return markUnknown(expression);
+  return markUnknown(path.replace(/^env\./, ""), literal(otherwise));
+}
+
+const evaluated = (text: string, contexts: Contexts): string =>
+  text.replace(/\$\{\{(.*?)\}\}/gs, (_, expression: string) => expressionValue(expression.trim(), contexts));
+
+const evaluatedAll = (texts: Record<string, string>, contexts: Contexts): Record<string, string> =>
+  Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, evaluated(text, contexts)]));
+
+function withEnv(contexts: Contexts, env: Record<string, string>): Contexts {
+  return { ...contexts, env: { ...contexts.env, ...evaluatedAll(env, contexts) } };
+}
+
+/** An input that nobody passes is unknown, with its default to fall back on. YAML reads `on` as true. */
+function declaredInputs(document: JsonMap): Record<string, string> {
+  const triggers = Object.values(mapAt(document.true ?? document.on));
+  const declared = [document, ...triggers].flatMap((holder) => Object.entries(mapAt(holder, "inputs")));
+  const fallbackOf = (input: Json): string | undefined =>
+    isLeaf(at(input, "default")) ? String(at(input, "default")) : undefined;
+  return Object.fromEntries(declared.map(([name, input]) => [name, markUnknown(`inputs.${name}`, fallbackOf(input))]));
+}
+
+export class Workflows {
+  /** The workflows and actions that another one uses. */
+  readonly called = new Set<string>();
+  readonly #shell: Shell;
+  readonly #documentAt: (path: string) => JsonMap | undefined;
+
+  constructor(shell: Shell, documentAt: (path: string) => JsonMap | undefined) {
+    this.#shell = shell;
+    this.#documentAt = documentAt;
+  }
+
+  /** `lineage` ends with the workflow or the action. */
+  run(lineage: string[], given?: Pick<Contexts, "inputs" | "env">): void {
+    const document = this.#documentAt(lineage.at(-1) ?? "");
+    if (!document) return;
+    const workflow = workflowSchema.parse(document);
+    const declared = declaredInputs(document);
+    const unset = given
+      ? Object.fromEntries(Object.entries(declared).map(([name, it]) => [name, withFallbacks(it)]))
+      : declared;
+    const outer = withEnv({ matrix: {}, inputs: { ...unset, ...given?.inputs }, env: given?.env ?? {} }, workflow.env);
+    if (workflow.runs) this.#steps(workflow.runs.steps, outer, "", lineage);
+    for (const job of Object.values(workflow.jobs)) {
+      const folder = (job.defaults ?? workflow.defaults)?.run["working-directory"] ?? "";
+      for (const matrix of matrixCells(job.strategy?.matrix ?? {})) {
+        const contexts = withEnv({ ...outer, matrix }, job.env);
+        this.#use(job, { ...contexts, env: {} }, lineage);
+        if (!job.steps.some(({ uses = "", run = "" }) => startsTestCluster(`${uses} ${run}`))) {
+          this.#steps(job.steps, contexts, folder, lineage);
+        }
+      }
+    }
+  }
+
+  #use({ uses, with: inputs }: Pick<Step, "uses" | "with">, contexts: Contexts, lineage: string[]): void {
+    if (!uses?.startsWith("./")) return;
+    const path = ["", "action.yml", "action.yaml"]
+      .map((name) => cleanPath(uses, name))
+      .find((it) => this.#documentAt(it));
+    if (path === undefined || lineage.includes(path)) return;
+    this.called.add(path);
+    this.run([...lineage, path], { inputs: evaluatedAll(inputs, contexts), env: contexts.env });
+  }
+
+  #steps(steps: Step[], job: Contexts, jobFolder: string, lineage: string[]): void {
+    const asVariables = (env: Record<string, string>): World["variables"] =>
+      Object.fromEntries(Object.entries(env).map(([name, value]) => [name, [value]]));
+    let worlds = [withVariables(newWorld(), asVariables(job.env))];
+    for (const step of steps) {
+      const contexts = withEnv(job, step.env);
+      this.#use(step, contexts, lineage);
+      if (!step.run) continue;
+      const folder = repositoryPath("", evaluated(step["working-directory"] ?? jobFolder, contexts)) ?? "";
+      const stepVariables = asVariables(evaluatedAll(step.env, job));
+      const starts = worlds.map((world) => withVariables({ ...world, folder }, stepVariables));
+      // An earlier step may have set a variable, which the shell then knows.
+      const asShell = (expression: string, name: string): string => (name in contexts.env ? expression : `\${${name}}`);
+      const script = evaluated(step.run.replace(/\$\{\{ *env\.(\w+) *\}\}/g, asShell), contexts);
+      const ends = this.#shell.run(script, starts, lineage);
+      if (ends.length > 0) worlds = ends;
+    }
+  }
+}
+
+/** What is installed into a throwaway cluster is a test, not a deploy. */
+export function startsTestCluster(text: string): boolean {
+  return /\b(kind|k3d) (create cluster|cluster create)|minikube start|kind-action|setup-(kind|minikube|k3d)|(k3s|k3d|minikube)-(action|helm)|actions?-k3[sd]/.test(
+    text,
+  );
+}

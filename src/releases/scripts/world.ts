@@ -1,0 +1,63 @@
+import { matchesName } from "../../config/glob.ts";
+import { fillUnknowns, isKnown, ROOT, soleUnknown } from "./unknowns.ts";
+
+/** One way in which a script may run: a branch that cannot be decided makes two. */
+export interface World {
+  /** A plain variable is a list of one. Arguments are `1`, `2` and so on, and `@`. */
+  variables: Record<string, string[]>;
+  /** What the branches taken say that an unknown is, or is not. */
+  assumed: Record<string, string>;
+  excluded: Record<string, string[]>;
+  folder: string;
+  /** From `helm repo add`. */
+  repositories: Record<string, string>;
+  /** Set from `return` or `exit` until the function or the script ends. */
+  leaving?: "function" | "script";
+}
+
+export function newWorld(folder = ""): World {
+  const roots = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR", "CIRCLE_WORKING_DIRECTORY"].map((name) => [name, [ROOT]]);
+  return { variables: Object.fromEntries(roots), assumed: {}, excluded: {}, folder, repositories: {} };
+}
+
+export function entryOf<Value>(record: Record<string, Value>, key: string): Value | undefined {
+  return Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
+export function withVariables(world: World, variables: World["variables"]): World {
+  return { ...world, variables: { ...world.variables, ...variables } };
+}
+
+export const isArgument = (name: string): boolean => /^([1-9]|@)$/.test(name);
+
+export function withArguments(world: World, args: string[]): World {
+  const numbered = Array.from({ length: 9 }, (_, index) => [String(index + 1), [args[index] ?? ""]]);
+  return withVariables(world, { ...Object.fromEntries(numbered), "@": args });
+}
+
+export function withAssumptions({ assumed }: World, text: string): string {
+  return fillUnknowns(text, ({ name }) => entryOf(assumed, name));
+}
+
+export interface Branches {
+  yes: World[];
+  no: World[];
+}
+
+/** The worlds in which a text is, and is not, the literal. */
+export function whetherEqual(world: World, text: string, literal: string): Branches {
+  const value = withAssumptions(world, text);
+  if (isKnown(value) && isKnown(literal)) {
+    return matchesName(literal, value) ? { yes: [world], no: [] } : { yes: [], no: [world] };
+  }
+  // What a deploy is given is taken to be set.
+  if (literal === "") return { yes: [], no: [world] };
+  const name = soleUnknown(value)?.name;
+  if (name === undefined || !isKnown(literal) || literal.includes("*")) return { yes: [world], no: [world] };
+  const excluded = entryOf(world.excluded, name) ?? [];
+  if (excluded.includes(literal)) return { yes: [], no: [world] };
+  return {
+    yes: [{ ...world, assumed: { ...world.assumed, [name]: literal } }],
+    no: [{ ...world, excluded: { ...world.excluded, [name]: [...excluded, literal] } }],
+  };
+}
