@@ -5,7 +5,7 @@ RUN npm ci --ignore-scripts
 COPY scripts scripts
 COPY src src
 RUN node scripts/build.mjs
-RUN npx tsx scripts/install-helm.ts helm
+RUN npx tsx scripts/install-programs.ts helm
 RUN npm prune --omit=dev --ignore-scripts
 
 FROM node:24-bookworm-slim
@@ -22,6 +22,7 @@ ENV NODE_ENV=production
 ENV HELM3_BIN=/app/helm/helm3
 ENV HELM4_BIN=/app/helm/helm4
 ENV HELM_BIN=/app/helm/helm4
+ENV KUSTOMIZE_BIN=/app/helm/kustomize
 USER 1000:1000
 EXPOSE 3000
 ENTRYPOINT ["tini", "--", "node", "/app/dist/cli.js"]

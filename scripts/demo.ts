@@ -3,9 +3,9 @@ import { cp, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
-import { ensureHelm } from "./tools.ts";
+import { ensureHelm, ensureKustomize } from "./tools.ts";
 
-const HELM_BIN = await ensureHelm();
+const programs = { HELM_BIN: await ensureHelm(), KUSTOMIZE_BIN: await ensureKustomize() };
 const folder = await mkdtemp(join(tmpdir(), "drift-demo-"));
 const settings = ["user.name=Demo", "user.email=demo@example.com", "commit.gpgSign=false", "core.hooksPath=none"];
 const git = (...args: string[]) =>
@@ -20,7 +20,7 @@ try {
   }
   const args = ["dist/cli.js", "check", "--repo", folder, "--base", "HEAD~1", "--head", "HEAD", "--format", "markdown"];
   const { exitCode } = await execa(process.execPath, [...args, ...process.argv.slice(2)], {
-    env: { HELM_BIN },
+    env: programs,
     stdio: "inherit",
     reject: false,
   });

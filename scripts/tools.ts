@@ -2,10 +2,12 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
-import { downloadHelm } from "./helm-download.ts";
+import { downloadHelm, downloadKustomize } from "./official-releases.ts";
 
 const TOOLS = fileURLToPath(new URL("../.tools", import.meta.url));
 export const HELM_VERSIONS = { 3: "3.19.0", 4: "4.2.0" } as const;
+
+const KUSTOMIZE_VERSION = "5.8.1";
 
 export function onPath(program: string): string | undefined {
   const folders = (process.env.PATH ?? "").split(delimiter);
@@ -35,6 +37,24 @@ export async function pinnedHelm(major: 3 | 4): Promise<string> {
 
 export async function ensureHelm(): Promise<string> {
   return process.env.HELM_BIN || onPath("helm") || pinnedHelm(4);
+}
+
+export async function pinnedKustomize(): Promise<string> {
+  const name = `kustomize-${KUSTOMIZE_VERSION}`;
+  const kustomize = join(TOOLS, name, "bin", "kustomize");
+  if (existsSync(kustomize)) return kustomize;
+  if (onPath("micromamba")) await fromCondaForge(name, "kustomize", [`kustomize=${KUSTOMIZE_VERSION}`]);
+  else await downloadKustomize(KUSTOMIZE_VERSION, join(TOOLS, name, "bin"));
+  return kustomize;
+}
+
+export async function ensureKustomize(): Promise<string> {
+  return process.env.KUSTOMIZE_BIN || onPath("kustomize") || pinnedKustomize();
+}
+
+/** The tests' oracle. The product never runs it. */
+export async function pinnedHelmfile(): Promise<string> {
+  return join(await fromCondaForge("helmfile-1.5.2", "helmfile", ["helmfile=1.5.2"]), "helmfile");
 }
 
 /** The folder that holds etcd, kube-apiserver and kubectl. */

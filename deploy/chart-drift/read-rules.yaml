@@ -12,3 +12,6 @@
   resources: [poddisruptionbudgets]
 - apiGroups: [rbac.authorization.k8s.io]
   resources: [roles, rolebindings]
+
+- apiGroups: [argoproj.io]
+  resources: [applications]

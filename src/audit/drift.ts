@@ -12,6 +12,7 @@ import { formatPath, stepName, valueAt } from "../kube/path.ts";
 import { compareQuantities } from "../kube/quantity.ts";
 import { autoscalerOf } from "../kube/workload.ts";
 import { belongsTo } from "../model/deployers/helm.ts";
+import { isIgnored } from "../rules/model/ignored.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
 import { INJECTED, type WriterKind, writerKind } from "./writers.ts";
 
@@ -81,6 +82,7 @@ function* fieldDrift(
     const last = valueAt(deployed, path);
     const cause = surelyDiffer(last, actual) ? "cluster" : "commit";
     if (!certain || (cause === "commit" && isNoise(path)) || (last === undefined && SERVER_MARKS.test(name))) continue;
+    if (isIgnored(scenario.release, live, path)) continue;
     const other = otherWriter(live.managers, path);
     const source =
       cause === "cluster" || live.kind === "PersistentVolumeClaim"

@@ -3,6 +3,7 @@ import { Hidden } from "../kube/hidden.ts";
 import { leavesOf } from "../kube/json.ts";
 import { idOf, type KubeObject } from "../kube/object.ts";
 import { formatPath, stepName } from "../kube/path.ts";
+import { deployerOf } from "../model/deployers/registry.ts";
 import type { Release } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import { sortResults, toFinding } from "../pipeline/findings.ts";
@@ -12,7 +13,7 @@ import type { Run } from "../pipeline/run.ts";
 import type { State } from "../pipeline/state.ts";
 import { summaryOf } from "../pipeline/summary.ts";
 import type { Catalog } from "../releases/catalog.ts";
-import { chartFetcher } from "../releases/catalog.ts";
+import { chartFetcher } from "../releases/outside.ts";
 import type { Rendering } from "../render/render.ts";
 import type { Finding, ReleaseSummary } from "../report/report.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
@@ -20,7 +21,7 @@ import { keyIn, named } from "../rules/model/wording.ts";
 import { pendingDeletion } from "../rules/pending-deletion/rule.ts";
 import type { Observation, Rule } from "../rules/rule.ts";
 import { locate } from "../sources/chart/assemble.ts";
-import { code, listed } from "../text/phrases.ts";
+import { code, listed, sentences } from "../text/phrases.ts";
 import { Layers } from "../values/layers.ts";
 import { likelySource } from "../values/likely-source.ts";
 import { suppliedPathsOf } from "../values/stand-ins.ts";
@@ -129,13 +130,18 @@ function driftItems(scenario: Scenario, drifts: LocatedDrift[], report: ToFindin
     const deletion = rule === pendingDeletion ? deletions.get(placeKey(drift)) : undefined;
     // A Job of an earlier revision that makes way for the next one is routine.
     if (rule === pendingDeletion && path.length === 0 && !deletion && nextDeploy === "reconciles") return [];
+    const healsItself =
+      scenario.release.source.options.selfHeals && drift.cause === "cluster" && nextDeploy === "reconciles";
     const described: Observation = {
       object,
       path,
       key: keyIn(path),
       writer: writer?.name,
-      severity: writerKind === "controller" ? "notice" : "warning",
-      message: describe(drift),
+      severity: writerKind === "controller" || healsItself ? "notice" : "warning",
+      message: sentences(
+        describe(drift),
+        healsItself && `${deployerOf(scenario.release).title} undoes that by itself.`,
+      ),
       remedy: rule.remedy,
     };
     return { finding: report(rule, deletion ?? described), drift };

@@ -5,7 +5,10 @@ import { Engine } from "../render/engine.ts";
 import { InputError } from "../sources/errors.ts";
 import type { GitAccess, RefName } from "../sources/git/access.ts";
 import { openedOnce } from "../sources/git/access.ts";
+import { listedRemote } from "../sources/git/address.ts";
 import { LocalRepository } from "../sources/git/local.ts";
+import type { Remote } from "../sources/git/remote.ts";
+import { leaseClone } from "../sources/git/remote.ts";
 import { Tree } from "../sources/git/tree.ts";
 import { readOperatorSettings } from "../sources/settings.ts";
 import { code } from "../text/phrases.ts";
@@ -32,19 +35,37 @@ function stopOnSignals(): AbortSignal {
   return stop.signal;
 }
 
-export function localAccess(repository: LocalRepository, base: string | undefined): GitAccess {
+export function localAccess(
+  repository: LocalRepository,
+  base: string | undefined,
+  settings: OperatorSettings,
+): GitAccess {
   const { store } = repository;
-  const treeAt = async ({ repository: other, ref }: RefName): Promise<Tree> => {
-    if (other === undefined) return Tree.open(store, await repository.commit(ref));
+  const remoteOf = (other: string): Remote => {
+    const remote = listedRemote(settings.gitRepositories, other);
+    if (remote) return remote;
+    if (/[:@]/.test(other)) throw new InputError("it is not among the `gitRepositories` of the settings");
     throw new InputError(
       `only the App reads state from another repository, such as ${code(other)}; pass the file with --manifest`,
     );
+  };
+  const treeAt = async ({ repository: other, ref }: RefName): Promise<Tree> => {
+    if (other === undefined) return Tree.open(store, await repository.commit(ref));
+    const remote = remoteOf(other);
+    const { clone } = leaseClone(remote.url);
+    const [commit = ""] = await clone.fetch(remote, [ref]);
+    return Tree.open(clone.store, commit);
+  };
+  const tags = async (other?: string): Promise<string[]> => {
+    if (other === undefined) return repository.tags();
+    const remote = remoteOf(other);
+    return leaseClone(remote.url).clone.tags(remote);
   };
   return {
     store,
     address: () => repository.address(),
     trackedBranches: () => repository.trackedBranches(base),
-    tags: () => repository.tags(),
+    tags,
     treeAt: openedOnce(treeAt),
   };
 }
@@ -60,7 +81,7 @@ export async function withLocalRun<Result>(
   const clusters = new Clusters((name) => ownAccess(settings, name), settings.limits);
   const run: Run = {
     engine: new Engine(settings),
-    git: localAccess(repository, flags.base),
+    git: localAccess(repository, flags.base, settings),
     selection: await selectionFrom(flags),
     origin: await originFrom(flags, repository),
     audience: flags.showValues ? "terminal" : "reviewers",

@@ -1,8 +1,12 @@
 import { rename, writeFile } from "node:fs/promises";
+import type { DeployerName } from "../config/repository.ts";
+import { ARGO_NAMESPACE } from "../model/deployers/argocd.ts";
+import type { Release } from "../model/release.ts";
+import { newRelease } from "../model/release.ts";
+import { readRecordOf, recordNamespaceOf } from "../pipeline/state.ts";
 import { Engine } from "../render/engine.ts";
 import { Cluster } from "../sources/cluster/cluster.ts";
 import { readLive } from "../sources/cluster/live.ts";
-import { readStoredRelease } from "../sources/cluster/release-store.ts";
 import { errorCode, InputError } from "../sources/errors.ts";
 import { readOperatorSettings } from "../sources/settings.ts";
 import { writeSnapshot } from "../sources/snapshot.ts";
@@ -13,6 +17,9 @@ import { complain } from "./output.ts";
 interface SnapshotFlags {
   release: string;
   namespace: string;
+  deployer?: DeployerName;
+  storageNamespace?: string;
+  application?: string;
   kubeContext?: string;
   output?: string;
   settings?: string;
@@ -27,19 +34,24 @@ async function replaceFile(path: string, text: string): Promise<void> {
   }
 }
 
-export async function snapshotCommand({
-  release: name,
-  namespace,
-  kubeContext,
-  output,
-  ...flags
-}: SnapshotFlags): Promise<void> {
+function releaseNamed({ release: name, namespace, application, deployer, storageNamespace }: SnapshotFlags): Release {
+  const object = { name: application ?? name, namespace: ARGO_NAMESPACE };
+  return newRelease({
+    id: { name, namespace },
+    source: { definition: { by: "flags", lineage: [], object }, chart: { kind: "unknown", name, reason: "" } },
+    policy: { deployer: deployer ?? (application ? "argocd" : "helm"), storageNamespace },
+  });
+}
+
+export async function snapshotCommand(flags: SnapshotFlags): Promise<void> {
+  const { release: name, namespace, kubeContext, output } = flags;
   const settings = await readOperatorSettings(flags.settings);
-  const { reader, limits } = new Engine(settings);
-  const cluster = await Cluster.open(ownAccess(settings, kubeContext), limits);
+  const cluster = await Cluster.open(ownAccess(settings, kubeContext), settings.limits);
   try {
-    const stored = await readStoredRelease(cluster, { name, namespace, storageNamespace: namespace }, reader, limits);
-    if (!stored) throw new InputError(`the cluster has no release ${code(name)} in ${code(namespace)}`);
+    const release = releaseNamed(flags);
+    const stored = await readRecordOf(new Engine(settings), cluster, release);
+    if (!stored)
+      throw new InputError(`the cluster has no release ${code(name)} in ${code(recordNamespaceOf(release))}`);
     const { notChecked, ...live } = await readLive(cluster, stored.objects, stored.hooks, false);
     for (const { what, reason } of notChecked) complain(`the snapshot lacks ${what}: ${reason}`);
     const text = writeSnapshot({

@@ -53,9 +53,17 @@ const chartRepositorySchema = z.strictObject({
   repositories: patterns.default(["*"]),
 });
 
+const gitRepositorySchema = z.strictObject({
+  url: z.string().regex(/^https?:\/\//, "expected an https:// address"),
+  tokenEnv: z.string().optional(),
+  repositories: patterns.default(["*"]),
+});
+
 export const operatorSettingsSchema = z.strictObject({
   clusters: z.record(z.string(), clusterSchema).default({}),
   chartRepositories: z.array(chartRepositorySchema).default([]),
+  /** Other git repositories from which charts and values may be read. */
+  gitRepositories: z.array(gitRepositorySchema).default([]),
   trustedBots: patterns.default([]),
   limits: limitsSchema.prefault({}),
   queue: z
@@ -73,6 +81,8 @@ export const operatorSettingsSchema = z.strictObject({
 export type OperatorSettings = z.output<typeof operatorSettingsSchema>;
 export type Limits = z.output<typeof limitsSchema>;
 export type ChartRepository = z.output<typeof chartRepositorySchema>;
+
+export type GitRepositorySetting = z.output<typeof gitRepositorySchema>;
 
 export const MIB = 2 ** 20;
 

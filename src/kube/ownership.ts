@@ -15,6 +15,8 @@ export interface Manager {
   subresource?: string;
   time?: string;
   fields: FieldSet;
+  /** It is the release's deployer, although it is not Helm. */
+  isDeployer?: boolean;
 }
 
 export const newSet = (member = false): FieldSet => ({ member, children: new Map() });
@@ -93,9 +95,9 @@ export function ownersOf(managers: readonly Manager[] | undefined, path: Path): 
   return (managers ?? []).filter(holds).sort((a, b) => (b.time ?? "").localeCompare(a.time ?? ""));
 }
 
-/** Helm writes under the name of its own program; Flux writes for it. */
-export function isHelm(manager: Pick<Manager, "name">): boolean {
-  return /^helm(\d|-controller|-v?\d.*|\.exe)?$/i.test(manager.name);
+/** Helm writes under the name of its own program; Flux and Argo CD write for it. */
+export function isHelm(manager: Pick<Manager, "name" | "isDeployer">): boolean {
+  return manager.isDeployer ?? /^helm(\d|-controller|-v?\d.*|\.exe)?$/i.test(manager.name);
 }
 
 export function otherWriter(managers: readonly Manager[] | undefined, path: Path): Manager | undefined {

@@ -25,14 +25,14 @@ export interface DeployOptions {
   skipsCrds: boolean;
   skipsHooks: boolean;
   prunes: "always" | "on-request" | "never";
-  /** Every object is deleted and created anew. */
-  recreates: boolean;
+  /** Every object is replaced, not patched. */
+  replaces: boolean;
   selfHeals: boolean;
   ignoredDifferences: IgnoredDifference[];
   /** A sync leaves those fields as they are, too. */
   keepsIgnored: boolean;
   /** What happens to its objects when its definition goes. */
-  onRemoval: "deleted" | "kept";
+  onRemoval: "deleted" | "kept" | "unknown";
 }
 
 export const PLAIN_UPGRADE: DeployOptions = {
@@ -44,9 +44,9 @@ export const PLAIN_UPGRADE: DeployOptions = {
   skipsCrds: false,
   skipsHooks: false,
   prunes: "on-request",
-  recreates: false,
+  replaces: false,
   selfHeals: false,
   ignoredDifferences: [],
   keepsIgnored: false,
-  onRemoval: "kept",
+  onRemoval: "unknown",
 };

@@ -73,8 +73,14 @@ export interface Definition {
   digest?: string;
   /** What the configuration says that it is rendered from, less its version and before patterns are matched. */
   entry?: string;
-  /** The key of the release whose chart renders the definition. */
-  parent?: string;
+  /** The cluster that it goes to, as the definition names it. */
+  destination?: string;
+  /** Its Application has other sources, whose objects are not this release's. */
+  hasSiblings?: boolean;
+  /** The keys of the definitions that lead to it, nearest last. */
+  ancestors?: string[];
+  /** Those of them that leave it behind when they go themselves. */
+  orphaning?: string[];
 }
 
 /** What is deployed. Each side of a pull request has its own. */
@@ -205,6 +211,8 @@ export function applicationOf({ name, environment = "" }: ReleaseId): string {
 /** How a pull request changes which files stand for a release. */
 export interface Redefinition {
   change: "dropped" | "moved" | "unreadable";
+  /** What becomes of a dropped release's objects. */
+  fate?: DeployOptions["onRemoval"];
   /** The configuration, where that is what changes. */
   file?: string;
 }

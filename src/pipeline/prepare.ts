@@ -26,7 +26,7 @@ import { renderBothSides } from "./both-sides.ts";
 import { readContract } from "./contract.ts";
 import type { Run } from "./run.ts";
 import type { State } from "./state.ts";
-import { notConsulted, readState, renderContext, withLive } from "./state.ts";
+import { notConsulted, readState, recordNamespaceOf, renderContext, withLive, withoutSiblings } from "./state.ts";
 import type { Demands } from "./upgrades.ts";
 import { Upgrades } from "./upgrades.ts";
 
@@ -76,9 +76,9 @@ function despite<Fallback>(faults: InputFault[], fallback: Fallback): (error: un
   };
 }
 
-function whyNotAuditable({ id }: Release, { facts, stored, cluster, live }: State): string | undefined {
+function whyNotAuditable(release: Release, { facts, stored, cluster, live }: State): string | undefined {
   if (facts && !stored) {
-    return `the cluster has no release ${code(id.name)} in ${code(id.namespace)}: it is not installed yet, or the name is mistyped`;
+    return `the cluster has no release ${code(release.id.name)} in ${code(recordNamespaceOf(release))}: it is not installed yet, or the name is mistyped`;
   }
   if (!stored || !(cluster || live)) {
     return "an audit needs the stored release and the live objects, from a cluster, a snapshot, or `--manifest` with `--live`";
@@ -204,7 +204,10 @@ export async function prepareRelease(run: Run, request: PrepareRequest): Promise
   // With no stored release to stand in, a base that could not be fetched would hide every deletion.
   if (baseFault instanceof TransientError && !state.stored) faults.push(baseFault);
   if (excuse) return passOver(excuse);
-  if (!(head instanceof ChartError)) return predict(run, request, groundwork, head, base);
+  if (!(head instanceof ChartError)) {
+    const rendered = [...head.objects, ...(base instanceof ChartError ? [] : (base?.objects ?? []))];
+    return predict(run, request, { ...groundwork, state: withoutSiblings(state, release, rendered) }, head, base);
+  }
   const unrendered: Unchecked = { what: "the upgrade", reason: "head does not render", rulesOutSuccess: true };
   return { ...groundwork, outcome: "does-not-render", error: head, unchecked: [...state.caveats, unrendered] };
 }

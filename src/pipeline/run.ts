@@ -15,8 +15,7 @@ export interface Run extends CatalogContext {
   selection: Selection;
   /** Who reads the result. Only a terminal is shown values. */
   audience: "reviewers" | "terminal";
-  /** False until a maintainer approves the commit of an outside author. */
-  mayReadState: boolean;
+
   progress?(message: string): void;
 }
 

@@ -1,5 +1,6 @@
 import type { KubeObject } from "../kube/object.ts";
-import { apiOf, hookEvents } from "../kube/object.ts";
+import { apiOf, hookEvents, indexById } from "../kube/object.ts";
+import { ARGO_NAMESPACE } from "../model/deployers/argocd.ts";
 import type { ReleaseName } from "../model/deployers/deployer.ts";
 import { deployerOf } from "../model/deployers/registry.ts";
 import type { NamedText, Release } from "../model/release.ts";
@@ -64,17 +65,36 @@ export function liveFromFile({ reader }: Engine, { name, text }: NamedText, name
   return { objects: /\bitems"?:/.test(text) ? objects : requireObjects(objects, what), absent: "all" };
 }
 
+export function recordNamespaceOf(release: Release): string {
+  const { id, policy, source } = release;
+  const ofApplication = source.definition.object?.namespace ?? ARGO_NAMESPACE;
+  return policy.storageNamespace ?? (deployerOf(release).state === "application" ? ofApplication : id.namespace);
+}
+
+/** An Application's status does not say which of its sources an object came from. */
+export function withoutSiblings(state: State, release: Release, rendered: KubeObject[]): State {
+  const isWholeApplication = state.source === "cluster" || state.source === "snapshot";
+  if (!state.stored || !isWholeApplication || !release.source.definition.hasSiblings) return state;
+  const own = indexById(rendered);
+  const objects = state.stored.objects.filter(({ id }) => own.has(id));
+  const caveat = { what: "deletions that are already pending", reason: "the Application has several sources" };
+  return { ...state, stored: { ...state.stored, objects }, caveats: [...state.caveats, caveat] };
+}
+
 /** What the release's deployer keeps in the cluster; undefined if that has no such release. */
 export async function readRecordOf(
   engine: Engine,
   cluster: Cluster,
   release: Release,
 ): Promise<StoredRelease | undefined> {
-  if (deployerOf(release).state === "application")
-    throw new InputError("Argo CD keeps no Helm release in the cluster; use `deployed.ref`");
-  const { readStoredRelease } = await import("../sources/cluster/release-store.ts");
   const { name, namespace } = release.id;
-  const storageNamespace = release.policy.storageNamespace ?? namespace;
+  if (deployerOf(release).state === "application") {
+    const { readApplication } = await import("../sources/cluster/application.ts");
+    const application = { name: release.source.definition.object?.name ?? name, namespace: recordNamespaceOf(release) };
+    return readApplication(cluster, application, namespace, engine.limits);
+  }
+  const { readStoredRelease } = await import("../sources/cluster/release-store.ts");
+  const storageNamespace = recordNamespaceOf(release);
   return readStoredRelease(cluster, { name, namespace, storageNamespace }, engine.reader, engine.limits);
 }
 
@@ -82,7 +102,7 @@ async function stateFromCluster(run: Run, name: string, release: Release): Promi
   const cluster = await run.cluster(name);
   const stored = await readRecordOf(run.engine, cluster, release);
   if (stored) return { source: "cluster", stored, cluster, facts: cluster.facts, caveats: [] };
-  const place = release.policy.storageNamespace ?? release.id.namespace;
+  const place = recordNamespaceOf(release);
   const reason = `the cluster has no release ${code(release.id.name)} in ${code(place)}, so this is a first install or the name is mistyped`;
   return { ...notConsulted(reason), facts: cluster.facts };
 }

@@ -28,6 +28,15 @@ export function applyMethodOf(release: Release, state: State): ApplyMethod {
   return method === "server" && deployerOf(release).merge.forcesConflicts ? "server-force" : method;
 }
 
+function withOwnWriter(object: KubeObject, release: Release): KubeObject {
+  const { writer } = deployerOf(release);
+  if (!writer || !object.managers) return object;
+  const managers = object.managers.map((manager) =>
+    writer.test(manager.name) ? { ...manager, isDeployer: true } : manager,
+  );
+  return { ...object, managers };
+}
+
 /** What the configuration asks of the result. */
 export type Demands = Pick<Scenario, "intent" | "contract">;
 
@@ -55,7 +64,7 @@ export class Upgrades {
     const stored = indexById(objects);
     const readable = (object: KubeObject): KubeObject =>
       comparesLiveSecrets ? object : withoutSecretValues(object, stored.get(object.id));
-    const live = state.live && indexById(state.live.objects.map(readable));
+    const live = state.live && indexById(state.live.objects.map((object) => readable(withOwnWriter(object, release))));
     this.#release = release;
     this.#state = state;
     this.#storedHooks = hooks;

@@ -1,21 +1,22 @@
+import { LRUCache } from "lru-cache";
 import { ConfigError } from "../config/document.ts";
 import type { ChartRepository } from "../config/operator.ts";
 import type { RepositoryConfig } from "../config/repository.ts";
 import { CONFIG_FILES, parseRepositoryConfig, repositoryConfigSchema } from "../config/repository.ts";
 import type { NamedText, Release } from "../model/release.ts";
 import { releaseKey } from "../model/release.ts";
-import type { Workshop } from "../render/engine.ts";
-import type { FetchChart } from "../sources/chart/assemble.ts";
-import { repositoryKey } from "../sources/chart/fetcher.ts";
+import type { Engine, Workshop } from "../render/engine.ts";
 import { ChartIndex } from "../sources/chart/inputs.ts";
 import type { Cluster } from "../sources/cluster/cluster.ts";
 import { InputError } from "../sources/errors.ts";
 import { Tree } from "../sources/git/tree.ts";
 import { configuredReleases, namedPaths } from "./configured/extract.ts";
 import { discover, extractionContext } from "./discover.ts";
-import type { Extraction } from "./extractor.ts";
+import type { Extraction, Outside } from "./extractor.ts";
 import { extraction } from "./extractor.ts";
 import { isFixture } from "./fixtures.ts";
+import type { Consulted } from "./outside.ts";
+import { outsideOf } from "./outside.ts";
 
 /** Where a run takes its releases from. */
 export type ReleaseOrigin =
@@ -31,6 +32,8 @@ export interface CatalogContext extends Workshop {
   cluster(name: string): Promise<Cluster>;
   chartRepositories: ChartRepository[];
   mayUseNewRepositories: boolean;
+  /** False until a maintainer approves the commit of an outside author. */
+  mayReadState: boolean;
 }
 
 /** What one commit deploys. */
@@ -45,6 +48,8 @@ export interface Catalog extends Omit<Extraction, "releases"> {
   /** The releases were found without configuration. */
   isDiscovered: boolean;
   isFixture(path: string): boolean;
+  consulted: Consulted;
+  outside: Outside;
 }
 
 const byKey = (releases: Release[]): Map<string, Release> =>
@@ -73,14 +78,18 @@ async function readConfigFile(origin: ReleaseOrigin, tree: Tree): Promise<NamedT
 async function releasesOf(context: CatalogContext, catalog: Catalog, file: NamedText | undefined): Promise<Extraction> {
   const { origin } = context;
   const entries = catalog.config.releases;
-  const extracting = extractionContext(context, catalog.charts, namedPaths(entries ?? []));
+  const extracting = extractionContext(context, catalog.charts, namedPaths(entries ?? []), catalog.outside);
   if (origin.kind === "flags") return extraction({ releases: [origin.release] });
   return entries && file ? configuredReleases(extracting, entries, file) : discover(extracting);
 }
 
-export async function openCatalog(context: CatalogContext, tree: Tree): Promise<Catalog> {
+/** A commit that has a `base` is a pull request's, and is trusted no further than that. */
+export async function openCatalog(context: CatalogContext, tree: Tree, base?: Promise<Catalog>): Promise<Catalog> {
+  const consulted: Consulted = { isAny: false, gitRepositories: [] };
   const catalog: Catalog = {
     ...extraction(),
+    consulted,
+    outside: outsideOf(context, consulted, [], base),
     tree,
     charts: await ChartIndex.open(tree, context.engine.limits),
     configFile: configFilesOf(context.origin, tree)[0],
@@ -93,6 +102,13 @@ export async function openCatalog(context: CatalogContext, tree: Tree): Promise<
     const file = await readConfigFile(context.origin, tree);
     if (file) catalog.config = parseOnce(file);
     catalog.isDiscovered = context.origin.kind !== "flags" && !catalog.config.releases;
+    const clusters = (catalog.config.releases ?? []).flatMap(({ from, deployed }) => (from && deployed?.cluster) || []);
+    catalog.outside = outsideOf(
+      context,
+      consulted,
+      clusters.filter((name) => !name.includes("{")),
+      base,
+    );
     const found = await releasesOf(context, catalog, file);
     return { ...catalog, ...found, releases: byKey(found.releases) };
   } catch (error) {
@@ -101,34 +117,36 @@ export async function openCatalog(context: CatalogContext, tree: Tree): Promise<
   }
 }
 
-export async function catalogAt(context: CatalogContext, revision: string): Promise<Catalog> {
-  return openCatalog(context, await Tree.open(context.git.store, revision));
+export async function catalogAt(context: CatalogContext, revision: string, base?: Promise<Catalog>): Promise<Catalog> {
+  return openCatalog(context, await Tree.open(context.git.store, revision), base);
+}
+
+const keptBases = new WeakMap<Engine, LRUCache<string, Catalog>>();
+
+/** Many pull requests share a base. What hangs on a tag, a download or a cluster may change, and is not kept. */
+export async function baseCatalogAt(context: CatalogContext, commit: string): Promise<Catalog> {
+  const { engine, git, origin } = context;
+  if (origin.kind !== "repository") return catalogAt(context, commit);
+  const kept = keptBases.get(engine) ?? new LRUCache({ max: 8 });
+  keptBases.set(engine, kept);
+  const key = JSON.stringify([git.store.folder, commit, await git.trackedBranches()]);
+  const known = kept.get(key);
+  // The way outside belongs to the run that opened it.
+  if (known) return { ...known, outside: outsideOf(context, { isAny: false, gitRepositories: [] }, []) };
+  const catalog = await catalogAt(context, commit);
+  if (!catalog.consulted.isAny && !catalog.fault) kept.set(key, catalog);
+  return catalog;
 }
 
 /** The release as another commit defines it: inline values and a chart's version are written in its definition. */
 export async function releaseAsOf(context: CatalogContext, tree: Tree, release: Release): Promise<Release> {
-  const { releases, charts } = await openCatalog(context, tree);
+  const { releases, charts, outside } = await openCatalog(context, tree);
   const named = releases.get(releaseKey(release));
   const { file } = release.source.definition;
   if (named || file === undefined) return named ?? release;
-  const discovered = await discover(extractionContext(context, charts, [file]));
+  const discovered = await discover(extractionContext(context, charts, [file], outside));
   const isSame = ({ id, source }: Release): boolean => id.name === release.id.name && source.definition.file === file;
   return discovered.releases.find(isSame) ?? release;
-}
-
-/** Fetches from the repositories that `trusted` already names, and from others only where the run may. */
-export function chartFetcher(context: CatalogContext, trusted: Catalog): FetchChart {
-  let named: Set<string> | undefined;
-  const repositoriesNamed = (): Set<string> => {
-    const charts = [...trusted.releases.values()].map(({ source }) => source.chart);
-    const remote = charts.flatMap((chart) => (chart.kind === "remote" ? chart.repository : []));
-    return new Set([...trusted.charts.repositories(), ...remote].map(repositoryKey));
-  };
-  const isAllowed = (url: string): boolean => {
-    named ??= repositoriesNamed();
-    return context.mayUseNewRepositories || named.has(url);
-  };
-  return (chart) => context.engine.fetcher.fetch(chart, { configured: context.chartRepositories, isAllowed });
 }
 
 /** A release, with the commit that it is rendered from. */
@@ -140,6 +158,6 @@ export interface ReleaseAt {
 /** What the commit would deploy if it had no configuration. */
 export async function discoveredIn(context: CatalogContext, catalog: Catalog): Promise<Catalog> {
   if (catalog.isDiscovered) return catalog;
-  const found = await discover(extractionContext(context, catalog.charts, []));
+  const found = await discover(extractionContext(context, catalog.charts, [], catalog.outside));
   return { ...catalog, ...found, isDiscovered: true, releases: byKey(found.releases) };
 }

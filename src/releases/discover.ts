@@ -1,51 +1,128 @@
+import { liesUnder } from "../config/glob.ts";
 import { CONFIG_FILES } from "../config/repository.ts";
+import { groupBy } from "../kube/json.ts";
 import type { Release } from "../model/release.ts";
-import { chartKey, releaseKey } from "../model/release.ts";
+import { chartKey } from "../model/release.ts";
 import type { Workshop } from "../render/engine.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
+import { code } from "../text/phrases.ts";
 import { argoCd } from "./argocd/extract.ts";
 import { conventionalReleases } from "./conventions/extract.ts";
-import type { Extraction, ExtractionContext, Extractor } from "./extractor.ts";
-import { combine } from "./extractor.ts";
+import { distinct } from "./distinct.ts";
+import type { Extraction, ExtractionContext, Extractor, Outside, Root } from "./extractor.ts";
+import { combine, extraction, unfollowedFile } from "./extractor.ts";
 import { isFixture } from "./fixtures.ts";
 import { flux } from "./flux/extract.ts";
+import { parentDetector, withDescendants } from "./gitops/descendants.ts";
+import type { Stated } from "./gitops/trail.ts";
+import { unmodelledObject } from "./gitops/trail.ts";
 import { helmfile } from "./helmfile/extract.ts";
 import { scripts } from "./scripts/extract.ts";
 
-const EXTRACTORS: Extractor[] = [argoCd, flux, helmfile, scripts];
-const YAML_FILES = ["*.yaml", "*.yml", "*.gotmpl"];
+const EXTRACTORS: Extractor[] = [flux, argoCd, helmfile, scripts];
+const MARKED_FILES = ["*.yaml", "*.yml", "*.gotmpl", "*.tpl"];
+/** A script or helmfile of this name installs the deployer, which then takes its releases over. */
+const BOOTSTRAP = /bootstrap|install|init|setup/i;
 
-/** `named` are the patterns of the configuration. */
-export function extractionContext(workshop: Workshop, charts: ChartIndex, named: string[]): ExtractionContext {
-  const { tree } = charts;
-  const isTestData = (path: string): boolean => isFixture(tree, named, path);
-  const readCandidates = async (): Promise<Map<string, string>> => {
-    const found = await tree.search(EXTRACTORS.flatMap(({ marker }) => marker ?? []).join("|"), YAML_FILES);
-    const paths = found.map(({ path }) => path);
-    return tree.texts(paths.filter((path) => !isTestData(path) && !CONFIG_FILES.some((name) => name === path)));
-  };
-  let candidates: Promise<Map<string, string>> | undefined;
-  return { ...workshop, tree, charts, isFixture: isTestData, candidates: () => (candidates ??= readCandidates()) };
+async function followDocuments(context: ExtractionContext, documents: Stated[]): Promise<Extraction> {
+  const found: Extraction[] = [];
+  let rest = documents;
+  for (const { follow } of EXTRACTORS) {
+    const step = await follow?.(context, rest);
+    if (step) found.push(step.found);
+    rest = step?.rest ?? rest;
+  }
+  const unmodelled = rest.flatMap((stated) => (stated.trail.isRendered ? [] : unmodelledObject(stated)));
+  return combine([...found, extraction({ unmodelled })]);
 }
 
-/** Two releases that would share a name are told apart by where they are defined. */
-function distinct(releases: Release[]): Release[] {
-  const taken = new Set<string>();
-  return releases.map((release) => {
-    const home = release.source.definition.file?.replace(/\.ya?ml$/, "") ?? chartKey(release);
-    let { id } = release;
-    for (let attempt = 1; taken.has(releaseKey({ id })); attempt++) {
-      const parts = [release.id.environment, home, attempt > 1 && attempt];
-      id = { ...release.id, environment: parts.filter(Boolean).join("/") };
+function once<Result>(work: () => Promise<Result>): () => Promise<Result> {
+  let result: Promise<Result> | undefined;
+  return () => (result ??= work());
+}
+
+/** `named` are the patterns of the configuration. */
+export function extractionContext(
+  workshop: Workshop,
+  charts: ChartIndex,
+  named: string[],
+  outside: Outside,
+): ExtractionContext {
+  const { tree } = charts;
+  const { engine, git, signal } = workshop;
+  const context: ExtractionContext = {
+    engine,
+    git,
+    signal,
+    tree,
+    charts,
+    outside,
+    evaluate: engine.goTemplates.evaluator(signal),
+    isFixture: (path) => isFixture(tree, named, path),
+    isNamed: (path) => liesUnder(named, path),
+    follow: (documents) => followDocuments(context, documents),
+    home: once(async () => ({ address: await git.address(), branches: await git.trackedBranches() })),
+    candidates: once(async () => {
+      const found = await tree.search(EXTRACTORS.flatMap(({ marker }) => marker ?? []).join("|"), MARKED_FILES);
+      const paths = found.map(({ path }) => path);
+      return tree.texts(
+        paths.filter((path) => !context.isFixture(path) && !CONFIG_FILES.some((name) => name === path)),
+      );
+    }),
+  };
+  return context;
+}
+
+/** Follows the roots in turn, and keeps those that no other one leads to. */
+async function followRoots(roots: Root[], expand: (found: Extraction) => Promise<Extraction>): Promise<Extraction> {
+  const kept = new Map<Root, Extraction>();
+  const reached = new Set<string>();
+  const byPath = groupBy(roots, ({ path = "/" }) => path);
+  for (const root of roots) {
+    if (root.path !== undefined && reached.has(root.path)) continue;
+    const found = await expand(await root.follow());
+    // A script may deploy only some of a chart's environments.
+    const deployed = found.releases.filter(({ source }) => source.definition.by !== "script");
+    for (const path of [...found.reached, ...deployed.map(chartKey)]) {
+      if (path === root.path) continue;
+      reached.add(path);
+      for (const other of byPath.get(path) ?? []) kept.delete(other);
     }
-    taken.add(releaseKey({ id }));
-    return { ...release, id };
-  });
+    kept.set(root, found);
+  }
+  return combine([...kept.values()]);
+}
+
+function withoutBootstraps(found: Extraction): Extraction {
+  const nameOf = ({ id }: Release): string => `${id.namespace}/${id.name}`;
+  const managed = new Set(found.releases.filter(({ source }) => source.definition.object).map(nameOf));
+  const kept = extraction({ ...found, releases: [], unfollowed: [...found.unfollowed] });
+  for (const release of found.releases) {
+    const { object, file = "" } = release.source.definition;
+    const reason = `it only installs ${code(release.id.name)}, which its deployer then takes over`;
+    if (object || !BOOTSTRAP.test(file) || !managed.has(nameOf(release))) kept.releases.push(release);
+    else kept.unfollowed.push(unfollowedFile(file, reason));
+  }
+  return kept;
 }
 
 /** Every release of the commit that can be found without configuration. */
 export async function discover(context: ExtractionContext): Promise<Extraction> {
-  const defined = combine(await Promise.all(EXTRACTORS.map((extractor) => extractor.extract(context))));
+  const isParent = await parentDetector(context);
+  const expand = (found: Extraction): Promise<Extraction> => withDescendants(context, found, isParent);
+  const roots = (await Promise.all(EXTRACTORS.map((extractor) => extractor.roots(context)))).flat();
+  const defined = withoutBootstraps(await followRoots(roots, expand));
+
+  // A chart that nothing deploys may still define the others.
   const guessed = await conventionalReleases(context, defined.releases);
-  return { ...defined, releases: distinct([...defined.releases, ...guessed]) };
+  const parents = [...groupBy(guessed.filter(isParent), chartKey)];
+  const guessedRoots = parents.map(([path, releases]) => ({ path, follow: async () => extraction({ releases }) }));
+  const below = await followRoots(guessedRoots, expand);
+  const claimed = new Set(below.releases.map(chartKey));
+  const leaves = guessed.filter((release) => !isParent(release) && !claimed.has(chartKey(release)));
+
+  const reachedBelow = new Set(below.reached);
+  const isRoot = ({ source }: Release): boolean => !reachedBelow.has(source.definition.lineage[0] ?? "");
+  const found = combine([{ ...defined, releases: defined.releases.filter(isRoot) }, below]);
+  return { ...found, releases: distinct([...found.releases, ...leaves]) };
 }

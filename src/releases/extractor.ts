@@ -1,10 +1,14 @@
 import { createHash } from "node:crypto";
 import type { Json, JsonMap } from "../kube/json.ts";
 import { fingerprint, isEmpty } from "../kube/json.ts";
-import type { Release, ValuesLayer } from "../model/release.ts";
+import type { Release, ReleaseId, ValuesLayer } from "../model/release.ts";
 import type { Workshop } from "../render/engine.ts";
+import type { Evaluate } from "../render/go-templates/evaluator.ts";
+import type { FetchChart } from "../sources/chart/assemble.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
+import type { GitAccess } from "../sources/git/access.ts";
 import type { Tree } from "../sources/git/tree.ts";
+import type { Stated } from "./gitops/trail.ts";
 
 /** Something that may deploy a release, and that we cannot follow. */
 export interface Unfollowed {
@@ -31,16 +35,24 @@ export interface Unmodelled {
   /** All that goes into it. */
   inputs: string[];
   lineage: string[];
+  /** That it comes or goes shows in what it defines. */
+  countsOnlyIfAltered?: boolean;
 }
 
 export interface Extraction {
   releases: Release[];
   unfollowed: Unfollowed[];
   unmodelled: Unmodelled[];
+  /** The files that were reached from a root, and so are no roots themselves. */
+  reached: string[];
+  /** The keys of the Applications and Kustomizations that were followed. */
+  parents: string[];
+  /** The releases that a definition says must not be there. */
+  uninstalled: ReleaseId[];
 }
 
 export function extraction(parts: Partial<Extraction> = {}): Extraction {
-  return { releases: [], unfollowed: [], unmodelled: [], ...parts };
+  return { releases: [], unfollowed: [], unmodelled: [], reached: [], parents: [], uninstalled: [], ...parts };
 }
 
 export function combine(extractions: Extraction[]): Extraction {
@@ -48,29 +60,51 @@ export function combine(extractions: Extraction[]): Extraction {
     releases: extractions.flatMap(({ releases }) => releases),
     unfollowed: extractions.flatMap(({ unfollowed }) => unfollowed),
     unmodelled: extractions.flatMap(({ unmodelled }) => unmodelled),
+    reached: [...new Set(extractions.flatMap(({ reached }) => reached))],
+    parents: extractions.flatMap(({ parents }) => parents),
+    uninstalled: extractions.flatMap(({ uninstalled }) => uninstalled),
   };
 }
 
-/** One YAML document, with the file that states it. */
-export interface Stated {
-  path: string;
-  document: JsonMap;
+/** What lies outside the commit. Each throws an `InputError` for what is not within reach. */
+export interface Outside {
+  fetchChart: FetchChart;
+  treeAt: GitAccess["treeAt"];
+  tags: GitAccess["tags"];
+  /** The clusters that Argo CD in this namespace knows; undefined where no cluster is granted. */
+  argoClusters(namespace: string): Promise<JsonMap[] | undefined>;
 }
 
 export interface ExtractionContext extends Workshop {
   tree: Tree;
   charts: ChartIndex;
+  outside: Outside;
+  evaluate: Evaluate;
+  /** The repository's own address, and the branches whose next commit this is. */
+  home(): Promise<{ address?: string; branches: string[] }>;
   /** Whether the path holds test data and the like. One that the configuration names never does. */
   isFixture(path: string): boolean;
+  isNamed(path: string): boolean;
   /** The YAML files, less fixtures, in which an extractor's `marker` stands. */
   candidates(): Promise<Map<string, string>>;
+  /** Hands each document to the tool that it is for. */
+  follow(documents: Stated[]): Promise<Extraction>;
+}
+
+/** A place from which deploys start, unless another root leads to it. */
+export interface Root {
+  /** Undefined where nothing can. */
+  path?: string;
+  follow(): Promise<Extraction>;
 }
 
 /** Finds the releases that one tool defines. To add a tool, write its folder and name it in `discover.ts`. */
 export interface Extractor {
   /** An extended regular expression for a line that its YAML files have. */
   marker?: string;
-  extract(context: ExtractionContext): Promise<Extraction>;
+  roots(context: ExtractionContext): Promise<Root[]>;
+  /** For a tool whose definitions are Kubernetes objects. `rest` are those that it has no use for. */
+  follow?(context: ExtractionContext, documents: Stated[]): Promise<{ found: Extraction; rest: Stated[] }>;
 }
 
 export function inlineLayer(path: string, values: Json | undefined): ValuesLayer[] {

@@ -1,8 +1,10 @@
+import type { DeployOptions } from "../model/options.ts";
 import type { Redefinition, Release } from "../model/release.ts";
-import { chartFolderOf, chartKey } from "../model/release.ts";
+import { chartFolderOf, chartKey, releaseKey } from "../model/release.ts";
 import { cleanPath } from "../sources/git/tree.ts";
 import { mayHoldSecrets } from "../values/files.ts";
 import type { Catalog } from "./catalog.ts";
+import type { Unfollowed } from "./extractor.ts";
 import { renderSettings } from "./signature.ts";
 import { changeDetector } from "./touched.ts";
 
@@ -25,6 +27,8 @@ export interface Redefined {
 export interface Pairing {
   pairs: Pair[];
   redefined: Redefined[];
+  /** Base's releases of which head cannot be told. */
+  outOfSight: Release[];
 }
 
 /** A folder may outlive its chart, with only a README in it. */
@@ -36,7 +40,38 @@ function hasChartIn({ tree }: Catalog, { source }: Release): boolean {
 
 /** A pull request says where the files are, but not what they are checked against. */
 function underPolicy(head: Release, base: Release | undefined): Release {
-  return { ...head, policy: base?.policy ?? { ...head.policy, stored: undefined } };
+  if (!base) return { ...head, policy: { ...head.policy, stored: undefined } };
+  const isElsewhere =
+    head.source.definition.destination !== base.source.definition.destination ||
+    head.policy.storageNamespace !== base.policy.storageNamespace;
+  const isSameTool =
+    head.source.definition.by === base.source.definition.by && head.source.definition.file !== undefined;
+  const moves =
+    isElsewhere && isSameTool
+      ? [{ reason: "the release or its record moves to another place, which is not predicted", paths: [] }]
+      : [];
+  return { ...head, source: { ...head.source, gaps: [...head.source.gaps, ...moves] }, policy: base.policy };
+}
+
+/** Head may well still define it, behind something that it newly cannot follow. */
+function isOutOfSight({ source }: Release, base: Catalog, head: Catalog): boolean {
+  const isNew = (it: Unfollowed): boolean =>
+    !base.unfollowed.some(({ path, reason }) => path === it.path && reason === it.reason);
+  const leadsToIt = ({ lineage }: Unfollowed): boolean =>
+    lineage.every((path) => source.definition.lineage.includes(path));
+  return head.unfollowed.some((it) => leadsToIt(it) && isNew(it));
+}
+
+function fateIn(head: Catalog, old: Release): DeployOptions["onRemoval"] {
+  if (head.uninstalled.some((id) => releaseKey({ id }) === releaseKey(old))) return "deleted";
+  const { orphaning = [], object } = old.source.definition;
+  const isOrphaned = orphaning.some((key) => !head.parents.includes(key));
+  // An Application that only names its release anew prunes the old objects as it is set to.
+  const isSameObject = ({ id, source }: Release): boolean =>
+    id.environment === old.id.environment && JSON.stringify(source.definition.object) === JSON.stringify(object);
+  if (isOrphaned) return "kept";
+  const livesOn = old.policy.deployer === "argocd" && [...head.releases.values()].some(isSameObject);
+  return livesOn ? "unknown" : old.source.options.onRemoval;
 }
 
 /** A release that is new in name may still have its chart, and some of its values, on base. */
@@ -57,7 +92,10 @@ function predecessors(base: Catalog, head: Catalog): Map<Release, Release | unde
   const relabelled = (release: Release): Release | undefined => {
     const namesakes = [...unclaimed].filter((old) => hasSameName(old, release));
     const alike = namesakes.find((old) => renderSettings(old) === renderSettings(release));
-    const old = alike ?? (base.isDiscovered ? undefined : namesakes[0]);
+    const fromSameFile = namesakes.find(
+      ({ source }) => source.definition.file && source.definition.file === release.source.definition.file,
+    );
+    const old = alike ?? (base.isDiscovered ? fromSameFile : namesakes[0]);
     if (old) unclaimed.delete(old);
     return old;
   };
@@ -82,11 +120,17 @@ function isHeirOf(old: Release, added: Release): boolean {
   return old.source.definition.file ? hasSameName(old, added) : chartKey(added) === chartKey(old);
 }
 
+/** Otherwise a release may only have left the configuration. */
+function hasSameEntries(base: Catalog, head: Catalog): boolean {
+  return !head.fault && JSON.stringify(base.config.releases) === JSON.stringify(head.config.releases);
+}
+
 export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairing> {
-  const pairing: Pairing = { pairs: [], redefined: [] };
+  const pairing: Pairing = { pairs: [], redefined: [], outOfSight: [] };
   const differs = changeDetector(base, head);
-  const redefine = (release: Release, change: Redefinition["change"]): void => {
-    pairing.redefined.push({ release, definition: { change, file: head.isDiscovered ? undefined : head.configFile } });
+  const redefine = (release: Release, change: Redefinition["change"], fate?: Redefinition["fate"]): void => {
+    const file = head.isDiscovered ? undefined : head.configFile;
+    pairing.redefined.push({ release, definition: { change, file, fate } });
   };
   const keepWatching = async (old: Release): Promise<void> => {
     if (hasChartIn(head, old) && (await differs(old, old)))
@@ -112,8 +156,13 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
   for (const old of [...base.releases.values()].filter((release) => !matched.has(release))) {
     if (base.isDiscovered && added.some((release) => isHeirOf(old, release))) continue;
     const isOnlyUnlisted = base.isDiscovered && !head.isDiscovered && hasChartIn(head, old);
-    if (!head.fault && !isOnlyUnlisted) redefine(old, "dropped");
-    await keepWatching(old);
+    if (isOutOfSight(old, base, head)) {
+      pairing.outOfSight.push(old);
+      continue;
+    }
+    const fate = hasSameEntries(base, head) ? fateIn(head, old) : "unknown";
+    if (!head.fault && !isOnlyUnlisted) redefine(old, "dropped", fate);
+    if (fate === "unknown") await keepWatching(old);
   }
   return pairing;
 }

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { Document } from "yaml";
 import { repositoryConfigSchema } from "../config/repository.ts";
 import { groupBy } from "../kube/json.ts";
-import type { Release, ReleaseId } from "../model/release.ts";
+import type { Definition, Release, ReleaseId } from "../model/release.ts";
 import { chartKey, valuesFilesOf } from "../model/release.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
 import { cleanPath } from "../sources/git/tree.ts";
@@ -88,8 +88,9 @@ function entriesFor(releases: [Release, ...Release[]], charts: ChartIndex): Char
 
 /** A configuration that stands for the discovered releases. */
 export function suggestedConfig({ releases, charts }: Pick<Catalog, "releases" | "charts">): string {
-  // What a parent chart renders follows from the parent.
-  const roots = [...releases.values()].filter(({ source }) => source.definition.parent === undefined);
+  // What a guessed chart renders follows from that chart's entry.
+  const isRendered = ({ file, lineage }: Definition): boolean => file !== undefined && charts.has(lineage[0] ?? file);
+  const roots = [...releases.values()].filter(({ source }) => !isRendered(source.definition));
   // Another tool's files are named, not copied, so that the two cannot part.
   const defined = roots.flatMap(({ source: { definition } }) => (definition.file ? (definition.lineage[0] ?? []) : []));
   const [only, ...more] = defined.length > 0 ? fewestPaths(defined) : [];

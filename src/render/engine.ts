@@ -4,6 +4,8 @@ import type { Limits, OperatorSettings } from "../config/operator.ts";
 import { ManifestReader } from "../kube/manifest.ts";
 import { ChartFetcher } from "../sources/chart/fetcher.ts";
 import type { GitAccess } from "../sources/git/access.ts";
+import { Kustomizer } from "../sources/kustomize/kustomizer.ts";
+import { GoTemplates } from "./go-templates/evaluator.ts";
 import { Templater } from "./templater.ts";
 
 /** What outlives one review: the limits, and the caches. */
@@ -11,6 +13,8 @@ export class Engine {
   readonly limits: Limits;
   readonly reader: ManifestReader;
   readonly templater: Templater;
+  readonly kustomizer: Kustomizer;
+  readonly goTemplates: GoTemplates;
   readonly fetcher: ChartFetcher;
 
   constructor({ limits }: OperatorSettings) {
@@ -18,7 +22,9 @@ export class Engine {
     const cacheFolder = CHART_DRIFT_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "chart-drift");
     this.limits = limits;
     this.reader = new ManifestReader(limits);
-    this.templater = new Templater(limits);
+    this.kustomizer = new Kustomizer(limits);
+    this.templater = new Templater(limits, this.kustomizer);
+    this.goTemplates = new GoTemplates(limits);
     this.fetcher = new ChartFetcher(limits, cacheFolder);
   }
 }

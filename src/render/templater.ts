@@ -3,14 +3,17 @@ import type { Limits } from "../config/operator.ts";
 import { MIB } from "../config/operator.ts";
 import type { JsonMap } from "../kube/json.ts";
 import { KNOWN_KUBE_VERSION } from "../kube/shape.ts";
+import { YamlError } from "../kube/yaml.ts";
 import type { Files } from "../sources/chart/archive.ts";
 import type { Chart } from "../sources/chart/assemble.ts";
 import { ChartError } from "../sources/errors.ts";
 import type { Helm } from "../sources/helm/program.ts";
+import { Kustomizer } from "../sources/kustomize/kustomizer.ts";
 import { inScratchFolder } from "../sources/scratch.ts";
 import { SharedWork } from "../sources/shared-work.ts";
 import type { LayeredValues } from "../values/layer.ts";
 import { explainFailure } from "./failure.ts";
+import { postRendered } from "./post-render.ts";
 import { probeTemplates, withRevision } from "./template-source.ts";
 
 /** One run of `helm template`. */
@@ -83,15 +86,18 @@ function filesOf({ chart, values, revision, probe }: TemplateRequest): Files {
   return files;
 }
 
-/** The one place where Helm renders, always on files that we wrote. */
+/** The one place where Helm renders a chart, always on files that we wrote. */
 export class Templater {
   readonly #limits: Limits;
   readonly #outputs = new SharedWork<string | ChartError>(24 * MIB, (output) =>
     typeof output === "string" ? output.length : (output.helmText?.length ?? 0),
   );
 
-  constructor(limits: Limits) {
+  readonly #kustomizer: Kustomizer;
+
+  constructor(limits: Limits, kustomizer = new Kustomizer(limits)) {
     this.#limits = limits;
+    this.#kustomizer = kustomizer;
   }
 
   async render(request: TemplateRequest, signal?: AbortSignal): Promise<string> {
@@ -105,6 +111,13 @@ export class Templater {
     const { ok, output, errors } = await inScratchFolder(filesOf(request), (folder) =>
       helm.run(argumentsOf(request), folder, this.#limits, signal),
     );
-    return ok ? output : explainFailure(errors, chart, values);
+    if (!ok) return explainFailure(errors, chart, values);
+    if (request.postRenderers.length === 0) return output;
+    const run = (manifest: string, renderer: JsonMap): Promise<string> =>
+      this.#kustomizer.postRender(manifest, renderer, signal);
+    return postRendered(output, request.postRenderers, run, this.#limits).catch((error: unknown) => {
+      if (!(error instanceof ChartError || error instanceof YamlError)) throw error;
+      return new ChartError(`its post-renderer fails: ${error.message}`);
+    });
   }
 }

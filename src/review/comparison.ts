@@ -3,7 +3,8 @@ import { chartFolderOf, valuesFilesOf } from "../model/release.ts";
 import type { Run } from "../pipeline/run.ts";
 import { isSelected } from "../pipeline/run.ts";
 import type { Catalog } from "../releases/catalog.ts";
-import { catalogAt, chartFetcher } from "../releases/catalog.ts";
+import { baseCatalogAt, catalogAt } from "../releases/catalog.ts";
+import { chartFetcher } from "../releases/outside.ts";
 import type { FetchChart } from "../sources/chart/assemble.ts";
 import { InputError } from "../sources/errors.ts";
 import { cleanPath } from "../sources/git/tree.ts";
@@ -31,7 +32,8 @@ function withStateOf(policy: Catalog, older: Catalog): Catalog {
 
 export async function openComparison(run: Run, baseTip: string, headCommit: string): Promise<Comparison> {
   const merged = await run.git.store.merge(baseTip, headCommit);
-  const [policy, head] = await Promise.all([catalogAt(run, baseTip), catalogAt(run, merged.head)]);
+  const opening = baseCatalogAt(run, baseTip);
+  const [policy, head] = await Promise.all([opening, catalogAt(run, merged.head, opening)]);
   const base = merged.conflicted ? withStateOf(policy, await catalogAt(run, merged.base)) : policy;
   return { base, head, policy, fetchChart: chartFetcher(run, policy), conflicted: merged.conflicted };
 }

@@ -8,13 +8,14 @@ import { problemFrom, scopeOf } from "../pipeline/problems.ts";
 import type { Run } from "../pipeline/run.ts";
 import { isSelected, RELEASES_AT_ONCE } from "../pipeline/run.ts";
 import { unreadFiles } from "../releases/accounting/account.ts";
-import type { Pair, Pairing } from "../releases/pairing.ts";
+import type { Pair, Pairing, Redefined } from "../releases/pairing.ts";
 import { pairReleases } from "../releases/pairing.ts";
 import type { Acknowledgement, NotChecked, Problem, ReviewReport } from "../report/report.ts";
 import { conclude, emptyReport } from "../report/report.ts";
 import { AUDIT_ONLY } from "../rules/audit-only.ts";
 import { UnapprovedRepository } from "../sources/errors.ts";
 import { Helm } from "../sources/helm/program.ts";
+import { code, listed } from "../text/phrases.ts";
 import type { Comparison } from "./comparison.ts";
 import { openComparison, requireNamedRelease } from "./comparison.ts";
 import { keepDeadEverywhere } from "./dead-values/everywhere.ts";
@@ -22,6 +23,7 @@ import { compareFleets } from "./fleets.ts";
 import { overviewOf } from "./overview.ts";
 import type { ReleaseReview } from "./release-review.ts";
 import { reviewRelease } from "./release-review.ts";
+import { reviewRemoval } from "./removal.ts";
 
 export interface ReviewRequest {
   baseTip: string;
@@ -65,6 +67,19 @@ function selectedPairs(run: Run, { pairs }: Pairing, everything = false): Pair[]
     base: pair.base && adjust(pair.base),
     isTouched: (pair.isTouched || everything) && isSelected(run, pair.head),
   }));
+}
+
+/** Its deployer acts on the loss of its definition. */
+function isRemoval(run: Run, { release, definition }: Redefined, touched: Pair[]): boolean {
+  const isWatched = touched.some(({ head }) => releaseKey(head) === releaseKey(release));
+  const hasDeployer = release.source.definition.object !== undefined || definition.fate === "deleted";
+  return definition.change === "dropped" && hasDeployer && !isWatched && isSelected(run, release);
+}
+
+function lostSight({ outOfSight }: Pairing): NotChecked[] {
+  if (outOfSight.length === 0) return [];
+  const what = listed(outOfSight.map(({ id }) => code(releaseTitle(id))));
+  return [{ what, reason: "the definition can no longer be followed", rulesOutSuccess: true }];
 }
 
 /** A release that is reviewed under two definitions may give one finding twice; the introduced one counts. */
@@ -125,9 +140,17 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
   keepDeadEverywhere(reviews);
   const fleets = await compareFleets(run, comparison, reviews, pairs);
 
-  const judged = [...fleets.judged, ...pairing.redefined.flatMap((change) => judgeChange(change).judged)];
-  const notChecked = [...overview.notChecked];
-  for (const { change, unchecked, predicted } of reviews) {
+  const removals = await pMap(
+    pairing.redefined.filter((it) => isRemoval(run, it, touched)),
+    (it) => reviewRemoval(run, comparison, it),
+    {
+      concurrency: RELEASES_AT_ONCE,
+    },
+  );
+  const redefined = pairing.redefined.filter((it) => !isRemoval(run, it, touched));
+  const judged = [...fleets.judged, ...redefined.flatMap((change) => judgeChange(change).judged)];
+  const notChecked = [...overview.notChecked, ...lostSight(pairing)];
+  for (const { change, unchecked, predicted } of [...reviews, ...removals]) {
     const results = judgeChange(change, predicted?.head.request);
     judged.push(...results.judged);
     notChecked.push(...[...unchecked, ...results.unchecked].map((entry) => ({ ...scopeOf(change.release), ...entry })));
@@ -143,11 +166,15 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
     commits: { base: request.baseTip, head: request.headCommit },
     findings: policed.findings,
     unread,
-    errors: [...overview.errors, ...attempts.flatMap(({ review, problem }) => problem ?? review?.problems ?? [])],
+    errors: [
+      ...overview.errors,
+      ...attempts.flatMap(({ review, problem }) => problem ?? review?.problems ?? []),
+      ...removals.flatMap(({ problems }) => problems),
+    ],
     notChecked: withoutRepeats([...notChecked, ...fleets.notChecked]),
     waiting: attempts.flatMap(({ waiting }) => waiting ?? []),
     notes: [...overview.notes, ...policed.notes],
-    releases: reviews.map(({ summary }) => summary),
+    releases: [...reviews, ...removals].map(({ summary }) => summary),
     suggestedConfig: overview.suggestedConfig,
   };
   const fingerprints = acknowledge(report, unique, request);

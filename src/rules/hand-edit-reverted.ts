@@ -4,6 +4,7 @@ import { isNoise } from "../kube/noise.ts";
 import { otherWriter } from "../kube/ownership.ts";
 import { formatPath, valueAt } from "../kube/path.ts";
 import { code, sentences } from "../text/phrases.ts";
+import { isUndoneByDeploy } from "./model/ignored.ts";
 import { partsOnlyIn } from "./model/parts.ts";
 import { updatedObjects } from "./model/scenario.ts";
 import { field, keyIn, named, shown } from "./model/wording.ts";
@@ -20,7 +21,7 @@ export const handEditReverted: Rule = {
   *check(scenario) {
     const { stored, live } = scenario.deployed;
     if (!live) return;
-    for (const [id, object] of scenario.rendered) {
+    for (const [id, object] of scenario.release.source.options.selfHeals ? [] : scenario.rendered) {
       if (!stored.has(id) || !scenario.isAbsent(id) || /^(Job|Pod)$/.test(object.kind)) continue;
       const message = `${named(object)} was deleted from the cluster, and the upgrade creates it again.`;
       yield {
@@ -53,6 +54,7 @@ export const handEditReverted: Rule = {
           writer !== undefined ||
           (edited === undefined ? valueAt(last.body, path) !== undefined : original !== undefined && !before.managers);
         if (!isEdited || !isOutOfBand || (next instanceof Hidden && !next.filled)) continue;
+        if (!isUndoneByDeploy(scenario.release, before, path)) continue;
         const isForced = scenario.refusals.some(({ reason, object }) => reason === "conflict" && object === after);
         const values = shown(edited) === shown(next) ? "" : ` (${shown(edited)} becomes ${shown(next)})`;
         yield {

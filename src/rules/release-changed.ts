@@ -1,5 +1,19 @@
-import { code } from "../text/phrases.ts";
+import type { KubeObject } from "../kube/object.ts";
+import { deployerOf } from "../model/deployers/registry.ts";
+import type { Redefinition, Release } from "../model/release.ts";
+import { code, count } from "../text/phrases.ts";
 import type { Rule } from "./rule.ts";
+
+function fateOfDropped(release: Release, { fate }: Redefinition, uninstalled: KubeObject[] | undefined): string {
+  if (fate === "deleted") {
+    const deployer = release.source.definition.by === "helmfile" ? "helmfile" : deployerOf(release).title;
+    return `${deployer} deletes ${uninstalled ? `its ${count(uninstalled.length, "object")}` : "it, with its data"}.`;
+  }
+  const isUnknown = fate !== "kept" && release.source.definition.file !== undefined;
+  return isUnknown
+    ? "Its deployer may uninstall it, with its data."
+    : "It stays in the cluster, and is no longer reviewed.";
+}
 
 export const releaseChanged: Rule = {
   name: "release-changed",
@@ -8,13 +22,13 @@ export const releaseChanged: Rule = {
   severity: "Warning; notice if it is only pointed elsewhere.",
   example: "A release's entry is deleted from `.github/chart-drift.yml`.",
   remedy: "Check that the deploy job changes in the same way.",
-  *review({ release, definition }) {
+  *review({ release, definition, uninstalled }) {
     if (!definition) return;
     const { name } = release.id;
     const isAnotherTools = release.source.definition.file !== undefined;
     const place = {
       key: name,
-      statement: [definition.change, isAnotherTools],
+      statement: [definition.change, isAnotherTools, definition.fate, uninstalled !== undefined],
       variant: definition.change,
       file: definition.file ? { path: definition.file } : undefined,
     };
@@ -25,9 +39,7 @@ export const releaseChanged: Rule = {
       const message = `The state file of the release ${code(name)} does not exist after this change, so later reviews of it will fail.`;
       yield { ...place, severity: "warning", message, remedy: "Commit the file, or correct `deployed.file`." };
     } else {
-      const fate = isAnotherTools
-        ? "Its deployer may uninstall it, with its data."
-        : "It stays in the cluster, and is no longer reviewed.";
+      const fate = fateOfDropped(release, definition, uninstalled);
       const message = `The repository no longer names the release ${code(name)}. ${fate}`;
       yield { ...place, severity: "warning", message, remedy: "Check that the release is meant to go." };
     }

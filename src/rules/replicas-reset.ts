@@ -2,6 +2,7 @@ import { numberAt } from "../kube/json.ts";
 import { otherWriter } from "../kube/ownership.ts";
 import { autoscalerOf } from "../kube/workload.ts";
 import { code, sentences } from "../text/phrases.ts";
+import { isIgnored } from "./model/ignored.ts";
 import { ownObjects } from "./model/scenario.ts";
 import { named } from "./model/wording.ts";
 import type { Rule } from "./rule.ts";
@@ -30,7 +31,9 @@ export const replicasReset: Rule = {
       const writer = otherWriter(before?.managers, path)?.name;
       const falls = now !== undefined && next < now && (rendered === undefined || now !== (stored ?? 1));
       const fights = autoscaler !== undefined && rendered !== undefined;
-      if (!falls && !fights) continue;
+      const isSpared =
+        before && scenario.release.source.options.keepsIgnored && isIgnored(scenario.release, before, path);
+      if ((!falls && !fights) || isSpared) continue;
       const why =
         rendered === undefined
           ? "the chart drops `replicas`, so the default returns"

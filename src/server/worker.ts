@@ -15,6 +15,7 @@ import { Engine } from "../render/engine.ts";
 import { isStale } from "../review/freshness.ts";
 import { review } from "../review/review.ts";
 import { InputError, TransientError } from "../sources/errors.ts";
+import { listedRemote, parseGitAddress } from "../sources/git/address.ts";
 import type { Remote } from "../sources/git/remote.ts";
 import { code } from "../text/phrases.ts";
 import { HostedGit } from "./hosted-git.ts";
@@ -24,8 +25,18 @@ const { settings, sealKey }: WorkerData = workerData;
 const engine = new Engine(settings);
 const running = new Map<number, AbortController>();
 
-async function foreignRemote({ place }: Task, repository: string): Promise<Remote> {
-  const remote = await main.foreignRemote(place, repository);
+/** `repository` is `owner/name` for a state file, and an address for a chart or values. */
+async function foreignRemote({ place, remote: own }: Task, repository: string): Promise<Remote> {
+  const isAddress = /[:@]/.test(repository);
+  const allowed = settings.gitRepositories.filter(({ repositories }) =>
+    namesRepository(repositories, `${place.owner}/${place.repo}`),
+  );
+  const listed = isAddress ? listedRemote(allowed, repository) : undefined;
+  if (listed) return listed;
+  const { host, fullName } = parseGitAddress(repository);
+  if (isAddress && host !== parseGitAddress(own.url).host)
+    throw new InputError("it is not among the operator's `gitRepositories`");
+  const remote = await main.foreignRemote(place, isAddress ? fullName : repository);
   if (!("refusal" in remote)) return remote;
   throw remote.isTransient ? new TransientError(remote.refusal) : new InputError(remote.refusal);
 }

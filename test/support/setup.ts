@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { devNull, tmpdir } from "node:os";
 import { join } from "node:path";
-import { ensureHelm } from "../../scripts/tools.ts";
+import { ensureHelm, ensureKustomize } from "../../scripts/tools.ts";
 
 export default async function setup() {
   // Suites that run together share one set-up.
@@ -10,6 +10,7 @@ export default async function setup() {
   const outer = process.env.TMPDIR ?? tmpdir();
   Object.assign(process.env, {
     HELM_BIN: await ensureHelm(),
+    KUSTOMIZE_BIN: await ensureKustomize(),
     TMPDIR: folder,
     CHART_DRIFT_CACHE: join(folder, "cache"),
     KUBECONFIG: join(folder, "no-kubeconfig"),

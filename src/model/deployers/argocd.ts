@@ -1,3 +1,4 @@
+import { textAt } from "../../kube/json.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { annotation } from "../../kube/object.ts";
 import type { Deployer } from "./deployer.ts";
@@ -8,8 +9,8 @@ import { marksOn, withMarks } from "./marks.ts";
 export const TRACKING_ANNOTATION = "argocd.argoproj.io/tracking-id";
 export const TRACKING_LABELS = ["app.kubernetes.io/instance", "argocd.argoproj.io/instance"];
 
-function hasSyncOption(object: KubeObject, option: string): boolean {
-  const options = annotation(object, "argocd.argoproj.io/sync-options") ?? "";
+export function hasSyncOption({ body }: Pick<KubeObject, "body">, option: string): boolean {
+  const options = textAt(body, "metadata", "annotations", "argocd.argoproj.io/sync-options") ?? "";
   return options.split(",").some((stated) => stated.trim() === option);
 }
 
@@ -46,8 +47,13 @@ export const ARGO_CD: Deployer = {
     ownsByManagedFields: false,
     forcesConflicts: true,
     takesOwnership: true,
-    recreates: (object, { recreates }) => recreates || hasSyncOption(object, "Force=true"),
+    recreates: (object, { replaces }) =>
+      hasSyncOption(object, "Force=true") && (replaces || hasSyncOption(object, "Replace=true")),
   },
+  writer: /^argocd-(application-)?controller$/,
   state: "application",
   runsByHand: false,
 };
+
+/** Where Applications lie unless they say otherwise. */
+export const ARGO_NAMESPACE = "argocd";

@@ -41,6 +41,8 @@ export interface Deployer {
     takesOwnership: boolean;
     recreates(object: KubeObject, options: DeployOptions): boolean;
   };
+  /** The names under which it writes, unless they are Helm's. */
+  writer?: RegExp;
   /** Where a cluster keeps what was deployed. */
   state: "helm-record" | "application";
   /** A person deploys by running `helm upgrade`. */

@@ -34,7 +34,8 @@ function claimsOf(catalogs: Catalog[]): Claims {
   for (const catalog of catalogs) {
     const releases = [...catalog.releases.values()];
     const rendered = releases.flatMap((release) => [...filesRendered(catalog, release).keys()]);
-    const named = [...releases, ...catalog.unmodelled].flatMap(({ inputs }) => inputs);
+    const named = new Set(catalog.reached);
+    for (const { inputs } of [...releases, ...catalog.unmodelled]) for (const path of inputs) named.add(path);
     const states = releases.flatMap(({ policy: { stored } }) => (stored?.kind === "file" ? stored.path : []));
     for (const path of new Set([...rendered, ...named, ...states])) {
       const entry = catalog.tree.find(path);

@@ -22,7 +22,8 @@ function* changedBeside(changed: string[], base: Unmodelled[], head: Unmodelled[
   const stamp = ({ key, digest }: Unmodelled): string => `${key} ${digest}`;
   const onlyIn = (side: Unmodelled[], other: Unmodelled[]): Unmodelled[] => {
     const others = new Set(other.map(stamp));
-    return side.filter((it) => !others.has(stamp(it)));
+    const keys = new Set(other.map(({ key }) => key));
+    return side.filter((it) => !others.has(stamp(it)) && (keys.has(it.key) || !it.countsOnlyIfAltered));
   };
   for (const { path, inputs, reason } of [...onlyIn(head, base), ...onlyIn(base, head)]) {
     yield* unreadUnder(changed, changed.includes(path) ? [path] : inputs, reason);

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import pMap from "p-map";
 import { ConfigError, lineOfSetting } from "../../config/document.ts";
 import { liesUnder, matchesName } from "../../config/glob.ts";
 import { ANY_PLACEHOLDER } from "../../config/placeholders.ts";
@@ -8,8 +9,11 @@ import { releaseKey, releaseTitle } from "../../model/release.ts";
 import { cleanPath, type Tree } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
 import { discover } from "../discover.ts";
+import { distinct } from "../distinct.ts";
 import type { Extraction, ExtractionContext } from "../extractor.ts";
-import { scripts } from "../scripts/extract.ts";
+import { combine, extraction } from "../extractor.ts";
+import { parentDetector, withDescendants } from "../gitops/descendants.ts";
+import { scriptedReleases } from "../scripts/extract.ts";
 import { withItsCommand } from "./commands.ts";
 import { releasesOfEntry, withEntry } from "./entry.ts";
 import { fill } from "./patterns.ts";
@@ -39,6 +43,25 @@ function adopted(entry: ReleaseEntry, discovered: Extraction, tree: Tree): Relea
   });
 }
 
+/** What a configured chart defines is reviewed too, against the same cluster or ref, unless an entry names it. */
+async function withChildren(context: ExtractionContext, found: Extraction): Promise<Extraction> {
+  const charts = found.releases.filter(({ source }) => source.definition.by === "configuration");
+  const isParent = await parentDetector(context);
+  const families = await pMap(charts.filter(isParent), async (parent) => {
+    const family = await withDescendants(context, extraction({ releases: [parent] }), isParent);
+    const { stored, group } = parent.policy;
+    const policy = { group, stored: stored?.kind === "file" ? undefined : stored };
+    const children = family.releases.slice(1).map((child) => ({ ...child, policy: { ...child.policy, ...policy } }));
+    return { ...family, releases: children };
+  });
+  const below = combine(families);
+  const taken = new Set(found.releases.map(releaseKey));
+  return combine([
+    found,
+    { ...below, releases: distinct(below.releases).filter((child) => !taken.has(releaseKey(child))) },
+  ]);
+}
+
 /** The releases that the configuration's entries stand for in one tree. */
 export async function configuredReleases(
   context: ExtractionContext,
@@ -46,7 +69,7 @@ export async function configuredReleases(
   file: NamedText,
 ): Promise<Extraction> {
   const { charts, tree } = context;
-  const discovered = await (entries.some(({ from }) => from) ? discover(context) : scripts.extract(context));
+  const discovered = await (entries.some(({ from }) => from) ? discover(context) : scriptedReleases(context));
   const scripted = discovered.releases.filter(({ source }) => source.definition.by === "script");
   const otherNames = new Set([
     ...charts.folders.map((folder) => posix.basename(folder)),
@@ -71,9 +94,12 @@ export async function configuredReleases(
     }
   }
   const isNamed = ({ lineage }: { lineage: string[] }): boolean => entries.some((entry) => leadsFrom(entry, lineage));
-  return {
+  const adoptedPart = {
+    ...discovered,
     releases: [...releases.values()],
     unfollowed: discovered.unfollowed.filter(isNamed),
     unmodelled: discovered.unmodelled.filter(isNamed),
+    reached: [],
   };
+  return withChildren(context, adoptedPart);
 }

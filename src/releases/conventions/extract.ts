@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { groupBy } from "../../kube/json.ts";
 import type { Release } from "../../model/release.ts";
 import { chartKey, newRelease, valuesFilesOf } from "../../model/release.ts";
+import { tryParseValues, valueLeaves } from "../../model/values-paths.ts";
 import type { ExtractionContext } from "../extractor.ts";
 import { isSharedLayer, mayBeEnvironment, releaseNameFor } from "../names.ts";
 import { ChartKeys } from "./chart-keys.ts";
@@ -19,8 +20,13 @@ export function installableCharts({ charts, isFixture }: Pick<ExtractionContext,
 }
 
 /** One release for each environment that the files suggest; else one with the chart's defaults. */
-function releasesWith(chart: string, chartName: string, found: EnvironmentFile[]): Release[] {
-  const isShared = ({ environment }: EnvironmentFile): boolean => isSharedLayer(environment);
+function releasesWith(
+  chart: string,
+  chartName: string,
+  found: EnvironmentFile[],
+  selfNamed: EnvironmentFile[],
+): Release[] {
+  const isShared = (file: EnvironmentFile): boolean => isSharedLayer(file.environment) && !selfNamed.includes(file);
   const files = found.filter((file) => isShared(file) || mayBeEnvironment(file.environment));
 
   const shared = files.filter(isShared);
@@ -39,6 +45,21 @@ function releasesWith(chart: string, chartName: string, found: EnvironmentFile[]
   return [...environments].map(([environment, own]) => release([...shared, ...own], environment));
 }
 
+/** An environment may be called `base`. Its file then gives that name to a key in which the others give theirs. */
+async function selfNamedAmong(
+  { tree, engine }: ExtractionContext,
+  files: EnvironmentFile[],
+): Promise<EnvironmentFile[]> {
+  if (!files.some(({ environment }) => isSharedLayer(environment))) return [];
+  const texts = await tree.texts(files.map(({ path }) => path));
+  const keysWithName = files.map(({ path, environment }) => {
+    const values = tryParseValues(Buffer.from(texts.get(path) ?? ""), engine.limits) ?? {};
+    return [...valueLeaves(values)].flatMap(([key, value]) => (value === environment ? key.join(".") : []));
+  });
+  const uses = groupBy(keysWithName.flat(), (key) => key);
+  return files.filter((_, index) => keysWithName[index]?.some((key) => (uses.get(key)?.length ?? 0) > 1));
+}
+
 /** Guesses the releases of charts from the files around them. */
 export function guesser(context: ExtractionContext): (chart: string) => Promise<Release[]> {
   const { tree, charts, engine } = context;
@@ -51,7 +72,12 @@ export function guesser(context: ExtractionContext): (chart: string) => Promise<
       return files.filter((_, index) => fits[index]?.chart === chart && fits[index].share > 0.5);
     };
     const files = await environmentFiles({ tree, chart, isOnlyChart: installable.length === 1, fitting });
-    return releasesWith(chart, charts.metadata(chart)?.name ?? posix.basename(chart), files);
+    return releasesWith(
+      chart,
+      charts.metadata(chart)?.name ?? posix.basename(chart),
+      files,
+      await selfNamedAmong(context, files),
+    );
   };
 }
 

@@ -1,89 +1,149 @@
-import * as z from "zod";
-import { at, type Json, textAt } from "../../kube/json.ts";
-import type { ChartSource, ValuesLayer } from "../../model/release.ts";
-import { newRelease } from "../../model/release.ts";
-import type { ChartIndex } from "../../sources/chart/inputs.ts";
+import { posix } from "node:path";
+import pMap from "p-map";
 import { cleanPath } from "../../sources/git/tree.ts";
-import { byDocument } from "../documents.ts";
-import type { Stated } from "../extractor.ts";
-import { inlineLayer } from "../extractor.ts";
-import { guessEnvironment, splitReference } from "../names.ts";
+import { isWithin } from "../accounting/unmodelled.ts";
+import type { Extraction, ExtractionContext, Extractor } from "../extractor.ts";
+import { combine, extraction, unfollowedFile } from "../extractor.ts";
+import type { Applied } from "../gitops/folders.ts";
+import { buildClosure, filesWithKind, readManifests, topOverlays } from "../gitops/folders.ts";
+import type { Stated } from "../gitops/trail.ts";
+import { trailFrom } from "../gitops/trail.ts";
+import { guessEnvironment } from "../names.ts";
+import { expandCluster, isHelmRelease, releasesOfCluster } from "./cluster.ts";
+import type { FluxEntry } from "./entries.ts";
+import { CLUSTER_FOLDER, entriesAmong } from "./entries.ts";
+import { isFluxKustomization } from "./kustomization.ts";
+import { ClusterObjects } from "./objects.ts";
 
-const text = z.union([z.string(), z.number()]).transform(String);
-const referenceSchema = z.object({ kind: text, name: text });
-const releaseSchema = z.object({
-  metadata: z.object({ name: text, namespace: text.nullish() }),
-  spec: z.object({
-    releaseName: text.nullish(),
-    targetNamespace: text.nullish(),
-    chart: z
-      .object({
-        spec: z.object({
-          chart: text,
-          version: text.nullish(),
-          sourceRef: referenceSchema,
-          valuesFiles: z.array(text).nullish(),
-        }),
-      })
-      .nullish(),
-    chartRef: referenceSchema.nullish(),
-    values: z.custom<Json>().optional(),
-    valuesFrom: z.array(z.unknown()).nullish(),
-    postRenderers: z.array(z.unknown()).nullish(),
-  }),
-});
-type Spec = z.infer<typeof releaseSchema>["spec"];
+const NOT_APPLIED = "no Flux Kustomization that was followed applies it";
 
-function chartOf({ chart, chartRef }: Spec, file: string, charts: ChartIndex, all: Stated[]): ChartSource | undefined {
-  const reference = chartRef ?? chart?.spec.sourceRef;
-  const candidates = all.filter(
-    ({ document }) => document.kind === reference?.kind && at(document, "metadata", "name") === reference?.name,
-  );
-  const isBeside = (other: Stated): boolean => cleanPath(other.path, "..") === cleanPath(file, "..");
-  const source = at((candidates.find(isBeside) ?? candidates[0])?.document, "spec");
-  const url = textAt(source, "url");
-  const pinned = String(at(source, "ref", "semver") ?? at(source, "ref", "tag") ?? "*");
-  if (!chart) return url ? { kind: "remote", ...splitReference(url), version: pinned } : undefined;
-  if (reference?.kind === "GitRepository")
-    return charts.has(chart.spec.chart) ? { kind: "folder", path: cleanPath(chart.spec.chart) } : undefined;
-  return url
-    ? { kind: "remote", repository: url, name: chart.spec.chart, version: chart.spec.version ?? "*" }
-    : undefined;
+interface Followed {
+  found: Extraction;
+  brokenBy?: string;
 }
 
-export const flux = byDocument(
-  "(helm|source)\\.toolkit\\.fluxcd\\.io/",
-  /^kind: *["']?HelmRelease/m,
-  function* ({ path: file, document }, { charts }, all) {
-    if (document.kind !== "HelmRelease" || !String(document.apiVersion).startsWith("helm.toolkit.fluxcd.io/")) return;
-    const { data } = releaseSchema.safeParse(document);
-    const chart = data && chartOf(data.spec, file, charts, all);
-    if (!data || !chart) {
-      yield { path: file, reason: "the HelmRelease is incomplete, or its chart's source is not in this repository" };
-      return;
-    }
-    const { metadata, spec } = data;
-    const files = spec.chart?.spec.valuesFiles ?? [];
-    const layers = files.map(
-      (name): ValuesLayer => ({ kind: chart.kind === "folder" ? "file" : "packaged", path: cleanPath(name) }),
-    );
-    yield newRelease({
-      id: {
-        name: spec.releaseName ?? [spec.targetNamespace, metadata.name].filter(Boolean).join("-"),
-        namespace: spec.targetNamespace ?? metadata.namespace ?? "default",
-        environment: guessEnvironment(file, ...files),
-      },
-      source: {
-        definition: { by: "flux", file, lineage: [file] },
-        chart,
-        values: [...layers, ...inlineLayer(file, spec.values)],
-        gaps: [
-          spec.valuesFrom?.length && "its `valuesFrom` are not read",
-          spec.postRenderers?.length && "its `postRenderers` are not run",
-          /(?<!\$)\$\{\w+/.test(JSON.stringify(spec.values ?? "")) && "its Flux variables are not substituted",
-        ].flatMap((reason) => (reason ? { reason, paths: [] } : [])),
-      },
-      policy: { deployer: "flux" },
-    });
+async function followApplied(context: ExtractionContext, applied: Applied, known: Stated[]): Promise<Followed> {
+  const expansion = await expandCluster(context, applied.documents, known);
+  const { found, rest } = await releasesOfCluster(context, expansion);
+  const brokenBy = applied.isBroken ? applied.found.unfollowed[0]?.reason : expansion.brokenBy;
+  return { found: combine([applied.found, found, await context.follow(rest)]), brokenBy };
+}
+
+/** With one cluster, its name would only lengthen every release's. */
+function withEnvironments(clusters: Map<FluxEntry, Followed>): Extraction[] {
+  const deploying = [...clusters.values()].filter(({ found }) => found.releases.length > 0);
+  return [...clusters].map(([{ path }, { found }]) => {
+    const name =
+      guessEnvironment(path) ??
+      (deploying.length > 1 && CLUSTER_FOLDER.test(`${path}/`) ? posix.basename(path) : undefined);
+    return {
+      ...found,
+      releases: found.releases.map((release) => ({
+        ...release,
+        id: { ...release.id, environment: release.id.environment ?? name },
+      })),
+      unmodelled: found.unmodelled.map((it) => ({ ...it, key: `${path} ${it.key}` })),
+    };
+  });
+}
+
+async function followClusters(
+  context: ExtractionContext,
+  kustomizations: Stated[],
+  sources: Stated[],
+): Promise<Followed> {
+  const entries = entriesAmong(context, kustomizations);
+  const clusters = new Map<FluxEntry, Followed>();
+  const follow = async (entry: FluxEntry): Promise<Followed> =>
+    followApplied(context, await entry.open(trailFrom(entry.path)), sources);
+  const sure = entries.filter(({ isSure }) => isSure);
+  const results = await pMap(sure, async (entry): Promise<[FluxEntry, Followed]> => [entry, await follow(entry)], {
+    concurrency: 4,
+  });
+  for (const [entry, followed] of results) clusters.set(entry, followed);
+
+  for (const entry of entries.filter(({ isSure }) => !isSure)) {
+    const followed = [...clusters.values()];
+    const built = followed.flatMap(({ found }) => [
+      ...found.releases.map(({ source }) => source.definition),
+      ...found.unmodelled,
+    ]);
+    const isInside =
+      followed.some(({ brokenBy }) => brokenBy) || built.some(({ lineage }) => isWithin(lineage.slice(1), entry.path));
+    if (isInside && !context.isNamed(entry.path)) continue;
+    const own = await follow(entry);
+    const reached = new Set(own.found.reached);
+    for (const other of clusters.keys())
+      if (!other.isSure && other.files.every((path) => reached.has(path))) clusters.delete(other);
+    if (!followed.some(({ found }) => entry.files.every((path) => found.reached.includes(path))))
+      clusters.set(entry, own);
+  }
+  return {
+    found: combine(withEnvironments(clusters)),
+    brokenBy: [...clusters.values()].find(({ brokenBy }) => brokenBy)?.brokenBy,
+  };
+}
+
+/** HelmReleases that no Kustomization leads to: through their overlays if they have any, and else as they stand. */
+async function followLoose(context: ExtractionContext, files: string[], sources: Stated[]): Promise<Extraction> {
+  const overlays = (await topOverlays(context, files)).filter(({ transforms }) => transforms);
+  const built = await pMap(overlays, async (closure) => {
+    const applied = await buildClosure(context, closure, trailFrom(closure.folder, guessEnvironment(closure.folder)));
+    return (await followApplied(context, applied, sources)).found;
+  });
+  const reached = new Set(built.flatMap((found) => found.reached));
+  const plain = files.filter((path) => !reached.has(path));
+  if (plain.length === 0) return combine(built);
+  const folders = new Set(plain.map((path) => cleanPath(path, "..")));
+  const beside = context.tree.entries.flatMap(({ path }) =>
+    /\.ya?ml$/.test(path) && folders.has(cleanPath(path, "..")) ? path : [],
+  );
+  const read = await pMap(plain, (path) => readManifests(context, [path], trailFrom(path)));
+  const { documents: neighbours } = await readManifests(context, beside, trailFrom(""));
+  const objects = new ClusterObjects([...sources, ...neighbours], true);
+  const documents = read.flatMap((it) => it.documents.filter(isHelmRelease));
+  const { found } = await releasesOfCluster(context, {
+    documents,
+    objects,
+    found: read.map((it) => it.found),
+    lacksVariables: false,
+  });
+  return combine([...built, found]);
+}
+
+async function followRepository(context: ExtractionContext): Promise<Extraction> {
+  const candidates = await context.candidates();
+  const filesOf = async (kinds: string): Promise<string[]> =>
+    (await filesWithKind(context, kinds)).filter((path) => candidates.get(path)?.includes(".fluxcd.io/"));
+  const read = async (kinds: string): Promise<Stated[]> =>
+    (await readManifests(context, await filesOf(kinds), trailFrom(""))).documents;
+  const kustomizations = (await read("Kustomization")).filter(isFluxKustomization);
+  const sources = (await read("(Git|Helm|OCI)Repository|HelmChart")).filter(({ document }) =>
+    String(document.apiVersion).startsWith("source."),
+  );
+  const { found, brokenBy } = await followClusters(context, kustomizations, sources);
+
+  const reached = new Set(found.reached);
+  const isLeft = (path: string): boolean => !reached.has(path);
+  const releaseFiles = (await filesOf("HelmRelease")).filter(isLeft);
+  const knowsClusters = found.releases.length > 0 || brokenBy !== undefined;
+  const loose = releaseFiles.filter((path) => !knowsClusters || context.isNamed(path));
+  const dormant = [...releaseFiles, ...kustomizations.map(({ path }) => path).filter(isLeft)].filter(
+    (path) => !loose.includes(path),
+  );
+  // Behind a broken build, the files beside a definition may be applied too.
+  const unfollowed = [...new Set(dormant)].map((path) =>
+    unfollowedFile(path, brokenBy ?? NOT_APPLIED, brokenBy ? [cleanPath(path, "..")] : []),
+  );
+  return combine([found, extraction({ unfollowed }), await followLoose(context, loose, sources)]);
+}
+
+export const flux: Extractor = {
+  marker: "(helm|source|kustomize)\\.toolkit\\.fluxcd\\.io/",
+  roots: async (context) => [{ follow: () => followRepository(context) }],
+  async follow(context, documents) {
+    if (!documents.some((stated) => isHelmRelease(stated) || isFluxKustomization(stated)))
+      return { found: extraction(), rest: documents };
+    return releasesOfCluster(context, await expandCluster(context, documents));
   },
-);
+};

@@ -1,75 +1,139 @@
-import * as z from "zod";
-import type { Json } from "../../kube/json.ts";
-import { assignment } from "../../model/assignment.ts";
-import type { ValuesLayer } from "../../model/release.ts";
-import { newRelease, pathInTree } from "../../model/release.ts";
-import { withoutCredentials } from "../../sources/errors.ts";
+// helmfile itself is never run: a state file can name the program to call.
+
+import pMap from "p-map";
+import { at, listAt, mapsAt } from "../../kube/json.ts";
+import type { Release } from "../../model/release.ts";
+import { valuesFilesOf } from "../../model/release.ts";
+import { hasStandIn } from "../../model/stand-in.ts";
+import { asInputFault } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
-import { byDocument } from "../documents.ts";
-import { inlineLayer } from "../extractor.ts";
-import { guessEnvironment, splitReference, withScheme } from "../names.ts";
+import type { Extraction, ExtractionContext, Extractor } from "../extractor.ts";
+import { combine, extraction, unfollowedFile } from "../extractor.ts";
+import { MOST_GENERATIONS } from "../gitops/trail.ts";
+import type { HelmfileSetting } from "./release.ts";
+import { followEntry } from "./release.ts";
+import { readEntry } from "./release-entry.ts";
+import type { StateRequest } from "./state.ts";
+import { HelmfileState } from "./state.ts";
 
-const text = z.union([z.string(), z.number()]).transform(String);
-const repositoriesSchema = z.array(z.object({ name: text, url: text })).catch([]);
-const releaseSchema = z.object({
-  name: text,
-  namespace: text.nullish(),
-  chart: text,
-  version: text.nullish(),
-  installed: z.boolean().nullish(),
-  values: z.array(z.custom<Json>()).nullish(),
-  set: z.array(z.object({ name: text, value: z.union([z.string(), z.number(), z.boolean()]).optional() })).nullish(),
-  secrets: z.array(z.unknown()).nullish(),
-});
+const MOST_ENVIRONMENTS = 200;
+const NAMED_HELMFILE = /(^|\/)helmfile[^/]*\.(ya?ml|gotmpl)$|(^|\/)helmfile\.d\/[^/]+$/;
 
-export const helmfile = byDocument(
-  "^[^ ]{0,3}(releases|repositories):",
-  /^releases:/m,
-  function* ({ path: file, document }, { charts }, all) {
-    if (!Array.isArray(document.releases) || document.kind) return;
-    const repositories = all.flatMap((other) => repositoriesSchema.parse(other.document.repositories));
-    for (const entry of document.releases) {
-      const { data: release } = releaseSchema.safeParse(entry);
-      if (!release || /\{\{/.test(`${release.name}${release.chart}${release.namespace}${release.version}`)) {
-        if (/helmfile/.test(file) || release)
-          yield { path: file, reason: "a release is templated, and helmfile templates are not run" };
-        continue;
-      }
-      if (release.installed === false) continue;
-      const { repository: alias, name } = splitReference(release.chart);
-      const url = alias.startsWith("oci://") ? alias : repositories.find((it) => it.name === alias)?.url;
-      const folder = cleanPath(file, "..", release.chart);
-      if (!url && !charts.has(folder)) {
-        yield { path: file, reason: `the chart ${code(withoutCredentials(release.chart))} was not found` };
-        continue;
-      }
-      const caveats = release.secrets?.length ? ["its `secrets` are not decrypted"] : [];
-      const values = (release.values ?? []).flatMap((layer): ValuesLayer[] => {
-        if (typeof layer !== "string") return inlineLayer(file, layer);
-        if (!/\{\{|\.gotmpl$|:\/\//.test(layer)) return [{ kind: "file", path: cleanPath(file, "..", layer) }];
-        caveats.push(`the values in ${code(withoutCredentials(layer))} are templated or remote`);
-        return [];
-      });
-      const set = (release.set ?? []).flatMap(({ name: path, value }) => {
-        if (value !== undefined && !String(value).includes("{{"))
-          return { ...assignment(path, value), flag: "set" as const };
-        caveats.push(`${code(path)} is not set from a plain value`);
-        return [];
-      });
-      const environment = guessEnvironment(file, ...values.flatMap((layer) => pathInTree(layer) ?? []));
-      yield newRelease({
-        id: { name: release.name, namespace: release.namespace ?? "default", environment },
-        source: {
-          definition: { by: "helmfile", file, lineage: [file] },
-          chart: url
-            ? { kind: "remote", repository: withScheme(url), name, version: release.version ?? "*" }
-            : { kind: "folder", path: folder },
-          values,
-          set,
-          gaps: caveats.map((reason) => ({ reason, paths: [] })),
-        },
-      });
+interface Visit extends StateRequest {
+  ancestors: string[];
+  /** Gathers the environments that any state declares. */
+  declared: Set<string>;
+}
+
+/** What it names, as far as that can be told without evaluating it, is unread along with it. */
+async function refusal(
+  { tree }: ExtractionContext,
+  state: HelmfileState,
+  lineage: string[],
+  reason: string,
+): Promise<Extraction> {
+  const { path } = state.request;
+  const words = (await tree.texts([path])).get(path)?.match(/[\w./-]+(\.ya?ml|\.gotmpl|\/(?=\{\{))/g) ?? [];
+  const named = words
+    .map((word) => cleanPath(state.folder, word))
+    .filter((it) => it !== "" && typeof tree.find(it) === "object");
+  const inputs = [path, ...state.templates.inputs, ...named];
+  return extraction({ unfollowed: [{ path, reason, inputs, lineage }], reached: [...state.templates.inputs] });
+}
+
+const hasOpenName = (release: Release): boolean =>
+  hasStandIn(JSON.stringify([release.id, release.source.chart, valuesFilesOf(release.source)]));
+
+async function followNested(context: ExtractionContext, state: HelmfileState, visit: Visit): Promise<Extraction[]> {
+  const nested = await pMap(listAt(state.content, "helmfiles"), async (entry) => {
+    const overrides = await state.valuesIn(at(entry, "values"));
+    const named = state.filesNamed(typeof entry === "string" ? entry : String(at(entry, "path")));
+    const paths = named.flatMap((path) =>
+      context.tree.folder(path) ? context.tree.glob(cleanPath(path, "*.y*ml*")) : path,
+    );
+    const ancestors = [...visit.ancestors, visit.path];
+    return pMap(paths, (path) => followState(context, { ...visit, path, overrides, ancestors }));
+  });
+  return nested.flat();
+}
+
+async function followLoaded(setting: HelmfileSetting, visit: Visit): Promise<Extraction> {
+  const { context, state, lineage } = setting;
+  const nested = await followNested(context, state, visit);
+  // helmfile passes over a state that does not know the environment.
+  const isDeployed = visit.environment === "default" || state.declared.has(visit.environment);
+  const own = await pMap(isDeployed ? mapsAt(state.content, "releases") : [], async (stated) => {
+    try {
+      return await followEntry(setting, await readEntry(state, stated));
+    } catch (error) {
+      return refusal(
+        context,
+        state,
+        lineage,
+        `the release ${code(String(stated.name))} is not followed: ${asInputFault(error).message}`,
+      );
     }
+  });
+  const open = state.templates.gaps.map(({ reason, paths }) => ({ path: visit.path, reason, inputs: paths, lineage }));
+  return combine([extraction({ reached: [...state.templates.inputs], unfollowed: open }), ...nested, ...own]);
+}
+
+async function followState(context: ExtractionContext, visit: Visit, hasEnvironment = true): Promise<Extraction> {
+  const state = new HelmfileState(context, visit, hasEnvironment);
+  const lineage = [...visit.ancestors, visit.path];
+  if (visit.ancestors.includes(visit.path) || visit.ancestors.length > MOST_GENERATIONS) {
+    return refusal(context, state, lineage, "its `helmfiles` lead back to it, or lie too deep");
+  }
+  const found = await state
+    .load()
+    .then(() => followLoaded({ context, state, lineage, hasEnvironment }, visit))
+    .catch((error: unknown) => refusal(context, state, lineage, asInputFault(error).message));
+  for (const name of state.declared) visit.declared.add(name);
+  if (!found.releases.some(hasOpenName)) return found;
+
+  // A name needs a value, and the default that follows `env` is the best there is.
+  if (hasEnvironment) return followState(context, visit, false);
+  const refused = await refusal(context, state, lineage, "a release's name or chart comes from the environment");
+  return combine([{ ...found, releases: found.releases.filter((release) => !hasOpenName(release)) }, refused]);
+}
+
+async function followHelmfile(context: ExtractionContext, path: string): Promise<Extraction> {
+  const declared = new Set<string>();
+  const inEnvironment = (environment: string): Promise<Extraction> =>
+    followState(context, { path, environment, overrides: {}, ancestors: [], declared });
+  const byDefault = await inEnvironment("default");
+  if (declared.size === 0) return byDefault;
+  if (declared.size > MOST_ENVIRONMENTS) {
+    return extraction({
+      unfollowed: [unfollowedFile(path, `it has more than ${MOST_ENVIRONMENTS} environments`, byDefault.reached)],
+    });
+  }
+  const found = combine(await pMap([...declared], inEnvironment, { concurrency: 16 }));
+  // A nested state that declares no environment is deployed only by default.
+  const files = new Set(found.releases.map(({ source }) => source.definition.file));
+  const onlyByDefault = byDefault.releases.filter(
+    ({ source }) => !files.has(source.definition.file) && source.definition.file !== path,
+  );
+  return combine([found, extraction({ releases: onlyByDefault })]);
+}
+
+export const helmfile: Extractor = {
+  marker: "^[^ ]{0,3}(releases|helmfiles|bases):",
+  async roots(context) {
+    const looksLikeState = (path: string, text: string): boolean => {
+      if (NAMED_HELMFILE.test(path)) return true;
+      const isChartsValues = context.charts.has(cleanPath(path, "..")) && /(^|\/)values[^/]*$/.test(path);
+      return (
+        !isChartsValues &&
+        !/^kind:/m.test(text) &&
+        (/^helmfiles:/m.test(text) || (/^\W?releases:/m.test(text) && /^[\s-]+(chart|inherit):|\{.*chart:/m.test(text)))
+      );
+    };
+    const paths = [...(await context.candidates())].flatMap(([path, text]) => (looksLikeState(path, text) ? path : []));
+    const rank = (path: string): number => path.split("/").length - (NAMED_HELMFILE.test(path) ? 100 : 0);
+    return paths
+      .sort((a, b) => rank(a) - rank(b))
+      .map((path) => ({ path, follow: () => followHelmfile(context, path) }));
   },
-);
+};

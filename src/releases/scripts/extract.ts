@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Release } from "../../model/release.ts";
 import { installableCharts } from "../conventions/extract.ts";
-import type { ExtractionContext, Extractor, Unfollowed } from "../extractor.ts";
+import type { Extraction, ExtractionContext, Extractor, Unfollowed } from "../extractor.ts";
 import { extraction, unfollowedFile } from "../extractor.ts";
 import { parseHelmCommand } from "./helm-command.ts";
 import { callsIn, DEPLOYS_WITH_HELM, scriptTexts } from "./read.ts";
@@ -48,26 +48,28 @@ function settingFor(context: ExtractionContext, deploys: Deploy[]): ScriptSettin
 }
 
 /** `helm upgrade` and `helm install` in workflows, shell scripts and Makefiles. */
+export async function scriptedReleases(context: ExtractionContext): Promise<Extraction> {
+  const texts = await scriptTexts(context);
+  const unfollowed: Unfollowed[] = [];
+  const entries = filesLeadingToHelm(texts).flatMap((path) =>
+    unlessTooBranched(path, unfollowed, () => [{ path, ...callsIn(path, texts, context) }]),
+  );
+  const called = new Set(entries.flatMap((entry) => entry.called));
+  const calls = entries.flatMap(({ path, calls }) => (called.has(path) ? [] : calls));
+  const deploys = calls.flatMap((call): Deploy[] => {
+    const command = parseHelmCommand(call.words);
+    return command ? [{ command, call }] : [];
+  });
+  if (deploys.length === 0) return extraction({ unfollowed });
+  const setting = settingFor(context, deploys);
+  const releases = deploys.flatMap((deploy) =>
+    unlessTooBranched(deploy.call.lineage.at(-1) ?? "", unfollowed, () => releasesOfDeploy(deploy, setting)),
+  );
+  const isTest = (release: Release): boolean =>
+    release.inputs.some((path) => !path.startsWith(".github/") && context.isFixture(path));
+  return extraction({ releases: mergeVariants(releases.filter((release) => !isTest(release))), unfollowed });
+}
+
 export const scripts: Extractor = {
-  async extract(context) {
-    const texts = await scriptTexts(context);
-    const unfollowed: Unfollowed[] = [];
-    const entries = filesLeadingToHelm(texts).flatMap((path) =>
-      unlessTooBranched(path, unfollowed, () => [{ path, ...callsIn(path, texts, context) }]),
-    );
-    const called = new Set(entries.flatMap((entry) => entry.called));
-    const calls = entries.flatMap(({ path, calls }) => (called.has(path) ? [] : calls));
-    const deploys = calls.flatMap((call): Deploy[] => {
-      const command = parseHelmCommand(call.words);
-      return command ? [{ command, call }] : [];
-    });
-    if (deploys.length === 0) return extraction({ unfollowed });
-    const setting = settingFor(context, deploys);
-    const releases = deploys.flatMap((deploy) =>
-      unlessTooBranched(deploy.call.lineage.at(-1) ?? "", unfollowed, () => releasesOfDeploy(deploy, setting)),
-    );
-    const isTest = (release: Release): boolean =>
-      release.inputs.some((path) => !path.startsWith(".github/") && context.isFixture(path));
-    return extraction({ releases: mergeVariants(releases.filter((release) => !isTest(release))), unfollowed });
-  },
+  roots: async (context) => [{ follow: () => scriptedReleases(context) }],
 };

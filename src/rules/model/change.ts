@@ -1,5 +1,5 @@
 import type { Intent } from "../../config/repository.ts";
-import type { Objects } from "../../kube/object.ts";
+import type { KubeObject, Objects } from "../../kube/object.ts";
 import type { FileLine } from "../../model/file-line.ts";
 import type { Redefinition, Release } from "../../model/release.ts";
 import type { Scenario } from "./scenario.ts";
@@ -52,6 +52,8 @@ export interface Change {
   /** Vendored subcharts that are of the wrong version on head and were not on base. */
   staleDependencies?: StaleDependency[];
   definition?: Redefinition;
+  /** What the deployer deletes, now that the release's definition is gone. */
+  uninstalled?: KubeObject[];
 }
 
 export interface Variant {

@@ -10,7 +10,7 @@ import { referencesTo } from "../model/scenario.ts";
 import { named } from "../model/wording.ts";
 import type { Observation, Results } from "../rule.ts";
 
-const LOSSES: Record<string, string> = {
+export const LOSSES: Record<string, string> = {
   PersistentVolumeClaim: "Its volume, with the data, can go with it.",
   PersistentVolume: "Its data can go with it.",
   Namespace: "Everything in it goes with it.",

@@ -1,6 +1,7 @@
 import type { Rule } from "../rule.ts";
 import { deletedObjects } from "./objects.ts";
 import { deletedParts } from "./parts.ts";
+import { recreatedObjects, uninstalledObjects } from "./wholesale.ts";
 
 export const pendingDeletion: Rule = {
   name: "pending-deletion",
@@ -12,5 +13,7 @@ export const pendingDeletion: Rule = {
   *check(scenario) {
     yield* deletedObjects(scenario);
     yield* deletedParts(scenario);
+    yield* recreatedObjects(scenario);
   },
+  review: uninstalledObjects,
 };

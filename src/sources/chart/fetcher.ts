@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import rcompare from "semver/functions/rcompare.js";
 import valid from "semver/functions/valid.js";
+import validRange from "semver/ranges/valid.js";
 import * as z from "zod";
 import { type ChartRepository, type Limits, MIB } from "../../config/operator.ts";
 import { parseYaml } from "../../kube/yaml.ts";
@@ -75,10 +76,12 @@ export class ChartFetcher {
     const source = url.startsWith("oci://")
       ? this.#fromRegistry(chart, settings?.plainHttp ?? false, login)
       : this.#fromIndex(chart, login);
-    const version =
-      valid(chart.version, true) && !/^[=\s]/.test(chart.version)
-        ? chart.version
-        : newest(await source.versions(), chart);
+    const isExact = valid(chart.version, true) && !/^[=\s]/.test(chart.version);
+    // A registry also takes a digest, or a tag that is no version.
+    const isReference =
+      url.startsWith("oci://") && /^[a-z][\w.:-]*$/i.test(chart.version) && !validRange(chart.version);
+    const version = isExact || isReference ? chart.version : newest(await source.versions(), chart);
+    if (isReference && !version.startsWith("sha256:")) return source.download(version);
     // What was fetched with credentials is never served to a caller who lacks them.
     return this.#cache.get(JSON.stringify([url, chart.name, version, login?.username]), () => source.download(version));
   }

@@ -69,7 +69,7 @@ export class OciChart {
 
   async pull(version: string, mib: number): Promise<{ archive: Buffer; sha256: string }> {
     const { layers } = await this.#json(
-      await this.#get(`manifests/${encodeURIComponent(version.replace("+", "_"))}`),
+      await this.#get(`manifests/${encodeURIComponent(version.replace("+", "_")).replace("%3A", ":")}`),
       manifestSchema,
     );
     const layer = layers.find(({ mediaType }) => /helm\.chart\.content|^application\/tar\+gzip$/.test(mediaType));

@@ -1,0 +1,138 @@
+// The values that Argo CD passes to Helm for one source.
+
+import pMap from "p-map";
+import picomatch from "picomatch";
+import type { Assignment } from "../../model/assignment.ts";
+import type { Gap, ValuesLayer } from "../../model/release.ts";
+import { hasStandIn, standInFor } from "../../model/stand-in.ts";
+import { withoutCredentials } from "../../sources/errors.ts";
+import { cleanPath } from "../../sources/git/tree.ts";
+import { code } from "../../text/phrases.ts";
+import type { ExtractionContext } from "../extractor.ts";
+import { inlineLayer } from "../extractor.ts";
+import type { SourcePlace } from "../gitops/git-source.ts";
+import { pinnedInputs, placeOf } from "../gitops/git-source.ts";
+import type { ArgoSource, StatedApplication } from "./schema.ts";
+
+export interface HelmInputs {
+  application: StatedApplication;
+  source: ArgoSource;
+  /** Where the chart's folder lies; undefined for a chart from a chart repository. */
+  place?: SourcePlace;
+}
+
+export interface PassedValues {
+  values: ValuesLayer[];
+  set: Assignment[];
+  gaps: Gap[];
+  inputs: string[];
+}
+
+function withBuildVariables(text: string, { application, source }: HelmInputs): string {
+  const known: Record<string, string | undefined> = {
+    ARGOCD_APP_NAME: application.metadata.name,
+    ARGOCD_APP_NAMESPACE: application.spec.destination?.namespace ?? "",
+    ARGOCD_APP_PROJECT_NAME: application.spec.project ?? "default",
+    ARGOCD_APP_SOURCE_PATH: source.path ?? "",
+    ARGOCD_APP_SOURCE_REPO_URL: source.repoURL,
+    ARGOCD_APP_SOURCE_TARGET_REVISION: source.targetRevision ?? "",
+  };
+  return text.replace(/\$\$|\$\{((?:ARGOCD|KUBE)_\w+)\}|\$((?:ARGOCD|KUBE)_\w+)/g, (_, braced, bare) => {
+    const name: string | undefined = braced ?? bare;
+    return name === undefined ? "$" : (known[name] ?? standInFor(name));
+  });
+}
+
+interface Located {
+  path: string;
+  place?: SourcePlace;
+}
+
+async function locateFile(context: ExtractionContext, inputs: HelmInputs, stated: string): Promise<Located> {
+  const { application, source, place } = inputs;
+  const [, alias, rest = ""] = /^\$([^/]+)\/(.*)/.exec(stated) ?? [];
+  const other = application.sources.find(({ ref }) => alias !== undefined && ref === alias);
+  if (other) {
+    const path = cleanPath(withBuildVariables(rest, inputs));
+    const probe = cleanPath(path.replace(/[*?[].*/, "x"), "..");
+    return { path, place: await placeOf(context, { url: other.repoURL, ref: other.targetRevision ?? "", probe }) };
+  }
+  const name = withBuildVariables(stated, inputs);
+  if (name.includes("://") || hasStandIn(name))
+    return { path: withoutCredentials(stated), place: { kind: "unknown", reason: "it is no file of a repository" } };
+  return {
+    path: name.startsWith("/") ? cleanPath(`.${name}`) : cleanPath(place ? (source.path ?? "") : "", name),
+    place,
+  };
+}
+
+/** A file that is also named by itself keeps that position. */
+function layersAt({ path, place }: Located, isOptional: boolean | undefined, named: string[]): ValuesLayer[] {
+  if (!place) return [{ kind: "packaged", path, isOptional }];
+  if (place.kind === "unknown") return [{ kind: "unknown", what: `${code(path)} (${place.reason})` }];
+  const { tree, at } = place;
+  const isGlob = /[*?[]/.test(path);
+  const matches = isGlob
+    ? tree
+        .filesBelow(cleanPath(picomatch.scan(path).base))
+        .filter((file) => picomatch.isMatch(file, path, { dot: true }))
+    : [];
+  const paths = matches.length > 0 ? matches.filter((match) => !named.includes(match)) : [path];
+  return paths.map((match) => ({ kind: "file", path: match, at, isOptional }));
+}
+
+async function valueFilesOf(context: ExtractionContext, inputs: HelmInputs): Promise<Omit<PassedValues, "set">> {
+  const { valueFiles, ignoreMissingValueFiles } = inputs.source.helm;
+  const withoutScheme = (name: string): string => name.replace(/^secrets[\w+-]*:\/\/(.*\?)?/, "");
+  const located = await pMap(valueFiles, (name) => locateFile(context, inputs, withoutScheme(name)));
+  const named = located.map(({ path }) => path);
+  const values = located.flatMap((file, index) => {
+    const isSecret = /^secrets[\w+-]*:/.test(valueFiles[index] ?? "") || undefined;
+    return layersAt(file, ignoreMissingValueFiles, named).map((layer) =>
+      layer.kind === "file" ? { ...layer, isSecret } : layer,
+    );
+  });
+  return {
+    values,
+    gaps: located.flatMap(({ place }) => (place?.kind === "found" ? place.gaps : [])),
+    inputs: located.flatMap(({ place, path }) => (place ? pinnedInputs(place, [path]) : [])),
+  };
+}
+
+async function fileParameterOf(
+  context: ExtractionContext,
+  inputs: HelmInputs,
+  name: string,
+  file: string,
+): Promise<PassedValues> {
+  const { path, place } = await locateFile(context, inputs, file);
+  if (place?.kind !== "found" || !place.tree.file(path)) {
+    return {
+      values: [],
+      set: [],
+      inputs: [],
+      gaps: [{ reason: `the file for ${code(name)} was not found`, paths: [path] }],
+    };
+  }
+  const content = (await place.tree.bytes(path)).toString();
+  const set: Assignment[] = [{ flag: "set-json", text: `${name}=${JSON.stringify(content)}` }];
+  return { values: [], set, gaps: [], inputs: place.at ? [] : [path] };
+}
+
+export async function passedValues(context: ExtractionContext, inputs: HelmInputs): Promise<PassedValues> {
+  const { helm } = inputs.source;
+  const files = await valueFilesOf(context, inputs);
+  const fromFiles = await pMap(helm.fileParameters, ({ name, path }) => fileParameterOf(context, inputs, name, path));
+  const parameters = helm.parameters.map(({ name, value = "", forceString }): Assignment => {
+    const text = withBuildVariables(value, inputs);
+    // Argo CD escapes commas, except in what looks like a list.
+    const escaped = /^\{.*\}$/s.test(text) ? text : text.replace(/(?<!\\),/g, "\\,");
+    return { text: `${name}=${escaped}`, flag: forceString ? "set-string" : "set" };
+  });
+  return {
+    values: [...files.values, ...inlineLayer(inputs.application.path, helm.valuesObject ?? helm.values)],
+    set: [...parameters, ...fromFiles.flatMap(({ set }) => set)],
+    gaps: [files, ...fromFiles].flatMap(({ gaps }) => gaps),
+    inputs: [files, ...fromFiles].flatMap((part) => part.inputs),
+  };
+}

@@ -1,0 +1,86 @@
+import * as z from "zod";
+import type { Json } from "../../kube/json.ts";
+import { mapAt, mapsAt } from "../../kube/json.ts";
+import type { Gap } from "../../model/release.ts";
+import { anyMap, listOf, looseText, optionally, unknownFields } from "../gitops/fields.ts";
+import type { Stated } from "../gitops/trail.ts";
+
+const flag = optionally(z.boolean());
+const text = optionally(looseText);
+
+const helmSchema = z.object({
+  releaseName: text,
+  namespace: text,
+  valueFiles: listOf(looseText),
+  ignoreMissingValueFiles: flag,
+  values: z.custom<Json>().optional(),
+  valuesObject: z.custom<Json>().optional(),
+  parameters: listOf(z.object({ name: looseText, value: text, forceString: flag })),
+  fileParameters: listOf(z.object({ name: looseText, path: looseText })),
+  kubeVersion: text,
+  apiVersions: listOf(looseText),
+  skipCrds: flag,
+  skipSchemaValidation: flag,
+});
+
+export const argoSourceSchema = z.object({
+  repoURL: looseText,
+  path: text,
+  chart: text,
+  ref: text,
+  targetRevision: text,
+  helm: z.preprocess((helm) => helm ?? {}, helmSchema),
+  kustomize: optionally(anyMap),
+  directory: optionally(z.object({ recurse: flag, include: text, exclude: text })),
+  plugin: optionally(anyMap),
+});
+
+const ignoredSchema = z.object({
+  group: text,
+  kind: looseText,
+  name: text,
+  namespace: text,
+  jsonPointers: listOf(looseText),
+  jqPathExpressions: listOf(looseText),
+  managedFieldsManagers: listOf(looseText),
+});
+
+const syncPolicySchema = z.object({
+  automated: optionally(z.object({ prune: flag, selfHeal: flag, enabled: flag })),
+  syncOptions: listOf(looseText),
+});
+
+export const applicationSchema = z.object({
+  metadata: z.object({ name: looseText, namespace: text, finalizers: listOf(looseText) }),
+  spec: z.object({
+    project: text,
+    source: optionally(argoSourceSchema),
+    sources: listOf(argoSourceSchema),
+    destination: optionally(z.object({ namespace: text, name: text, server: text })),
+    syncPolicy: optionally(syncPolicySchema),
+    ignoreDifferences: listOf(ignoredSchema),
+  }),
+});
+
+export type ArgoSource = z.output<typeof argoSourceSchema>;
+export type Application = z.output<typeof applicationSchema>;
+
+/** An Application, as it was written and as it is understood. */
+export interface StatedApplication extends Stated, Application {
+  sources: ArgoSource[];
+}
+
+const SPEC_FIELDS = "source sources destination project syncPolicy ignoreDifferences info revisionHistoryLimit";
+const SOURCE_FIELDS = "repoURL path targetRevision helm kustomize directory plugin chart ref name";
+const HELM_FIELDS = `${Object.keys(helmSchema.shape).join(" ")} version passCredentials skipTests`;
+
+export function unknownApplicationFields({ document, path }: Stated): Gap[] {
+  const sources = [mapAt(document, "spec", "source"), ...mapsAt(document, "spec", "sources")];
+  return [
+    ...unknownFields(document.spec, SPEC_FIELDS, path),
+    ...sources.flatMap((source) => [
+      ...unknownFields(source, SOURCE_FIELDS, path),
+      ...unknownFields(source.helm, HELM_FIELDS, path),
+    ]),
+  ];
+}

@@ -1,0 +1,132 @@
+import { createHash } from "node:crypto";
+import type { JsonMap } from "../../kube/json.ts";
+import { at, textAt } from "../../kube/json.ts";
+import type { DeployOptions } from "../../model/options.ts";
+import { PLAIN_UPGRADE } from "../../model/options.ts";
+import type { Release } from "../../model/release.ts";
+import { newRelease } from "../../model/release.ts";
+import { hasStandIn } from "../../model/stand-in.ts";
+import { asInputFault } from "../../sources/errors.ts";
+import { stepsOfPointer } from "../argocd/sync-options.ts";
+import type { Extraction, ExtractionContext } from "../extractor.ts";
+import { extraction } from "../extractor.ts";
+import { unknownFields, whyInvalid } from "../gitops/fields.ts";
+import type { Stated } from "../gitops/trail.ts";
+import { definitionFrom, notFollowed } from "../gitops/trail.ts";
+import { guessEnvironment } from "../names.ts";
+import type { ClusterObjects } from "./objects.ts";
+import type { HelmRelease } from "./schema.ts";
+import { HELM_RELEASE_FIELDS, helmReleaseSchema } from "./schema.ts";
+import { fluxChartOf } from "./sources.ts";
+import { fluxValuesOf } from "./values.ts";
+
+const LONGEST_NAME = 53;
+
+function releaseNameOf({ metadata, spec }: HelmRelease): string {
+  const name = spec.releaseName ?? [spec.targetNamespace, metadata.name].filter(Boolean).join("-");
+  if (name.length <= LONGEST_NAME) return name;
+  return `${name.slice(0, 40)}-${createHash("sha256").update(name).digest("hex").slice(0, 12)}`;
+}
+
+function fateOfRelease({ document, trail }: Stated): DeployOptions["onRemoval"] {
+  if (trail.isPruned === undefined) return "unknown";
+  const isSpared = ["labels", "annotations"].some(
+    (field) => at(document, "metadata", field, "kustomize.toolkit.fluxcd.io/prune") === "disabled",
+  );
+  // A suspended HelmRelease is deleted without an uninstall.
+  return trail.isPruned && !isSpared && !at(document, "spec", "suspend") ? "deleted" : "kept";
+}
+
+function optionsOf(stated: Stated, { spec }: HelmRelease, hasValuesFiles: boolean): DeployOptions {
+  const { upgrade, driftDetection } = spec;
+  const methods: Record<string, DeployOptions["apply"]> = { enabled: "server", disabled: "client" };
+  const ignoredDifferences = (driftDetection?.ignore ?? []).map(({ paths, target }) => ({
+    group: textAt(target, "group") ?? "*",
+    kind: textAt(target, "kind") ?? "*",
+    name: textAt(target, "name"),
+    paths: paths.map(stepsOfPointer),
+    managers: [],
+  }));
+  return {
+    ...PLAIN_UPGRADE,
+    apply: methods[upgrade?.serverSideApply ?? ""] ?? "recorded",
+    ownership: upgrade?.disableTakeOwnership ? "checks" : "usual",
+    reuses: upgrade?.preserveValues ? "values" : "nothing",
+    replacesDefaults: hasValuesFiles,
+    skipsSchema: upgrade?.disableSchemaValidation ?? false,
+    skipsHooks: upgrade?.disableHooks ?? false,
+    selfHeals: driftDetection?.mode === "enabled",
+    ignoredDifferences,
+    onRemoval: fateOfRelease(stated),
+  };
+}
+
+function postRenderersOf({ spec }: HelmRelease): JsonMap[] {
+  const { labels, annotations } = spec.commonMetadata ?? {};
+  const metadata = { apiVersion: "v1", kind: "Any", metadata: { name: "any", labels, annotations } };
+  const common =
+    labels || annotations ? [{ patches: [{ target: { name: ".*" }, patch: JSON.stringify(metadata) }] }] : [];
+  const renderers = spec.postRenderers
+    .map(({ kustomize }) => kustomize)
+    .filter(({ patches, images }) => patches.length + images.length > 0);
+  return JSON.parse(JSON.stringify([...renderers, ...common]));
+}
+
+async function releaseOf(
+  context: ExtractionContext,
+  objects: ClusterObjects,
+  stated: Stated,
+  parsed: HelmRelease,
+): Promise<Release> {
+  const { metadata, spec } = parsed;
+  const { path, trail, document } = stated;
+  const { chart, valuesFiles, gaps, inputs } = await fluxChartOf(context, objects, stated, parsed);
+  const passed = await fluxValuesOf(context, objects, stated, parsed);
+  const ownNamespace = metadata.namespace ?? "default";
+  const files = valuesFiles.flatMap((layer) => ("path" in layer ? layer.path : []));
+  const forces = spec.upgrade?.force
+    ? [{ reason: "`upgrade.force` replaces objects, which is not predicted", paths: [] }]
+    : [];
+  return newRelease({
+    id: {
+      name: releaseNameOf(parsed),
+      namespace: spec.targetNamespace ?? ownNamespace,
+      environment: trail.environment ?? guessEnvironment(path, ...files),
+    },
+    source: {
+      definition: {
+        ...definitionFrom(stated, "flux", ownNamespace),
+        destination: textAt(document, "spec", "kubeConfig", "secretRef", "name"),
+      },
+      chart,
+      values: [...valuesFiles, ...passed.values],
+      postRenderers: postRenderersOf(parsed),
+      options: optionsOf(stated, parsed, valuesFiles.length > 0),
+      gaps: [...gaps, ...forces, ...unknownFields(document.spec, HELM_RELEASE_FIELDS, path)],
+    },
+    policy: { deployer: "flux", storageNamespace: spec.storageNamespace ?? ownNamespace },
+    inputs: [...trail.inputs, ...inputs, ...passed.inputs],
+  });
+}
+
+export async function followHelmRelease(
+  context: ExtractionContext,
+  objects: ClusterObjects,
+  stated: Stated,
+): Promise<Extraction> {
+  const { data, error } = helmReleaseSchema.safeParse(stated.document);
+  if (error) return notFollowed(stated, whyInvalid(error));
+  try {
+    const release = await releaseOf(context, objects, stated, data);
+    const { id, source } = release;
+    const hasVariable = (text: string): boolean => hasStandIn(text) || text.includes("${");
+    if (hasVariable(JSON.stringify([id, source.chart])))
+      return notFollowed(stated, "its name or chart is a variable that is not known");
+    const isUnsubstituted = stated.trail.ancestors.length === 0 && /(?<!\$)\$\{\w+/.test(JSON.stringify(source.values));
+    if (isUnsubstituted)
+      source.gaps.push({ reason: "no Kustomization was found that substitutes its variables", paths: [] });
+    return extraction({ releases: [release] });
+  } catch (fault) {
+    return notFollowed(stated, asInputFault(fault).message);
+  }
+}

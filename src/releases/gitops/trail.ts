@@ -1,0 +1,110 @@
+// How a document was reached from its root.
+import type { JsonMap } from "../../kube/json.ts";
+import { at, mapAt } from "../../kube/json.ts";
+import type { Definition } from "../../model/release.ts";
+import { code } from "../../text/phrases.ts";
+import type { Extraction, Unmodelled } from "../extractor.ts";
+import { digestOf, extraction } from "../extractor.ts";
+
+export interface Trail {
+  /** The files and folders on the way, from the root on. */
+  lineage: string[];
+  /** All that went into the document. */
+  inputs: string[];
+  environment?: string;
+  /** The keys of the objects on the way, nearest last. */
+  ancestors: string[];
+  /** Whether the object is deleted when it leaves the repository. Undefined where nothing is known to apply it. */
+  isPruned?: boolean;
+  /** The ancestors that leave their objects behind when they go themselves. */
+  orphaning: string[];
+  /** It is an object of a chart, which is reviewed as a release of its own. */
+  isRendered?: boolean;
+  /** That chart's values are only guessed. */
+  isGuessed?: boolean;
+}
+
+/** One YAML document, with the file that states it. */
+export interface Stated {
+  path: string;
+  document: JsonMap;
+  trail: Trail;
+}
+
+export const MOST_GENERATIONS = 10;
+
+export function trailFrom(root: string, environment?: string): Trail {
+  return { lineage: [root], inputs: [], environment, ancestors: [], orphaning: [] };
+}
+
+export function isOfKind({ document }: Stated, group: string, ...kinds: string[]): boolean {
+  return kinds.includes(String(document.kind)) && String(document.apiVersion).split("/")[0] === group;
+}
+
+export function objectKeyOf({ document }: Stated): string {
+  const { namespace = "", name } = mapAt(document, "metadata");
+  return `${document.kind}/${namespace}/${name}`;
+}
+
+export function statedTitle({ document }: Stated): string {
+  return code(`${document.kind}/${at(document, "metadata", "name") ?? ""}`);
+}
+
+export const lineageOf = ({ path, trail }: Stated): string[] => [...new Set([...trail.lineage, path])];
+
+/** The trail of what `parent` applies from `folder`. */
+export function trailBelow(parent: Stated, folder: string, fate: { prunes: boolean; cascades: boolean }): Trail {
+  const { trail } = parent;
+  const key = objectKeyOf(parent);
+  return {
+    lineage: [...lineageOf(parent), folder],
+    inputs: [parent.path, ...(trail.isRendered ? trail.inputs : [])],
+    environment: trail.environment,
+    ancestors: [...trail.ancestors, key],
+    isPruned: fate.prunes,
+    orphaning: fate.cascades ? trail.orphaning : [...trail.orphaning, key],
+  };
+}
+
+/** A root that applies its own file is usual, and is met again as its own child. */
+export const isOwnChild = (stated: Stated): boolean => stated.trail.ancestors.at(-1) === objectKeyOf(stated);
+
+export function whyTooDeep(stated: Stated): string | undefined {
+  const { ancestors } = stated.trail;
+  if (ancestors.includes(objectKeyOf(stated))) return "it leads back to itself";
+  return ancestors.length > MOST_GENERATIONS ? `it lies more than ${MOST_GENERATIONS} definitions deep` : undefined;
+}
+
+export function unmodelledObject(stated: Stated, reason?: string): Unmodelled {
+  const { path, document, trail } = stated;
+  return {
+    key: `${trail.environment} ${trail.ancestors.at(-1)} ${objectKeyOf(stated)}`,
+    digest: digestOf(document),
+    reason: reason ?? `it alters ${statedTitle(stated)}, which is deployed outside any Helm release`,
+    path,
+    inputs: [path, ...trail.inputs],
+    lineage: lineageOf(stated),
+  };
+}
+
+/** A change to the definition is unread, and so is any in `inputs`. */
+export function notFollowed(stated: Stated, why: string, inputs: string[] = []): Extraction {
+  const reason = `${statedTitle(stated)} is not followed: ${why}`;
+  return extraction({
+    unfollowed: [{ path: stated.path, reason, inputs, lineage: lineageOf(stated) }],
+    unmodelled: [unmodelledObject(stated, reason)],
+  });
+}
+
+export function definitionFrom(stated: Stated, by: Definition["by"], namespace: string): Definition {
+  const { path, document, trail } = stated;
+  return {
+    by,
+    file: path,
+    lineage: lineageOf(stated),
+    object: { name: String(at(document, "metadata", "name")), namespace },
+    digest: digestOf(document),
+    ancestors: trail.ancestors,
+    orphaning: trail.orphaning,
+  };
+}

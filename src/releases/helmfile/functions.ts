@@ -1,0 +1,65 @@
+// helmfile's own template functions, for Helm's engine. None of them reads the environment or runs anything.
+
+import type { JsonMap } from "../../kube/json.ts";
+import { mapAt } from "../../kube/json.ts";
+import { goActionsIn, goLiteral } from "../../render/go-templates/calls.ts";
+import type { GoFunctions } from "../../render/go-templates/evaluator.ts";
+import { code } from "../../text/phrases.ts";
+
+/** A template that needs a file fails with this and the request, and is run again with the answer. */
+export const FILE_REQUEST = /DRIFT-ASKS:(\w+):([\w+/=]*):/;
+
+const STAND_IN_OF = (name: string): string => `{{ $value = printf "supplied0%sx" (${name} | sha256sum | trunc 5) }}`;
+const UNKNOWN = STAND_IN_OF("toJson $args");
+
+const GET = `{{ $found := true }}{{ $value = last $args }}
+  {{ range $key := splitList "." (first $args) | compact }}
+    {{ if and $found (kindIs "map" $value) (hasKey $value $key) }}{{ $value = index $value $key }}{{ else }}{{ $found = false }}{{ end }}
+  {{ end }}`;
+
+const FIXED: GoFunctions = {
+  requiredEnv: STAND_IN_OF("first $args"),
+  exec: UNKNOWN,
+  envExec: UNKNOWN,
+  expandenv: UNKNOWN,
+  fetchSecretValue: UNKNOWN,
+  expandSecretRefs: "{{ $value = first $args }}",
+  get: `${GET}{{ if not $found }}{{ if eq (len $args) 3 }}{{ $value = index $args 1 }}{{ else }}{{ fail "no such key" }}{{ end }}{{ end }}`,
+  getOrNil: `${GET}{{ if not $found }}{{ $value = first list }}{{ end }}`,
+  sprigGet: "{{ $value = get (first $args) (last $args) }}",
+  setValueAtPath: `{{ $value = last $args }}{{ $node := $value }}{{ $keys := splitList "." (first $args) }}
+    {{ range $key := initial $keys }}{{ $node = index $node $key }}{{ end }}{{ $_ := set $node (last $keys) (index $args 1) }}`,
+  toYaml: `{{ $value = printf "%s\\n" (toYaml (first $args)) }}`,
+};
+
+export const FILE_FUNCTIONS = ["readFile", "readDir", "isFile", "isDir"];
+
+/** `answers` has the result of each call to a file function, by its name and argument. */
+export function helmfileFunctions(answers: JsonMap, hasEnvironment: boolean): GoFunctions {
+  const answering = (name: string): string => {
+    const known = goLiteral(mapAt(answers, name));
+    return `{{ $known := ${known} }}{{ if not (hasKey $known (first $args)) }}
+      {{ fail (printf "DRIFT-ASKS:${name}:%s:" (first $args | b64enc)) }}{{ end }}{{ $value = index $known (first $args) }}`;
+  };
+  const files = Object.fromEntries(FILE_FUNCTIONS.map((name) => [name, answering(name)]));
+  return { ...FIXED, ...files, env: hasEnvironment ? STAND_IN_OF("first $args") : "" };
+}
+
+const OUTSIDE = /\b(exec|envExec|fetchSecretValue)\s/;
+const ENVIRONMENT_CALL = /\b(env|requiredEnv|expandenv)\s+["$(.`]|\|\s*(env|requiredEnv)\b/;
+
+/** What of a template stays unknown, beyond values that the deploy supplies. */
+export function whatIsUnknown(template: string): string | undefined {
+  const actions = goActionsIn(template);
+  const call = actions
+    .map((action) => OUTSIDE.exec(action.replace(/"(\\.|[^"\\])*"|`[^`]*`/g, '""'))?.[1])
+    .find(Boolean);
+  if (call) return `calls ${code(call)}, which is not run`;
+  const variables = actions.flatMap((action) =>
+    ENVIRONMENT_CALL.test(action) ? (/^(\$\w+)\s*:?=/.exec(action)?.[1] ?? []) : [],
+  );
+  const hangsOnIt = (action: string): boolean =>
+    ENVIRONMENT_CALL.test(action) || variables.some((name) => action.split(/[\s().]+/).includes(name));
+  const isCondition = (action: string): boolean => /^(else\s+)?(if|range)\b|\bternary\b/.test(action);
+  return actions.filter(isCondition).some(hangsOnIt) ? "has a condition on an environment variable" : undefined;
+}

@@ -1,0 +1,71 @@
+// What a commit's definitions may reach outside it. A pull request gets no further than its base branch does.
+
+import type { JsonMap } from "../kube/json.ts";
+import type { FetchChart } from "../sources/chart/assemble.ts";
+import { repositoryKey } from "../sources/chart/fetcher.ts";
+import { InputError } from "../sources/errors.ts";
+import { isSameRepository } from "../sources/git/address.ts";
+import { SECRET_TYPE } from "./argocd/generator-sources.ts";
+import type { Catalog, CatalogContext } from "./catalog.ts";
+import type { Outside } from "./extractor.ts";
+
+/** Fetches from the repositories that `trusted` already names, and from others only where the run may. */
+export function chartFetcher(context: CatalogContext, trusted: Catalog): FetchChart {
+  let named: Set<string> | undefined;
+  const repositoriesNamed = (): Set<string> => {
+    const charts = [...trusted.releases.values()].map(({ source }) => source.chart);
+    const remote = charts.flatMap((chart) => (chart.kind === "remote" ? chart.repository : []));
+    return new Set([...trusted.charts.repositories(), ...remote].map(repositoryKey));
+  };
+  const isAllowed = (url: string): boolean => {
+    named ??= repositoriesNamed();
+    return context.mayUseNewRepositories || named.has(url);
+  };
+  return (chart) => context.engine.fetcher.fetch(chart, { configured: context.chartRepositories, isAllowed });
+}
+
+/** What a commit's definitions asked for. */
+export interface Consulted {
+  isAny: boolean;
+  gitRepositories: string[];
+}
+
+async function clustersKnownTo(
+  context: CatalogContext,
+  names: string[],
+  namespace: string,
+): Promise<JsonMap[] | undefined> {
+  const [name] = names;
+  if (name === undefined || !context.mayReadState) return undefined;
+  return (await context.cluster(name)).listRaw("v1", "Secret", namespace, `${SECRET_TYPE}=cluster`);
+}
+
+/** Without `base`, the commit is the base branch itself. `clusters` are those that its configuration names. */
+export function outsideOf(
+  context: CatalogContext,
+  consulted: Consulted,
+  clusters: string[],
+  base?: Promise<Catalog>,
+): Outside {
+  const { git, engine, chartRepositories } = context;
+  const admit = async (repository?: string): Promise<void> => {
+    consulted.isAny = true;
+    if (repository === undefined) return;
+    if (!consulted.gitRepositories.includes(repository)) consulted.gitRepositories.push(repository);
+    if (!context.mayReadState)
+      throw new InputError("a maintainer must comment `/drift` before another repository is read");
+    const named = (await base)?.consulted.gitRepositories;
+    if (named && !named.some((other) => isSameRepository(other, repository)))
+      throw new InputError("the base branch does not name it");
+  };
+  return {
+    async fetchChart(chart) {
+      await admit();
+      if (base) return chartFetcher(context, await base)(chart);
+      return engine.fetcher.fetch(chart, { configured: chartRepositories, isAllowed: () => true });
+    },
+    treeAt: (name) => admit(name.repository).then(() => git.treeAt(name)),
+    tags: (repository) => admit(repository).then(() => git.tags(repository)),
+    argoClusters: (namespace) => admit().then(() => clustersKnownTo(context, clusters, namespace)),
+  };
+}

@@ -1,0 +1,56 @@
+// A release that its deployer no longer finds in the repository.
+
+import { maskFor } from "../kube/mask.ts";
+import { deployerOf } from "../model/deployers/registry.ts";
+import type { Release } from "../model/release.ts";
+import type { PreparedRelease } from "../pipeline/prepare.ts";
+import { prepareRelease } from "../pipeline/prepare.ts";
+import { problemFrom } from "../pipeline/problems.ts";
+import type { Run } from "../pipeline/run.ts";
+import { notConsulted } from "../pipeline/state.ts";
+import { summaryOf } from "../pipeline/summary.ts";
+import type { Redefined } from "../releases/pairing.ts";
+import { asInputFault, describeInputFault } from "../sources/errors.ts";
+import type { Comparison } from "./comparison.ts";
+import { diffLines } from "./diff.ts";
+import type { ReleaseReview } from "./release-review.ts";
+
+async function deployedObjects(
+  run: Run,
+  { base, policy, fetchChart }: Comparison,
+  release: Release,
+): Promise<PreparedRelease> {
+  const stored = run.mayReadState ? release.policy.stored : undefined;
+  const head = { release: { ...release, policy: { ...release.policy, stored } }, tree: base.tree };
+  return prepareRelease(run, { purpose: "explain", head, base: head, policy, fetchChart });
+}
+
+export async function reviewRemoval(
+  run: Run,
+  comparison: Comparison,
+  { release, definition }: Redefined,
+): Promise<ReleaseReview> {
+  const unpredicted = (reason: string): ReleaseReview => ({
+    change: { release, definition },
+    summary: summaryOf(release, notConsulted(reason)),
+    problems: [],
+    unchecked: [{ what: "what goes with the release", reason, rulesOutSuccess: true }],
+  });
+  if (definition.fate === "kept") return unpredicted("its objects stay in the cluster, with nothing to manage them");
+  if (definition.fate !== "deleted") return unpredicted("nothing here says whether its objects are deleted");
+  const prepared = await deployedObjects(run, comparison, release).catch(asInputFault);
+  if (prepared instanceof Error) return unpredicted(describeInputFault(prepared));
+  if (prepared.outcome !== "predicted") return unpredicted("base does not render");
+
+  const { keep } = deployerOf(release);
+  const { before, deployed } = prepared.scenario;
+  const owned = [...deployed.stored.values()].map((object) => before.get(object.id) ?? object);
+  const uninstalled = owned.filter((object) => !keep.survivesRemoval(object));
+  const rendered = prepared.manifests.base.objects.filter((object) => !keep.survivesRemoval(object));
+  return {
+    change: { release, definition, uninstalled },
+    summary: { ...summaryOf(release, prepared.state), diff: diffLines(rendered, [], maskFor(run.audience, rendered)) },
+    problems: prepared.faults.map((fault) => problemFrom(fault, release)),
+    unchecked: prepared.state.caveats,
+  };
+}

@@ -1,0 +1,35 @@
+// Fields that the deployer is told not to compare.
+
+import { matchesName } from "../../config/glob.ts";
+import type { Maybe } from "../../kube/json.ts";
+import { listAt } from "../../kube/json.ts";
+import type { KubeObject } from "../../kube/object.ts";
+import { ownersOf } from "../../kube/ownership.ts";
+import type { Path } from "../../kube/path.ts";
+import { valueAt } from "../../kube/path.ts";
+import { groupOf } from "../../kube/shape.ts";
+import type { Release } from "../../model/release.ts";
+
+function startsWithSteps(body: Maybe, path: Path, steps: string[]): boolean {
+  return steps.every((name, depth) => {
+    const step = path[depth];
+    if (typeof step !== "object") return step !== undefined && (name === "*" || name === step);
+    const list = listAt(valueAt(body, path.slice(0, depth)));
+    return name === "*" || list[Number(name)] === valueAt(body, path.slice(0, depth + 1));
+  });
+}
+
+export function isIgnored({ source }: Release, live: KubeObject, path: Path): boolean {
+  return source.options.ignoredDifferences.some(({ group, kind, name, namespace, paths, managers }) => {
+    const isOfKind = matchesName(group, groupOf(live.apiVersion)) && matchesName(kind, live.kind);
+    if (!isOfKind || (name && name !== live.name) || (namespace && namespace !== live.namespace)) return false;
+    const isTheirs = ownersOf(live.managers, path).some((manager) => managers.includes(manager.name));
+    return isTheirs || paths.some((steps) => startsWithSteps(live.body, path, steps));
+  });
+}
+
+/** Whether it is the next deploy that undoes an edit: self-heal is quicker, and a sync may spare ignored fields. */
+export function isUndoneByDeploy(release: Release, live: KubeObject, path: Path): boolean {
+  const { selfHeals, keepsIgnored } = release.source.options;
+  return isIgnored(release, live, path) ? !keepsIgnored : !selfHeals;
+}

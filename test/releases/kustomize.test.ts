@@ -1,0 +1,117 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { catalogOf, reviewOf } from "../support/catalog.ts";
+import { serve } from "../support/chart-server.ts";
+import { documents, fluxKustomization, helmRelease, kustomization } from "../support/gitops.ts";
+import { temporaryFile, temporaryFolder } from "../support/repository.ts";
+import { webChart } from "../support/web-chart.ts";
+
+const withFields = (fields, more = {}) => ({
+  ...webChart(),
+  "clusters/home/apps.yaml": documents(fluxKustomization("apps", "./apps")),
+  "apps/web.yaml": documents(helmRelease("web")),
+  "apps/kustomization.yaml": kustomization({ namespace: "shop", resources: ["web.yaml"], ...fields }),
+  ...more,
+});
+const builtin = (kind, fields) => JSON.stringify({ apiVersion: "builtin", kind, metadata: { name: "a" }, ...fields });
+
+/** Every field through which Kustomize reads something. */
+const REFERENCES = {
+  resources: (to) => ({ resources: ["web.yaml", to] }),
+  "resources in capitals": (to) => ({ resources: undefined, RESOURCES: ["web.yaml", to] }),
+  bases: (to) => ({ bases: [to] }),
+  components: (to) => ({ components: [to] }),
+  crds: (to) => ({ crds: [to] }),
+  configurations: (to) => ({ configurations: [to] }),
+  patches: (to) => ({ patches: [{ Path: to }] }),
+  patchesJson6902: (to) => ({ patchesJson6902: [{ path: to, target: { name: "web" } }] }),
+  patchesStrategicMerge: (to) => ({ patchesStrategicMerge: [to] }),
+  replacements: (to) => ({ replacements: [{ path: to }] }),
+  openapi: (to) => ({ openapi: { path: to } }),
+  "a generator's files": (to) => ({ configMapGenerator: [{ name: "a", files: [`key=${to}`] }] }),
+  "a generator's envs": (to) => ({ secretGenerator: [{ name: "a", envs: [to] }] }),
+  "a generator's env": (to) => ({ secretGenerator: [{ name: "a", env: to }] }),
+  transformers: (to) => ({ transformers: [to] }),
+  "an inline transformer": (to) => ({ transformers: [builtin("PatchTransformer", { path: to })] }),
+  "a transformer's list": (to) => ({
+    transformers: [builtin("ReplacementTransformer", { replacements: [{ path: to }] })],
+  }),
+  generators: (to) => ({ generators: [builtin("ConfigMapGenerator", { files: [to] })] }),
+  helmCharts: (to) => ({ helmCharts: [{ name: "a", repo: to, valuesFile: to }] }),
+};
+
+test.each(Object.entries(REFERENCES))("%s never leads to a URL or out of the repository", async (_, fieldsFor) => {
+  const content = documents(helmRelease("outside"));
+  const { url, requests } = await serve({ "/a.yaml": content });
+  const file = temporaryFile(content, "a.yaml");
+  for (const to of [`${url}/a.yaml`, file, `${"../".repeat(30)}${file}`, "link.yaml"]) {
+    const { lines, unfollowed } = await catalogOf(withFields(fieldsFor(to), { "apps/link.yaml": { link: file } }));
+    expect(lines.join()).not.toContain("outside");
+    expect(unfollowed[0]).toMatch(/^apps\/kustomization.yaml: .*(never fetched|leads outside|not run|not rendered)/);
+  }
+  expect(requests).toEqual([]);
+});
+
+test("a remote resource costs only itself, and a folder that is named like one is a folder", async () => {
+  const local = "github.com/acme/base";
+  const files = withFields(
+    { resources: ["web.yaml", "https://charts.example/all.yaml", local] },
+    {
+      [`apps/${local}/kustomization.yaml`]: "resources: [a.yaml]",
+      [`apps/${local}/a.yaml`]: documents(helmRelease("admin")),
+    },
+  );
+  expect(await catalogOf(files)).toMatchObject({
+    lines: ["shop/admin charts/web", "shop/web charts/web"],
+    unfollowed: [expect.stringContaining("URL")],
+  });
+});
+
+test("a plugin is never run", async () => {
+  const mark = join(temporaryFolder(), "ran");
+  const plugin = {
+    apiVersion: "a/v1",
+    kind: "Plugin",
+    metadata: { name: "a", annotations: { "config.kubernetes.io/function": "exec: {path: ./run}" } },
+  };
+  for (const field of ["transformers", "generators", "validators"]) {
+    await catalogOf(
+      withFields(
+        { [field]: ["plugin.yaml"] },
+        { "apps/plugin.yaml": documents(plugin), "apps/run": `#!/bin/sh\ntouch ${mark}` },
+      ),
+    );
+  }
+  expect(existsSync(mark)).toBe(false);
+});
+
+test("builtin transformers and inline patches apply", async () => {
+  const fields = {
+    transformers: [builtin("PrefixTransformer", { prefix: "new-", fieldSpecs: [{ path: "metadata/name" }] })],
+    patchesStrategicMerge: [documents(helmRelease("web", { targetNamespace: "live" }))],
+  };
+  expect((await catalogOf(withFields(fields))).lines).toEqual(["live/live-new-web charts/web"]);
+});
+
+test("a circle of kustomizations is refused, with its file", async () => {
+  const files = withFields({ resources: ["../other"] }, { "other/kustomization.yaml": "resources: [../apps]" });
+  expect((await catalogOf(files)).unfollowed[0]).toBe(
+    "other/kustomization.yaml: it cannot be built: it leads back to `apps`",
+  );
+});
+
+test("without Kustomize, what needs it is unread, and what does not is reviewed", async ({ onTestFinished }) => {
+  vi.stubEnv("KUSTOMIZE_BIN", "/nonexistent/kustomize");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const head = { "apps/web.yaml": documents(helmRelease("web", { values: { mode: "slow" } })) };
+  const needing = await reviewOf(withFields({}), head);
+  expect(needing).toMatchObject({
+    conclusion: "neutral",
+    unread: [{ path: "apps/web.yaml", reason: expect.stringContaining("KUSTOMIZE_BIN") }],
+  });
+  expect(await reviewOf(withFields({ namespace: undefined }), head)).toMatchObject({
+    conclusion: "success",
+    reviewed: ["shop/web"],
+  });
+});
