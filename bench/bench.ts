@@ -14,6 +14,7 @@ import setup from "../test/support/setup.ts";
 import { CONFIG_FILE, DROP_CLAIM, RELEASE, SHOP } from "../test/support/shop.ts";
 import { benchAudit } from "./audit.ts";
 import { bigChart, prodValues } from "./big-chart.ts";
+import { benchGitOps } from "./gitops.ts";
 import { inTurn, median, report, runCli, timed } from "./measure.ts";
 
 const ROUNDS = Number(process.env.ROUNDS ?? 9);
@@ -153,6 +154,7 @@ try {
   report("Predicting 1,000 objects", `${thousand.seconds.toFixed(2)} s`, "1 s", thousand.seconds < 1);
   ratio("Predicting 4,000, against 1,000", fourThousand, thousand);
   await server.stop();
+  await benchGitOps(ROUNDS);
   if (withAudit) await benchAudit();
 } finally {
   await server.stop();

@@ -5,12 +5,12 @@ import type { Release } from "../model/release.ts";
 import { chartKey } from "../model/release.ts";
 import type { Workshop } from "../render/engine.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
-import { code } from "../text/phrases.ts";
 import { argoCd } from "./argocd/extract.ts";
+import { withoutBootstraps } from "./bootstraps.ts";
 import { conventionalReleases } from "./conventions/extract.ts";
 import { distinct } from "./distinct.ts";
 import type { Extraction, ExtractionContext, Extractor, Outside, Root } from "./extractor.ts";
-import { combine, extraction, unfollowedFile } from "./extractor.ts";
+import { combine, extraction } from "./extractor.ts";
 import { isFixture } from "./fixtures.ts";
 import { flux } from "./flux/extract.ts";
 import { parentDetector, withDescendants } from "./gitops/descendants.ts";
@@ -21,8 +21,6 @@ import { scripts } from "./scripts/extract.ts";
 
 const EXTRACTORS: Extractor[] = [flux, argoCd, helmfile, scripts];
 const MARKED_FILES = ["*.yaml", "*.yml", "*.gotmpl", "*.tpl"];
-/** A script or helmfile of this name installs the deployer, which then takes its releases over. */
-const BOOTSTRAP = /bootstrap|install|init|setup/i;
 
 async function followDocuments(context: ExtractionContext, documents: Stated[]): Promise<Extraction> {
   const found: Extraction[] = [];
@@ -91,19 +89,6 @@ async function followRoots(roots: Root[], expand: (found: Extraction) => Promise
     kept.set(root, found);
   }
   return combine([...kept.values()]);
-}
-
-function withoutBootstraps(found: Extraction): Extraction {
-  const nameOf = ({ id }: Release): string => `${id.namespace}/${id.name}`;
-  const managed = new Set(found.releases.filter(({ source }) => source.definition.object).map(nameOf));
-  const kept = extraction({ ...found, releases: [], unfollowed: [...found.unfollowed] });
-  for (const release of found.releases) {
-    const { object, file = "" } = release.source.definition;
-    const reason = `it only installs ${code(release.id.name)}, which its deployer then takes over`;
-    if (object || !BOOTSTRAP.test(file) || !managed.has(nameOf(release))) kept.releases.push(release);
-    else kept.unfollowed.push(unfollowedFile(file, reason));
-  }
-  return kept;
 }
 
 /** Every release of the commit that can be found without configuration. */

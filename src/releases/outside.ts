@@ -1,6 +1,9 @@
 // What a commit's definitions may reach outside it. A pull request gets no further than its base branch does.
 
-import type { JsonMap } from "../kube/json.ts";
+import pMap from "p-map";
+import type { JsonMap, Maybe } from "../kube/json.ts";
+import { isMap, textAt } from "../kube/json.ts";
+import { coreRef } from "../kube/workload.ts";
 import type { FetchChart } from "../sources/chart/assemble.ts";
 import { repositoryKey } from "../sources/chart/fetcher.ts";
 import { InputError } from "../sources/errors.ts";
@@ -37,7 +40,12 @@ async function clustersKnownTo(
 ): Promise<JsonMap[] | undefined> {
   const [name] = names;
   if (name === undefined || !context.mayReadState) return undefined;
-  return (await context.cluster(name)).listRaw("v1", "Secret", namespace, `${SECRET_TYPE}=cluster`);
+  const cluster = await context.cluster(name);
+  // A list by label holds only metadata.
+  const listed = await cluster.listRaw("v1", "Secret", namespace, `${SECRET_TYPE}=cluster`);
+  const read = (item: JsonMap): Promise<Maybe> =>
+    cluster.getRaw(coreRef("Secret", textAt(item, "metadata", "name") ?? "", namespace));
+  return (await pMap(listed, read, { concurrency: 8 })).filter(isMap);
 }
 
 /** Without `base`, the commit is the base branch itself. `clusters` are those that its configuration names. */

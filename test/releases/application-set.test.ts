@@ -18,7 +18,7 @@ const TEAMS = git({ directories: [{ path: "teams/*" }, { path: "teams/old", excl
 const CONFIGS = git({ files: [{ path: "teams/**/config.json" }] });
 
 test.each([
-  ["a list", [list({ n: "a" }, { n: "b" })], "web-{{n}}", "web-{{ .n }}", ["web-a", "web-b"]],
+  ["a list", [list({ id: "a" }, { id: "b" })], "web-{{id}}", "web-{{ .id }}", ["web-a", "web-b"]],
   [
     "folders",
     [TEAMS],
@@ -29,9 +29,9 @@ test.each([
   ["files", [CONFIGS], "size-{{team.size}}", "size-{{ .team.size }}", ["size-10000000", "size-2"]],
   [
     "a matrix",
-    [{ matrix: { generators: [list({ n: "a" }, { n: "b" }), list({ m: "x" })] } }],
-    "{{n}}-{{m}}",
-    "{{.n}}-{{.m}}",
+    [{ matrix: { generators: [list({ id: "a" }, { id: "b" }), list({ m: "x" })] } }],
+    "{{id}}-{{m}}",
+    "{{.id}}-{{.m}}",
     ["a-x", "b-x"],
   ],
   [
@@ -39,25 +39,25 @@ test.each([
     [
       {
         merge: {
-          mergeKeys: ["n"],
-          generators: [list({ n: "a", m: "x" }, { n: "b", m: "x" }), list({ n: "b", m: "y" }, { n: "c", m: "z" })],
+          mergeKeys: ["id"],
+          generators: [list({ id: "a", m: "x" }, { id: "b", m: "x" }), list({ id: "b", m: "w" }, { id: "c", m: "z" })],
         },
       },
     ],
-    "{{n}}-{{m}}",
-    "{{.n}}-{{.m}}",
-    ["a-x", "b-y"],
+    "{{id}}-{{m}}",
+    "{{.id}}-{{.m}}",
+    ["a-x", "b-w"],
   ],
   [
     "a selector",
     [
       {
-        ...list({ n: "a" }, { n: "b" }),
-        selector: { matchExpressions: [{ key: "n", operator: "NotIn", values: ["a"] }] },
+        ...list({ id: "a" }, { id: "b" }),
+        selector: { matchExpressions: [{ key: "id", operator: "NotIn", values: ["a"] }] },
       },
     ],
-    "{{n}}",
-    "{{.n}}",
+    "{{id}}",
+    "{{.id}}",
     ["b"],
   ],
 ])("%s gives the same Applications in both syntaxes", async (_, generators, plain, go, names) => {
@@ -68,9 +68,9 @@ test.each([
 test("the second generator of a matrix may use the first one's parameters", async () => {
   const generators = [
     list({ team: "blue" }),
-    git({ files: [{ path: "teams/{{ .team }}/config.json" }], values: { n: "{{ .path.basename }}" } }),
+    git({ files: [{ path: "teams/{{ .team }}/config.json" }], values: { id: "{{ .path.basename }}" } }),
   ];
-  expect(await namesOf(withSet([{ matrix: { generators } }], "web-{{ .values.n }}", {}, GO))).toEqual(["web-blue"]);
+  expect(await namesOf(withSet([{ matrix: { generators } }], "web-{{ .values.id }}", {}, GO))).toEqual(["web-blue"]);
 });
 
 test("a change to a generator's file reviews that Application, through templatePatch", async () => {
@@ -84,7 +84,7 @@ test.each([
   [{}, "failure"],
   [{ syncPolicy: { preserveResourcesOnDeletion: true } }, "neutral"],
 ])("with %j, an element that goes is a %s", async (spec, conclusion) => {
-  const of = (...names) => withSet([list(...names.map((n) => ({ n })))], "{{n}}", {}, spec);
+  const of = (...names) => withSet([list(...names.map((id) => ({ id })))], "{{id}}", {}, spec);
   expect(await reviewOf(of("a", "b"), of("a"))).toMatchObject({ conclusion, reviewed: ["shop/b"] });
 });
 
@@ -102,15 +102,15 @@ test("clusters come from their Secrets in the repository", async () => {
   expect(await namesOf(of({}))).toEqual(["web-in-cluster", "web-eu", "web-lab"]);
 });
 
-const MANY = list(...Array.from({ length: 50 }, (_, n) => ({ n })));
+const MANY = list(...Array.from({ length: 50 }, (_, id) => ({ id })));
 
 test.each([
   ["clusters that are not known", [{ clusters: {} }], "{{name}}", {}, "needs the clusters' Secrets"],
   ["pull requests", [{ pullRequest: {} }], "{{number}}", {}, "`pullRequest` generator needs facts"],
-  ["too many Applications", [{ matrix: { generators: [MANY, MANY] } }], "{{n}}", {}, "more than 2000"],
-  ["a missing key", [list({ n: "a" })], "{{ .m }}", GO, "a key that does not exist"],
-  ["a missing parameter", [list({ n: "a" })], "{{m}}", {}, "a parameter that it is not given"],
-  ["a function that reads the environment", [list({ n: "a" })], '{{ env "HOME" }}', GO, "calls `env`"],
+  ["too many Applications", [{ matrix: { generators: [MANY, MANY] } }], "{{id}}", {}, "more than 2000"],
+  ["a missing key", [list({ id: "a" })], "{{ .m }}", GO, "a key that does not exist"],
+  ["a missing parameter", [list({ id: "a" })], "{{m}}", {}, "a parameter that it is not given"],
+  ["a function that reads the environment", [list({ id: "a" })], '{{ env "HOME" }}', GO, "calls `env`"],
 ])("a set with %s is refused, and what it names is unread", async (_, generators, name, spec, reason) => {
   const files = withSet(generators, name, {}, spec);
   expect((await catalogOf(files)).unfollowed).toEqual([expect.stringMatching(new RegExp(`^set.yaml: .*${reason}`))]);

@@ -6,7 +6,7 @@ import { CHART, manifest } from "../support/objects.ts";
 import { CONFIG_FILE } from "../support/shop.ts";
 import { CLAIM, deletes, webChart } from "../support/web-chart.ts";
 
-const NO_CLAIM = "persistence: false\n";
+const NO_CLAIM = "persistence: false\nmode: fast\nimage: {tag: latest}\n";
 const withApp = (...args) => ({ ...webChart(), "apps/web.yaml": documents(application("web", ...args)) });
 
 describe("a source", () => {
@@ -76,7 +76,12 @@ describe("a source", () => {
   });
 
   test.each([
-    ["a plugin", { plugin: { name: "vault" } }, { "charts/web/values.yaml": "mode: slow\n" }, "a plugin renders it"],
+    [
+      "a plugin",
+      { plugin: { name: "vault" } },
+      { "charts/web/values.yaml": `# Why\n${webChart()["charts/web/values.yaml"]}` },
+      "a plugin renders it",
+    ],
     ["an unknown field", { helm: { novel: 1 } }, withApp({ helm: { novel: 2 } }), "`novel` is not known"],
     [
       "plain files",
@@ -224,7 +229,11 @@ describe("an app-of-apps", () => {
     const report = await reviewOf(files, {
       "overlays/prod/kustomization.yaml": overlay("mode: b\npersistence: false"),
     });
-    expect(report).toMatchObject({ releases: [{ environment: "prod" }], introduced: [deletes("web")], unread: [] });
+    expect(report).toMatchObject({
+      releases: [{ environment: "prod" }],
+      introduced: [deletes("web"), "warning variant-drift web-data"],
+      unread: [],
+    });
   });
 
   test("in the values of a remote chart is fetched, and a failed fetch costs only what lay inside", async () => {

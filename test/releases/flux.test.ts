@@ -38,7 +38,11 @@ describe("from a cluster's entry point", () => {
 
   test("a patch reviews only its cluster", async () => {
     const report = await reviewOf(TWO, { "apps/east/kustomization.yaml": overlay({ mode: "a", persistence: false }) });
-    expect(report).toMatchObject({ reviewed: ["shop/web"], introduced: [deletes("web")], unread: [] });
+    expect(report).toMatchObject({
+      reviewed: ["shop/web"],
+      introduced: [deletes("web"), "warning variant-drift web-data"],
+      unread: [],
+    });
   });
 
   test("an object beside the releases is unread when it changes, and a comment is not", async () => {
@@ -81,6 +85,33 @@ describe("from a cluster's entry point", () => {
     expect(await reviewOf(nested({ mode: "a" }), nested({ mode: "a", persistence: false }))).toMatchObject({
       introduced: [deletes("web")],
       unread: [],
+    });
+  });
+
+  test("an artifact may be one folder of the repository, and a generator may move its paths", async () => {
+    const sourceRef = { kind: "OCIRepository", name: "flux-system" };
+    const generator = {
+      apiVersion: "source.extensions.fluxcd.io/v1beta1",
+      kind: "ArtifactGenerator",
+      metadata: { name: "parts" },
+      spec: {
+        sources: [{ alias: "repo", ...sourceRef }],
+        artifacts: [{ name: "web", copy: [{ from: "@repo/apps/web/**", to: "@artifact/" }] }],
+      },
+    };
+    const files = {
+      ...webChart(),
+      "kubernetes/clusters/home/all.yaml": documents(fluxKustomization("all", "./parts", { sourceRef })),
+      "kubernetes/parts/web.yaml": documents(
+        generator,
+        fluxKustomization("web", "./", { sourceRef: { kind: "ExternalArtifact", name: "web" } }),
+      ),
+      "kubernetes/apps/web/release.yaml": documents(helmRelease("web")),
+      Makefile: "web:\n\thelm upgrade --install web charts/web -n shop\n",
+    };
+    expect(await catalogOf(files)).toMatchObject({
+      lines: ["shop/web charts/web"],
+      unfollowed: [expect.stringContaining("Makefile: it only installs")],
     });
   });
 
@@ -172,7 +203,7 @@ describe("a HelmRelease", () => {
         holder("Secret", "s", { "values.yaml": `mode: ${mode}` }),
       ]);
     const report = await reviewOf(of("canary1"), of("canary2"));
-    expect(report.conclusion).toBe("neutral");
+    expect(report.unreadPaths).toEqual(["apps/web.yaml"]);
     expect(JSON.stringify(report)).not.toContain("canary");
   });
 

@@ -111,7 +111,7 @@ test("without Kustomize, what needs it is unread, and what does not is reviewed"
     unread: [{ path: "apps/web.yaml", reason: expect.stringContaining("KUSTOMIZE_BIN") }],
   });
   expect(await reviewOf(withFields({ namespace: undefined }), head)).toMatchObject({
-    conclusion: "success",
+    unread: [],
     reviewed: ["shop/web"],
   });
 });

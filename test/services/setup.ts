@@ -1,6 +1,7 @@
-import { ensureRedis, onPath } from "../../scripts/tools.ts";
+import { ensureRedis, onPath, pinnedHelmfile } from "../../scripts/tools.ts";
 
 export default async function setup() {
+  process.env.HELMFILE_BIN = await pinnedHelmfile();
   if (!onPath("docker-registry"))
     throw new Error("These tests need an OCI registry: install Debian's docker-registry.");
   process.env.REDIS_BIN = await ensureRedis();

@@ -86,7 +86,9 @@ async function parametersOf(
 }
 
 export async function generate(generating: Generating): Promise<Generated[]> {
-  const lists = await pMap(mapsAt(generating.set.document, "spec", "generators"), async (generator) => {
+  const generators = mapsAt(generating.set.document, "spec", "generators");
+  if (generators.length === 0) throw new InputError("it has no generators; it may be a patch");
+  const lists = await pMap(generators, async (generator) => {
     const template = Object.values(generator)
       .map((settings) => mapAt(settings, "template"))
       .reduce(mergeValues, newMap());

@@ -56,6 +56,12 @@ export async function buildFluxFolder(
   return buildClosure(context, await closureOf(tree, folder, { ...overlay, resources }, engine.limits), trail);
 }
 
+/** From the repository's root down. */
+function foldersAround(path: string): string[] {
+  const names = path.split("/");
+  return names.map((_, depth) => names.slice(0, depth).join("/"));
+}
+
 async function folderOf(
   context: ExtractionContext,
   objects: ClusterObjects,
@@ -68,13 +74,15 @@ async function folderOf(
   if (!origin) throw new InputError(`no ArtifactGenerator here makes ${code(spec.sourceRef.name)} of a folder`);
   const { reference, path } = origin;
   const source = reference.kind === "GitRepository" ? objects.find(reference, stated) : undefined;
-  // An artifact or a bucket is usually this repository, pushed by its pipeline.
+  // An artifact or a bucket is usually this repository, or one of its folders, pushed by its pipeline.
   const isHere = source
     ? await isThisRepository(context, gitSourceOf(source, path))
     : path !== "" || reference.name === "flux-system";
   if (!isHere) throw new InputError(`its source ${code(reference.name)} is not this repository`);
-  if (!context.tree.folder(path)) throw new InputError(context.tree.whyMissing(path));
-  return path;
+  const roots = reference.kind === "GitRepository" ? [""] : foldersAround(stated.path);
+  const folder = roots.map((root) => cleanPath(root, path)).find((it) => context.tree.folder(it));
+  if (folder === undefined) throw new InputError(context.tree.whyMissing(path));
+  return folder;
 }
 
 export interface Built extends Applied {

@@ -118,19 +118,20 @@ async function followHelmfile(context: ExtractionContext, path: string): Promise
   return combine([found, extraction({ releases: onlyByDefault })]);
 }
 
+function looksLikeState({ charts }: ExtractionContext, path: string, text: string): boolean {
+  if (NAMED_HELMFILE.test(path)) return true;
+  const isChartsValues = charts.has(cleanPath(path, "..")) && /(^|\/)values[^/]*$/.test(path);
+  if (isChartsValues || /^kind:/m.test(text)) return false;
+  const listsCharts = /^releases:/m.test(text) && /\b(chart|inherit)"?:/.test(text);
+  return listsCharts || /^helmfiles:/m.test(text);
+}
+
 export const helmfile: Extractor = {
   marker: "^[^ ]{0,3}(releases|helmfiles|bases):",
   async roots(context) {
-    const looksLikeState = (path: string, text: string): boolean => {
-      if (NAMED_HELMFILE.test(path)) return true;
-      const isChartsValues = context.charts.has(cleanPath(path, "..")) && /(^|\/)values[^/]*$/.test(path);
-      return (
-        !isChartsValues &&
-        !/^kind:/m.test(text) &&
-        (/^helmfiles:/m.test(text) || (/^\W?releases:/m.test(text) && /^[\s-]+(chart|inherit):|\{.*chart:/m.test(text)))
-      );
-    };
-    const paths = [...(await context.candidates())].flatMap(([path, text]) => (looksLikeState(path, text) ? path : []));
+    const paths = [...(await context.candidates())].flatMap(([path, text]) =>
+      looksLikeState(context, path, text) ? path : [],
+    );
     const rank = (path: string): number => path.split("/").length - (NAMED_HELMFILE.test(path) ? 100 : 0);
     return paths
       .sort((a, b) => rank(a) - rank(b))

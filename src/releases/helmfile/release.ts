@@ -6,7 +6,7 @@ import { PLAIN_UPGRADE } from "../../model/options.ts";
 import type { ChartSource, ReleaseId, ValuesLayer } from "../../model/release.ts";
 import { newRelease } from "../../model/release.ts";
 import { hasStandIn } from "../../model/stand-in.ts";
-import { withoutCredentials } from "../../sources/errors.ts";
+import { InputError, withoutCredentials } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
 import type { Extraction, ExtractionContext } from "../extractor.ts";
@@ -68,7 +68,9 @@ async function layersOfEntry(
     if (typeof item !== "string") return inlineLayer(state.request.path, item).map((layer) => ({ ...layer, isSecret }));
     if (item.includes("://"))
       return [{ kind: "unknown", what: `${code(withoutCredentials(item))}, which is never fetched` }];
-    return pMap(state.filesNamed(`${entry.valuesPathPrefix ?? ""}${item}`), (path) => layerOf(path, isSecret));
+    const paths = state.filesNamed(`${entry.valuesPathPrefix ?? ""}${item}`);
+    if (paths.length > 1) throw new InputError(`${code(item)} matches several files, which helmfile refuses`);
+    return pMap(paths, (path) => layerOf(path, isSecret));
   };
   const plain = await pMap([...entry.valuesTemplate, ...entry.values], (item) => layersOf(item));
   const secret = await pMap(entry.secrets, (item) => layersOf(item, true));
