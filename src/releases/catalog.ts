@@ -34,6 +34,8 @@ export interface CatalogContext extends Workshop {
   mayUseNewRepositories: boolean;
   /** False until a maintainer approves the commit of an outside author. */
   mayReadState: boolean;
+  /** For a change that no release can depend on. */
+  skipsDiscovery?: boolean;
 }
 
 /** What one commit deploys. */
@@ -75,11 +77,17 @@ async function readConfigFile(origin: ReleaseOrigin, tree: Tree): Promise<NamedT
   return name === undefined ? undefined : { name, text: await tree.text(name) };
 }
 
-async function releasesOf(context: CatalogContext, catalog: Catalog, file: NamedText | undefined): Promise<Extraction> {
+async function releasesOf(
+  context: CatalogContext,
+  catalog: Catalog,
+  file: NamedText | undefined,
+  named: string[],
+): Promise<Extraction> {
   const { origin } = context;
   const entries = catalog.config.releases;
-  const extracting = extractionContext(context, catalog.charts, namedPaths(entries ?? []), catalog.outside);
+  const extracting = extractionContext(context, catalog.charts, named, catalog.outside);
   if (origin.kind === "flags") return extraction({ releases: [origin.release] });
+  if (context.skipsDiscovery && (entries ?? []).every(({ from }) => from)) return extraction();
   return entries && file ? configuredReleases(extracting, entries, file) : discover(extracting);
 }
 
@@ -96,11 +104,13 @@ export async function openCatalog(context: CatalogContext, tree: Tree, base?: Pr
     config: repositoryConfigSchema.parse({}),
     releases: new Map(),
     isDiscovered: false,
-    isFixture: (path) => isFixture(tree, namedPaths(catalog.config.releases ?? []), path),
+    isFixture: (path) => isFixture(tree, [], path),
   };
   try {
     const file = await readConfigFile(context.origin, tree);
     if (file) catalog.config = parseOnce(file);
+    const named = namedPaths(catalog.config.releases ?? []);
+    catalog.isFixture = (path) => isFixture(tree, named, path);
     catalog.isDiscovered = context.origin.kind !== "flags" && !catalog.config.releases;
     const clusters = (catalog.config.releases ?? []).flatMap(({ from, deployed }) => (from && deployed?.cluster) || []);
     catalog.outside = outsideOf(
@@ -109,7 +119,7 @@ export async function openCatalog(context: CatalogContext, tree: Tree, base?: Pr
       clusters.filter((name) => !name.includes("{")),
       base,
     );
-    const found = await releasesOf(context, catalog, file);
+    const found = await releasesOf(context, catalog, file, named);
     return { ...catalog, ...found, releases: byKey(found.releases) };
   } catch (error) {
     if (error instanceof ConfigError || error instanceof InputError) return { ...catalog, fault: error };
@@ -126,7 +136,7 @@ const keptBases = new WeakMap<Engine, LRUCache<string, Catalog>>();
 /** Many pull requests share a base. What hangs on a tag, a download or a cluster may change, and is not kept. */
 export async function baseCatalogAt(context: CatalogContext, commit: string): Promise<Catalog> {
   const { engine, git, origin } = context;
-  if (origin.kind !== "repository") return catalogAt(context, commit);
+  if (origin.kind !== "repository" || context.skipsDiscovery) return catalogAt(context, commit);
   const kept = keptBases.get(engine) ?? new LRUCache({ max: 8 });
   keptBases.set(engine, kept);
   const key = JSON.stringify([git.store.folder, commit, await git.trackedBranches()]);

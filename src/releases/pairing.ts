@@ -86,16 +86,18 @@ function onBase(base: Catalog, release: Release): Release | undefined {
 
 const hasSameName = (a: Release, b: Release): boolean => a.id.name === b.id.name && a.id.namespace === b.id.namespace;
 
+function hasSameDefinition(...both: [Release, Release]): boolean {
+  const [a, b] = both.map(({ source: { definition } }) => JSON.stringify([definition.lineage, definition.object]));
+  return a === b && both[0].source.definition.object !== undefined;
+}
+
 /** Pairs by key. An environment is only a label, so a release that gets a new one is still the same release. */
 function predecessors(base: Catalog, head: Catalog): Map<Release, Release | undefined> {
   const unclaimed = new Set([...base.releases].flatMap(([key, old]) => (head.releases.has(key) ? [] : old)));
   const relabelled = (release: Release): Release | undefined => {
     const namesakes = [...unclaimed].filter((old) => hasSameName(old, release));
     const alike = namesakes.find((old) => renderSettings(old) === renderSettings(release));
-    const fromSameFile = namesakes.find(
-      ({ source }) => source.definition.file && source.definition.file === release.source.definition.file,
-    );
-    const old = alike ?? (base.isDiscovered ? fromSameFile : namesakes[0]);
+    const old = alike ?? namesakes.find((it) => !base.isDiscovered || hasSameDefinition(it, release));
     if (old) unclaimed.delete(old);
     return old;
   };

@@ -5,6 +5,7 @@ import { isSelected } from "../pipeline/run.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import { baseCatalogAt, catalogAt } from "../releases/catalog.ts";
 import { chartFetcher } from "../releases/outside.ts";
+import { differOnlyInProse } from "../releases/prose.ts";
 import type { FetchChart } from "../sources/chart/assemble.ts";
 import { InputError } from "../sources/errors.ts";
 import { cleanPath } from "../sources/git/tree.ts";
@@ -30,8 +31,19 @@ function withStateOf(policy: Catalog, older: Catalog): Catalog {
   return { ...older, releases };
 }
 
-export async function openComparison(run: Run, baseTip: string, headCommit: string): Promise<Comparison> {
-  const merged = await run.git.store.merge(baseTip, headCommit);
+/** `needsEveryRelease` is for a run that looks at untouched releases too. */
+export async function openComparison(
+  whole: Run,
+  baseTip: string,
+  headCommit: string,
+  needsEveryRelease = true,
+): Promise<Comparison> {
+  const { store } = whole.git;
+  const merged = await store.merge(baseTip, headCommit);
+  const run = {
+    ...whole,
+    skipsDiscovery: !needsEveryRelease && (await differOnlyInProse(store, merged.base, merged.head)),
+  };
   const opening = baseCatalogAt(run, baseTip);
   const [policy, head] = await Promise.all([opening, catalogAt(run, merged.head, opening)]);
   const base = merged.conflicted ? withStateOf(policy, await catalogAt(run, merged.base)) : policy;

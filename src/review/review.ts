@@ -113,9 +113,13 @@ function acknowledge(
   return fingerprints;
 }
 
+function needsEveryRelease({ selection }: Run, { everything = false }: ReviewRequest): boolean {
+  return everything || Object.values(selection.only).some((value) => value !== undefined);
+}
+
 /** The whole pipeline for one pull request. Faults of its inputs end up in the report; anything else is thrown. */
 export async function review(run: Run, request: ReviewRequest): Promise<Review> {
-  const comparison = await openComparison(run, request.baseTip, request.headCommit);
+  const comparison = await openComparison(run, request.baseTip, request.headCommit, needsEveryRelease(run, request));
   requireNamedRelease(run, comparison);
   const pairing = await pairReleases(comparison.base, comparison.head);
   const pairs = selectedPairs(run, pairing, request.everything);

@@ -94,6 +94,11 @@ describe("a source", () => {
     expect(report).toMatchObject({ conclusion: "neutral", unread: [{ reason: expect.stringContaining(reason) }] });
   });
 
+  test("has the other objects of its file unread when they change", async () => {
+    const beside = (a) => ({ "apps/web.yaml": documents(application("web"), holder("ConfigMap", "extra", { a })) });
+    expect((await reviewOf({ ...webChart(), ...beside("1") }, beside("2"))).unreadPaths).toEqual(["apps/web.yaml"]);
+  });
+
   test("that moves to another cluster is not green", async () => {
     const report = await reviewOf(withApp(), withApp({}, { destination: { name: "other", namespace: "shop" } }));
     expect([report.conclusion, report.unchecked]).toEqual([

@@ -248,6 +248,15 @@ describe("a HelmRelease", () => {
     });
   });
 
+  test("takes its source object as the overlay patches it", async () => {
+    const release = helmRelease("web", { chart: undefined, chartRef: { kind: "OCIRepository", name: "store" } });
+    const source = fluxSource("OCIRepository", "store", { url: "oci://registry.example/store", ref: { tag: "1.0.0" } });
+    const { releases } = await catalogOf(
+      cluster([release, source], { patches: [patchOf("OCIRepository", "/spec/ref/tag", "2.0.0")] }),
+    );
+    expect(releases[0].source.chart.version).toBe("2.0.0");
+  });
+
   test.each([
     [{ tag: "1.0.0" }, "1.0.0"],
     [{ tag: "1.0.0", semver: "2.x" }, "2.x"],

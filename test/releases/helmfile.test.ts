@@ -23,6 +23,15 @@ describe("a state file", () => {
     expect(releases.map(({ source }) => source.chart.kind)).toEqual(["remote", "unknown"]);
   });
 
+  test("that lists its environments has no release in another", async () => {
+    const { lines } = await catalogOf({
+      ...webChart(),
+      "helmfile.yaml": "environments: {default: {}}\nhelmfiles: [web.yaml]",
+      "web.yaml": state("", "environments: {lab: {}}\n"),
+    });
+    expect(lines).toEqual(["shop/web (lab) charts/web"]);
+  });
+
   test("has the environment and lookups supplied, and never reads ours", async () => {
     const of = (more) =>
       withValues(`image: {tag: {{ requiredEnv "HOME" }}{{ env "PATH" }} }\nmode: ref+vault://a#b\n${more}`);
@@ -48,7 +57,10 @@ describe("a state file", () => {
     const report = await reviewOf(withValues("mode: fast"), head);
     expect(report).toMatchObject({
       conclusion: "neutral",
-      unread: [{ path: "web.yaml.gotmpl", reason: expect.stringContaining("`exec`") }],
+      unread: [
+        { path: "web.yaml.gotmpl", reason: expect.stringContaining("`exec`") },
+        { path: "helmfile.yaml", reason: expect.stringContaining("hook") },
+      ],
     });
     expect(existsSync(mark)).toBe(false);
   });

@@ -110,6 +110,11 @@ test("without Kustomize, what needs it is unread, and what does not is reviewed"
     conclusion: "neutral",
     unread: [{ path: "apps/web.yaml", reason: expect.stringContaining("KUSTOMIZE_BIN") }],
   });
+  const postRenderers = [{ kustomize: { images: [{ name: "a", newTag: "b" }] } }];
+  const rendering = await reviewOf(withFields({ namespace: undefined }), {
+    "apps/web.yaml": documents(helmRelease("web", { postRenderers })),
+  });
+  expect(rendering).toMatchObject({ conclusion: "neutral", unchecked: expect.stringContaining("KUSTOMIZE_BIN") });
   expect(await reviewOf(withFields({ namespace: undefined }), head)).toMatchObject({
     unread: [],
     reviewed: ["shop/web"],

@@ -1,8 +1,10 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { StandInGitHub } from "../support/github.ts";
+import { application, documents } from "../support/gitops.ts";
 import { chart, claim, configMap, deployment, env, FROM_CONFIG, manifest } from "../support/objects.ts";
 import { startServer } from "../support/server.ts";
 import { app, CONFIG_FILE, config, DROP_CLAIM, newImage, SHOP } from "../support/shop.ts";
+import { webChart } from "../support/web-chart.ts";
 
 const github = new StandInGitHub();
 let server: Awaited<ReturnType<typeof startServer>>;
@@ -308,6 +310,28 @@ describe("the stored release", () => {
     expect(commentOn(open)).toContain("a public repository may not read state from the private");
     expect(commentOn(stranger)).toContain("is not a repository of this installation");
   });
+});
+
+test("a chart in another repository is read only within the installation", async () => {
+  const charts = github.host(webChart("shared/web"));
+  const repoURL = github.apiUrl.replace("api/v3", `acme/${charts.name}.git`);
+  const passing = (values) => ({
+    "web.yaml": documents(application("web", { repoURL, path: "shared/web", helm: { values } })),
+  });
+  const sibling = github.host(passing("mode: fast"), { installation: charts.installation });
+  const stranger = github.host(passing("mode: fast"));
+  expect(sibling.conclusion(await settled(sibling.push(1, passing("persistence: false"))))).toBe("failure");
+  expect(commentOn(sibling)).toContain("deletes `PersistentVolumeClaim/web-data`");
+  expect(stranger.conclusion(await settled(stranger.push(1, passing("persistence: false"))))).toBe("neutral");
+});
+
+test("an accepted render failure is not green, and does not cover the next push", async () => {
+  const repository = github.host(SHOP);
+  const broken = { "chart/templates/broken.yaml": '{{ fail "no" }}' };
+  const sha = await settled(repository.push(1, broken));
+  await settled(repository.say(1, "maintainer", `/drift ack ${idIn(commentOn(repository))} known`));
+  expect(repository.conclusion(sha)).toBe("neutral");
+  expect(repository.conclusion(await settled(repository.push(1, { ...broken, ...DROP_CLAIM })))).toBe("failure");
 });
 
 describe("faults", () => {

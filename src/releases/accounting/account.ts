@@ -79,6 +79,34 @@ async function* unlistedChanges(
   yield* unmodelledChanges(changed, { ...before, releases: [] }, { ...after, releases: [] });
 }
 
+/** Files that no release names, and that may be meant for a deploy all the same. */
+async function* unnamedChanges(
+  context: CatalogContext,
+  unnamed: string[],
+  { base, head }: Pick<Accounting, "base" | "head">,
+  claims: Claims,
+): AsyncGenerator<Unread> {
+  const isDescribed = context.origin.kind === "flags";
+  if (!isDescribed && !head.isDiscovered) {
+    yield* unlistedChanges(
+      context,
+      unnamed.filter((path) => !isWithin(claims.folders, path)),
+      base,
+      head,
+    );
+  }
+  const releases = [...base.releases.values(), ...head.releases.values()];
+  const charts = isDescribed ? releases.flatMap(({ source }) => chartFolderOf(source) ?? []) : installableCharts(head);
+  if (charts.length + releases.length === 0) return;
+  const unclaimed = new Unclaimed(base, head, [...new Set(charts)], releases, context.engine.limits);
+  const otherCharts = head.charts.folders.filter((folder) => !charts.includes(folder) && folder !== "");
+  for (const path of unnamed.filter((it) => !isWithin(otherCharts, it))) {
+    const unread =
+      (await unclaimed.valuesFile(path)) ?? (isWithin(claims.folders, path) ? undefined : unclaimed.chartFile(path));
+    if (unread) yield unread;
+  }
+}
+
 export interface Accounting {
   base: Catalog;
   head: Catalog;
@@ -106,19 +134,8 @@ export async function unreadFiles(
 
   const claims = claimsOf([base, head]);
   const unnamed = changed.filter((path) => !claims.files.has(path) && !head.isFixture(path.replace(/^\.github\//, "")));
-  const isDescribed = context.origin.kind === "flags";
-  if (!isDescribed && !head.isDiscovered) {
-    const outside = unnamed.filter((path) => !isWithin(claims.folders, path));
-    for await (const unread of unlistedChanges(context, outside, base, head)) found.push(unread);
-  }
-  const charts = isDescribed ? releases.flatMap(({ source }) => chartFolderOf(source) ?? []) : installableCharts(head);
-  const unclaimed = new Unclaimed(base, head, [...new Set(charts)], releases, context.engine.limits);
-  const otherCharts = head.charts.folders.filter((folder) => !charts.includes(folder) && folder !== "");
-  for (const path of charts.length + releases.length > 0 ? unnamed : []) {
-    if (isWithin(otherCharts, path)) continue;
-    const unread =
-      (await unclaimed.valuesFile(path)) ?? (isWithin(claims.folders, path) ? undefined : unclaimed.chartFile(path));
-    if (unread) found.push(unread);
+  if (unnamed.length > 0) {
+    for await (const unread of unnamedChanges(context, unnamed, { base, head }, claims)) found.push(unread);
   }
   return [...groupBy(found, ({ path }) => path).values()].map(([first]) => first);
 }

@@ -22,9 +22,8 @@ function followDefinition(context: ExtractionContext, stated: Stated): Promise<E
     : followApplicationSet(context, stated);
 }
 
-/** Nothing is known to apply a root, so its other documents are no concern of ours. */
 async function followRoot(context: ExtractionContext, { documents, found }: Applied): Promise<Extraction> {
-  return combine([found, await context.follow(documents.filter(isDefinition))]);
+  return combine([found, await context.follow(documents)]);
 }
 
 const depthOf = ({ path = "" }: Root): number => path.split("/").length;

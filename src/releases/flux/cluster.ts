@@ -44,9 +44,9 @@ function substitute(
   });
 }
 
-/** `known` are objects that are there before any Kustomization is built. */
+/** `known` are objects to fall back on, where no Kustomization has applied one of the name. */
 async function expand(context: ExtractionContext, start: Stated[], known: Stated[]): Promise<Expansion> {
-  const objects = new ClusterObjects([...known, ...start]);
+  const objects = new ClusterObjects(start, { fallback: new ClusterObjects(known) });
   const expansion: Expansion = { documents: [...start], found: [], objects, lacksVariables: false };
   const followed = new Set<string>();
   const isNew = (stated: Stated): boolean => {

@@ -7,7 +7,7 @@ import { combine, extraction, unfollowedFile } from "../extractor.ts";
 import type { Applied } from "../gitops/folders.ts";
 import { buildClosure, filesWithKind, readManifests, topOverlays } from "../gitops/folders.ts";
 import type { Stated } from "../gitops/trail.ts";
-import { trailFrom } from "../gitops/trail.ts";
+import { trailFrom, unmodelledObject } from "../gitops/trail.ts";
 import { guessEnvironment } from "../names.ts";
 import { expandCluster, isHelmRelease, releasesOfCluster } from "./cluster.ts";
 import type { FluxEntry } from "./entries.ts";
@@ -100,15 +100,15 @@ async function followLoose(context: ExtractionContext, files: string[], sources:
   );
   const read = await pMap(plain, (path) => readManifests(context, [path], trailFrom(path)));
   const { documents: neighbours } = await readManifests(context, beside, trailFrom(""));
-  const objects = new ClusterObjects([...sources, ...neighbours], true);
-  const documents = read.flatMap((it) => it.documents.filter(isHelmRelease));
-  const { found } = await releasesOfCluster(context, {
+  const objects = new ClusterObjects([...sources, ...neighbours], { isLoose: true });
+  const documents = read.flatMap((it) => it.documents);
+  const { found, rest } = await releasesOfCluster(context, {
     documents,
     objects,
     found: read.map((it) => it.found),
     lacksVariables: false,
   });
-  return combine([...built, found]);
+  return combine([...built, found, extraction({ unmodelled: rest.map((stated) => unmodelledObject(stated)) })]);
 }
 
 async function followRepository(context: ExtractionContext): Promise<Extraction> {

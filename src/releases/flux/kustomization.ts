@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import type { JsonMap } from "../../kube/json.ts";
 import { asInputFault, InputError } from "../../sources/errors.ts";
-import { cleanPath } from "../../sources/git/tree.ts";
+import { cleanPath, foldersAround } from "../../sources/git/tree.ts";
 import { closureOf, KUSTOMIZATION_FILES, kustomizationIn } from "../../sources/kustomize/closure.ts";
 import { code } from "../../text/phrases.ts";
 import { isWithin } from "../accounting/unmodelled.ts";
@@ -54,12 +54,6 @@ export async function buildFluxFolder(
     ? []
     : await generatedResources(context, tree.folder(folder)?.path ?? folder);
   return buildClosure(context, await closureOf(tree, folder, { ...overlay, resources }, engine.limits), trail);
-}
-
-/** From the repository's root down. */
-function foldersAround(path: string): string[] {
-  const names = path.split("/");
-  return names.map((_, depth) => names.slice(0, depth).join("/"));
 }
 
 async function folderOf(

@@ -6,12 +6,17 @@ import type { Stated } from "../gitops/trail.ts";
 /** The objects of one cluster that Flux's definitions refer to. */
 export class ClusterObjects {
   readonly #byName = new Map<string, Stated[]>();
+  readonly #fallback: ClusterObjects | undefined;
   readonly #isLoose: boolean;
   /** A change to one of these shows in what refers to it. */
   readonly used = new Set<Stated>();
 
   /** Among loose files, namespaces are often left to a kustomization that was not built. */
-  constructor(documents: Stated[], isLoose = false) {
+  constructor(
+    documents: Stated[],
+    { fallback, isLoose = false }: { fallback?: ClusterObjects; isLoose?: boolean } = {},
+  ) {
+    this.#fallback = fallback;
     this.#isLoose = isLoose;
     this.add(documents);
   }
@@ -36,7 +41,7 @@ export class ClusterObjects {
     const possible =
       exact.length > 0 ? exact : named.filter((stated) => this.#isLoose || !wanted || !namespaceOf(stated));
     const isBeside = ({ path }: Stated): boolean => cleanPath(path, "..") === cleanPath(from.path, "..");
-    return possible.find(isBeside) ?? possible.at(-1);
+    return possible.find(isBeside) ?? possible.at(-1) ?? this.#fallback?.find(reference, from);
   }
 }
 

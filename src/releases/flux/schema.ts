@@ -58,7 +58,6 @@ const upgradeSchema = z.object({
   disableTakeOwnership: flag,
   disableSchemaValidation: flag,
   serverSideApply: text,
-  crds: text,
 });
 
 export const helmReleaseSchema = z.object({

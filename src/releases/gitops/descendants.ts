@@ -35,11 +35,7 @@ export async function parentDetector(context: ExtractionContext): Promise<(relea
     if (chart.kind !== "folder") return chart.kind === "remote" && (isInValues || chart.name === APPS_CHART);
     const folders = inCharts.length > 0 ? [...charts.reach([chart.path]).keys()] : [];
     const isInChart = inCharts.some((path) => isWithin(folders, path));
-    return (
-      isInValues ||
-      isInChart ||
-      (charts.metadata(chart.path)?.dependencies ?? []).some(({ name }) => name === APPS_CHART)
-    );
+    return isInValues || isInChart || charts.dependsOn(chart.path, APPS_CHART);
   };
 }
 

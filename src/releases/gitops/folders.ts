@@ -88,8 +88,10 @@ export async function buildClosure(context: ExtractionContext, closure: Closure,
 /** For files that can hold no definition: it is enough to know when they change. */
 export function unmodelledFiles(tree: Tree, paths: string[], trail: Trail, by: string): Unmodelled[] {
   const reason = `${by} applies it, outside any Helm release`;
-  const lineage = trail.lineage;
-  return paths.map((path) => ({ key: path, digest: tree.file(path)?.id ?? "", reason, path, inputs: [path], lineage }));
+  return paths.map((path) => {
+    const { id = "", path: target = path } = tree.file(path) ?? {};
+    return { key: path, digest: id, reason, path, inputs: [path, target], lineage: trail.lineage };
+  });
 }
 
 /** The kustomizations that lead to any of the files, and that no other one includes. */

@@ -1,15 +1,15 @@
 // helmfile itself is never run: a state file can name the program to call.
 
 import pMap from "p-map";
-import { at, listAt, mapsAt } from "../../kube/json.ts";
+import { at, listAt, mapAt, mapsAt } from "../../kube/json.ts";
 import type { Release } from "../../model/release.ts";
 import { valuesFilesOf } from "../../model/release.ts";
 import { hasStandIn } from "../../model/stand-in.ts";
 import { asInputFault } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
-import type { Extraction, ExtractionContext, Extractor } from "../extractor.ts";
-import { combine, extraction, unfollowedFile } from "../extractor.ts";
+import type { Extraction, ExtractionContext, Extractor, Unmodelled } from "../extractor.ts";
+import { combine, digestOf, extraction, unfollowedFile } from "../extractor.ts";
 import { MOST_GENERATIONS } from "../gitops/trail.ts";
 import type { HelmfileSetting } from "./release.ts";
 import { followEntry } from "./release.ts";
@@ -58,11 +58,20 @@ async function followNested(context: ExtractionContext, state: HelmfileState, vi
   return nested.flat();
 }
 
+function hooksOf({ content, request, templates }: HelmfileState, lineage: string[]): Unmodelled[] {
+  const holders = [content, ...mapsAt(content, "releases"), ...Object.values(mapAt(content, "templates"))];
+  const hooks = new Set(holders.flatMap((holder) => mapsAt(holder, "hooks")).map(digestOf));
+  const reason = "it alters a helmfile hook, which is not run";
+  const { path } = request;
+  return [...hooks].map((digest) => ({ key: path, digest, reason, path, inputs: [...templates.inputs], lineage }));
+}
+
 async function followLoaded(setting: HelmfileSetting, visit: Visit): Promise<Extraction> {
   const { context, state, lineage } = setting;
   const nested = await followNested(context, state, visit);
-  // helmfile passes over a state that does not know the environment.
-  const isDeployed = visit.environment === "default" || state.declared.has(visit.environment);
+  // helmfile passes over a state that does not know the environment. One that lists its own is not meant for `default`.
+  const isDeployed =
+    state.declared.size === 0 ? visit.environment === "default" : state.declared.has(visit.environment);
   const own = await pMap(isDeployed ? mapsAt(state.content, "releases") : [], async (stated) => {
     try {
       return await followEntry(setting, await readEntry(state, stated));
@@ -76,7 +85,11 @@ async function followLoaded(setting: HelmfileSetting, visit: Visit): Promise<Ext
     }
   });
   const open = state.templates.gaps.map(({ reason, paths }) => ({ path: visit.path, reason, inputs: paths, lineage }));
-  return combine([extraction({ reached: [...state.templates.inputs], unfollowed: open }), ...nested, ...own]);
+  return combine([
+    extraction({ reached: [...state.templates.inputs], unfollowed: open, unmodelled: hooksOf(state, lineage) }),
+    ...nested,
+    ...own,
+  ]);
 }
 
 async function followState(context: ExtractionContext, visit: Visit, hasEnvironment = true): Promise<Extraction> {

@@ -15,7 +15,7 @@ import { StateTemplates, withoutLookups } from "./templates.ts";
 const MOST_BASES_DEEP = 10;
 /** A state file of helmfile 0.x is a template whatever its name. */
 const LEGACY_TEMPLATE = /\{\{/;
-const ENVIRONMENTS_BLOCK = /^environments:.*\n([ \t#].*\n?|\n)*/m;
+const ENVIRONMENTS_BLOCK = /^environments:[^\n]*\n([ \t\r#][^\n]*\n?|\n)*/m;
 
 export interface StateRequest {
   path: string;
@@ -65,7 +65,8 @@ export class HelmfileState {
   }
 
   parse(text: string, path: string): JsonMap {
-    return mapAt(documentsOrFault(text, path, this.#context.engine.limits)[0]);
+    const documents = documentsOrFault(text, path, this.#context.engine.limits);
+    return documents.filter(isMap).reduce(layeredState, newMap());
   }
 
   /** The files that an entry names, which may be a glob. */

@@ -37,6 +37,11 @@ export class ChartIndex {
     }
   }
 
+  dependsOn(folder: string, name: string): boolean {
+    const mentionsIt = METADATA_FILES.some((file) => this.#files.get(cleanPath(folder, file))?.includes(name));
+    return mentionsIt && (this.metadata(folder)?.dependencies ?? []).some((dependency) => dependency.name === name);
+  }
+
   /** The chart repositories that any Chart.yaml names. */
   repositories(): string[] {
     return this.folders.flatMap(

@@ -21,6 +21,12 @@ export function cleanPath(...parts: string[]): string {
   return posix.join(".", ...parts).replace(/^\.$|^\.\/$|\/$/, "");
 }
 
+/** The folders that the path lies in, from the root down. */
+export function foldersAround(path: string): string[] {
+  const names = path.split("/");
+  return names.map((_, depth) => names.slice(0, depth).join("/"));
+}
+
 /** The files of one commit, read from git's objects and never from a checkout. */
 export class Tree {
   readonly store: GitStore;

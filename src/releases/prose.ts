@@ -1,0 +1,31 @@
+// Finding the releases of a large repository takes seconds, which a change to its docs need not spend.
+import type { GitStore } from "../sources/git/store.ts";
+import { cleanPath, foldersAround, Tree } from "../sources/git/tree.ts";
+
+/** A definition that names a Markdown file, or reads whole folders, outside a comment and a URL. */
+const MAY_READ_PROSE = `^[^#]*(readDir|readFile|[][ "'=,][A-Za-z0-9_./*$-]*\\.md\\b)`;
+const DEFINITIONS = [
+  "*.yaml",
+  "*.yml",
+  "*.gotmpl",
+  "*.tpl",
+  "*.json",
+  "*Kustomization",
+  ":!.github/workflows",
+  ":!*package*.json",
+];
+
+/** Whether the commits differ only in Markdown files that no deploy can read. */
+export async function differOnlyInProse(store: GitStore, base: string, head: string): Promise<boolean> {
+  const names = (await store.run(["diff-tree", "-r", "--name-only", "-z", base, head])).split("\0").filter(Boolean);
+  if (names.length === 0 || !names.every((path) => path.endsWith(".md"))) return false;
+  const [before, after] = await Promise.all([Tree.open(store, base), Tree.open(store, head)]);
+  const isInert = (path: string): boolean => {
+    const folders = foldersAround(path);
+    // A generator may make an Application of any new folder.
+    const isInOldFolder = [before, after].every((tree) => tree.folder(cleanPath(path, "..")));
+    return isInOldFolder && !folders.some((folder) => after.find(cleanPath(folder, "Chart.yaml")));
+  };
+  const hasLinks = [before, after].some((tree) => tree.linksBelow({ path: "" }).length > 0);
+  return !hasLinks && names.every(isInert) && (await after.search(MAY_READ_PROSE, DEFINITIONS)).length === 0;
+}
