@@ -7,7 +7,7 @@ import type { ApplyMethod } from "../model/options.ts";
 import type { NamedText, Release, ReleasePolicy } from "../model/release.ts";
 import { newRelease } from "../model/release.ts";
 import type { Selection } from "../pipeline/run.ts";
-import type { ReleaseOrigin } from "../releases/catalog.ts";
+import type { ReleaseOrigin } from "../releases/catalog-context.ts";
 import { releaseNameFor } from "../releases/names.ts";
 import type { Format } from "../report/formats.ts";
 import { InputError } from "../sources/errors.ts";

@@ -39,8 +39,13 @@ function podReferences(object: KubeObject, add: Add): void {
       if (valueFrom) addEither(valueFrom, "KeyRef", [...path, "env", { name }], { via: "env" });
     }
   }
+  const claimTemplates = mapsAt(object.body, "spec", "volumeClaimTemplates").map((claim) =>
+    textAt(claim, "metadata", "name"),
+  );
   for (const volume of mapsAt(pod.spec, "volumes")) {
     const name = textAt(volume, "name") ?? "";
+    // A StatefulSet puts its own claim in place of a volume of that name.
+    if (claimTemplates.includes(name)) continue;
     const path = [...root, "volumes", { name }];
     for (const holder of [volume, ...mapsAt(volume, "projected", "sources")]) {
       addEither(holder, "", path, { via: "volume", volume: name });

@@ -14,7 +14,14 @@ import { maskUnstableFields } from "../render/unstable-fields.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
 import type { FetchChart } from "../sources/chart/assemble.ts";
 import type { InputFault } from "../sources/errors.ts";
-import { asInputFault, ChartError, describeChartError, orChartError, TransientError } from "../sources/errors.ts";
+import {
+  asInputFault,
+  ChartError,
+  describeChartError,
+  orChartError,
+  TransientError,
+  UnknownChart,
+} from "../sources/errors.ts";
 import type { Tree } from "../sources/git/tree.ts";
 import type { StoredRelease } from "../sources/state.ts";
 import { code } from "../text/phrases.ts";
@@ -198,9 +205,13 @@ export async function prepareRelease(run: Run, request: PrepareRequest): Promise
   });
   const obstacle = request.purpose === "audit" ? whyNotAuditable(release, state) : undefined;
   if (obstacle) return passOver(obstacle);
-  if (release.source.chart.kind === "unknown") return passOver(release.source.chart.reason);
 
-  const { base, head, baseFault, excuse } = await renderBothSides(run, request, state, context);
+  const renders = await renderBothSides(run, request, state, context).catch((error: unknown) => {
+    if (error instanceof UnknownChart) return error;
+    throw error;
+  });
+  if (renders instanceof UnknownChart) return passOver(renders.message);
+  const { base, head, baseFault, excuse } = renders;
   // With no stored release to stand in, a base that could not be fetched would hide every deletion.
   if (baseFault instanceof TransientError && !state.stored) faults.push(baseFault);
   if (excuse) return passOver(excuse);

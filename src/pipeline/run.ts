@@ -1,5 +1,6 @@
 import type { Release, ReleaseId } from "../model/release.ts";
-import type { Catalog, CatalogContext } from "../releases/catalog.ts";
+import type { Catalog } from "../releases/catalog.ts";
+import type { CatalogContext } from "../releases/catalog-context.ts";
 
 /** Which releases a run is about, and what the front door changes in them. */
 export interface Selection {

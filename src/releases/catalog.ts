@@ -1,15 +1,14 @@
 import { LRUCache } from "lru-cache";
 import { ConfigError } from "../config/document.ts";
-import type { ChartRepository } from "../config/operator.ts";
 import type { RepositoryConfig } from "../config/repository.ts";
 import { CONFIG_FILES, parseRepositoryConfig, repositoryConfigSchema } from "../config/repository.ts";
 import type { NamedText, Release } from "../model/release.ts";
 import { releaseKey } from "../model/release.ts";
-import type { Engine, Workshop } from "../render/engine.ts";
+import type { Engine } from "../render/engine.ts";
 import { ChartIndex } from "../sources/chart/inputs.ts";
-import type { Cluster } from "../sources/cluster/cluster.ts";
 import { InputError } from "../sources/errors.ts";
 import { Tree } from "../sources/git/tree.ts";
+import type { CatalogContext, ReleaseOrigin } from "./catalog-context.ts";
 import { configuredReleases, namedPaths } from "./configured/extract.ts";
 import { discover, extractionContext } from "./discover.ts";
 import type { Extraction, Outside } from "./extractor.ts";
@@ -17,26 +16,6 @@ import { extraction } from "./extractor.ts";
 import { isFixture } from "./fixtures.ts";
 import type { Consulted } from "./outside.ts";
 import { outsideOf } from "./outside.ts";
-
-/** Where a run takes its releases from. */
-export type ReleaseOrigin =
-  | { kind: "repository" }
-  /** A configuration in place of the repository's own. */
-  | { kind: "configuration"; file: NamedText }
-  /** A configuration beside the flags gives only the policy. */
-  | { kind: "flags"; release: Release; file?: NamedText };
-
-export interface CatalogContext extends Workshop {
-  origin: ReleaseOrigin;
-  /** Opened once a run. */
-  cluster(name: string): Promise<Cluster>;
-  chartRepositories: ChartRepository[];
-  mayUseNewRepositories: boolean;
-  /** False until a maintainer approves the commit of an outside author. */
-  mayReadState: boolean;
-  /** For a change that no release can depend on. */
-  skipsDiscovery?: boolean;
-}
 
 /** What one commit deploys. */
 export interface Catalog extends Omit<Extraction, "releases"> {

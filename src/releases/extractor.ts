@@ -8,7 +8,6 @@ import type { FetchChart } from "../sources/chart/assemble.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
 import type { GitAccess } from "../sources/git/access.ts";
 import type { Tree } from "../sources/git/tree.ts";
-import type { Stated } from "./gitops/trail.ts";
 
 /** Something that may deploy a release, and that we cannot follow. */
 export interface Unfollowed {
@@ -64,6 +63,32 @@ export function combine(extractions: Extraction[]): Extraction {
     parents: extractions.flatMap(({ parents }) => parents),
     uninstalled: extractions.flatMap(({ uninstalled }) => uninstalled),
   };
+}
+
+/** How a document was reached from its root. */
+export interface Trail {
+  /** The files and folders on the way, from the root on. */
+  lineage: string[];
+  /** All that went into the document. */
+  inputs: string[];
+  environment?: string;
+  /** The keys of the objects on the way, nearest last. */
+  ancestors: string[];
+  /** Whether the object is deleted when it leaves the repository. Undefined where nothing is known to apply it. */
+  isPruned?: boolean;
+  /** The ancestors that leave their objects behind when they go themselves. */
+  orphaning: string[];
+  /** It is an object of a chart, which is reviewed as a release of its own. */
+  isRendered?: boolean;
+  /** That chart's values are only guessed. */
+  isGuessed?: boolean;
+}
+
+/** One YAML document, with the file that states it. */
+export interface Stated {
+  path: string;
+  document: JsonMap;
+  trail: Trail;
 }
 
 /** What lies outside the commit. Each throws an `InputError` for what is not within reach. */

@@ -4,16 +4,24 @@ import pMap from "p-map";
 import type { JsonMap, Maybe } from "../kube/json.ts";
 import { isMap, textAt } from "../kube/json.ts";
 import { coreRef } from "../kube/workload.ts";
+import type { Release } from "../model/release.ts";
 import type { FetchChart } from "../sources/chart/assemble.ts";
 import { repositoryKey } from "../sources/chart/fetcher.ts";
+import type { ChartIndex } from "../sources/chart/inputs.ts";
 import { InputError } from "../sources/errors.ts";
 import { isSameRepository } from "../sources/git/address.ts";
 import { SECRET_TYPE } from "./argocd/generator-sources.ts";
-import type { Catalog, CatalogContext } from "./catalog.ts";
+import type { CatalogContext } from "./catalog-context.ts";
 import type { Outside } from "./extractor.ts";
 
+interface TrustedCommit {
+  releases: Map<string, Release>;
+  charts: ChartIndex;
+  consulted: Consulted;
+}
+
 /** Fetches from the repositories that `trusted` already names, and from others only where the run may. */
-export function chartFetcher(context: CatalogContext, trusted: Catalog): FetchChart {
+export function chartFetcher(context: CatalogContext, trusted: TrustedCommit): FetchChart {
   let named: Set<string> | undefined;
   const repositoriesNamed = (): Set<string> => {
     const charts = [...trusted.releases.values()].map(({ source }) => source.chart);
@@ -53,7 +61,7 @@ export function outsideOf(
   context: CatalogContext,
   consulted: Consulted,
   clusters: string[],
-  base?: Promise<Catalog>,
+  base?: Promise<TrustedCommit>,
 ): Outside {
   const { git, engine, chartRepositories } = context;
   const admit = async (repository?: string): Promise<void> => {

@@ -1,7 +1,8 @@
 // Tells whether a release is deployed any differently from two commits.
+
 import type { Release } from "../model/release.ts";
 import { chartFolderOf, pathInTree } from "../model/release.ts";
-import type { Catalog } from "./catalog.ts";
+import type { ChartIndex } from "../sources/chart/inputs.ts";
 
 /** What the definition decides about the render. Inline values count by their text, wherever that is written. */
 export function renderSettings({ source }: Release): string {
@@ -11,7 +12,7 @@ export function renderSettings({ source }: Release): string {
 }
 
 /** The git id of each file and folder that the release is rendered from. */
-export function filesRendered({ charts }: Catalog, { source, policy }: Release): Map<string, string> {
+export function filesRendered({ charts }: { charts: ChartIndex }, { source, policy }: Release): Map<string, string> {
   const files = source.values.map((layer) => (layer.kind === "file" ? pathInTree(layer) : undefined));
   return charts.reach([chartFolderOf(source), ...files, policy.env?.schema].filter((path) => path !== undefined));
 }
@@ -21,6 +22,6 @@ export function definitionSignature(release: Release): string {
   return JSON.stringify([renderSettings(release), options, gaps, definition.digest]);
 }
 
-export function signatureOf(catalog: Catalog, release: Release): string {
+export function signatureOf(catalog: { charts: ChartIndex }, release: Release): string {
   return JSON.stringify([definitionSignature(release), [...filesRendered(catalog, release)]]);
 }

@@ -28,7 +28,9 @@ async function areInert({ tree, charts }: Catalog, folder: string, paths: string
   const mayReadThem = readsOfFiles.some((action) =>
     /values|env|\.md|README|\*/.test(action.replace(/\.Values[\w.]*/g, "")),
   );
-  return readsNoFiles || (!mayReadThem && names.every((name) => DOCS_OR_VALUES.test(name)));
+  // Any other file goes into Helm's record, and counts towards the limits. Around a chart at the root lies a whole project.
+  const areBystanders = folder === "" || names.every((name) => /\.ya?ml$/.test(name) || DOCS_OR_VALUES.test(name));
+  return (readsNoFiles && areBystanders) || (!mayReadThem && names.every((name) => DOCS_OR_VALUES.test(name)));
 }
 
 /** Tells whether a release is deployed any differently from head than from base. */

@@ -1,6 +1,9 @@
-import { isEmpty, leavesOf } from "../kube/json.ts";
+import type { JsonMap, Maybe } from "../kube/json.ts";
+import { isEmpty, leafHolds, leavesOf, mapsAt } from "../kube/json.ts";
+import type { ObjectRef } from "../kube/object.ts";
 import { isBuiltIn, type KubeObject } from "../kube/object.ts";
 import { dataOf, holdsKeys, type Reference, referencesOf } from "../kube/references.ts";
+import { podOf } from "../kube/workload.ts";
 import { code } from "../text/phrases.ts";
 import type { Scenario } from "./model/scenario.ts";
 import { lookupIn, ownObjects } from "./model/scenario.ts";
@@ -8,6 +11,24 @@ import { named } from "./model/wording.ts";
 import type { Rule } from "./rule.ts";
 
 const WRITES_NOTHING = /(Monitor|Rule|Route|Gateway|VirtualService|Policy|ScaledObject|Autoscaler|Rollout|Middleware)$/;
+
+function allowsWriting({ kind, body }: KubeObject, target: ObjectRef): boolean {
+  const names = (list: Maybe, pattern: RegExp): boolean =>
+    [...leavesOf(list)].some((leaf) => leafHolds(leaf, (text) => text === "*" || pattern.test(text)));
+  const resource = new RegExp(`^${target.kind.toLowerCase()}s$`);
+  const allows = (rule: JsonMap): boolean =>
+    names(rule.resources, resource) && names(rule.verbs, /^(create|update|patch)$/);
+  return /^(Cluster)?Role$/.test(kind) && mapsAt(body, "rules").some(allows);
+}
+
+/** A hook that does not wait for the target itself, in a release that grants the right to write it. */
+function writingHook(scenario: Scenario, { target, targetId }: Reference): KubeObject | undefined {
+  const objects = ownObjects(scenario);
+  if (!objects.some((object) => allowsWriting(object, target))) return undefined;
+  const needsIt = (hook: KubeObject): boolean =>
+    referencesOf(hook).some((it) => it.required && it.targetId === targetId);
+  return objects.find((object) => scenario.hooks.includes(object) && podOf(object) && !needsIt(object));
+}
 
 /** A custom resource such as an ExternalSecret, or a Job, that names the target and so may write it. */
 function possibleMaker(scenario: Scenario, { target, targetId }: Reference): KubeObject | undefined {
@@ -37,7 +58,8 @@ export const missingReference: Rule = {
       const found = lookup(target);
       if (typeof found === "object" && (key === undefined || key in dataOf(found))) continue;
       const what = `whether ${named(target)} exists with the keys that are needed`;
-      const maker = found === "unknown" ? undefined : possibleMaker(scenario, reference);
+      const maker =
+        found === "unknown" ? undefined : (possibleMaker(scenario, reference) ?? writingHook(scenario, reference));
       const isPlaceholder = typeof found === "object" && found.kind === "Secret" && isEmpty(dataOf(found));
       if (found === "unknown") yield { what, reason: "it is not in the chart, and was not read from a cluster" };
       else if (maker || isPlaceholder)

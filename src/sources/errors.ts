@@ -62,7 +62,7 @@ export function describeChartError({ file, message }: ChartError): string {
   return file ? `at ${code([file.path, file.line].filter(Boolean).join(":"))}, ${message}` : message;
 }
 
-/** A chart that we have no way to reach, which is no fault of the change. */
+/** A chart that we have no way to reach or to render, which is no fault of the change. */
 export class UnknownChart extends InputError {}
 
 export type InputFault = InputError | ConfigError | ChartError;

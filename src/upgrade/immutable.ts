@@ -4,6 +4,7 @@ import type { KubeObject } from "../kube/object.ts";
 import { formatPath } from "../kube/path.ts";
 import { compareQuantities } from "../kube/quantity.ts";
 import { code } from "../text/phrases.ts";
+import { admit } from "./admit.ts";
 import type { Refusal } from "./refusal.ts";
 
 const inSpec = (fields: string): string[] => fields.split(" ").map((field) => `spec.${field}`);
@@ -76,8 +77,10 @@ export function* immutableChanges(
     before.kind === "Job" && at(before.body, "spec", "suspend") === true && !before.status?.startTime;
   for (const field of frozenFields(before.kind, before.body, after)) {
     const path = field.split(".");
-    const [old, next] = [at(before.body, ...path), at(after, ...path)];
-    if (compare(old, next) === "same") continue;
+    const next = at(after, ...path);
+    if (compare(at(before.body, ...path), next) === "same") continue;
+    // The server prints some zero values that it reads as absent.
+    const old = at(admit(before.body, before.shape), ...path);
     const found = differences(
       old,
       next,

@@ -33,7 +33,7 @@ function objectsWith(marked, deployed) {
       name: open,
       DB_PASSWORD: marked,
       DB_PW: marked,
-      URL: `postgres://app:${marked.replace(/\W/g, "")}@db`,
+      URL: `postgres://app:${marked.replace(/\W/g, "").slice(0, -1)}@db`,
       COPY: `x ${marked}-secret`,
     }),
     {

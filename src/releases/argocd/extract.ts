@@ -1,11 +1,10 @@
 import pMap from "p-map";
 import type { Closure } from "../../sources/kustomize/closure.ts";
 import { kustomizationIn } from "../../sources/kustomize/closure.ts";
-import type { Extraction, ExtractionContext, Extractor, Root } from "../extractor.ts";
+import type { Extraction, ExtractionContext, Extractor, Root, Stated } from "../extractor.ts";
 import { combine, extraction } from "../extractor.ts";
 import type { Applied } from "../gitops/folders.ts";
 import { buildClosure, filesWithKind, readManifests, topOverlays } from "../gitops/folders.ts";
-import type { Stated } from "../gitops/trail.ts";
 import { isOfKind, isOwnChild, notFollowed, trailFrom, whyTooDeep } from "../gitops/trail.ts";
 import { guessEnvironment } from "../names.ts";
 import { followApplication } from "./application.ts";

@@ -2,8 +2,8 @@ import * as z from "zod";
 import type { Json } from "../../kube/json.ts";
 import { mapAt, mapsAt } from "../../kube/json.ts";
 import type { Gap } from "../../model/release.ts";
+import type { Stated } from "../extractor.ts";
 import { anyMap, listOf, looseText, optionally, unknownFields } from "../gitops/fields.ts";
-import type { Stated } from "../gitops/trail.ts";
 
 const flag = optionally(z.boolean());
 const text = optionally(looseText);

@@ -3,9 +3,8 @@
 import pMap from "p-map";
 import { at, mapAt, mapValues } from "../../kube/json.ts";
 import { asInputFault } from "../../sources/errors.ts";
-import type { Extraction, ExtractionContext, Unmodelled } from "../extractor.ts";
+import type { Extraction, ExtractionContext, Stated, Unmodelled } from "../extractor.ts";
 import { combine, extraction } from "../extractor.ts";
-import type { Stated } from "../gitops/trail.ts";
 import { isOfKind, isOwnChild, notFollowed, objectKeyOf, unmodelledObject, whyTooDeep } from "../gitops/trail.ts";
 import { followHelmRelease } from "./helm-release.ts";
 import type { Built } from "./kustomization.ts";

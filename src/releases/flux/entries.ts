@@ -3,10 +3,9 @@
 import { at, groupBy, textAt } from "../../kube/json.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { isWithin } from "../accounting/unmodelled.ts";
-import type { ExtractionContext } from "../extractor.ts";
+import type { ExtractionContext, Stated, Trail } from "../extractor.ts";
 import type { Applied } from "../gitops/folders.ts";
 import { readManifests } from "../gitops/folders.ts";
-import type { Stated, Trail } from "../gitops/trail.ts";
 import { buildFluxFolder } from "./kustomization.ts";
 
 export interface FluxEntry {

@@ -1,7 +1,7 @@
 import { at, mapAt, textAt } from "../../kube/json.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { isSopsValue } from "../../values/encrypted.ts";
-import type { Stated } from "../gitops/trail.ts";
+import type { Stated } from "../extractor.ts";
 
 /** The objects of one cluster that Flux's definitions refer to. */
 export class ClusterObjects {

@@ -6,7 +6,7 @@ import type { YamlLimits } from "../../kube/yaml.ts";
 import { standInFor } from "../../model/stand-in.ts";
 import { isSopsValue } from "../../values/encrypted.ts";
 import { documentsOrFault } from "../argocd/generator-sources.ts";
-import type { Stated } from "../gitops/trail.ts";
+import type { Stated } from "../extractor.ts";
 import { type ClusterObjects, entriesOf } from "./objects.ts";
 import type { FluxKustomization } from "./schema.ts";
 

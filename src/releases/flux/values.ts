@@ -12,9 +12,8 @@ import { KUSTOMIZATION_FILES } from "../../sources/kustomize/closure.ts";
 import { code } from "../../text/phrases.ts";
 import { isSopsValue } from "../../values/encrypted.ts";
 import { isWithin } from "../accounting/unmodelled.ts";
-import type { ExtractionContext } from "../extractor.ts";
+import type { ExtractionContext, Stated } from "../extractor.ts";
 import { inlineLayer } from "../extractor.ts";
-import type { Stated } from "../gitops/trail.ts";
 import { type ClusterObjects, entriesOf } from "./objects.ts";
 import type { HelmRelease, ValuesFrom } from "./schema.ts";
 

@@ -10,9 +10,8 @@ import { locate } from "../../sources/chart/assemble.ts";
 import { asInputFault, describeInputFault } from "../../sources/errors.ts";
 import { code } from "../../text/phrases.ts";
 import { isWithin } from "../accounting/unmodelled.ts";
-import type { Extraction, ExtractionContext } from "../extractor.ts";
+import type { Extraction, ExtractionContext, Stated, Trail } from "../extractor.ts";
 import { combine, extraction, unfollowedFile } from "../extractor.ts";
-import type { Stated, Trail } from "./trail.ts";
 
 const DEFINITION = /["']?kind\\?["']?:\s*\\?["']?(Application(Set)?|HelmRelease)\b/;
 const API_GROUP = /argoproj\.io\/|fluxcd\.io\//;

@@ -10,9 +10,8 @@ import { asInputFault } from "../../sources/errors.ts";
 import { cleanPath, type Tree } from "../../sources/git/tree.ts";
 import type { Closure } from "../../sources/kustomize/closure.ts";
 import { closureOf, KUSTOMIZATION_FILES, kustomizationIn } from "../../sources/kustomize/closure.ts";
-import type { Extraction, ExtractionContext, Unmodelled } from "../extractor.ts";
+import type { Extraction, ExtractionContext, Stated, Trail, Unmodelled } from "../extractor.ts";
 import { combine, extraction } from "../extractor.ts";
-import type { Stated, Trail } from "./trail.ts";
 
 export interface Applied {
   documents: Stated[];

@@ -1,35 +1,10 @@
-// How a document was reached from its root.
-import type { JsonMap } from "../../kube/json.ts";
+// Carries a trail from a definition to what it applies.
+
 import { at, mapAt } from "../../kube/json.ts";
 import type { Definition } from "../../model/release.ts";
 import { code } from "../../text/phrases.ts";
-import type { Extraction, Unmodelled } from "../extractor.ts";
+import type { Extraction, Stated, Trail, Unmodelled } from "../extractor.ts";
 import { digestOf, extraction } from "../extractor.ts";
-
-export interface Trail {
-  /** The files and folders on the way, from the root on. */
-  lineage: string[];
-  /** All that went into the document. */
-  inputs: string[];
-  environment?: string;
-  /** The keys of the objects on the way, nearest last. */
-  ancestors: string[];
-  /** Whether the object is deleted when it leaves the repository. Undefined where nothing is known to apply it. */
-  isPruned?: boolean;
-  /** The ancestors that leave their objects behind when they go themselves. */
-  orphaning: string[];
-  /** It is an object of a chart, which is reviewed as a release of its own. */
-  isRendered?: boolean;
-  /** That chart's values are only guessed. */
-  isGuessed?: boolean;
-}
-
-/** One YAML document, with the file that states it. */
-export interface Stated {
-  path: string;
-  document: JsonMap;
-  trail: Trail;
-}
 
 export const MOST_GENERATIONS = 10;
 

@@ -1,0 +1,24 @@
+import type { ChartRepository } from "../config/operator.ts";
+import type { NamedText, Release } from "../model/release.ts";
+import type { Workshop } from "../render/engine.ts";
+import type { Cluster } from "../sources/cluster/cluster.ts";
+
+/** Where a run takes its releases from. */
+export type ReleaseOrigin =
+  | { kind: "repository" }
+  /** A configuration in place of the repository's own. */
+  | { kind: "configuration"; file: NamedText }
+  /** A configuration beside the flags gives only the policy. */
+  | { kind: "flags"; release: Release; file?: NamedText };
+
+export interface CatalogContext extends Workshop {
+  origin: ReleaseOrigin;
+  /** Opened once a run. */
+  cluster(name: string): Promise<Cluster>;
+  chartRepositories: ChartRepository[];
+  mayUseNewRepositories: boolean;
+  /** False until a maintainer approves the commit of an outside author. */
+  mayReadState: boolean;
+  /** For a change that no release can depend on. */
+  skipsDiscovery?: boolean;
+}
