@@ -17,6 +17,8 @@ export interface Unfollowed {
   inputs: string[];
   /** The files and folders that lead to it. */
   lineage: string[];
+  /** No release can lie behind it: nothing applies it, or it defines none. */
+  hidesNoRelease?: boolean;
 }
 
 export function unfollowedFile(path: string, reason: string, more: string[] = []): Unfollowed {

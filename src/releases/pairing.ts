@@ -1,10 +1,9 @@
-import type { DeployOptions } from "../model/options.ts";
 import type { Redefinition, Release } from "../model/release.ts";
 import { chartFolderOf, chartKey, releaseKey } from "../model/release.ts";
 import { cleanPath } from "../sources/git/tree.ts";
 import { mayHoldSecrets } from "../values/files.ts";
 import type { Catalog } from "./catalog.ts";
-import type { Unfollowed } from "./extractor.ts";
+import { fateOfRemoved, gapsOfMove, isCutOff, isOutOfSight } from "./fate.ts";
 import { renderSettings } from "./signature.ts";
 import { changeDetector } from "./touched.ts";
 
@@ -41,37 +40,8 @@ function hasChartIn({ tree }: Catalog, { source }: Release): boolean {
 /** A pull request says where the files are, but not what they are checked against. */
 function underPolicy(head: Release, base: Release | undefined): Release {
   if (!base) return { ...head, policy: { ...head.policy, stored: undefined } };
-  const isElsewhere =
-    head.source.definition.destination !== base.source.definition.destination ||
-    head.policy.storageNamespace !== base.policy.storageNamespace;
-  const isSameTool =
-    head.source.definition.by === base.source.definition.by && head.source.definition.file !== undefined;
-  const moves =
-    isElsewhere && isSameTool
-      ? [{ reason: "the release or its record moves to another place, which is not predicted", paths: [] }]
-      : [];
-  return { ...head, source: { ...head.source, gaps: [...head.source.gaps, ...moves] }, policy: base.policy };
-}
-
-/** Head may well still define it, behind something that it newly cannot follow. */
-function isOutOfSight({ source }: Release, base: Catalog, head: Catalog): boolean {
-  const isNew = (it: Unfollowed): boolean =>
-    !base.unfollowed.some(({ path, reason }) => path === it.path && reason === it.reason);
-  const leadsToIt = ({ lineage }: Unfollowed): boolean =>
-    lineage.every((path) => source.definition.lineage.includes(path));
-  return head.unfollowed.some((it) => leadsToIt(it) && isNew(it));
-}
-
-function fateIn(head: Catalog, old: Release): DeployOptions["onRemoval"] {
-  if (head.uninstalled.some((id) => releaseKey({ id }) === releaseKey(old))) return "deleted";
-  const { orphaning = [], object } = old.source.definition;
-  const isOrphaned = orphaning.some((key) => !head.parents.includes(key));
-  // An Application that only names its release anew prunes the old objects as it is set to.
-  const isSameObject = ({ id, source }: Release): boolean =>
-    id.environment === old.id.environment && JSON.stringify(source.definition.object) === JSON.stringify(object);
-  if (isOrphaned) return "kept";
-  const livesOn = old.policy.deployer === "argocd" && [...head.releases.values()].some(isSameObject);
-  return livesOn ? "unknown" : old.source.options.onRemoval;
+  const gaps = [...head.source.gaps, ...gapsOfMove(base, head)];
+  return { ...head, source: { ...head.source, gaps }, policy: base.policy };
 }
 
 /** A release that is new in name may still have its chart, and some of its values, on base. */
@@ -122,11 +92,6 @@ function isHeirOf(old: Release, added: Release): boolean {
   return old.source.definition.file ? hasSameName(old, added) : chartKey(added) === chartKey(old);
 }
 
-/** Otherwise a release may only have left the configuration. */
-function hasSameEntries(base: Catalog, head: Catalog): boolean {
-  return !head.fault && JSON.stringify(base.config.releases) === JSON.stringify(head.config.releases);
-}
-
 export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairing> {
   const pairing: Pairing = { pairs: [], redefined: [], outOfSight: [] };
   const differs = changeDetector(base, head);
@@ -140,6 +105,11 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
   };
 
   const matches = predecessors(base, head);
+  for (const [named, old] of matches) {
+    const formerSelf =
+      old ?? [...base.releases.values()].find((it) => hasSameName(it, named) && !head.releases.has(releaseKey(it)));
+    if (formerSelf && isCutOff(formerSelf, named, head)) matches.delete(named);
+  }
   for (const [named, old] of matches) {
     const release = underPolicy(named, old);
     pairing.pairs.push({
@@ -162,7 +132,7 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
       pairing.outOfSight.push(old);
       continue;
     }
-    const fate = hasSameEntries(base, head) ? fateIn(head, old) : "unknown";
+    const fate = fateOfRemoved(old, base, head);
     if (!head.fault && !isOnlyUnlisted) redefine(old, "dropped", fate);
     if (fate === "unknown") await keepWatching(old);
   }

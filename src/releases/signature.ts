@@ -19,7 +19,7 @@ export function filesRendered({ charts }: { charts: ChartIndex }, { source, poli
 
 export function definitionSignature(release: Release): string {
   const { options, gaps, definition } = release.source;
-  return JSON.stringify([renderSettings(release), options, gaps, definition.digest]);
+  return JSON.stringify([renderSettings(release), options, gaps, definition.digest, definition.destination]);
 }
 
 export function signatureOf(catalog: { charts: ChartIndex }, release: Release): string {

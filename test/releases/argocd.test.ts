@@ -195,6 +195,29 @@ describe("an app-of-apps", () => {
     expect(report.introduced.includes(deletes("web"))).toBe(conclusion === "failure");
   });
 
+  test("deletes a child whose file is archived, but not one that moves within its reach", async () => {
+    const files = folderOf(PRUNING, FINALIZED);
+    const movedTo = (path) => reviewOf(files, { "apps/web.yaml": null, [path]: files["apps/web.yaml"] });
+    expect((await movedTo("archive/prod/web.yaml")).introduced).toContain(deletes("web"));
+    expect((await movedTo("apps/old/web.yaml")).introduced).toContain(deletes("web"));
+    expect(await movedTo("apps/site.yaml")).toMatchObject({ introduced: [], unread: [] });
+  });
+
+  test("says that a renamed child may lose its objects", async () => {
+    const renamed = application("site", { helm: { releaseName: "web" } }, {}, FINALIZED);
+    const report = await reviewOf(folderOf(PRUNING, FINALIZED), { "apps/web.yaml": documents(renamed) });
+    expect(report.unchecked).toContain("its definition is renamed");
+  });
+
+  test("may move its chart", async () => {
+    const head = {
+      "charts/web": null,
+      ...webChart("helm/web"),
+      "apps/web.yaml": documents(application("web", { path: "helm/web" })),
+    };
+    expect(await reviewOf(withApp(), head)).toMatchObject({ introduced: [], unread: [] });
+  });
+
   test("that applies its own file is no cycle, and one broken file costs only itself", async () => {
     const catalog = await catalogOf({
       ...folderOf({}, {}),

@@ -54,6 +54,28 @@ describe("from a cluster's entry point", () => {
     expect(commented).toMatchObject({ conclusion: "success", unread: [], reviewed: [] });
   });
 
+  test("a release that a kustomization stops listing is deleted, although its file stays", async () => {
+    const head = { "apps/base/kustomization.yaml": kustomization({ resources: ["unused.yaml", "extra.yaml"] }) };
+    expect((await reviewOf(TWO, head)).introduced).toContain(deletes("web"));
+  });
+
+  test("an archived Kustomization takes its releases with it, unless the cluster's folder goes too", async () => {
+    const head = { "clusters/east/apps.yaml": null, "archive/apps.yaml": TWO["clusters/east/apps.yaml"] };
+    const sync = {
+      "clusters/east/flux-system/gotk-sync.yaml": documents(fluxKustomization("flux-system", "./clusters/east")),
+    };
+    expect((await reviewOf({ ...TWO, ...sync }, head)).introduced).toContain(deletes("web"));
+    expect((await reviewOf({ ...TWO, ...sync }, { "clusters/east": null })).introduced).toEqual([
+      "warning release-changed web",
+    ]);
+  });
+
+  test("a change to what Flux ignores is unread", async () => {
+    expect((await reviewOf(TWO, { ".sourceignore": "charts/web/templates/claim.yaml" })).unreadPaths).toEqual([
+      ".sourceignore",
+    ]);
+  });
+
   test("a broken overlay costs only its own releases, and drops none", async () => {
     const report = await reviewOf(TWO, {
       "apps/east/kustomization.yaml": kustomization({ resources: ["../nowhere"] }),

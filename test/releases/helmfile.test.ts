@@ -78,6 +78,25 @@ describe("a state file", () => {
     });
   });
 
+  test("has a changed default of an environment variable unread", async () => {
+    const of = (mode) => withValues(`mode: {{ env "MODE" | default "${mode}" }}`);
+    expect((await reviewOf(of("fast"), of("slow"))).unreadPaths).toEqual(["web.yaml.gotmpl"]);
+  });
+
+  test("has the files that a hook names unread", async () => {
+    const hooks = "hooks: [{events: [presync], command: kubectl, args: [apply, -f, k8s/]}]";
+    const files = { ...webChart(), "helmfile.yaml": state(hooks), "k8s/a.yaml": "" };
+    expect((await reviewOf(files, { "k8s/a.yaml": "kind: Other" })).unreadPaths).toEqual(["k8s/a.yaml"]);
+  });
+
+  test("whose environment moves to another cluster says so", async () => {
+    const of = (name) => ({
+      ...webChart(),
+      "helmfile.yaml": state("", `environments: {prod: {kubeContext: ${name}}}\n`),
+    });
+    expect((await reviewOf(of("eu"), of("us"))).unchecked).toContain("moves to another place");
+  });
+
   test("that says `installed: false` uninstalls", async () => {
     const report = await reviewOf(
       { ...webChart(), "helmfile.yaml": state("") },

@@ -1,12 +1,13 @@
 // Every changed file is read by a release, or is unrelated, or is listed here.
 
+import { posix } from "node:path";
 import { liesUnder } from "../../config/glob.ts";
 import { CONFIG_FILES } from "../../config/repository.ts";
 import { groupBy } from "../../kube/json.ts";
 import type { Release } from "../../model/release.ts";
 import { chartFolderOf, valuesFilesOf } from "../../model/release.ts";
 import type { Unread } from "../../model/unread.ts";
-import { cleanPath } from "../../sources/git/tree.ts";
+import { cleanPath, foldersAround } from "../../sources/git/tree.ts";
 import { encryptionOf } from "../../sources/text.ts";
 import { code } from "../../text/phrases.ts";
 import type { Catalog } from "../catalog.ts";
@@ -15,6 +16,7 @@ import type { CatalogContext } from "../catalog-context.ts";
 import { installableCharts } from "../conventions/extract.ts";
 import { pairReleases } from "../pairing.ts";
 import { filesRendered } from "../signature.ts";
+import { isReadByHelm } from "../touched.ts";
 import { asDefinition, asUnrelated } from "./settle-with.ts";
 import { Unclaimed } from "./unclaimed.ts";
 import type { Findings } from "./unmodelled.ts";
@@ -101,7 +103,11 @@ async function* unnamedChanges(
   if (charts.length + releases.length === 0) return;
   const unclaimed = new Unclaimed(base, head, [...new Set(charts)], releases, context.engine.limits);
   const otherCharts = head.charts.folders.filter((folder) => !charts.includes(folder) && folder !== "");
-  for (const path of unnamed.filter((it) => !isWithin(otherCharts, it))) {
+  const isChartsOwn = (path: string): boolean =>
+    foldersAround(path).some(
+      (folder) => claims.folders.includes(folder) && isReadByHelm(posix.relative(`/${folder}`, `/${path}`)),
+    );
+  for (const path of unnamed.filter((it) => !isWithin(otherCharts, it) && !isChartsOwn(it))) {
     const unread =
       (await unclaimed.valuesFile(path)) ?? (isWithin(claims.folders, path) ? undefined : unclaimed.chartFile(path));
     if (unread) yield unread;

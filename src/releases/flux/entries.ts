@@ -42,7 +42,11 @@ export function entriesAmong(context: ExtractionContext, kustomizations: Stated[
     path,
     files: files.filter((file) => isWithin([path], file)),
     isSure: true,
-    open: (trail) => buildFluxFolder(context, path, {}, { ...trail, isPruned: true }),
+    async open(trail) {
+      // Where the folder itself goes, Flux stops at the missing path and prunes nothing.
+      const applied = await buildFluxFolder(context, path, {}, { ...trail, isPruned: true, orphaning: [path] });
+      return { ...applied, found: { ...applied.found, parents: [path] } };
+    },
   });
   const loose = others
     .filter((path) => !isWithin(usual, path))

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import pMap from "p-map";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { isWithin } from "../accounting/unmodelled.ts";
-import type { Extraction, ExtractionContext, Extractor, Stated } from "../extractor.ts";
+import type { Extraction, ExtractionContext, Extractor, Stated, Unfollowed } from "../extractor.ts";
 import { combine, extraction, unfollowedFile } from "../extractor.ts";
 import type { Applied } from "../gitops/folders.ts";
 import { buildClosure, filesWithKind, readManifests, topOverlays } from "../gitops/folders.ts";
@@ -14,11 +14,19 @@ import { CLUSTER_FOLDER, entriesAmong } from "./entries.ts";
 import { isFluxKustomization } from "./kustomization.ts";
 import { ClusterObjects } from "./objects.ts";
 
-const NOT_APPLIED = "no Flux Kustomization that was followed applies it";
+const isIgnoreFile = (path: string): boolean => posix.basename(path) === ".sourceignore";
+
+/** Behind a broken build it may be applied after all, and so may the files beside it. */
+function unreached(path: string, brokenBy: string | undefined): Unfollowed {
+  if (brokenBy) return unfollowedFile(path, brokenBy, [cleanPath(path, "..")]);
+  return { ...unfollowedFile(path, "no Flux Kustomization that was followed applies it"), hidesNoRelease: true };
+}
 
 interface Followed {
   found: Extraction;
   brokenBy?: string;
+  /** A cluster's own entry point was among the starts. */
+  isSure?: boolean;
 }
 
 async function followApplied(context: ExtractionContext, applied: Applied, known: Stated[]): Promise<Followed> {
@@ -61,7 +69,8 @@ async function followClusters(
   });
   for (const [entry, followed] of results) clusters.set(entry, followed);
 
-  for (const entry of entries.filter(({ isSure }) => !isSure)) {
+  const others = entries.filter(({ isSure, path }) => !isSure && (sure.length === 0 || context.isNamed(path)));
+  for (const entry of others) {
     const followed = [...clusters.values()];
     const built = followed.flatMap(({ found }) => [
       ...found.releases.map(({ source }) => source.definition),
@@ -79,6 +88,7 @@ async function followClusters(
   }
   return {
     found: combine(withEnvironments(clusters)),
+    isSure: sure.length > 0,
     brokenBy: [...clusters.values()].find(({ brokenBy }) => brokenBy)?.brokenBy,
   };
 }
@@ -120,20 +130,25 @@ async function followRepository(context: ExtractionContext): Promise<Extraction>
   const sources = (await read("(Git|Helm|OCI)Repository|HelmChart")).filter(({ document }) =>
     String(document.apiVersion).startsWith("source."),
   );
-  const { found, brokenBy } = await followClusters(context, kustomizations, sources);
+  const { found, brokenBy, isSure } = await followClusters(context, kustomizations, sources);
 
   const reached = new Set(found.reached);
   const isLeft = (path: string): boolean => !reached.has(path);
   const releaseFiles = (await filesOf("HelmRelease")).filter(isLeft);
-  const knowsClusters = found.releases.length > 0 || brokenBy !== undefined;
+  const knowsClusters =
+    found.releases.length > 0 || brokenBy !== undefined || (isSure && found.unfollowed.length === 0);
   const loose = releaseFiles.filter((path) => !knowsClusters || context.isNamed(path));
   const dormant = [...releaseFiles, ...kustomizations.map(({ path }) => path).filter(isLeft)].filter(
     (path) => !loose.includes(path),
   );
-  // Behind a broken build, the files beside a definition may be applied too.
-  const unfollowed = [...new Set(dormant)].map((path) =>
-    unfollowedFile(path, brokenBy ?? NOT_APPLIED, brokenBy ? [cleanPath(path, "..")] : []),
-  );
+  const ignoreFiles =
+    kustomizations.length + releaseFiles.length + sources.length > 0
+      ? context.tree.filesBelow("").filter(isIgnoreFile)
+      : [];
+  const unfollowed = [
+    ...[...new Set(dormant)].map((path) => unreached(path, brokenBy)),
+    ...ignoreFiles.map((path) => unfollowedFile(path, "the files that it hides from Flux are read all the same")),
+  ];
   return combine([found, extraction({ unfollowed }), await followLoose(context, loose, sources)]);
 }
 

@@ -8,7 +8,7 @@ import { hasStandIn } from "../../model/stand-in.ts";
 import { asInputFault } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
-import type { Extraction, ExtractionContext, Extractor, Unmodelled } from "../extractor.ts";
+import type { Extraction, ExtractionContext, Extractor } from "../extractor.ts";
 import { combine, digestOf, extraction, unfollowedFile } from "../extractor.ts";
 import { MOST_GENERATIONS } from "../gitops/trail.ts";
 import type { HelmfileSetting } from "./release.ts";
@@ -58,12 +58,29 @@ async function followNested(context: ExtractionContext, state: HelmfileState, vi
   return nested.flat();
 }
 
-function hooksOf({ content, request, templates }: HelmfileState, lineage: string[]): Unmodelled[] {
-  const holders = [content, ...mapsAt(content, "releases"), ...Object.values(mapAt(content, "templates"))];
-  const hooks = new Set(holders.flatMap((holder) => mapsAt(holder, "hooks")).map(digestOf));
-  const reason = "it alters a helmfile hook, which is not run";
+/** A hook is never run, so a change to it, or to a file that it names, is unread. */
+function hooksOf({ context, state, lineage }: HelmfileSetting): Extraction {
+  const { content, request, templates, folder } = state;
   const { path } = request;
-  return [...hooks].map((digest) => ({ key: path, digest, reason, path, inputs: [...templates.inputs], lineage }));
+  const holders = [content, ...mapsAt(content, "releases"), ...Object.values(mapAt(content, "templates"))];
+  const hooks = holders.flatMap((holder) => mapsAt(holder, "hooks"));
+  const reason = "it goes into a helmfile hook, which is not run";
+  const words = hooks
+    .flatMap(({ command = "", args }) => [command, ...listAt(args)])
+    .flatMap((word) => String(word).split(/[\s="']+/));
+  const named = [...new Set(words.filter((word) => /[./]/.test(word)).map((word) => cleanPath(folder, word)))];
+  const inputs = named.filter((it) => it !== folder && it !== "" && typeof context.tree.find(it) === "object");
+  return extraction({
+    unfollowed: inputs.length > 0 ? [{ path, reason, inputs, lineage, hidesNoRelease: true }] : [],
+    unmodelled: [...new Set(hooks.map(digestOf))].map((digest) => ({
+      key: path,
+      digest,
+      reason,
+      path,
+      inputs: [...templates.inputs],
+      lineage,
+    })),
+  });
 }
 
 async function followLoaded(setting: HelmfileSetting, visit: Visit): Promise<Extraction> {
@@ -84,12 +101,13 @@ async function followLoaded(setting: HelmfileSetting, visit: Visit): Promise<Ext
       );
     }
   });
-  const open = state.templates.gaps.map(({ reason, paths }) => ({ path: visit.path, reason, inputs: paths, lineage }));
-  return combine([
-    extraction({ reached: [...state.templates.inputs], unfollowed: open, unmodelled: hooksOf(state, lineage) }),
-    ...nested,
-    ...own,
-  ]);
+  const { gaps, inputs, unmodelled } = state.templates;
+  const ofTemplates = extraction({
+    reached: [...inputs],
+    unfollowed: gaps.map(({ reason, paths }) => ({ path: visit.path, reason, inputs: paths, lineage })),
+    unmodelled: unmodelled.map((it) => ({ ...it, lineage })),
+  });
+  return combine([ofTemplates, hooksOf(setting), ...nested, ...own]);
 }
 
 async function followState(context: ExtractionContext, visit: Visit, hasEnvironment = true): Promise<Extraction> {

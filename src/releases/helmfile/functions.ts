@@ -48,6 +48,13 @@ export function helmfileFunctions(answers: JsonMap, hasEnvironment: boolean): Go
 const OUTSIDE = /\b(exec|envExec|fetchSecretValue)\s/;
 const ENVIRONMENT_CALL = /\b(env|requiredEnv|expandenv)\s+["$(.`]|\|\s*(env|requiredEnv)\b/;
 
+/** With a stand-in for the variable, a change to one of these shows in no render. */
+export function environmentDefaults(template: string): string[] {
+  return goActionsIn(template).filter(
+    (action) => ENVIRONMENT_CALL.test(action) && /\b(default|coalesce|or)\b/.test(action),
+  );
+}
+
 /** What of a template stays unknown, beyond values that the deploy supplies. */
 export function whatIsUnknown(template: string): string | undefined {
   const actions = goActionsIn(template);

@@ -124,7 +124,8 @@ export async function followEntry(setting: HelmfileSetting, entry: HelmfileEntry
         by: "helmfile",
         file: path,
         lineage,
-        destination: entry.kubeContext,
+        destination:
+          [entry.kubeContext, at(state.data, "Environment", "KubeContext")].filter(Boolean).join() || undefined,
         digest: digestOf(entry.stated),
       },
       chart,
@@ -145,5 +146,5 @@ export async function followEntry(setting: HelmfileSetting, entry: HelmfileEntry
     },
     inputs: [...state.templates.inputs, ...templates.inputs],
   });
-  return extraction({ releases: [release] });
+  return extraction({ releases: [release], unmodelled: templates.unmodelled.map((it) => ({ ...it, lineage })) });
 }

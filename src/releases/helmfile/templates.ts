@@ -7,8 +7,9 @@ import { mergeValues } from "../../model/values-paths.ts";
 import { InputError } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
-import type { ExtractionContext } from "../extractor.ts";
-import { FILE_FUNCTIONS, FILE_REQUEST, helmfileFunctions, whatIsUnknown } from "./functions.ts";
+import type { ExtractionContext, Unmodelled } from "../extractor.ts";
+import { digestOf } from "../extractor.ts";
+import { environmentDefaults, FILE_FUNCTIONS, FILE_REQUEST, helmfileFunctions, whatIsUnknown } from "./functions.ts";
 
 const MOST_FILE_REQUESTS = 50;
 const LITERAL_REQUEST = new RegExp(`\\b(${FILE_FUNCTIONS.join("|")})\\s+"([^"\\\\]+)"`, "g");
@@ -21,6 +22,7 @@ export const withoutLookups = (text: string): string => text.replace(LOOKUP, (lo
 export class StateTemplates {
   readonly inputs = new Set<string>();
   readonly gaps: Gap[] = [];
+  readonly unmodelled: Omit<Unmodelled, "lineage">[] = [];
   readonly #context: ExtractionContext;
   readonly #hasEnvironment: boolean;
 
@@ -61,6 +63,10 @@ export class StateTemplates {
     const whole = `${text}${await this.#helpers(text, folder)}`;
     const unknown = whatIsUnknown(whole);
     if (unknown) this.gaps.push({ reason: `${code(path)} ${unknown}`, paths: [path] });
+    for (const action of environmentDefaults(whole)) {
+      const reason = "it alters the default of an environment variable, which the deploy may or may not set";
+      this.unmodelled.push({ key: path, digest: digestOf(action), reason, path, inputs: [path] });
+    }
     let answers = newMap();
     const learn = async (name: string, argument: string): Promise<boolean> => {
       const answer = await this.#answer(name, argument, folder);
