@@ -166,3 +166,8 @@ describe("a change", () => {
     expect((await reviewOf({ ...base, ...deploy("--reuse-values") }, head)).introduced).not.toContain(deletes("site"));
   });
 });
+
+test("a workflow that may run Helm and is not valid YAML is not passed over", async () => {
+  const { unfollowed } = await catalogOf({ ".github/workflows/deploy.yml": "jobs:\n\trun: helm upgrade web chart" });
+  expect(unfollowed).toEqual([".github/workflows/deploy.yml: it may run Helm, and it is not valid YAML"]);
+});

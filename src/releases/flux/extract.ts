@@ -1,16 +1,13 @@
 import { posix } from "node:path";
 import pMap from "p-map";
 import { cleanPath } from "../../sources/git/tree.ts";
-import { isWithin } from "../accounting/unmodelled.ts";
 import type { Extraction, ExtractionContext, Extractor, Stated, Unfollowed } from "../extractor.ts";
 import { combine, extraction, unfollowedFile } from "../extractor.ts";
-import type { Applied } from "../gitops/folders.ts";
 import { buildClosure, filesWithKind, readManifests, topOverlays } from "../gitops/folders.ts";
 import { trailFrom, unmodelledObject } from "../gitops/trail.ts";
 import { guessEnvironment } from "../names.ts";
 import { expandCluster, isHelmRelease, releasesOfCluster } from "./cluster.ts";
-import type { FluxEntry } from "./entries.ts";
-import { CLUSTER_FOLDER, entriesAmong } from "./entries.ts";
+import { followApplied, followClusters } from "./follow-entries.ts";
 import { isFluxKustomization } from "./kustomization.ts";
 import { ClusterObjects } from "./objects.ts";
 
@@ -20,77 +17,6 @@ const isIgnoreFile = (path: string): boolean => posix.basename(path) === ".sourc
 function unreached(path: string, brokenBy: string | undefined): Unfollowed {
   if (brokenBy) return unfollowedFile(path, brokenBy, [cleanPath(path, "..")]);
   return { ...unfollowedFile(path, "no Flux Kustomization that was followed applies it"), hidesNoRelease: true };
-}
-
-interface Followed {
-  found: Extraction;
-  brokenBy?: string;
-  /** A cluster's own entry point was among the starts. */
-  isSure?: boolean;
-}
-
-async function followApplied(context: ExtractionContext, applied: Applied, known: Stated[]): Promise<Followed> {
-  const expansion = await expandCluster(context, applied.documents, known);
-  const { found, rest } = await releasesOfCluster(context, expansion);
-  const brokenBy = applied.isBroken ? applied.found.unfollowed[0]?.reason : expansion.brokenBy;
-  return { found: combine([applied.found, found, await context.follow(rest)]), brokenBy };
-}
-
-/** With one cluster, its name would only lengthen every release's. */
-function withEnvironments(clusters: Map<FluxEntry, Followed>): Extraction[] {
-  const deploying = [...clusters.values()].filter(({ found }) => found.releases.length > 0);
-  return [...clusters].map(([{ path }, { found }]) => {
-    const name =
-      guessEnvironment(path) ??
-      (deploying.length > 1 && CLUSTER_FOLDER.test(`${path}/`) ? posix.basename(path) : undefined);
-    return {
-      ...found,
-      releases: found.releases.map((release) => ({
-        ...release,
-        id: { ...release.id, environment: release.id.environment ?? name },
-      })),
-      unmodelled: found.unmodelled.map((it) => ({ ...it, key: `${path} ${it.key}` })),
-    };
-  });
-}
-
-async function followClusters(
-  context: ExtractionContext,
-  kustomizations: Stated[],
-  sources: Stated[],
-): Promise<Followed> {
-  const entries = entriesAmong(context, kustomizations);
-  const clusters = new Map<FluxEntry, Followed>();
-  const follow = async (entry: FluxEntry): Promise<Followed> =>
-    followApplied(context, await entry.open(trailFrom(entry.path)), sources);
-  const sure = entries.filter(({ isSure }) => isSure);
-  const results = await pMap(sure, async (entry): Promise<[FluxEntry, Followed]> => [entry, await follow(entry)], {
-    concurrency: 4,
-  });
-  for (const [entry, followed] of results) clusters.set(entry, followed);
-
-  const others = entries.filter(({ isSure, path }) => !isSure && (sure.length === 0 || context.isNamed(path)));
-  for (const entry of others) {
-    const followed = [...clusters.values()];
-    const built = followed.flatMap(({ found }) => [
-      ...found.releases.map(({ source }) => source.definition),
-      ...found.unmodelled,
-    ]);
-    const isInside =
-      followed.some(({ brokenBy }) => brokenBy) || built.some(({ lineage }) => isWithin(lineage.slice(1), entry.path));
-    if (isInside && !context.isNamed(entry.path)) continue;
-    const own = await follow(entry);
-    const reached = new Set(own.found.reached);
-    for (const other of clusters.keys())
-      if (!other.isSure && other.files.every((path) => reached.has(path))) clusters.delete(other);
-    if (!followed.some(({ found }) => entry.files.every((path) => found.reached.includes(path))))
-      clusters.set(entry, own);
-  }
-  return {
-    found: combine(withEnvironments(clusters)),
-    isSure: sure.length > 0,
-    brokenBy: [...clusters.values()].find(({ brokenBy }) => brokenBy)?.brokenBy,
-  };
 }
 
 /** HelmReleases that no Kustomization leads to: through their overlays if they have any, and else as they stand. */

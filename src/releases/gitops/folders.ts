@@ -40,7 +40,9 @@ export async function readManifests(
       applied.documents.push(...objects.map((document) => ({ path, document, trail })));
     } catch (error) {
       if (!(error instanceof YamlError)) throw error;
-      const reason = text.includes("{{") ? "it is a template, and nothing that renders it was found" : error.message;
+      const place = error.line === undefined ? "" : ` at line ${error.line}`;
+      const hint = text.includes("{{") ? "; if it is a template, nothing that renders it was found" : "";
+      const reason = `${error.message}${place}${hint}`;
       applied.found.unfollowed.push({ path, reason, inputs: [path], lineage: [...trail.lineage, path] });
     }
   }

@@ -1,5 +1,7 @@
 import { posix } from "node:path";
+import type { YamlLimits } from "../../kube/yaml.ts";
 import type { Release } from "../../model/release.ts";
+import { tryParseValues } from "../../model/values-paths.ts";
 import { installableCharts } from "../conventions/extract.ts";
 import type { Extraction, ExtractionContext, Extractor, Unfollowed } from "../extractor.ts";
 import { extraction, unfollowedFile } from "../extractor.ts";
@@ -34,6 +36,11 @@ function unlessTooBranched<Result>(path: string, unfollowed: Unfollowed[], work:
   }
 }
 
+function malformedWorkflow(path: string, text: string, limits: YamlLimits): Unfollowed[] {
+  const isMalformed = /\.ya?ml$/.test(path) && !tryParseValues(Buffer.from(text), limits);
+  return isMalformed ? [unfollowedFile(path, "it may run Helm, and it is not valid YAML")] : [];
+}
+
 function settingFor(context: ExtractionContext, deploys: Deploy[]): ScriptSetting {
   const named = deploys.flatMap(({ command, call }) => {
     const words = valuesArguments(command);
@@ -50,8 +57,9 @@ function settingFor(context: ExtractionContext, deploys: Deploy[]): ScriptSettin
 /** `helm upgrade` and `helm install` in workflows, shell scripts and Makefiles. */
 export async function scriptedReleases(context: ExtractionContext): Promise<Extraction> {
   const texts = await scriptTexts(context);
-  const unfollowed: Unfollowed[] = [];
-  const entries = filesLeadingToHelm(texts).flatMap((path) =>
+  const leading = filesLeadingToHelm(texts);
+  const unfollowed = leading.flatMap((path) => malformedWorkflow(path, texts.get(path) ?? "", context.engine.limits));
+  const entries = leading.flatMap((path) =>
     unlessTooBranched(path, unfollowed, () => [{ path, ...callsIn(path, texts, context) }]),
   );
   const called = new Set(entries.flatMap((entry) => entry.called));
