@@ -48,7 +48,7 @@ function describe({
     object: ref,
     path: formatPath(path) || undefined,
     writer,
-    message: `${subject} ${detail}${doubt ? `, , though ${DOUBTS[doubt]}` : ""}.`,
+    message: `${subject} ${detail}${doubt ? `, though ${DOUBTS[doubt]}` : ""}.`,
   };
 }
 
@@ -76,7 +76,8 @@ async function scenarioFrom(flags: PredictFlags): Promise<Scenario> {
     hooks: renders.filter(isHook),
     uncertain: new Set<string>(),
   };
-  return new Upgrades({ release, state, renders, comparesLiveSecrets: true }).to(manifest, { intent: [] });
+  const upgrades = await Upgrades.start({ release, state, renders, comparesLiveSecrets: true }, []);
+  return upgrades.to(manifest, { intent: [] });
 }
 
 export async function predictCommand(flags: PredictFlags): Promise<void> {

@@ -7,6 +7,7 @@ import { readRecordOf, recordNamespaceOf } from "../pipeline/state.ts";
 import { Engine } from "../render/engine.ts";
 import { Cluster } from "../sources/cluster/cluster.ts";
 import { readLive } from "../sources/cluster/live.ts";
+import { withSurroundings } from "../sources/cluster/surroundings.ts";
 import { errorCode, InputError } from "../sources/errors.ts";
 import { readOperatorSettings } from "../sources/settings.ts";
 import { writeSnapshot } from "../sources/snapshot.ts";
@@ -52,7 +53,8 @@ export async function snapshotCommand(flags: SnapshotFlags): Promise<void> {
     const stored = await readRecordOf(new Engine(settings), cluster, release);
     if (!stored)
       throw new InputError(`the cluster has no release ${code(name)} in ${code(recordNamespaceOf(release))}`);
-    const { notChecked, ...live } = await readLive(cluster, stored.objects, stored.hooks, false);
+    const own = await readLive(cluster, stored.objects, stored.hooks, false);
+    const { notChecked, ...live } = await withSurroundings(cluster, own, stored.objects, stored.hooks);
     for (const { what, reason } of notChecked) complain(`the snapshot lacks ${what}: ${reason}`);
     const text = writeSnapshot({
       takenAt: new Date().toISOString(),

@@ -74,6 +74,11 @@ export class Hidden {
     return this.known ? typeof this.#value : undefined;
   }
 
+  /** Zero where the value is unknown. */
+  get bytes(): number {
+    return Buffer.byteLength(String(this.#value ?? ""));
+  }
+
   /** Equal for equal values. Unkeyed, so it must be keyed before it leaves the process. */
   digest(): string {
     if (!this.known) return `unknown:${this.#traces.token ?? ""}`;

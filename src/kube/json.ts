@@ -120,3 +120,9 @@ export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => stri
 export function leafHolds(value: Maybe, test: (text: string) => boolean): boolean {
   return value instanceof Hidden ? value.test(test) : isLeaf(value) && test(String(value));
 }
+
+/** A value for the engine to reason with, never to print. Undefined for a Secret's, and for an unknown one. */
+export function scalarOf(value: Maybe): Scalar | undefined {
+  if (value instanceof Hidden) return value.disclose("engine");
+  return isLeaf(value) ? value : undefined;
+}

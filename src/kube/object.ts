@@ -20,6 +20,10 @@ const statusSchema = z.object({
   observedGeneration: z.number().optional(),
   replicas: z.number().optional(),
   updatedReplicas: z.number().optional(),
+  /** Of a CustomResourceDefinition. */
+  storedVersions: z.array(z.string()).nullish(),
+  /** Of a ResourceQuota. */
+  used: z.record(z.string(), z.string()).optional(),
 });
 
 export interface KubeObject extends ObjectRef {
@@ -36,6 +40,8 @@ export interface KubeObject extends ObjectRef {
   status?: z.infer<typeof statusSchema>;
   /** For a CustomResourceDefinition: the schema of each `apiVersion/Kind` that it defines. */
   defines?: Record<string, FieldEntry>;
+  /** The same schemas as they were written, to validate by. */
+  schemas?: ReadonlyMap<string, unknown>;
 }
 
 export type Objects = ReadonlyMap<string, KubeObject>;
@@ -77,15 +83,20 @@ const definitionSchema = z.object({
   versions: z.array(z.object({ name: z.string(), schema: z.object({ openAPIV3Schema: z.unknown() }).optional() })),
 });
 
-/** Schemas can run to megabytes, so each is converted only when an object of its kind asks for it. */
-function definitionsIn(spec: Json | undefined): Record<string, FieldEntry> {
-  const defines: Record<string, FieldEntry> = {};
+function schemasIn(spec: Json | undefined): Map<string, unknown> {
   const definition = definitionSchema.safeParse(spec).data;
-  for (const { name, schema } of definition?.versions ?? []) {
+  if (!definition) return new Map();
+  const { group, names, versions } = definition;
+  return new Map(versions.map(({ name, schema }) => [`${group}/${name}/${names.kind}`, schema?.openAPIV3Schema]));
+}
+
+/** Schemas can run to megabytes, so each is converted only when an object of its kind asks for it. */
+function definitionsIn(schemas: Map<string, unknown>): Record<string, FieldEntry> {
+  const defines: Record<string, FieldEntry> = {};
+  for (const [api, schema] of schemas) {
     let entry: FieldEntry | undefined;
-    const get = (): FieldEntry =>
-      (entry ??= fieldFromOpenApi(openApiSchema.safeParse(schema?.openAPIV3Schema).data ?? {}));
-    Object.defineProperty(defines, `${definition?.group}/${name}/${definition?.names.kind}`, { get, enumerable: true });
+    const get = (): FieldEntry => (entry ??= fieldFromOpenApi(openApiSchema.safeParse(schema).data ?? {}));
+    Object.defineProperty(defines, api, { get, enumerable: true });
   }
   return defines;
 }
@@ -122,6 +133,10 @@ export function toObject(raw: Json, defaultNamespace: string, provenance: Proven
   if (isMap(raw.status) && isBuiltIn(ref)) {
     object.status = statusSchema.safeParse({ ...raw.status, generation: at(raw, "metadata", "generation") }).data;
   }
-  if (kind === "CustomResourceDefinition") object.defines = definitionsIn(raw.spec);
+  if (kind === "CustomResourceDefinition") {
+    const schemas = schemasIn(raw.spec);
+    object.schemas = schemas;
+    object.defines = definitionsIn(schemas);
+  }
   return object;
 }

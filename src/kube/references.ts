@@ -1,5 +1,5 @@
-import { at, type JsonMap, type Maybe, mapAt, mapsAt, newMap, textAt } from "./json.ts";
-import { idOf, type KubeObject, type ObjectRef } from "./object.ts";
+import { at, type JsonMap, type Maybe, mapAt, mapsAt, newMap, numberAt, scalarOf, textAt } from "./json.ts";
+import { idOf, type KubeObject, type ObjectRef, titleOf } from "./object.ts";
 import type { Path } from "./path.ts";
 import { coreRef, podOf } from "./workload.ts";
 
@@ -17,7 +17,7 @@ export interface Reference {
 }
 
 type Details = Partial<Pick<Reference, "key" | "required" | "via" | "volume">>;
-type Add = (kind: string, name: Maybe, path: Path, details?: Details) => void;
+type Add = (kind: string, name: Maybe, path: Path, details?: Details, elsewhere?: Partial<ObjectRef>) => void;
 
 function podReferences(object: KubeObject, add: Add): void {
   const pod = podOf(object);
@@ -68,6 +68,27 @@ function ingressReferences(body: JsonMap, add: Add): void {
     add("Secret", secretName, ["spec", "tls"], { required: false });
 }
 
+function routeReferences({ body, namespace }: KubeObject, add: Add): void {
+  for (const backend of mapsAt(body, "spec", "rules").flatMap((rule) => mapsAt(rule, "backendRefs"))) {
+    if (backend.group || (backend.kind ?? "Service") !== "Service" || scalarOf(backend.weight) === 0) continue;
+    const key = numberAt(backend, "port")?.toString();
+    add("Service", backend.name, ["spec", "rules"], { key }, { namespace: textAt(backend, "namespace") ?? namespace });
+  }
+}
+
+function scaleTarget({ kind, body }: KubeObject, add: Add): void {
+  const path = ["spec", kind === "VerticalPodAutoscaler" ? "targetRef" : "scaleTargetRef"];
+  const target = at(body, ...path);
+  const targetKind = textAt(target, "kind") ?? "Deployment";
+  const apiVersion = API_VERSIONS[targetKind] ?? textAt(target, "apiVersion") ?? "apps/v1";
+  add(targetKind, at(target, "name"), path, {}, { apiVersion });
+}
+
+export const isAutoscaler = ({ kind }: ObjectRef): boolean => /^(\w+PodAutoscaler|ScaledObject)$/.test(kind);
+
+export const isRoute = ({ kind, apiVersion }: ObjectRef): boolean =>
+  kind === "Ingress" || (kind.endsWith("Route") && apiVersion.startsWith("gateway.networking.k8s.io/"));
+
 const API_VERSIONS: Record<string, string> = {
   Role: "rbac.authorization.k8s.io/v1",
   ClusterRole: "rbac.authorization.k8s.io/v1",
@@ -81,20 +102,29 @@ export function referencesOf(from: KubeObject): Reference[] {
   const known = remembered.get(from);
   if (known) return known;
   const found: Reference[] = [];
-  const add: Add = (kind, name, path, details) => {
+  const add: Add = (kind, name, path, details, elsewhere) => {
     if (typeof name !== "string" || name === "") return;
     const ref = coreRef(kind, name, kind === "ClusterRole" ? "" : from.namespace);
-    const target = { ...ref, apiVersion: API_VERSIONS[kind] ?? ref.apiVersion };
+    const target = { ...ref, apiVersion: API_VERSIONS[kind] ?? ref.apiVersion, ...elsewhere };
     found.push({ from, path, target, targetId: idOf(target), required: true, via: "other", ...details });
   };
   podReferences(from, add);
   if (from.kind === "Ingress") ingressReferences(from.body, add);
+  else if (isRoute(from)) routeReferences(from, add);
+  if (isAutoscaler(from)) scaleTarget(from, add);
   if (from.kind === "StatefulSet") add("Service", at(from.body, "spec", "serviceName"), ["spec", "serviceName"]);
-  for (const path of [["roleRef"], ["spec", "scaleTargetRef"]]) {
-    add(textAt(from.body, ...path, "kind") ?? "", at(from.body, ...path, "name"), path);
-  }
+  add(textAt(from.body, "roleRef", "kind") ?? "", at(from.body, "roleRef", "name"), ["roleRef"]);
   remembered.set(from, found);
   return found;
+}
+
+const IN_EVERY_NAMESPACE = ["ServiceAccount/default", "ConfigMap/kube-root-ca.crt"];
+
+/** Whether something fails without the target. A binding's Role and a StatefulSet's Service may come later. */
+export function mustExist({ from, target, required, key }: Reference): boolean {
+  if (!required || IN_EVERY_NAMESPACE.includes(titleOf(target)) || /^(Cluster)?Role$/.test(target.kind)) return false;
+  // With that port, AWS's controller takes the backend from an annotation.
+  return target.kind !== "Service" || (isRoute(from) && key !== "use-annotation");
 }
 
 export const holdsKeys = (ref: ObjectRef): boolean => ref.apiVersion === "v1" && /^(ConfigMap|Secret)$/.test(ref.kind);

@@ -107,8 +107,20 @@ const ROLLOUT = customShape({
   fields: { spec: { type: "apps.v1.DeploymentSpec", open: true } },
 });
 
-/** The shape by which an object is read and shown. An Argo Rollout reads like a Deployment. */
+const having = (fields: Record<string, FieldEntry>): FieldDetail => ({ open: true, fields });
+const TARGET = { apiVersion: "string", group: "string", kind: "string", name: "string", namespace: "string" };
+const BACKEND = having({ ...TARGET, port: "integer" });
+const ROUTE = customShape(having({ spec: having({ rules: { list: having({ backendRefs: { list: BACKEND } }) } }) }));
+
+/** Custom kinds, by group and kind, with the fields by which they run pods or name other objects. */
+const WELL_KNOWN = new Map<string, Shape>([
+  ["argoproj.io/Rollout", ROLLOUT],
+  ["keda.sh/ScaledObject", customShape(having({ spec: having({ scaleTargetRef: having(TARGET) }) }))],
+  ["autoscaling.k8s.io/VerticalPodAutoscaler", customShape(having({ spec: having({ targetRef: having(TARGET) }) }))],
+  ...["HTTP", "GRPC", "TLS", "TCP", "UDP"].map((name) => [`gateway.networking.k8s.io/${name}Route`, ROUTE] as const),
+]);
+
+/** The shape by which an object is read and shown. */
 export function shapeOf(apiVersion: string, kind: string): Shape {
-  if (kind === "Rollout" && groupOf(apiVersion) === "argoproj.io") return ROLLOUT;
-  return builtInKind(apiVersion, kind)?.shape ?? UNKNOWN_KIND;
+  return builtInKind(apiVersion, kind)?.shape ?? WELL_KNOWN.get(`${groupOf(apiVersion)}/${kind}`) ?? UNKNOWN_KIND;
 }

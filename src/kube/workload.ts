@@ -1,4 +1,5 @@
-import { at, compare, isMap, type JsonMap, mapsAt, textAt } from "./json.ts";
+import type { Maybe } from "./json.ts";
+import { at, compare, isMap, type JsonMap, mapAt, mapsAt, numberAt, textAt } from "./json.ts";
 import type { KubeObject, ObjectRef } from "./object.ts";
 import type { Path } from "./path.ts";
 
@@ -63,4 +64,21 @@ export function autoscalerOf(workload: ObjectRef, candidates: Iterable<KubeObjec
     if (matches("name") && matches("kind", "Deployment")) return candidate;
   }
   return undefined;
+}
+
+/** A count, or a percentage of `total`. */
+export function countOf(value: Maybe, total: number, round: (share: number) => number): number | undefined {
+  if (typeof value === "number") return value;
+  const percent = typeof value === "string" ? /^(\d+)%$/.exec(value)?.[1] : undefined;
+  return percent === undefined ? undefined : round((Number(percent) * total) / 100);
+}
+
+/** How many old pods a Deployment's update may stop before a new one is ready. */
+export function mayStopAtOnce({ body }: KubeObject): number | undefined {
+  const replicas = numberAt(body, "spec", "replicas");
+  const { type, rollingUpdate } = mapAt(body, "spec", "strategy");
+  if (replicas === undefined || type !== "RollingUpdate") return replicas;
+  const unavailable = countOf(at(rollingUpdate, "maxUnavailable"), replicas, Math.floor);
+  const surge = countOf(at(rollingUpdate, "maxSurge"), replicas, Math.ceil);
+  return unavailable === 0 && surge === 0 ? 1 : unavailable;
 }

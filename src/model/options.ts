@@ -1,5 +1,8 @@
 export type ApplyMethod = "client" | "server" | "server-force";
 
+/** `builds` is `helm dependency build`, which insists on Chart.lock; `updates` is `helm dependency update`. */
+export type DependencyStep = "builds" | "builds-if-missing" | "updates" | "in-memory" | "unknown";
+
 /** Fields that Argo CD leaves out of its comparison. */
 export interface IgnoredDifference {
   group: string;
@@ -19,6 +22,10 @@ export interface DeployOptions {
   ownership: "takes" | "checks" | "usual";
   /** What is kept of the last revision, beneath the new values. */
   reuses: "nothing" | "values" | "values-and-defaults";
+  /** Otherwise an upgrade that is given no values at all keeps the last revision's. */
+  resetsValues: boolean;
+  /** Unset where it is the deployer's usual way. */
+  dependencies?: DependencyStep;
   /** The values files take the place of the chart's own values.yaml. */
   replacesDefaults: boolean;
   skipsSchema: boolean;
@@ -39,6 +46,7 @@ export const PLAIN_UPGRADE: DeployOptions = {
   apply: "recorded",
   ownership: "usual",
   reuses: "nothing",
+  resetsValues: false,
   replacesDefaults: false,
   skipsSchema: false,
   skipsCrds: false,

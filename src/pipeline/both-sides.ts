@@ -10,7 +10,7 @@ import { RenderError, renderRelease } from "../render/render.ts";
 import { ChartError, describeChartError, InputError, orChartError } from "../sources/errors.ts";
 import { suppliedPathsOf } from "../values/stand-ins.ts";
 import { learnSupplied, withSupplied } from "./learn-supplied.ts";
-import { withReusedValues } from "./reused-values.ts";
+import { renderOverOldValues } from "./reused-values.ts";
 import type { Run } from "./run.ts";
 import type { State } from "./state.ts";
 
@@ -63,7 +63,7 @@ function excuseFor(renders: Renders, release: Release): string | undefined {
   return `neither side renders without the values that the deploy supplies (${cause}); give samples of them under \`supplied\``;
 }
 
-async function renderWith(render: (side: ReleaseAt) => Promise<Result>, sides: BothSides): Promise<Renders> {
+async function renderWith(run: Run, render: (side: ReleaseAt) => Promise<Result>, sides: BothSides): Promise<Renders> {
   let baseFault: InputError | undefined;
   // Whatever keeps base from rendering, such as a chart repository that is gone, head may be what mends it.
   const asChartError = (error: unknown): ChartError => {
@@ -72,11 +72,10 @@ async function renderWith(render: (side: ReleaseAt) => Promise<Result>, sides: B
     return new ChartError(error.message);
   };
   const renderingBase = sides.base && render(sides.base).catch(asChartError);
-  const renderHead = async ({ tree, release }: ReleaseAt): Promise<Result> => {
-    const reusesValues = release.source.options.reuses !== "nothing";
-    return render({ tree, release: reusesValues ? withReusedValues(release, await renderingBase) : release });
-  };
-  const [base, head] = await Promise.all([renderingBase, renderHead(sides.head)]);
+  const { tree, release } = sides.head;
+  const renderHead = (it: Release): Promise<Result> => render({ tree, release: it });
+  const renderingHead = renderOverOldValues(release, renderingBase, renderHead, run.engine.limits);
+  const [base, head] = await Promise.all([renderingBase, renderingHead]);
   return { base, head, baseFault };
 }
 
@@ -91,7 +90,7 @@ export async function renderBothSides(
     orChartError(renderRelease(run, tree, withSupplied(release, supplied, stored), context));
   const isNew = (path: ValuesPath): boolean => !supplied.some((known) => startsWithPath(known.path, path));
   for (let guesses = 0; ; guesses++) {
-    const renders = await renderWith(render, sides);
+    const renders = await renderWith(run, render, sides);
     const wanted = oldDemand(renders, sides.head.release, guesses > 0)?.wantedValues.filter(isNew) ?? [];
     if (wanted.length === 0 || guesses === MOST_GUESSES)
       return { ...renders, excuse: excuseFor(renders, sides.head.release) };

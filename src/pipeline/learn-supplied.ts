@@ -1,7 +1,7 @@
 // Learns from the stored release which values the deploy supplies: those that no committed input accounts for.
 
 import { CONFIG_FILES } from "../config/repository.ts";
-import { at, fingerprint } from "../kube/json.ts";
+import { at, fingerprint, isEmpty } from "../kube/json.ts";
 import type { Release, ReleaseSource, SuppliedValue } from "../model/release.ts";
 import { chartFolderOf } from "../model/release.ts";
 import { startsWithPath } from "../model/values-paths.ts";
@@ -12,6 +12,7 @@ import { Tree } from "../sources/git/tree.ts";
 import type { StoredRelease, UserValue } from "../sources/state.ts";
 import { readLayers } from "../values/files.ts";
 import { Layers } from "../values/layers.ts";
+import { reusesWhenGivenNone } from "./reused-values.ts";
 import type { Run } from "./run.ts";
 
 const MOST_COMMITS_SINCE_DEPLOY = 8;
@@ -28,15 +29,22 @@ function isAccountedFor(
   return isStandIn || stored === undefined || stored === fingerprint(at(layers.merged, ...path));
 }
 
-async function unaccounted(
-  { git, engine }: Run,
-  { tree, release }: ReleaseAt,
-  values: UserValue[],
-): Promise<UserValue[]> {
+async function committedLayers({ git, engine }: Run, { tree, release }: ReleaseAt): Promise<Layers | undefined> {
   const { limits } = engine;
   const read = await orChartError(readLayers({ tree, git, limits }, release.source));
-  const layers =
-    read instanceof ChartError ? undefined : Layers.read({ values: read.files, set: release.source.set }, limits);
+  return read instanceof ChartError ? undefined : Layers.read({ values: read.files, set: release.source.set }, limits);
+}
+
+async function keepsAllValues(run: Run, committed: ReleaseAt): Promise<boolean> {
+  const { set, supplied } = committed.release.source;
+  if (!reusesWhenGivenNone(committed.release) || set.length > 0 || supplied.length > 0) return false;
+  const layers = await committedLayers(run, committed);
+  return layers !== undefined && isEmpty(layers.merged);
+}
+
+async function unaccounted(run: Run, committed: ReleaseAt, values: UserValue[]): Promise<UserValue[]> {
+  const { release } = committed;
+  const layers = await committedLayers(run, committed);
   return layers ? values.filter((value) => !isAccountedFor(value, layers, release.source)) : values;
 }
 
@@ -63,7 +71,9 @@ export async function learnSupplied(
 ): Promise<SuppliedValue[]> {
   if (!stored?.userValues?.length) return [];
   let values = await unaccounted(run, committed, stored.userValues);
-  for (const commit of values.length > 0 ? await commitsSinceDeploy(run, committed, stored.deployedAt) : []) {
+  // Removed or not, they all stay where the deploy gives Helm nothing in their place.
+  const mayBeRemoved = values.length > 0 && !(await keepsAllValues(run, committed));
+  for (const commit of mayBeRemoved ? await commitsSinceDeploy(run, committed, stored.deployedAt) : []) {
     const tree = await Tree.open(run.git.store, commit);
     values = await unaccounted(run, { tree, release: await releaseAsOf(run, tree, committed.release) }, values);
     if (values.length === 0) break;

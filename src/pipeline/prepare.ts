@@ -31,6 +31,8 @@ import type { MaskedRendering } from "./as-deployed/objects.ts";
 import { asDeployed, asStored } from "./as-deployed/objects.ts";
 import { renderBothSides } from "./both-sides.ts";
 import { readContract } from "./contract.ts";
+import { onDeployedOccasion } from "./occasion.ts";
+import { gatherRenderFacts } from "./render-facts/gather.ts";
 import type { Run } from "./run.ts";
 import type { State } from "./state.ts";
 import { notConsulted, readState, recordNamespaceOf, renderContext, withLive, withoutSiblings } from "./state.ts";
@@ -103,7 +105,10 @@ async function groundworkFor(run: Run, request: PrepareRequest): Promise<Groundw
   );
   const context = { ...renderContext(state, fetchChart), formerValues };
   // With the deployed revision's number, a chart that has not changed renders what was deployed.
-  if (purpose === "audit") context.revision = state.stored?.revision ?? context.revision;
+  if (purpose === "audit") {
+    context.revision = state.stored?.revision ?? context.revision;
+    context.isInstall = context.revision === 1;
+  }
   return { release: head.release, state, context, faults, unchecked: [] };
 }
 
@@ -173,23 +178,33 @@ async function predict(
     (base && request.base ? await baseAsDeployed(run, request.base.tree, base, context) : { objects: [], hooks: [] });
   const { rendered: manifests, proposed, carried } = manifestsOf(head, base, standIn, groundwork.state);
   const renders = [...(base ? proposed.base.objects : []), ...proposed.head.objects];
-  const state = await withLive(groundwork.state, renders, proposed.head.hooks).catch(despite(faults, groundwork.state));
+  const isReview = request.purpose === "review";
+  const { objects, hooks } = proposed.head;
+  const state = await withLive(groundwork.state, renders, hooks, isReview ? objects : undefined).catch(
+    despite(faults, groundwork.state),
+  );
 
   const demands = await demandsOf(run, request, faults);
-  const upgrades = new Upgrades({
+  const facts = isReview
+    ? await gatherRenderFacts(run, { base, head }, state, standIn).catch(despite(faults, undefined))
+    : undefined;
+  const start = {
     release,
     state,
     standIn,
-    renders: [...proposed.base.objects, ...proposed.head.objects],
-  });
-  const hasBaseline = request.purpose === "review" && (base || state.stored);
-  const baseline = hasBaseline ? upgrades.to(proposed.base, demands.base) : undefined;
-  const scenario = upgrades.to(proposed.head, demands.head, baseline);
+    renders: [...proposed.base.objects, ...objects],
+    baseHooks: proposed.base.hooks,
+  };
+  const upgrades = await Upgrades.start(start, hooks);
+  const hasBaseline = isReview && (base || state.stored);
+  const baseline = hasBaseline ? upgrades.to(proposed.base, demands.base, undefined, facts?.base) : undefined;
+  const scenario = upgrades.to(proposed.head, demands.head, baseline, facts?.head);
   const unchecked = [
     ...state.caveats,
     ...(onBase instanceof ChartError ? [brokenBase(onBase, state)] : []),
     ...upgrades.caveats(proposed.head.objects),
     ...head.caveats,
+    ...(facts?.unchecked ?? []),
     ...unseenValues(head, state.stored, carried),
   ];
   return { ...groundwork, outcome: "predicted", state, head, base, manifests, scenario, unchecked };
@@ -217,7 +232,9 @@ export async function prepareRelease(run: Run, request: PrepareRequest): Promise
   if (excuse) return passOver(excuse);
   if (!(head instanceof ChartError)) {
     const rendered = [...head.objects, ...(base instanceof ChartError ? [] : (base?.objects ?? []))];
-    return predict(run, request, { ...groundwork, state: withoutSiblings(state, release, rendered) }, head, base);
+    const audited =
+      request.purpose === "audit" ? await onDeployedOccasion(run, request.head.tree, head, groundwork) : head;
+    return predict(run, request, { ...groundwork, state: withoutSiblings(state, release, rendered) }, audited, base);
   }
   const unrendered: Unchecked = { what: "the upgrade", reason: "head does not render", rulesOutSuccess: true };
   return { ...groundwork, outcome: "does-not-render", error: head, unchecked: [...state.caveats, unrendered] };

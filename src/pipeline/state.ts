@@ -150,11 +150,19 @@ export async function readState(run: Run, release: Release, policy: Tree, fetchC
   return { ...state, cluster, facts: cluster.facts };
 }
 
-/** Reads the live side, now that the renders say which objects matter. */
-export async function withLive(state: State, rendered: KubeObject[], hooks: KubeObject[]): Promise<State> {
-  if (!state.cluster || !state.stored) return state;
+/** Reads the live side, now that the renders say which objects matter. Only a review looks around `proposed`. */
+export async function withLive(
+  state: State,
+  rendered: KubeObject[],
+  hooks: KubeObject[],
+  proposed?: KubeObject[],
+): Promise<State> {
+  const { cluster, stored } = state;
+  if (!cluster || !stored) return state;
   const { readLive } = await import("../sources/cluster/live.ts");
-  const { notChecked, ...live } = await readLive(state.cluster, [...state.stored.objects, ...rendered], hooks);
+  const { withSurroundings } = await import("../sources/cluster/surroundings.ts");
+  const own = await readLive(cluster, [...stored.objects, ...rendered], hooks);
+  const { notChecked, ...live } = proposed ? await withSurroundings(cluster, own, proposed, hooks) : own;
   return { ...state, live, caveats: [...state.caveats, ...notChecked] };
 }
 

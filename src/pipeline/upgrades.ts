@@ -5,10 +5,13 @@ import type { ApplyMethod } from "../model/options.ts";
 import type { Release } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import type { Manifest } from "../render/unstable-fields.ts";
+import { NO_RENDER_FACTS } from "../rules/model/render-facts.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
 import type { StoredRelease } from "../sources/state.ts";
+import type { Deployed, SchemaCheck } from "../upgrade/deployed.ts";
 import { withoutSecretValues } from "../upgrade/live-secrets.ts";
-import { type Deployed, Predictor } from "../upgrade/predict.ts";
+import { Predictor } from "../upgrade/predict.ts";
+import { schemaCheckFor } from "../upgrade/schema-check.ts";
 import type { State } from "./state.ts";
 
 /** The release's record tells how Helm applied it. Failing that, so do its live objects. */
@@ -47,6 +50,9 @@ export interface UpgradeStart {
   standIn?: StoredRelease;
   /** Every object that will be proposed. */
   renders: KubeObject[];
+  /** `helm get manifest` leaves hooks out, so base's stand in for them. */
+  baseHooks?: KubeObject[];
+  checkSchema?: SchemaCheck;
   /** Only for a user's own files: a pull request could test guesses at them. */
   comparesLiveSecrets?: boolean;
 }
@@ -57,9 +63,13 @@ export class Upgrades {
   readonly #predictor: Predictor;
   readonly #release: Release;
   readonly #state: State;
-  readonly #storedHooks: KubeObject[];
+  /** Loads what the prediction needs for these objects. */
+  static async start(start: UpgradeStart, hooks: KubeObject[]): Promise<Upgrades> {
+    const checkSchema = await schemaCheckFor([...start.renders, ...hooks, ...(start.state.live?.objects ?? [])]);
+    return new Upgrades({ ...start, checkSchema });
+  }
 
-  constructor({ release, state, standIn, renders, comparesLiveSecrets }: UpgradeStart) {
+  constructor({ release, state, standIn, renders, baseHooks = [], checkSchema, comparesLiveSecrets }: UpgradeStart) {
     const { objects = [], hooks = [], latest } = state.stored ?? standIn ?? {};
     const stored = indexById(objects);
     const readable = (object: KubeObject): KubeObject =>
@@ -67,13 +77,15 @@ export class Upgrades {
     const live = state.live && indexById(state.live.objects.map((object) => readable(withOwnWriter(object, release))));
     this.#release = release;
     this.#state = state;
-    this.#storedHooks = hooks;
+
     this.deployed = {
       release: release.id,
       deployer: release.policy.deployer,
       options: release.source.options,
       apply: applyMethodOf(release, state),
       stored,
+      storedHooks: state.source === "file" && hooks.length === 0 ? baseHooks : hooks,
+      checkSchema,
       live,
       unread: (id) => !live?.has(id) && !this.#isAbsent(id),
       status: latest?.status,
@@ -89,21 +101,27 @@ export class Upgrades {
     return absent === "all" ? !this.deployed.live?.has(id) : (absent?.has(id) ?? false);
   }
 
-  to({ objects, hooks, uncertain }: Manifest, demands: Demands, baseline?: Scenario): Scenario {
-    const prediction = this.#predictor.predict(objects);
+  to(
+    { objects, hooks, uncertain }: Manifest,
+    demands: Demands,
+    baseline?: Scenario,
+    facts = NO_RENDER_FACTS,
+  ): Scenario {
+    const prediction = this.#predictor.predict(objects, { hooks, unapplied: facts.unapplied });
     const after = new Map(prediction.after);
     for (const [id, object] of prediction.before) if (uncertain.has(id) && !after.has(id)) after.set(id, object);
     return {
       ...prediction,
       ...demands,
       after,
+      refusals: [...facts.refusals, ...prediction.refusals],
+      regenerated: facts.regenerated,
+      mangled: facts.mangled,
       release: this.#release,
       deployed: this.deployed,
       rendered: indexById(objects),
       hooks,
-      // `helm get manifest` leaves hooks out, so base's stand in for them.
-      storedHooks:
-        this.#state.source === "file" && this.#storedHooks.length === 0 ? (baseline?.hooks ?? []) : this.#storedHooks,
+      listed: this.#state.live?.listed ?? new Set(),
       uncertain,
       isAbsent: (id) => this.#isAbsent(id),
       installed: (object) => this.#predictor.installed(object),

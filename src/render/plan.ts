@@ -1,5 +1,6 @@
 import { deployerOf } from "../model/deployers/registry.ts";
-import type { ChartSource, Release } from "../model/release.ts";
+import type { DependencyStep } from "../model/options.ts";
+import type { Release } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import type { Chart, FetchChart } from "../sources/chart/assemble.ts";
 import { assembleChart } from "../sources/chart/assemble.ts";
@@ -22,6 +23,8 @@ export interface RenderContext {
   /** Each as `apiVersion/Kind`. */
   apis: string[];
   likelyHelm?: 3 | 4;
+  /** The revision to render is the release's first. */
+  isInstall?: boolean;
   /** Where to find values files that the rendered tree lacks. */
   formerValues?: Tree;
 }
@@ -33,16 +36,20 @@ export interface RenderPlan {
   unknownLayers: string[];
 }
 
+export const dependencyStepOf = (release: Release): DependencyStep =>
+  release.source.options.dependencies ?? deployerOf(release).dependencies;
+
 async function chartOf(
   { engine, git }: Workshop,
   tree: Tree,
-  source: ChartSource,
+  release: Release,
   fetchChart: FetchChart,
 ): Promise<Chart> {
+  const source = release.source.chart;
   if (source.kind === "unknown") throw new UnknownChart(source.reason);
   if (source.kind === "remote") return assembleChart(tree, source, fetchChart, engine.limits);
   const home = source.at ? await git.treeAt(source.at) : tree;
-  return assembleChart(home, source.path, fetchChart, engine.limits);
+  return assembleChart(home, source.path, fetchChart, engine.limits, dependencyStepOf(release));
 }
 
 function apiVersionsOf(served: string[], stated: string[]): string[] {
@@ -60,7 +67,7 @@ export async function planRender(
   const { id, source } = release;
   const { asUpgrade, withCrds } = deployerOf(release).render;
   const helm = await Helm.find(source.target.helm, context.likelyHelm);
-  const chart = await chartOf(workshop, tree, source.chart, context.fetchChart);
+  const chart = await chartOf(workshop, tree, release, context.fetchChart);
   const { git, engine } = workshop;
   const layers = await readLayers({ tree, git, former: context.formerValues, chart, limits: engine.limits }, source);
   const committed = [chartDefaults(tree, source, chart), ...layers.files];
@@ -84,7 +91,7 @@ export async function planRender(
     set: source.set,
     kubeVersion: source.target.kubeVersion ?? context.kubeVersion,
     apiVersions: apiVersionsOf(context.apis, source.target.apiVersions),
-    isUpgrade: asUpgrade,
+    isUpgrade: asUpgrade && !context.isInstall,
     includeCrds: withCrds && !source.options.skipsCrds,
     skipSchema: reachesOutside || source.options.skipsSchema,
     postRenderers: source.postRenderers,

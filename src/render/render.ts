@@ -26,6 +26,8 @@ export interface Rendering {
   objects: KubeObject[];
   /** A second render, made only of a chart that can be unstable. */
   probe?: KubeObject[];
+  /** Set where every `lookup` found these keys in that second render. */
+  lookupKeys?: string[];
   /** A render with other stand-ins, made only where there are any. */
   variant?: KubeObject[];
   traits: Traits;
@@ -54,7 +56,7 @@ export function parseOutput({ engine }: Workshop, request: TemplateRequest, outp
   }
 }
 
-function attempt({ engine, signal }: Workshop, request: TemplateRequest): Promise<string | ChartError> {
+export function attempt({ engine, signal }: Workshop, request: TemplateRequest): Promise<string | ChartError> {
   return orChartError(engine.templater.render(request, signal));
 }
 
@@ -104,14 +106,18 @@ async function variantOf(workshop: Workshop, request: TemplateRequest): Promise<
   return orChartError(output.then((text) => parseOutput(workshop, second, text)));
 }
 
-async function probeOf(workshop: Workshop, rendering: Rendering): Promise<Pick<Rendering, "probe" | "caveats">> {
+async function probeOf(
+  workshop: Workshop,
+  rendering: Rendering,
+): Promise<Pick<Rendering, "probe" | "lookupKeys" | "caveats">> {
   const { release, request, objects, traits } = rendering;
   const caveats = [...rendering.caveats];
   if (traits.usesLookup && deployerOf(release).render.asUpgrade) {
     const keys = new Set(objects.filter(holdsKeys).flatMap((object) => Object.keys(dataOf(object))));
     const lookupKeys = [...keys].slice(0, MOST_PROBE_KEYS);
     const withLookup = await attempt(workshop, { ...request, probe: { lookupKeys } });
-    if (typeof withLookup === "string") return { probe: parseOutput(workshop, request, withLookup), caveats };
+    if (typeof withLookup === "string")
+      return { probe: parseOutput(workshop, request, withLookup), lookupKeys, caveats };
     caveats.push({ what: "fields that come from `lookup`", reason: "they could not be told from the others" });
   }
   const output = await workshop.engine.templater.render({ ...request, probe: {} }, workshop.signal);

@@ -10,7 +10,7 @@ const UNSTABLE = call(
 );
 
 export const PROBE_KEY = "chart-drift-probe";
-const PROBE_VALUE = Buffer.from(PROBE_KEY).toString("base64");
+export const PROBE_VALUE = Buffer.from(PROBE_KEY).toString("base64");
 
 /** Calls `change` on the inside of each `{{ }}` that is not a comment. */
 export function mapActions(text: string, change: (action: string) => string): string {
@@ -36,6 +36,8 @@ export const isTemplate = (path: string): boolean => /(^|\/)templates\//.test(pa
 export interface Traits {
   usesRevision: boolean;
   usesLookup: boolean;
+  /** It tells an install from an upgrade. */
+  usesOccasion: boolean;
   /** Two renders may differ, or the real one may differ from ours. */
   mayBeUnstable: boolean;
 }
@@ -51,18 +53,19 @@ export function traitsOf(contents: Iterable<Buffer>): Traits {
   return {
     usesRevision: actions.includes(".Release.Revision"),
     usesLookup,
+    usesOccasion: /\.Is(Install|Upgrade)\b/.test(actions),
     mayBeUnstable: usesLookup || UNSTABLE.test(calls),
   };
 }
 
 // latin1 maps bytes to characters one to one, so whatever the file's encoding is, it survives.
-const rewrite = (content: Buffer, change: (action: string) => string): Buffer =>
+export const rewriteActions = (content: Buffer, change: (action: string) => string): Buffer =>
   Buffer.from(mapActions(content.toString("latin1"), change), "latin1");
 
 /** `helm template` always says 1. */
 export function withRevision(content: Buffer, revision: number): Buffer {
   return content.includes(".Release.Revision")
-    ? rewrite(content, (action) => action.replace(REVISION, String(revision)))
+    ? rewriteActions(content, (action) => action.replace(REVISION, String(revision)))
     : content;
 }
 
@@ -83,13 +86,19 @@ function lookupStandIn(files: Files, dataKeys: string[]): string {
   return `${object} "items" (list (${object}))`;
 }
 
+export interface Probe {
+  lookupKeys?: string[];
+  /** Each round is a render of its own. */
+  round?: number;
+}
+
 /**
- * Templates for a second render in which the clock is elsewhere and, given `dataKeys`, every `lookup` finds something.
+ * Templates for a second render in which the clock is elsewhere and, given `lookupKeys`, every `lookup` finds something.
  * What then differs from the first render is not to be trusted.
  */
-export function probeTemplates(files: Files, dataKeys: string[] | undefined): Files {
+export function probeTemplates(files: Files, { lookupKeys: dataKeys, round = 1 }: Probe): Files {
   const standIns: Record<string, string> = {
-    now: '(now | dateModify "9721h1m1s")',
+    now: `(now | dateModify "${9721 * round}h${round}m${round}s")`,
     lookup: dataKeys ? lookupStandIn(files, dataKeys) : "lookup",
   };
   const calls = new RegExp(`${LITERAL.source}|${call("now|lookup").source}`, "g");
@@ -98,7 +107,7 @@ export function probeTemplates(files: Files, dataKeys: string[] | undefined): Fi
   return new Map(
     [...files].map(([path, content]) => [
       path,
-      isTemplate(path) && /now|lookup/.test(content.toString("latin1")) ? rewrite(content, change) : content,
+      isTemplate(path) && /now|lookup/.test(content.toString("latin1")) ? rewriteActions(content, change) : content,
     ]),
   );
 }

@@ -13,7 +13,10 @@ import { inScratchFolder } from "../sources/scratch.ts";
 import { SharedWork } from "../sources/shared-work.ts";
 import type { LayeredValues } from "../values/layer.ts";
 import { explainFailure } from "./failure.ts";
+import type { LookupTable } from "./lookup-table.ts";
+import { withLookupTable } from "./lookup-table.ts";
 import { postRendered } from "./post-render.ts";
+import type { Probe } from "./template-source.ts";
 import { probeTemplates, withRevision } from "./template-source.ts";
 
 /** One run of `helm template`. */
@@ -33,7 +36,8 @@ export interface TemplateRequest extends LayeredValues {
   /** Set where the chart reads it. */
   revision?: number;
   /** Asks for the second render that shows what is unstable. */
-  probe?: { lookupKeys?: string[] };
+  probe?: Probe;
+  lookups?: LookupTable;
 }
 
 /** The arguments that hold no value. */
@@ -65,19 +69,25 @@ function argumentsOf(request: TemplateRequest): string[] {
 }
 
 function cacheKeyOf(request: TemplateRequest): string {
-  const { helm, chart, values, revision, probe, postRenderers } = request;
+  const { helm, chart, values, revision, probe, lookups, postRenderers } = request;
   const paths = values.map(({ path }) => path);
   const settings = [helm.path, argumentsOf(request), chart.digest, chart.homes, paths, revision, probe, postRenderers];
-  const hash = createHash("sha256").update(JSON.stringify(settings));
+  const hash = createHash("sha256").update(JSON.stringify([settings, lookups]));
   for (const { content } of values) hash.update(`\0${content.length}\0`).update(content);
   return hash.digest("hex");
 }
 
-function filesOf({ chart, values, revision, probe }: TemplateRequest): Files {
+function templatesOf({ chart, probe, lookups }: TemplateRequest): Files {
+  if (lookups) return withLookupTable(chart.files, lookups);
+  return probe ? probeTemplates(chart.files, probe) : chart.files;
+}
+
+function filesOf(request: TemplateRequest): Files {
+  const { values, revision } = request;
   const files: Files = new Map();
   const add = (path: string, content: Buffer): Files =>
     files.set(path, revision === undefined ? content : withRevision(content, revision));
-  for (const [path, content] of probe ? probeTemplates(chart.files, probe.lookupKeys) : chart.files) {
+  for (const [path, content] of templatesOf(request)) {
     add(`chart/${path}`, content);
   }
   for (const [index, { content }] of values.entries()) {

@@ -4,9 +4,8 @@ import type { Unchecked } from "../model/unchecked.ts";
 import type { Rendering } from "../render/render.ts";
 import type { StaleDependency } from "../rules/model/change.ts";
 import type { Chart } from "../sources/chart/assemble.ts";
+import { IN_CRDS_FOLDER } from "../sources/chart/assemble.ts";
 import { code } from "../text/phrases.ts";
-
-const DEFINITION = /^(charts\/sub\d+\/)*crds\//;
 
 const FATE_OF_CRDS: Record<Deployer["crds"], string | undefined> = {
   ignores: "`helm upgrade` never applies that folder",
@@ -26,7 +25,8 @@ export function compareCharts(
     reason: `the vendored ${code(vendored)} is rendered instead, as on base`,
   }));
   const changesDefinitions =
-    base && [...chart.files].some(([path, content]) => DEFINITION.test(path) && !base.files.get(path)?.equals(content));
+    base &&
+    [...chart.files].some(([path, content]) => IN_CRDS_FOLDER.test(path) && !base.files.get(path)?.equals(content));
   const fate = FATE_OF_CRDS[deployerOf(release).crds];
   if (changesDefinitions && fate) unchecked.push({ what: "the change to `crds/`", reason: fate });
   return { newlyStale: chart.staleDependencies.filter((stale) => !wasStale(stale)), unchecked };

@@ -17,6 +17,23 @@ function explain(cause: DeadCause): [why: string, remedy: string] {
       return [`the template takes ${code(cause.by)} instead`, `Change or unset ${code(cause.by)}.`];
     case "quoted":
       return ["it is text, and a template takes any text as true", "Remove the quotes."];
+    case "swallowed":
+      return [
+        "the template's `default` takes 0 and `false` for unset",
+        'Drop `default` there, or test the value with `kindIs "invalid"`.',
+      ];
+    case "abandoned":
+      return [
+        "the new chart no longer reads it, so its default applies",
+        cause.near ? `Move it to ${code(cause.near)}.` : "Find its new name in the chart's notes, or remove it.",
+      ];
+    case "reused":
+      return cause.isByDefault
+        ? [
+            "given no values at all, Helm reuses the last release's",
+            "Deploy once with `--reset-values`, or keep one value in the file.",
+          ]
+        : ["the deploy reuses the last release's values", "Set it to the value that you want, or to `null`."];
     case "disabled":
       return [
         cause.by ? `${code(cause.by)} is off` : "the part of the chart that reads it is not rendered",
@@ -33,7 +50,7 @@ function explain(cause: DeadCause): [why: string, remedy: string] {
 export const deadValue: Rule = {
   name: "dead-value",
   finds:
-    "A value that the pull request changes and that no render depends on, a supplied value that the chart stops reading, or a rendered field that its kind does not have.",
+    "A value that the pull request changes and that no render depends on, an override or a supplied value that the chart stops reading, a 0 or `false` that `default` swallows, a removed value that Helm reuses, or a rendered field that its kind does not have.",
   severity:
     "Error for a supplied value. Warning for a typo or an overridden value. Notice for a disabled feature or the chart's own defaults.",
   example: "`mdoe: slow` is added where the chart reads `mode`.",
@@ -69,7 +86,7 @@ export const deadValue: Rule = {
         variant: file.path,
         severity,
         statement: [cause.kind, "by" in cause && cause.by !== undefined],
-        message: `${code(key)} in ${code(file.path)} has no effect: ${why}.`,
+        message: `${cause.kind === "reused" ? `Removing ${code(key)} from` : `${code(key)} in`} ${code(file.path)} has no effect: ${why}.`,
         remedy,
       };
     }

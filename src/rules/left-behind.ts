@@ -9,13 +9,13 @@ import type { Results, Rule } from "./rule.ts";
 
 const DELETE_BY_HAND = "Delete it by hand once nothing needs it.";
 
-function* objects({ deployed, rendered, after, uncertain, hooks, storedHooks, isAbsent }: Scenario): Results {
+function* objects({ deployed, rendered, after, uncertain, hooks, isAbsent }: Scenario): Results {
   for (const [id, object] of deployed.stored) {
     if (rendered.has(id) || !after.has(id) || uncertain.has(id)) continue;
     const message = `${named(object)} leaves the chart but stays in the cluster: it is marked to be kept.`;
     yield { object, severity: "notice", statement: ["kept"], message, remedy: DELETE_BY_HAND };
   }
-  for (const hook of storedHooks) {
+  for (const hook of deployed.storedHooks ?? []) {
     const cleansUp = annotation(hook, "helm.sh/hook-delete-policy")?.includes("hook-succeeded");
     const isCreated = hookEvents(hook).some((event) => /install|upgrade/.test(event));
     const hasHeir = hooks.some(

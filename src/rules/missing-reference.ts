@@ -1,85 +1,136 @@
-import type { JsonMap, Maybe } from "../kube/json.ts";
-import { isEmpty, leafHolds, leavesOf, mapsAt } from "../kube/json.ts";
-import type { ObjectRef } from "../kube/object.ts";
-import { isBuiltIn, type KubeObject } from "../kube/object.ts";
-import { dataOf, holdsKeys, type Reference, referencesOf } from "../kube/references.ts";
-import { podOf } from "../kube/workload.ts";
-import { code } from "../text/phrases.ts";
-import type { Scenario } from "./model/scenario.ts";
-import { lookupIn, ownObjects } from "./model/scenario.ts";
-import { named } from "./model/wording.ts";
-import type { Rule } from "./rule.ts";
+import { isEmpty, leafHolds, mapsAt, textAt } from "../kube/json.ts";
+import type { KubeObject } from "../kube/object.ts";
+import type { Reference } from "../kube/references.ts";
+import { dataOf, holdsKeys, isAutoscaler, isRoute, mustExist } from "../kube/references.ts";
+import type { Unchecked } from "../model/unchecked.ts";
+import { code, listed, sentences } from "../text/phrases.ts";
+import type { Absence } from "./model/graph.ts";
+import { isOldReference, ownReferences, resolve } from "./model/graph.ts";
+import { possibleMaker } from "./model/makers.ts";
+import type { RunningContainer, Scenario } from "./model/scenario.ts";
+import { containersAfter } from "./model/scenario.ts";
+import { named, whereIn } from "./model/wording.ts";
+import type { Observation, Results, Rule } from "./rule.ts";
 
-const WRITES_NOTHING = /(Monitor|Rule|Route|Gateway|VirtualService|Policy|ScaledObject|Autoscaler|Rollout|Middleware)$/;
+const WHY: Record<Absence, string> = {
+  never: "which will not exist",
+  deleted: "which will not exist",
+  "after-hooks": "which the upgrade creates only after its hooks",
+  "later-hook": "which a later hook creates",
+  "hook-not-run": "a hook that this deploy does not run",
+  "hook-cleans-up": "a hook that is deleted once it succeeds",
+};
 
-function allowsWriting({ kind, body }: KubeObject, target: ObjectRef): boolean {
-  const names = (list: Maybe, pattern: RegExp): boolean =>
-    [...leavesOf(list)].some((leaf) => leafHolds(leaf, (text) => text === "*" || pattern.test(text)));
-  const resource = new RegExp(`^${target.kind.toLowerCase()}s$`);
-  const allows = (rule: JsonMap): boolean =>
-    names(rule.resources, resource) && names(rule.verbs, /^(create|update|patch)$/);
-  return /^(Cluster)?Role$/.test(kind) && mapsAt(body, "rules").some(allows);
+const WAYS_OUT: Partial<Record<Absence, string>> = {
+  "after-hooks": "Make it a hook of a lower weight, add it in an earlier deploy, or run this hook after the upgrade.",
+  "later-hook": "Give it a lower `helm.sh/hook-weight` than the hook that needs it.",
+  "hook-not-run": "Add `pre-upgrade` to its `helm.sh/hook`, or make it an ordinary object.",
+  "hook-cleans-up": "Drop `hook-succeeded` from its delete policy, or make it an ordinary object.",
+};
+
+function wayOut({ target }: Reference, why: Absence | undefined): string {
+  const usual = holdsKeys(target)
+    ? "Add it, correct the name, or mark the reference `optional`."
+    : "Add it, or correct the name.";
+  return (why && WAYS_OUT[why]) ?? usual;
 }
 
-/** A hook that does not wait for the target itself, in a release that grants the right to write it. */
-function writingHook(scenario: Scenario, { target, targetId }: Reference): KubeObject | undefined {
-  const objects = ownObjects(scenario);
-  if (!objects.some((object) => allowsWriting(object, target))) return undefined;
-  const needsIt = (hook: KubeObject): boolean =>
-    referencesOf(hook).some((it) => it.required && it.targetId === targetId);
-  return objects.find((object) => scenario.hooks.includes(object) && podOf(object) && !needsIt(object));
+function lacking(
+  reference: Reference,
+  missing: string,
+  { why, isCertain = true }: { why?: Absence; isCertain?: boolean },
+): Observation {
+  const { from, target, key, path } = reference;
+  const effect = isAutoscaler(from)
+    ? `${named(from)} scales nothing: it names`
+    : `New pods of ${named(from)} will not start: they need`;
+  return {
+    object: from,
+    path,
+    key: key ?? target.name,
+    variant: reference.targetId,
+    severity: isCertain ? "error" : "warning",
+    statement: why === undefined ? [false] : [true, target.kind, WHY[why], isCertain],
+    message: sentences(`${effect} ${missing}.`, !isCertain && "Only a copy that is in the cluster already would do."),
+    remedy: wayOut(reference, why),
+  };
 }
 
-/** A custom resource such as an ExternalSecret, or a Job, that names the target and so may write it. */
-function possibleMaker(scenario: Scenario, { target, targetId }: Reference): KubeObject | undefined {
+function judgeKey(scenario: Scenario, reference: Reference, found: KubeObject): Observation | Unchecked | undefined {
+  const { target, targetId, key } = reference;
+  if (key === undefined || key in dataOf(found)) return undefined;
   const rendered = scenario.rendered.get(targetId);
-  if (rendered && !isEmpty(dataOf(rendered))) return undefined;
-  const namesIt = (text: string): boolean => text.split(/[^\w.-]+/).includes(target.name);
-  return [...ownObjects(scenario), ...scenario.hooks].find((object) => {
-    if (isBuiltIn(object) ? object.kind !== "Job" : WRITES_NOTHING.test(object.kind)) return false;
-    if (referencesOf(object).some((reference) => reference.targetId === targetId)) return false;
-    // Operators name what they make after their resource.
-    if (!isBuiltIn(object) && target.name.includes(object.name)) return true;
-    return [...leavesOf(object.body.spec)].some((leaf) => typeof leaf === "object" && leaf.test(namesIt));
-  });
+  if (rendered && key in dataOf(rendered) && found !== scenario.after.get(targetId)) {
+    const missing = `key ${code(key)}, which the upgrade adds to ${named(target)} only after its hooks`;
+    return lacking(reference, missing, { why: "after-hooks" });
+  }
+  const maker = possibleMaker(scenario, reference);
+  if (maker) return notChecked(reference, `${named(maker)} may write it`);
+  if (found.kind === "Secret" && isEmpty(dataOf(found)))
+    return notChecked(reference, "it is empty, so something else may fill it");
+  return lacking(reference, `key ${code(key)}, which ${named(target)} will not have`, {});
+}
+
+function notChecked({ target }: Reference, reason: string): Unchecked {
+  return {
+    what: `whether ${named(target)} exists${holdsKeys(target) ? " with the keys that are needed" : ""}`,
+    reason,
+  };
+}
+
+function judge(scenario: Scenario, reference: Reference): Observation | Unchecked | undefined {
+  const resolution = resolve(scenario, reference);
+  if (resolution.state === "found") return judgeKey(scenario, reference, resolution.object);
+  // Pods that run already prove their account and their claims.
+  const isProven = !holdsKeys(reference.target) && isOldReference(scenario, reference);
+  if (resolution.state === "unknown") return isProven ? undefined : notChecked(reference, resolution.reason);
+  const isOwn = resolution.why !== "never" && resolution.why !== "deleted";
+  const maker = isOwn ? undefined : possibleMaker(scenario, reference);
+  if (maker) return notChecked(reference, `${named(maker)} may write it`);
+  return lacking(reference, `${named(reference.target)}, ${WHY[resolution.why]}`, resolution);
+}
+
+/** The kubelet expands `$(NAME)` from what is defined above it, and leaves any other as text. */
+function* usedTooEarly({ workload, container, environment }: RunningContainer): Results {
+  const entries = mapsAt(container.spec, "env");
+  const names = entries.map((entry) => textAt(entry, "name") ?? "");
+  for (const [index, { name = "", value }] of entries.entries()) {
+    if (!leafHolds(value, (text) => text.includes("$("))) continue;
+    const isDefinedAbove = (other: string): boolean =>
+      names.indexOf(other) <= index || (environment.variables.get(other)?.some(({ inline }) => !inline) ?? false);
+    const isUsed = (other: string): boolean =>
+      leafHolds(value, (text) => text.replaceAll("$$", "").includes(`$(${other})`));
+    const late = names.filter((other) => !isDefinedAbove(other) && isUsed(other));
+    if (late.length === 0) continue;
+    const [unread] = environment.unreadSources;
+    yield {
+      object: workload,
+      path: [...container.path, "env", { name }],
+      key: String(name),
+      variant: "order",
+      severity: unread ? "warning" : "error",
+      statement: ["order", unread !== undefined],
+      message: sentences(
+        `${code(String(name))} in ${whereIn({ workload, container })} keeps ${listed(late.map((other) => code(`$(${other})`)))} as text: that is defined further down.`,
+        unread && `It works only if ${named(unread)} defines it too.`,
+      ),
+      remedy: "Move the definition above the entry that uses it.",
+    };
+  }
 }
 
 export const missingReference: Rule = {
   name: "missing-reference",
-  finds: "A required ConfigMap, Secret or key that is known not to exist after the upgrade.",
-  severity: "Error.",
-  example: "A `configMapKeyRef` names a key that the chart's ConfigMap lacks.",
+  finds:
+    "A required ConfigMap, Secret, key, ServiceAccount, claim or autoscaler target that will not exist when it is needed, hooks' order included; `$(VAR)` above its definition.",
+  severity: "Error. Warning where the cluster, which was not read, may have it.",
+  example: "A pre-upgrade Job reads a Secret that the same upgrade creates.",
   remedy: "Add it before the deploy, correct the name, or mark the reference `optional`.",
   *check(scenario) {
-    const lookup = lookupIn(scenario, "after");
-    for (const reference of ownObjects(scenario).flatMap(referencesOf)) {
-      const { from, target, key, path, required } = reference;
-      if (!required || !holdsKeys(target) || target.name === "kube-root-ca.crt") continue;
-      const found = lookup(target);
-      if (typeof found === "object" && (key === undefined || key in dataOf(found))) continue;
-      const what = `whether ${named(target)} exists with the keys that are needed`;
-      const maker =
-        found === "unknown" ? undefined : (possibleMaker(scenario, reference) ?? writingHook(scenario, reference));
-      const isPlaceholder = typeof found === "object" && found.kind === "Secret" && isEmpty(dataOf(found));
-      if (found === "unknown") yield { what, reason: "it is not in the chart, and was not read from a cluster" };
-      else if (maker || isPlaceholder)
-        yield { what, reason: maker ? `${named(maker)} may write it` : "it is empty, so something else may fill it" };
-      else {
-        const missing =
-          found === "absent"
-            ? `${named(target)}, which will not exist`
-            : `key ${code(key ?? "")}, which ${named(target)} will not have`;
-        yield {
-          object: from,
-          path,
-          key: key ?? target.name,
-          variant: reference.targetId,
-          severity: "error",
-          statement: [found === "absent"],
-          message: `New pods of ${named(from)} will not start: they need ${missing}.`,
-          remedy: "Add it, correct the name, or mark the reference `optional`.",
-        };
-      }
+    for (const reference of ownReferences(scenario)) {
+      const result = mustExist(reference) && !isRoute(reference.from) && judge(scenario, reference);
+      if (result) yield result;
     }
+    for (const container of containersAfter(scenario)) yield* usedTooEarly(container);
   },
 };

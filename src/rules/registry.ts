@@ -1,5 +1,9 @@
 import { AUDIT_ONLY } from "./audit-only.ts";
+import { blocksDrain } from "./blocks-drain.ts";
+import { brokenRoute } from "./broken-route/rule.ts";
+import { dataDetached } from "./data-detached.ts";
 import { deadValue } from "./dead-value.ts";
+import { downtime } from "./downtime.ts";
 import { envCollision } from "./env-collision.ts";
 import { envContract } from "./env-contract.ts";
 import { envDuplicate } from "./env-duplicate.ts";
@@ -7,6 +11,7 @@ import { envShadow } from "./env-shadow.ts";
 import { handEditReverted } from "./hand-edit-reverted.ts";
 import { inertProbeDelay } from "./inert-probe-delay.ts";
 import { leftBehind } from "./left-behind.ts";
+import { mangledValue } from "./mangled-value.ts";
 import { missingReference } from "./missing-reference.ts";
 import { pendingDeletion } from "./pending-deletion/rule.ts";
 import { plaintextCredential } from "./plaintext-credential.ts";
@@ -14,7 +19,9 @@ import { probeDeadline } from "./probe-deadline.ts";
 import { releaseChanged } from "./release-changed.ts";
 import { renderFails } from "./render-fails.ts";
 import { replicasReset } from "./replicas-reset.ts";
+import { rolloutStalls } from "./rollout-stalls/rule.ts";
 import type { Rule } from "./rule.ts";
+import { secretRotates } from "./secret-rotates.ts";
 import { staleDependency } from "./stale-dependency.ts";
 import { stalePods } from "./stale-pods.ts";
 import { upgradeFails } from "./upgrade-fails.ts";
@@ -25,6 +32,11 @@ export const RULES: readonly Rule[] = [
   renderFails,
   upgradeFails,
   pendingDeletion,
+  dataDetached,
+  rolloutStalls,
+  brokenRoute,
+  downtime,
+  secretRotates,
   leftBehind,
   envCollision,
   envShadow,
@@ -35,7 +47,9 @@ export const RULES: readonly Rule[] = [
   replicasReset,
   missingReference,
   stalePods,
+  blocksDrain,
   deadValue,
+  mangledValue,
   envContract,
   plaintextCredential,
   variantDrift,

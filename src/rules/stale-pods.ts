@@ -1,14 +1,15 @@
 import { type Layer, winnerOf } from "../kube/environment.ts";
-import { compare, fingerprint, isEmpty, type Maybe, mapsAt, numberAt, textAt } from "../kube/json.ts";
+import { at, compare, fingerprint, isEmpty, type Maybe, mapAt, mapsAt, numberAt, textAt } from "../kube/json.ts";
 import { annotation, idOf, type KubeObject, type ObjectRef } from "../kube/object.ts";
 import { stepName, valueAt } from "../kube/path.ts";
 import { referencesOf } from "../kube/references.ts";
 import { type Pod, podOf } from "../kube/workload.ts";
 import { code, listed, sentences } from "../text/phrases.ts";
+import { changesPods } from "./model/graph.ts";
 import type { Scenario } from "./model/scenario.ts";
-import { changesTo, environmentAt, ownObjects } from "./model/scenario.ts";
+import { changesTo, environmentAt, ownObjects, updatedObjects } from "./model/scenario.ts";
 import { named } from "./model/wording.ts";
-import type { Rule } from "./rule.ts";
+import type { Results, Rule } from "./rule.ts";
 
 interface Stale {
   source: ObjectRef;
@@ -82,13 +83,51 @@ function isReloaded(workload: KubeObject, source: ObjectRef, scenario: Scenario)
   );
 }
 
+/** Why a changed template does not reach every pod, and what makes it. */
+function holdBackOf({ kind, body }: KubeObject): [why: string, remedy: string] | undefined {
+  const { paused, updateStrategy } = mapAt(body, "spec");
+  const partition = numberAt(updateStrategy, "rollingUpdate", "partition") ?? 0;
+  if (paused === true) return ["its rollout is paused", "Resume the rollout after the deploy."];
+  if (at(updateStrategy, "type") === "OnDelete")
+    return ["its update strategy is `OnDelete`", "Delete its pods, one by one, after the deploy."];
+  if (kind !== "StatefulSet" || partition === 0) return undefined;
+  return [
+    `its partition holds back the pods below ordinal ${partition}`,
+    "Lower the partition when the other pods should follow.",
+  ];
+}
+
+function* heldBack(scenario: Scenario): Results {
+  for (const { after } of updatedObjects(scenario)) {
+    const holdBack = podOf(after) && numberAt(after.body, "spec", "replicas") !== 0 ? holdBackOf(after) : undefined;
+    const changes = holdBack
+      ? changesTo(scenario, after.id).filter(({ path, certain }) => certain && path[1] === "template")
+      : [];
+    if (!holdBack || changes.length === 0) continue;
+    const [why, remedy] = holdBack;
+    // New labels alone, as a chart's version brings them, are nothing that a pod misses.
+    const isCosmetic = changes.every(({ path }) => path[2] === "metadata" && path[3] === "labels");
+    yield {
+      object: after,
+      variant: "held-back",
+      severity: isCosmetic ? "notice" : "warning",
+      statement: [why],
+      message: `Running pods of ${named(after)} keep the old template: ${why}.`,
+      remedy,
+      fingerprint: changes.map((change) => fingerprint(change.after)).join(),
+    };
+  }
+}
+
 export const stalePods: Rule = {
   name: "stale-pods",
-  finds: "A ConfigMap or Secret that changes while the pod template does not, so that running pods keep the old value.",
-  severity: "Warning. Notice for an ordinary mount, or if only empty keys change.",
+  finds:
+    "A changed ConfigMap or Secret key whose readers do not restart, or a changed pod template that `OnDelete`, a partition or a paused rollout holds back.",
+  severity: "Warning. Notice for an ordinary mount, or if only empty keys or labels change.",
   example: "A key read through `envFrom` changes, and the pod template has no checksum annotation.",
   remedy: "Add a checksum annotation to the pod template, or restart the workload after the deploy.",
   *check(scenario) {
+    yield* heldBack(scenario);
     for (const workload of ownObjects(scenario)) {
       const pod = podOf(workload);
       if (
@@ -100,7 +139,7 @@ export const stalePods: Rule = {
         continue;
       const sources = new Map(referencesOf(workload).map(({ targetId, target }) => [targetId, target]));
       const changed = [...sources.values()].flatMap((source) => changedKeys(scenario, source));
-      if (changed.length === 0 || changesTo(scenario, workload.id).some(({ path }) => path[1] === "template")) continue;
+      if (changed.length === 0 || changesPods(scenario, workload)) continue;
       const all = [...throughEnv(scenario, workload, pod, changed), ...throughVolumes(scenario, workload, pod)];
       const unreloaded = all.filter(({ source }) => !isReloaded(workload, source, scenario));
       const isFrozen = unreloaded.some(({ frozen }) => frozen);

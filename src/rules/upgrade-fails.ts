@@ -1,13 +1,15 @@
 import { fingerprint } from "../kube/json.ts";
 import { valueAt } from "../kube/path.ts";
-import { code } from "../text/phrases.ts";
+import { nodePortsOf } from "../kube/ports.ts";
+import { listingOf } from "../kube/selector.ts";
+import { code, listed } from "../text/phrases.ts";
 import type { Doubt } from "../upgrade/refusal.ts";
-import { DOUBTS, type Refusal } from "../upgrade/refusal.ts";
+import { DOUBTS, type Refusal, SLIGHT_DOUBTS } from "../upgrade/refusal.ts";
 import { mayBeNewer } from "../upgrade/served-apis.ts";
 import type { Scenario } from "./model/scenario.ts";
 import { changesTo } from "./model/scenario.ts";
 import { field, keyIn, named } from "./model/wording.ts";
-import type { Rule } from "./rule.ts";
+import type { Results, Rule } from "./rule.ts";
 
 const WAYS_OUT: Record<Refusal["reason"], string> = {
   immutable: "Undo that change, give the object a new name, or delete it just before the deploy.",
@@ -21,6 +23,17 @@ const WAYS_OUT: Record<Refusal["reason"], string> = {
   duplicate: "Keep one entry.",
   "unserved-api": "Use a version that the cluster serves, or install its definition in an earlier deploy.",
   "stored-api": "Rewrite the stored release with the `helm mapkubeapis` plugin, or install the definition again.",
+  "undefined-kind": "Apply the definition before the deploy, or add it in an earlier one.",
+  schema: "Make it fit the definition.",
+  "stored-version": "Keep the version until its objects are migrated and it has left `status.storedVersions`.",
+  "too-large": "Split it, or keep the content outside the cluster.",
+  "copy-too-large": "Annotate it `argocd.argoproj.io/sync-options: ServerSideApply=true`.",
+  "record-too-large": "List what the templates do not need in `.helmignore`, or split the release.",
+  "port-taken": "Choose another node port, or free this one in an earlier deploy.",
+  "rendered-twice": "Render it once, or give one of them another name.",
+  "leftover-hook": "Add `before-hook-creation` to its `helm.sh/hook-delete-policy`.",
+  "stale-lock": "Run `helm dependency update`, and commit Chart.lock.",
+  guard: "Supply the value that the chart asks for, or add the key to the live object first.",
   pending: "Wait for the running deploy. If none runs, `helm rollback` to the last deployed revision.",
 };
 
@@ -35,10 +48,16 @@ function wayOut({ reason, object, path }: Refusal): string {
     : WAYS_OUT.immutable;
 }
 
-function subjectOf({ reason, object, path }: Refusal): string {
-  if (!object) return "the release's latest revision";
+const WHOLES: Partial<Record<Refusal["reason"], string>> = {
+  pending: "the release's latest revision",
+  "record-too-large": "the release's record",
+};
+
+export function subjectOf({ reason, object, path }: Refusal): string {
+  if (!object) return WHOLES[reason] ?? "the chart";
   if (reason === "stored-api") return `the stored release holds ${named(object)}, whose API ${code(object.apiVersion)}`;
-  if (reason === "unserved-api") return `the API ${code(object.apiVersion)} of ${named(object)}`;
+  if (reason === "unserved-api" || reason === "undefined-kind")
+    return `the API ${code(object.apiVersion)} of ${named(object)}`;
   return path.length > 0 ? `${field(path)} of ${named(object)}` : named(object);
 }
 
@@ -52,20 +71,36 @@ function doubtAbout(refusal: Refusal, scenario: Scenario): Doubt | "certain" | "
   return changes.some(({ certain }) => certain) ? "certain" : doubt;
 }
 
+/** A node port that another namespace holds is seen only with a list of all Services. */
+function* unseenNodePorts({ rendered, before, listed: listings }: Scenario): Results {
+  const wanted = [...rendered.values()].flatMap(nodePortsOf);
+  const held = wanted.length > 0 ? [...before.values()].flatMap(nodePortsOf) : [];
+  const unseen = wanted.filter(
+    (port) => !held.includes(port) && !listings.has(listingOf("Service", "*", String(port))),
+  );
+  if (unseen.length === 0) return;
+  yield {
+    what: `whether node port ${listed(unseen.map(String))} is free`,
+    reason: "not every Service of the cluster was read",
+  };
+}
+
 export const upgradeFails: Rule = {
   name: "upgrade-fails",
   finds:
-    "An upgrade that Helm or the API server refuses: an immutable field, an apply conflict, an object of another owner, an invalid result, a wrong type, an unserved API, a pending release.",
-  severity: "Error. Warning for a removed API where the cluster's version is not known.",
+    "An upgrade that Helm or the API server refuses: an immutable field, an apply conflict, an object of another owner, an invalid result, a wrong type, an unserved or undefined API, a custom resource outside its schema, a dropped stored version, a size limit, a taken node port, an object rendered twice, an invalid or leftover hook, a Chart.lock out of step, a guard on `lookup`, a pending release.",
+  severity: "Error. Warning where it rests on something that was not read, such as the cluster's version.",
   example: "A label is added to a Deployment's selector.",
   remedy: "Each finding names its own way out.",
   *check(scenario) {
+    yield* unseenNodePorts(scenario);
     for (const refusal of scenario.refusals) {
-      const { object, path, reason, detail, writer } = refusal;
+      const { object, path, reason, detail, writer, file } = refusal;
       const certainty = doubtAbout(refusal, scenario);
       if (certainty === "unfounded") continue;
       const doubt = certainty === "certain" ? undefined : DOUBTS[certainty];
-      if (doubt && reason !== "unserved-api") {
+      const isLikely = certainty === "certain" || reason === "unserved-api" || SLIGHT_DOUBTS.includes(certainty);
+      if (doubt && !isLikely) {
         yield { what: `whether ${subjectOf(refusal)} stops the upgrade`, reason: doubt };
         continue;
       }
@@ -74,10 +109,11 @@ export const upgradeFails: Rule = {
         path,
         key: keyIn(path),
         writer,
+        file,
         variant: `${reason} ${reason === "invalid" ? detail : (writer ?? "")}`,
         severity: doubt ? "warning" : "error",
         statement: [reason, detail],
-        message: `The upgrade ${doubt ? "may fail" : "fails"}: ${subjectOf(refusal)} ${detail}${doubt ? `, and ${doubt}` : ""}.`,
+        message: `The upgrade ${doubt ? "may fail" : "fails"}: ${subjectOf(refusal)} ${detail}${doubt ? `, ${reason === "unserved-api" ? "and" : "though"} ${doubt}` : ""}.`,
         remedy: wayOut(refusal),
         // A Job's template that is already refused changes with every version, and is no worse for it.
         fingerprint:

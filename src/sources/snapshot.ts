@@ -35,6 +35,7 @@ const snapshotSchema = z.object({
   hooks: objectsSchema,
   live: objectsSchema,
   absent: z.array(z.string()),
+  listed: z.array(z.string()).optional(),
 });
 
 export interface Snapshot {
@@ -91,6 +92,7 @@ export function writeSnapshot({ takenAt, name, namespace, stored, live, cluster 
     release: { name, namespace, ...record, userValuePaths, userValueSketches },
     cluster,
     absent: [...live.absent].sort(),
+    listed: live.listed?.size ? [...live.listed].sort() : undefined,
   };
   // One object a line keeps the file small, and its history readable.
   const lists = Object.entries({ stored: objects, hooks, live: sorted }).map(
@@ -138,6 +140,6 @@ export function readSnapshot(text: string, file: string): Snapshot {
     objects: requireObjects(objects(snapshot.stored), `the snapshot ${code(file)}`),
     hooks: objects(snapshot.hooks),
   };
-  const live = { objects: objects(snapshot.live), absent: new Set(snapshot.absent) };
+  const live = { objects: objects(snapshot.live), absent: new Set(snapshot.absent), listed: new Set(snapshot.listed) };
   return { takenAt: snapshot.takenAt, name, namespace, stored, live, cluster: snapshot.cluster };
 }

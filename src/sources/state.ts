@@ -28,6 +28,8 @@ export interface Live {
   objects: KubeObject[];
   /** The ids of objects that were looked for and do not exist; or `all`, for everything that is not in `objects`. */
   absent: ReadonlySet<string> | "all";
+  /** The lists that were read in full, each as `listingOf` names it. */
+  listed?: ReadonlySet<string>;
 }
 
 export interface ClusterFacts {

@@ -59,8 +59,12 @@ function* claimSize(
   const change = compareQuantities(at(after, ...path), at(before.body, ...path)) ?? 0;
   const refuse = (detail: string): Refusal => ({ reason: "immutable", path, detail });
   const phase = before.status?.phase;
+  // Only the live claim shows whether the cluster gave it a default class.
+  const className = at(before.body, "spec", "storageClassName");
+  const isClassless = className === "" || (className === undefined && phase !== undefined);
   if (change < 0) yield refuse("cannot shrink");
   else if (change > 0 && phase && phase !== "Bound") yield refuse("cannot grow while the claim is not bound");
+  else if (change > 0 && isClassless) yield refuse("cannot grow, since the claim has no storage class");
   else if (change > 0) {
     const allowed = expandable(textAt(before.body, "spec", "storageClassName") ?? "");
     const doubt = allowed === undefined ? "unread-class" : undefined;

@@ -1,37 +1,35 @@
-import type { DeployerName } from "../config/repository.ts";
 import { at, type JsonMap, newMap } from "../kube/json.ts";
-import { annotation, apiOf, idOf, isBuiltIn, type KubeObject, type Objects } from "../kube/object.ts";
+import { annotation, apiOf, idOf, indexById, isBuiltIn, type KubeObject, type Objects } from "../kube/object.ts";
 import { dataOf } from "../kube/references.ts";
 import { builtInKind, customShape, type Shape, UNKNOWN_KIND } from "../kube/shape.ts";
-import type { Deployer, ReleaseName } from "../model/deployers/deployer.ts";
+import { hasSyncOption } from "../model/deployers/argocd.ts";
+import type { Deployer } from "../model/deployers/deployer.ts";
 import { belongsTo, RELEASE_NAME } from "../model/deployers/helm.ts";
 import { DEPLOYERS } from "../model/deployers/registry.ts";
 import type { ApplyMethod, DeployOptions } from "../model/options.ts";
 import { PLAIN_UPGRADE } from "../model/options.ts";
 import { code } from "../text/phrases.ts";
 import { admit } from "./admit.ts";
+import { apiRefusals } from "./api-refusals.ts";
+import type { LateDefinition } from "./definitions.ts";
+import { definitionOfKind, droppedVersions } from "./definitions.ts";
+import type { Deployed } from "./deployed.ts";
+import { hookRunIn, leftoverOf, leftoverRefusals } from "./hooks.ts";
 import { immutableChanges } from "./immutable.ts";
 import { twoWayMerge } from "./merge-patch.ts";
+import { takenNodePorts } from "./node-ports.ts";
 import type { Refusal } from "./refusal.ts";
-import { type ClusterApis, unservedApi } from "./served-apis.ts";
 import { fieldsOf, repeatedKeys, serverApply } from "./server-apply.ts";
+import { sizeRefusals } from "./sizes.ts";
 import { threeWayMerge } from "./strategic-merge.ts";
 import { checkTypes } from "./type-check.ts";
 import { validate } from "./validate.ts";
 
-/** Everything that an upgrade starts from. */
-export interface Deployed extends ClusterApis {
-  release: ReleaseName;
-  deployer: DeployerName;
-  options?: DeployOptions;
-  apply: ApplyMethod;
-  stored: Objects;
-  /** Without it, the stored objects stand in, as the server would have defaulted them. */
-  live?: Objects;
-  /** Objects that `live` says nothing about. The stored object stands in for each. */
-  unread?: (id: string) => boolean;
-  /** The status of the latest revision. */
-  status?: string;
+/** What an upgrade is given besides its ordinary objects. */
+export interface Besides {
+  hooks?: readonly KubeObject[];
+  /** What only `crds/` defines, of the kinds that the render uses. */
+  unapplied?: readonly LateDefinition[];
 }
 
 export interface Prediction {
@@ -80,11 +78,13 @@ export class Predictor {
     }
   }
 
-  predict(proposed: readonly KubeObject[]): Prediction {
-    const { stored, status } = this.#deployed;
+  predict(proposed: readonly KubeObject[], { hooks = [], unapplied = [] }: Besides = {}): Prediction {
+    const { status } = this.#deployed;
     const after = new Map(this.#before);
     const refusals: Refusal[] = [];
     if (status?.startsWith("pending")) refusals.push({ reason: "pending", path: [], detail: `is ${code(status)}` });
+    const leaving = this.#leaving(proposed);
+    if (this.#deployer.merge.deletesFirst) for (const id of leaving) after.delete(id);
     const rendered = new Set<string>();
     for (const object of proposed) {
       // A second object of one name is applied on top of the first.
@@ -93,20 +93,21 @@ export class Predictor {
       if (!isRepeat) this.#applied.set(object, applied);
       rendered.add(object.id);
       after.set(object.id, applied.object);
-      refusals.push(...applied.refusals);
+      refusals.push(...applied.refusals, ...takenNodePorts(applied.object, after.values()));
+      if (isRepeat) refusals.push(...this.#repeatRefusals(object));
     }
-    for (const id of stored.keys()) {
-      const current = this.#before.get(id);
-      if (current && !rendered.has(id) && !this.#deployer.keep.applies(current, this.#options)) after.delete(id);
-    }
+    for (const id of leaving) after.delete(id);
+    refusals.push(...hooks.flatMap((hook) => this.#hookRefusals(hook)));
+    const written = [...proposed, ...hooks.filter((hook) => hookRunIn(this.#deployed, hook))];
+    refusals.push(...apiRefusals(this.#deployed, written, unapplied), ...this.#schemaRefusals(written, after));
     const isDropped = ({ reason, object }: Refusal): boolean =>
       reason === "unknown-field" && object !== undefined && this.#methodFor(object) === "client";
-    const all = [...refusals, ...this.#unservedApis(proposed)];
+
     return {
       before: this.#before,
       after,
-      refusals: all.filter((it) => !isDropped(it)),
-      dropped: all.filter(isDropped),
+      refusals: refusals.filter((it) => !isDropped(it)),
+      dropped: refusals.filter(isDropped),
     };
   }
 
@@ -119,22 +120,43 @@ export class Predictor {
     return this.#deployer.merge.methodFor(object, this.#deployed.apply);
   }
 
-  *#unservedApis(proposed: readonly KubeObject[]): Generator<Refusal> {
-    const { stored, live } = this.#deployed;
-    const proven = new Set([...stored.values(), ...(live?.values() ?? [])].map(apiOf));
-    const recorded = this.#deployer.state === "helm-record" ? stored.values() : [];
-    // Helm needs every API before it applies anything.
-    const isDefinedFirst = (object: KubeObject): boolean =>
-      this.#deployer.crds === "applies" && proposed.some(({ defines }) => defines && apiOf(object) in defines);
-    for (const [reason, objects] of [
-      ["unserved-api", proposed],
-      ["stored-api", recorded],
-    ] as const) {
-      for (const object of objects) {
-        const { detail, assumed } = unservedApi(object, this.#deployed, proven) ?? {};
-        if (!detail || isDefinedFirst(object)) continue;
-        yield { reason, object, path: ["apiVersion"], detail, doubt: assumed ? "unknown-version" : undefined };
-      }
+  /** The ids of the objects that the upgrade deletes. */
+  #leaving(proposed: readonly KubeObject[]): string[] {
+    const rendered = indexById(proposed);
+    return [...this.#deployed.stored.keys()].filter((id) => {
+      const current = this.#before.get(id);
+      return current && !rendered.has(id) && !this.#deployer.keep.applies(current, this.#options);
+    });
+  }
+
+  #repeatRefusals(object: KubeObject): Refusal[] {
+    const { refusesRepeats } = this.#deployer.merge;
+    const isNew = !this.#before.has(object.id) && !this.#deployed.stored.has(object.id);
+    const isRefused =
+      refusesRepeats === "when-new" ? isNew && this.#methodFor(object) === "client" : refusesRepeats === "always";
+    return isRefused ? [{ reason: "rendered-twice", object, path: [], detail: "is rendered twice" }] : [];
+  }
+
+  #hookRefusals(hook: KubeObject): Refusal[] {
+    const run = hookRunIn(this.#deployed, hook);
+    if (!run) return [];
+    const { object, refusals } = this.#apply(hook, undefined);
+    const leftover = run.replacesLeftover ? undefined : leftoverOf(hook.id, this.#deployed, this.#before);
+    return leftover ? [...refusals, ...leftoverRefusals(object, leftover, this.#methodFor(hook))] : refusals;
+  }
+
+  *#schemaRefusals(written: KubeObject[], after: Objects): Generator<Refusal> {
+    const { checkSchema } = this.#deployed;
+    if (!checkSchema) return;
+    const definitions = [...after.values()].filter(({ schemas }) => schemas);
+    for (const object of written.filter((it) => !isBuiltIn(it))) {
+      const schema = definitionOfKind(object, definitions)?.schemas?.get(apiOf(object));
+      const bodies = {
+        rendered: object.body,
+        merged: (after.get(object.id) ?? object).body,
+        current: this.#before.get(object.id)?.body,
+      };
+      for (const refusal of checkSchema(schema, bodies)) yield { ...refusal, object };
     }
   }
 
@@ -175,19 +197,27 @@ export class Predictor {
       : threeWayMerge(sides, shape);
   }
 
-  *#updateRefusals(proposed: KubeObject, current: KubeObject, body: JsonMap): Generator<Refusal> {
-    const { stored, release, live } = this.#deployed;
-    const { merge } = this.#deployer;
+  #ownershipRefusal(proposed: KubeObject, current: KubeObject | undefined): Refusal | undefined {
+    const { stored, release } = this.#deployed;
     const { ownership } = this.#options;
-    const takesOwnership = ownership === "usual" ? merge.takesOwnership : ownership === "takes";
-    const isAdopted = stored.get(proposed.id)?.apiVersion !== proposed.apiVersion;
-    if (isAdopted && !takesOwnership && !belongsTo(current, release)) {
-      const owner = annotation(current, RELEASE_NAME);
-      const detail = `already exists and ${owner ? `belongs to the release ${code(owner)}` : "belongs to no release"}`;
-      yield { reason: "not-owned", path: [], detail };
-      return;
+    const takesOwnership = ownership === "usual" ? this.#deployer.merge.takesOwnership : ownership === "takes";
+    if (takesOwnership || stored.get(proposed.id)?.apiVersion === proposed.apiVersion) return undefined;
+    if (!current) {
+      const hook = this.#deployer.isHook(proposed) ? undefined : leftoverOf(proposed.id, this.#deployed, new Map());
+      return hook && { reason: "not-owned", path: [], detail: "already exists as a hook", doubt: hook.doubt };
     }
-    if (!isBuiltIn(proposed) || merge.recreates(proposed, this.#options)) return;
+    if (belongsTo(current, release)) return undefined;
+    const owner = annotation(current, RELEASE_NAME);
+    const detail = `already exists and ${owner ? `belongs to the release ${code(owner)}` : "belongs to no release"}`;
+    return { reason: "not-owned", path: [], detail };
+  }
+
+  *#updateRefusals(proposed: KubeObject, current: KubeObject | undefined, body: JsonMap): Generator<Refusal> {
+    const { live } = this.#deployed;
+    const notOwned = this.#ownershipRefusal(proposed, current);
+    if (notOwned) yield notOwned;
+    if (notOwned || !current || !isBuiltIn(proposed) || this.#deployer.merge.recreates(proposed, this.#options)) return;
+    yield* droppedVersions(current, body);
     const expandable = (name: string): boolean | undefined => {
       const storageClass = live?.get(
         idOf({ apiVersion: "storage.k8s.io/v1", kind: "StorageClass", namespace: "", name }),
@@ -198,6 +228,11 @@ export class Predictor {
     for (const refusal of immutableChanges(current, body, expandable)) {
       yield mayBeGone ? { ...refusal, doubt: "expired-job" } : refusal;
     }
+  }
+
+  #keepsCopyOf(object: KubeObject): boolean {
+    const isReplaced = this.#options.replaces || hasSyncOption(object, "Replace=true");
+    return this.#deployer.merge.keepsCopy && this.#methodFor(object) === "client" && !isReplaced;
   }
 
   #apply(proposed: KubeObject, current: KubeObject | undefined): Applied {
@@ -216,7 +251,8 @@ export class Predictor {
       ...faults,
       ...(apply === "client" ? [] : repeatedKeys(config, shape)),
       ...merged.refusals,
-      ...(current ? this.#updateRefusals(proposed, current, body) : []),
+      ...this.#updateRefusals(proposed, current, body),
+      ...sizeRefusals(proposed, this.#keepsCopyOf(proposed)),
       ...(faults.some(({ reason }) => reason === "wrong-type") ? [] : validate(object)),
     ];
     return { object, refusals: refusals.map((refusal) => ({ ...refusal, object })) };

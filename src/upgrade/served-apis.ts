@@ -17,7 +17,7 @@ const REMOVED_IN: [RegExp, number][] = [
   [/^flowcontrol\.apiserver\.k8s\.io\/v1beta3\//, 32],
 ];
 
-const minorOf = (version = KNOWN_KUBE_VERSION): number => Number.parseInt(version.split(".")[1] ?? "", 10);
+export const minorOf = (version = KNOWN_KUBE_VERSION): number => Number.parseInt(version.split(".")[1] ?? "", 10);
 
 export interface ClusterApis {
   /** Every `apiVersion/Kind` that the cluster serves, where it was asked. */

@@ -34,5 +34,5 @@ test.each([
   [21_039, "a custom resource's spec loses its last field"],
 ])("seed %i, in which %s, goes as predicted", async (seed) => {
   await installWidgets();
-  expect(await runCase(seed)).toMatchObject({ miss: undefined });
+  expect(await runCase(seed, { isPlain: true })).toMatchObject({ miss: undefined });
 });

@@ -1,10 +1,13 @@
 import { rmSync } from "node:fs";
 import { indexById } from "../../src/kube/object.ts";
+import { HELM } from "../../src/model/deployers/helm.ts";
+import { schemaRefusals } from "../../src/upgrade/custom-schema.ts";
 import { Predictor } from "../../src/upgrade/predict.ts";
 import { CHART, configMap, flattenAll, manifest, read } from "../support/objects.ts";
 import { temporaryFolder, writeTree } from "../support/repository.ts";
 import { api, helm, newNamespace, pathOf, WIDGETS } from "./cluster.ts";
 import { generate } from "./generator.ts";
+import { withExtras } from "./generator-extras.ts";
 
 /** What the server picks at random when it first needs one. */
 const ALLOCATED =
@@ -34,10 +37,11 @@ async function editByHand({ first, edits, fate }, namespace) {
 }
 
 /** Installs, edits by hand, predicts, upgrades for real and compares. Undefined if the first chart does not install. */
-export async function runCase(seed) {
-  const { mode, objects } = generate(seed);
+export async function runCase(seed, { isPlain = false } = {}) {
+  const { mode, objects } = isPlain ? generate(seed) : withExtras(generate(seed), seed);
   const stored = [ANCHOR, ...objects.filter(({ fate }) => !fate?.startsWith("new")).map(({ first }) => first)];
-  const proposed = [ANCHOR, ...objects.filter(({ fate }) => fate !== "dropped").map(({ second }) => second)];
+  const kept = objects.filter(({ fate }) => fate !== "dropped");
+  const proposed = [ANCHOR, ...kept.flatMap(({ second, isRepeated }) => (isRepeated ? [second, second] : [second]))];
   const all = [ANCHOR, ...objects.map(({ first }) => first)];
   const [namespace, folder] = [await newNamespace(), temporaryFolder()];
   const deploy = (major, verb, list, flags = []) => {
@@ -53,17 +57,24 @@ export async function runCase(seed) {
       release,
       deployer: "helm",
       apply: mode.apply,
-      stored: indexById(read(stored, "deployed", namespace)),
+      stored: indexById(read(stored, "deployed", namespace).filter((it) => !HELM.isHook(it))),
+      checkSchema: schemaRefusals,
       live: indexById([...live, ...read([WIDGETS])]),
     };
-    const { after, refusals } = new Predictor(deployed).predict(read(proposed, "repository", namespace));
+    const rendered = read(proposed, "repository", namespace);
+    const hooks = rendered.filter(HELM.isHook);
+    const ordinary = rendered.filter((it) => !hooks.includes(it));
+    const { after, refusals } = new Predictor(deployed).predict(ordinary, { hooks });
     const upgrade = await deploy(mode.upgrade, "upgrade", proposed, mode.flags);
 
     const misses = [];
     if (upgrade.failed !== refusals.length > 0)
       misses.push(upgrade.failed ? `fails: ${upgrade.stderr.slice(-400)}` : `succeeds, not: ${refusals[0].detail}`);
-    const [before, actual] = [flattenAll(live), flattenAll(await liveObjects(all, namespace))];
-    const predicted = flattenAll([...after.values()].filter(({ defines }) => !defines));
+    // Of a hook, only whether it stops the upgrade is predicted.
+    const isPredicted = ({ id, defines }) => !defines && !indexById(hooks).has(id);
+    const before = flattenAll(live);
+    const actual = flattenAll((await liveObjects(all, namespace)).filter(isPredicted));
+    const predicted = flattenAll([...after.values()].filter(isPredicted));
     for (const path of upgrade.failed ? [] : new Set([...Object.keys(actual), ...Object.keys(predicted)])) {
       const isNewlyAllocated =
         ALLOCATED.test(path) &&

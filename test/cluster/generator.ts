@@ -251,7 +251,7 @@ export const MODES = [
   { name: "Helm 3, then 4 server-side", install: 3, upgrade: 4, apply: "server", flags: ["--server-side=true"] },
 ];
 
-function put(target, path, change) {
+export function put(target, path, change) {
   const fields = path.replace("?", "").split(".");
   const last = fields.pop();
   const holder = fields.reduce((node, field) => {
@@ -270,10 +270,14 @@ function added(existing, value) {
   return existing && value && typeof value === "object" ? { ...existing, ...value } : value;
 }
 
-export function generate(seed) {
+export function dice(seed) {
   const stream = fc.sample(fc.noBias(fc.nat(2 ** 30)), { seed, numRuns: 500 });
   const below = (limit) => stream.pop() % limit;
-  const pick = (list) => list[below(list.length)];
+  return { below, pick: (list) => list[below(list.length)] };
+}
+
+export function generate(seed) {
+  const { below, pick } = dice(seed);
   const kinds = new Set(Array.from({ length: 1 + below(2) }, () => pick(KINDS)));
   const objects = [...kinds].map(({ start, knobs }) => {
     const all = { ...METADATA, ...knobs };

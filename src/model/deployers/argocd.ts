@@ -3,6 +3,7 @@ import type { KubeObject } from "../../kube/object.ts";
 import { annotation } from "../../kube/object.ts";
 import type { Deployer } from "./deployer.ts";
 import { HELM } from "./helm.ts";
+import { argoHookRun } from "./hooks.ts";
 import type { Marks } from "./marks.ts";
 import { marksOn, withMarks } from "./marks.ts";
 
@@ -27,6 +28,8 @@ export const ARGO_CD: Deployer = {
   render: { asUpgrade: false, withCrds: true },
   crds: "applies",
   isHook: (object) => HELM.isHook(object) || annotation(object, "argocd.argoproj.io/hook") !== undefined,
+  hooks: { runOf: argoHookRun, runInTurn: false },
+  dependencies: "builds-if-missing",
   keep: {
     applies: (object, { prunes }) => prunes === "never" || hasSyncOption(object, "Prune=false") || isUntracked(object),
     survivesRemoval: (object) =>
@@ -47,6 +50,9 @@ export const ARGO_CD: Deployer = {
     ownsByManagedFields: false,
     forcesConflicts: true,
     takesOwnership: true,
+    keepsCopy: true,
+    deletesFirst: true,
+    refusesRepeats: "never",
     recreates: (object, { replaces }) =>
       hasSyncOption(object, "Force=true") && (replaces || hasSyncOption(object, "Replace=true")),
   },

@@ -1,6 +1,7 @@
 import type { JsonMap } from "../../kube/json.ts";
 import type { KubeObject } from "../../kube/object.ts";
-import type { ApplyMethod, DeployOptions } from "../options.ts";
+import type { ApplyMethod, DependencyStep, DeployOptions } from "../options.ts";
+import type { HookRun, Occasion } from "./hooks.ts";
 
 export interface ReleaseName {
   name: string;
@@ -18,7 +19,15 @@ export interface Deployer {
   };
   /** What a deploy does with a changed `crds/`. */
   crds: "ignores" | "creates" | "applies";
+  /** How it gets the dependencies that are not vendored, unless the release's definition says. */
+  dependencies: DependencyStep;
   isHook(object: KubeObject): boolean;
+  hooks: {
+    /** Undefined for a hook that this deploy does not run. */
+    runOf(hook: KubeObject, occasion: Occasion): HookRun | undefined;
+    /** Hooks of one weight run one after another, by name. */
+    runInTurn: boolean;
+  };
   keep: {
     /** Whether the live object stays when it leaves the chart. */
     applies(object: KubeObject, options: DeployOptions): boolean;
@@ -39,6 +48,12 @@ export interface Deployer {
     ownsByManagedFields: boolean;
     forcesConflicts: boolean;
     takesOwnership: boolean;
+    /** A client-side apply keeps a copy of the object in an annotation. */
+    keepsCopy: boolean;
+    /** What leaves the chart is deleted before the rest is applied. */
+    deletesFirst: boolean;
+    /** When an object that is rendered twice stops the deploy. */
+    refusesRepeats: "always" | "when-new" | "never";
     recreates(object: KubeObject, options: DeployOptions): boolean;
   };
   /** The names under which it writes, unless they are Helm's. */

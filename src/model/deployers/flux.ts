@@ -9,8 +9,10 @@ export const FLUX: Deployer = {
   ...HELM,
   title: "Flux",
   crds: "creates",
+  dependencies: "in-memory",
   mark: (body, release, current) =>
     withMarks(HELM.mark(body, release), { labels: marksOn(current, "labels", ORIGIN_LABELS) }),
-  merge: { ...HELM.merge, forcesConflicts: true, takesOwnership: true },
+  // Kustomize adds its labels, and takes no object twice.
+  merge: { ...HELM.merge, forcesConflicts: true, takesOwnership: true, refusesRepeats: "always" },
   runsByHand: false,
 };

@@ -2,6 +2,7 @@ import { textAt } from "../../kube/json.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { annotation, hookEvents } from "../../kube/object.ts";
 import type { Deployer, ReleaseName } from "./deployer.ts";
+import { helmHookRun } from "./hooks.ts";
 import { withMarks } from "./marks.ts";
 
 const MANAGED_BY = "app.kubernetes.io/managed-by";
@@ -22,7 +23,9 @@ export const HELM: Deployer = {
   title: "Helm",
   render: { asUpgrade: true, withCrds: false },
   crds: "ignores",
+  dependencies: "unknown",
   isHook: (object) => hookEvents(object).length > 0,
+  hooks: { runOf: helmHookRun, runInTurn: true },
   keep: {
     applies: isMarkedToKeep,
     survivesRemoval: isMarkedToKeep,
@@ -40,6 +43,9 @@ export const HELM: Deployer = {
     ownsByManagedFields: true,
     forcesConflicts: false,
     takesOwnership: false,
+    keepsCopy: false,
+    deletesFirst: false,
+    refusesRepeats: "when-new",
     recreates: () => false,
   },
   state: "helm-record",

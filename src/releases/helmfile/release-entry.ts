@@ -37,6 +37,7 @@ const entrySchema = z.object({
   kubeVersion: text,
   apiVersions: listOf(looseText),
   reuseValues: flag,
+  skipDeps: flag,
   takeOwnership: flag,
   forceConflicts: flag,
   skipSchemaValidation: flag,
@@ -49,7 +50,7 @@ export type SetEntry = z.output<typeof setSchema>;
 /** These change how helmfile goes about a deploy, and not what it deploys. */
 const WITHOUT_EFFECT = `labels description needs hooks verify keyring devel wait waitRetries waitForJobs timeout recreatePods atomic
   rollbackOnFailure cleanupOnFail historyMax createNamespace disableOpenAPIValidation disableValidation disableValidationOnInstall
-  missingFileHandlerConfig unitTests insecureSkipTLSVerify plainHttp verifyTemplate waitTemplate skipDeps skipRefresh cascade
+  missingFileHandlerConfig unitTests insecureSkipTLSVerify plainHttp verifyTemplate waitTemplate skipRefresh cascade
   suppressOutputLineRegex disableAutoDetectedKubeVersionForDiff inherit suppressDiff deleteWait deleteTimeout syncReleaseLabels`;
 
 export function unmodelledFields({ stated }: HelmfileEntry, file: string): Gap[] {

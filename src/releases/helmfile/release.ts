@@ -140,6 +140,8 @@ export async function followEntry(setting: HelmfileSetting, entry: HelmfileEntry
         apply: entry.forceConflicts ? "server-force" : "recorded",
         ownership: entry.takeOwnership ? "takes" : "usual",
         reuses: entry.reuseValues ? "values-and-defaults" : "nothing",
+        resetsValues: !entry.reuseValues,
+        dependencies: entry.skipDeps ? undefined : "builds",
         skipsSchema: entry.skipSchemaValidation ?? false,
       },
       gaps: [...state.templates.gaps, ...templates.gaps, ...unmodelledFields(entry, path), ...forces, ...elsewhere],

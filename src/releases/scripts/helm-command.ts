@@ -1,4 +1,4 @@
-import type { DeployOptions } from "../../model/options.ts";
+import type { DependencyStep, DeployOptions } from "../../model/options.ts";
 import { PLAIN_UPGRADE } from "../../model/options.ts";
 import type { Gap } from "../../model/release.ts";
 import { repositoryPath } from "./unknowns.ts";
@@ -50,12 +50,15 @@ function reuseOf(command: HelmCommand): DeployOptions["reuses"] {
   return isOn(command, "reset-then-reuse-values") ? "values" : "nothing";
 }
 
-export function optionsOfCommand(command: HelmCommand): DeployOptions {
+/** `dependencies` is what an earlier command of the script did. */
+export function optionsOfCommand(command: HelmCommand, dependencies?: DependencyStep): DeployOptions {
   return {
     ...PLAIN_UPGRADE,
     apply: applyOf(command),
     ownership: isOn(command, "take-ownership") ? "takes" : "usual",
     reuses: reuseOf(command),
+    resetsValues: isOn(command, "reset-values"),
+    dependencies: dependencies ?? (isOn(command, "dependency-update") ? "updates" : undefined),
     skipsSchema: isOn(command, "skip-schema-validation"),
     skipsHooks: isOn(command, "no-hooks"),
   };

@@ -131,7 +131,7 @@ function releaseOf(deploy: Deploy, assumed: Assumed, folder: string, setting: Sc
       chart: source,
       ...stated,
       values: [...stated.values, ...unknownFlags],
-      options: optionsOfCommand(command),
+      options: optionsOfCommand(command, call.world.dependencies),
       gaps: gapsOfCommand(command, folder),
     },
     inputs: lineage,

@@ -222,6 +222,9 @@ export class Shell {
     if (command === "repo" && verb === "add" && alias && url) {
       return { ...world, repositories: { ...world.repositories, [alias]: url } };
     }
+    if (/^dep(endency|endencies)?$/.test(command ?? "") && /^(build|up|update)$/.test(verb ?? "")) {
+      return { ...world, dependencies: verb === "build" ? "builds" : "updates" };
+    }
     this.calls.push({
       words: words.map((word) => withAssumptions(world, word)),
       world,

@@ -1,4 +1,5 @@
 import { matchesName } from "../../config/glob.ts";
+import type { DependencyStep } from "../../model/options.ts";
 import { fillUnknowns, isKnown, ROOT, soleUnknown } from "./unknowns.ts";
 
 /** One way in which a script may run: a branch that cannot be decided makes two. */
@@ -11,6 +12,8 @@ export interface World {
   folder: string;
   /** From `helm repo add`. */
   repositories: Record<string, string>;
+  /** From the last `helm dependency`. */
+  dependencies?: DependencyStep;
   /** Set from `return` or `exit` until the function or the script ends. */
   leaving?: "function" | "script";
 }

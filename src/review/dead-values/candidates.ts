@@ -1,8 +1,9 @@
 import type { Json, Maybe } from "../../kube/json.ts";
 import { at, compare, isEmpty } from "../../kube/json.ts";
+import type { Unchecked } from "../../model/unchecked.ts";
 import type { ValuesPath } from "../../model/values-paths.ts";
 import { valueLeaves } from "../../model/values-paths.ts";
-import type { DeadCause } from "../../rules/model/change.ts";
+import type { DeadCause, DeadValue } from "../../rules/model/change.ts";
 import type { ValuesFile } from "../../values/layer.ts";
 import type { Layers } from "../../values/layers.ts";
 import { isAnchored, lineOf } from "../../values/lines.ts";
@@ -36,4 +37,18 @@ export function overriderOf({ path, layer, value }: Candidate, layers: Layers): 
   const later = layers.overriding(layer, path);
   if (!later || compare(at(layers.merged, ...path), value) === "same") return undefined;
   return { kind: "overridden", by: later.path ? { path: later.path, line: lineOf(later, path) } : "the deploy" };
+}
+
+export function deadValueOf({ path, file, layer }: Candidate, cause: DeadCause): DeadValue {
+  return {
+    key: path.join("."),
+    file: { path: file.path, line: lineOf(file, path) },
+    isChartDefault: layer === 0,
+    cause,
+  };
+}
+
+export interface DeadValues {
+  dead: DeadValue[];
+  unchecked: Unchecked[];
 }

@@ -31,6 +31,10 @@ export class TemplateText {
     return this.#words.has(path.at(-1) ?? "");
   }
 
+  matches(pattern: RegExp): RegExpExecArray[] {
+    return this.#actions.flatMap((action) => [...action.matchAll(pattern)]);
+  }
+
   timesNamed(key: string): number {
     return this.#words.get(key)?.length ?? 0;
   }

@@ -1,25 +1,21 @@
 // Finds changed values that the render does not depend on, by rendering again with other values in their place.
 
-import type { Json } from "../../kube/json.ts";
 import { at, compare, isLeaf } from "../../kube/json.ts";
-import type { Unchecked } from "../../model/unchecked.ts";
 import { valueLeaves } from "../../model/values-paths.ts";
 import type { Workshop } from "../../render/engine.ts";
 import type { Rendering } from "../../render/render.ts";
-import type { DeadCause, DeadValue } from "../../rules/model/change.ts";
+import type { DeadCause } from "../../rules/model/change.ts";
 import { code, listed } from "../../text/phrases.ts";
 import { Layers } from "../../values/layers.ts";
-import { lineOf } from "../../values/lines.ts";
-import type { Candidate } from "./candidates.ts";
-import { changedValues, overriderOf } from "./candidates.ts";
+import { findAbandoned } from "./abandoned.ts";
+import type { Candidate, DeadValues } from "./candidates.ts";
+import { changedValues, deadValueOf, overriderOf } from "./candidates.ts";
 import { TemplateText, whyDead } from "./causes.ts";
-import type { Override } from "./experiments.ts";
 import { Experiments } from "./experiments.ts";
-
-export interface DeadValues {
-  dead: DeadValue[];
-  unchecked: Unchecked[];
-}
+import { reusedValues } from "./reused.ts";
+import { isSwallowed } from "./swallowed.ts";
+import type { Marked } from "./trials.ts";
+import { marked, sortOut, withoutShown } from "./trials.ts";
 
 interface Inquiry {
   base: Rendering;
@@ -28,19 +24,6 @@ interface Inquiry {
   layers: Layers;
   text: TemplateText;
   changed: Candidate[];
-}
-
-/** A candidate with another value of the same type, and the text by which that shows in a render. */
-interface Marked extends Candidate {
-  other: Json;
-  mark?: string;
-}
-
-function marked(candidate: Candidate, index: number): Marked {
-  const { value } = candidate;
-  if (typeof value === "string") return { ...candidate, other: `${value}zq${index}qz`, mark: `zq${index}qz` };
-  if (typeof value === "number") return { ...candidate, other: 41_017 + index, mark: String(41_017 + index) };
-  return { ...candidate, other: typeof value === "boolean" ? !value : null };
 }
 
 const occurrences = (text: string, part: string): number => text.split(part).length - 1;
@@ -71,54 +54,13 @@ function explainsTheRender({ base, head, old, layers, changed }: Inquiry): boole
   return dropsNone && allElse(base) === allElse(head);
 }
 
-/** One render clears every value that shows in it. */
-async function withoutShown(candidates: Marked[], experiments: Experiments): Promise<Marked[]> {
-  const showable = candidates.filter(({ mark }) => mark);
-  if (showable.length < 2) return candidates;
-  const trial = await experiments.render(showable.map(({ path, other }) => [path, other]));
-  return trial === "budget-spent" ? candidates : candidates.filter(({ mark }) => !mark || !trial.output.includes(mark));
-}
-
-/** They are dead if neither other values nor their earlier ones change the render. */
-async function verdictOn(group: Marked[], experiments: Experiments): Promise<"dead" | "alive" | "budget-spent"> {
-  const others = group.map(({ path, other }): Override => [path, other]);
-  const earlier = group.map(({ path, earlier }): Override => [path, earlier ?? null]);
-  for (const overrides of [others, earlier]) {
-    const trial = await experiments.render(overrides);
-    if (trial === "budget-spent") return trial;
-    if (!trial.isSame) return "alive";
-  }
-  return "dead";
-}
-
-/** Tries a group at once, and halves it while something in it is alive. */
-async function sortOut(
-  group: Marked[],
+async function byExperiment(
+  workshop: Workshop,
+  inquiry: Inquiry,
+  candidates: Candidate[],
   experiments: Experiments,
-  found: Record<"dead" | "budget-spent", Marked[]>,
-): Promise<void> {
-  if (group.length === 0) return;
-  const verdict = await verdictOn(group, experiments);
-  if (verdict !== "alive") found[verdict].push(...group);
-  else if (group.length > 1) {
-    const middle = Math.floor(group.length / 2);
-    await sortOut(group.slice(0, middle), experiments, found);
-    await sortOut(group.slice(middle), experiments, found);
-  }
-}
-
-function deadValueOf({ path, file, layer }: Candidate, cause: DeadCause): DeadValue {
-  return {
-    key: path.join("."),
-    file: { path: file.path, line: lineOf(file, path) },
-    isChartDefault: layer === 0,
-    cause,
-  };
-}
-
-async function byExperiment(workshop: Workshop, inquiry: Inquiry, candidates: Candidate[]): Promise<DeadValues> {
+): Promise<DeadValues> {
   const { head, layers, text } = inquiry;
-  const experiments = new Experiments(workshop, head);
   const open = await withoutShown(candidates.map(marked), experiments);
   const causeOf = ({ path }: Candidate): DeadCause => whyDead(path, layers, text, head.request.chart.metadata);
   const suspects = open.filter((candidate) => {
@@ -138,7 +80,7 @@ async function byExperiment(workshop: Workshop, inquiry: Inquiry, candidates: Ca
   };
 }
 
-export async function findDeadValues(workshop: Workshop, base: Rendering, head: Rendering): Promise<DeadValues> {
+async function findAmongChanged(workshop: Workshop, base: Rendering, head: Rendering): Promise<DeadValues> {
   const contents = ({ request }: Rendering): Buffer => Buffer.concat(request.values.map(({ content }) => content));
   if (contents(base).equals(contents(head))) return { dead: [], unchecked: [] };
   const old = Layers.read(base.request, workshop.engine.limits);
@@ -154,14 +96,24 @@ export async function findDeadValues(workshop: Workshop, base: Rendering, head: 
     text: new TemplateText(head.request),
     changed: changedValues(old, layers),
   };
-  const overridden: DeadValue[] = [];
+  const explained = reusedValues(old, layers, head.release.source);
+  const experiments = new Experiments(workshop, head);
   const open: Candidate[] = [];
   for (const candidate of inquiry.changed) {
     const cause = overriderOf(candidate, layers);
-    if (cause) overridden.push(deadValueOf(candidate, cause));
+    if (cause) explained.push(deadValueOf(candidate, cause));
+    else if (await isSwallowed(candidate, inquiry.text, layers, experiments))
+      explained.push(deadValueOf(candidate, { kind: "swallowed" }));
     else if (needsExperiment(candidate, inquiry)) open.push(candidate);
   }
   const isSettled = open.length === 0 || explainsTheRender(inquiry);
-  const { dead, unchecked } = isSettled ? { dead: [], unchecked: [] } : await byExperiment(workshop, inquiry, open);
-  return { dead: [...overridden, ...dead], unchecked };
+  const { dead, unchecked } = isSettled
+    ? { dead: [], unchecked: [] }
+    : await byExperiment(workshop, inquiry, open, experiments);
+  return { dead: [...explained, ...dead], unchecked };
+}
+
+export async function findDeadValues(workshop: Workshop, base: Rendering, head: Rendering): Promise<DeadValues> {
+  const found = await Promise.all([findAmongChanged(workshop, base, head), findAbandoned(workshop, base, head)]);
+  return { dead: found.flatMap(({ dead }) => dead), unchecked: found.flatMap(({ unchecked }) => unchecked) };
 }

@@ -11,6 +11,7 @@ import { Layers } from "../../values/layers.ts";
 import { suppliedPathsOf } from "../../values/stand-ins.ts";
 import { TemplateText } from "./causes.ts";
 import { Experiments } from "./experiments.ts";
+import { ReadingChange } from "./reading-change.ts";
 
 export interface LostSupplied {
   lost: NonNullable<Change["lostSupplied"]>;
@@ -24,16 +25,6 @@ async function dependsOn(experiments: Experiments, path: ValuesPath): Promise<bo
     if (!trial.isSame) return true;
   }
   return false;
-}
-
-/** The one path that head newly reads beside the lost one, or under its name. */
-function newPlaceOf(path: ValuesPath, before: TemplateText, after: TemplateText): string | undefined {
-  const known = new Set(before.paths.map((read) => read.join(".")));
-  const added = after.paths.filter((read) => !known.has(read.join(".")));
-  const related = added.filter(
-    (read) => read.at(-1) === path.at(-1) || read.slice(0, -1).join() === path.slice(0, -1).join(),
-  );
-  return related.length === 1 ? related[0]?.join(".") : undefined;
 }
 
 export async function findLostSupplied(workshop: Workshop, base: Rendering, head: Rendering): Promise<LostSupplied> {
@@ -58,7 +49,7 @@ export async function findLostSupplied(workshop: Workshop, base: Rendering, head
     if (isStillThere || !(isNamedLess || subcharts(base) !== subcharts(head))) continue;
     const isRead = await dependsOn(onHeadRender, path);
     const wasRead = isRead === false && (await dependsOn(onBaseRender, path));
-    if (wasRead === true) result.lost.push({ key, near: newPlaceOf(path, before, after) });
+    if (wasRead === true) result.lost.push({ key, near: new ReadingChange(before, after).newPlaceOf(path) });
     if (isRead === "budget-spent" || wasRead === "budget-spent") {
       const reason = "the budget of extra renders is spent (deadValueRenders)";
       result.unchecked.push({ what: `whether the chart still reads ${code(key)}`, reason, rulesOutSuccess: true });

@@ -23,6 +23,12 @@ export type DeadCause =
   | { kind: "aliased"; alias: string }
   | { kind: "outranked"; by: string }
   | { kind: "quoted" }
+  /** A 0 or `false` that `default` takes for unset. */
+  | { kind: "swallowed" }
+  /** An untouched override that the new chart stops reading. */
+  | { kind: "abandoned"; near?: string }
+  /** It is removed, and the deploy keeps it all the same. */
+  | { kind: "reused"; isByDefault: boolean }
   | { kind: "disabled"; by?: string }
   | { kind: "unknown"; near?: string };
 

@@ -2,23 +2,25 @@ import type { EnvContract, Intent } from "../../config/repository.ts";
 import { type Difference, objectDifferences } from "../../kube/difference.ts";
 import { type Environment, environmentOf, type Lookup } from "../../kube/environment.ts";
 import { Hidden } from "../../kube/hidden.ts";
-import { compare, groupBy, leavesOf } from "../../kube/json.ts";
-import { hookEvents, idOf, type KubeObject, type Objects } from "../../kube/object.ts";
+import { compare, leavesOf } from "../../kube/json.ts";
+import { idOf, type KubeObject, type Objects } from "../../kube/object.ts";
 import { valueAt } from "../../kube/path.ts";
-import { type Reference, referencesOf } from "../../kube/references.ts";
 import { type Container, podOf } from "../../kube/workload.ts";
 import type { Release } from "../../model/release.ts";
-import type { Deployed, Prediction } from "../../upgrade/predict.ts";
+import type { Deployed } from "../../upgrade/deployed.ts";
+import { hookRunIn } from "../../upgrade/hooks.ts";
+import type { Prediction } from "../../upgrade/predict.ts";
+import type { RenderFacts } from "./render-facts.ts";
 
 /** One predicted upgrade, and what is known around it. */
-export interface Scenario extends Prediction {
+export interface Scenario extends Prediction, Pick<RenderFacts, "regenerated" | "mangled"> {
   release: Release;
   deployed: Deployed;
   /** The render, less its hooks. */
   rendered: Objects;
   hooks: readonly KubeObject[];
-  /** The hooks of the deployed revision, where those are known. */
-  storedHooks: readonly KubeObject[];
+  /** The cluster's lists that were read in full, each as `listingOf` names it. */
+  listed: ReadonlySet<string>;
   /** Objects that the real deploy may render, or not, depending on `lookup`. */
   uncertain: ReadonlySet<string>;
   /** True for an object that the cluster is known not to have. */
@@ -36,7 +38,9 @@ export type Moment = "before" | "after";
 export function lookupIn(scenario: Scenario, moment: Moment): Lookup {
   return (ref) => {
     const id = idOf(ref);
-    const object = scenario[moment].get(id) ?? scenario.hooks.find((hook) => hook.id === id);
+    const hook = scenario.hooks.find((it) => it.id === id);
+    const isRewritten = moment === "after" && hook !== undefined && hookRunIn(scenario.deployed, hook) !== undefined;
+    const object = isRewritten ? hook : (scenario[moment].get(id) ?? hook);
     if (object) return object;
     if (scenario.uncertain.has(id)) return "unknown";
     const isKnown = scenario.before.has(id) || scenario.rendered.has(id) || scenario.isAbsent(id);
@@ -44,7 +48,7 @@ export function lookupIn(scenario: Scenario, moment: Moment): Lookup {
   };
 }
 
-function remembered<Result>(compute: (scenario: Scenario) => Result): (scenario: Scenario) => Result {
+export function remembered<Result>(compute: (scenario: Scenario) => Result): (scenario: Scenario) => Result {
   const results = new WeakMap<Scenario, Result>();
   return (scenario) => {
     const result = results.get(scenario) ?? compute(scenario);
@@ -56,9 +60,7 @@ function remembered<Result>(compute: (scenario: Scenario) => Result): (scenario:
 /** The release's own objects after the upgrade, with the hooks that an upgrade runs. */
 export const ownObjects = remembered((scenario): KubeObject[] => [
   ...[...scenario.rendered.keys()].flatMap((id) => scenario.after.get(id) ?? []),
-  ...scenario.hooks.filter(
-    (hook) => hookEvents(hook).length === 0 || hookEvents(hook).some((event) => /upgrade/.test(event)),
-  ),
+  ...scenario.hooks.filter((hook) => hookRunIn(scenario.deployed, hook)),
 ]);
 
 /** The release's objects that exist on both sides of the upgrade and may differ. */
@@ -89,16 +91,6 @@ export function environmentAt(scenario: Scenario, moment: Moment, id: string, na
   const workload = scenario[moment].get(id);
   const container = podOf(workload)?.containers.find((candidate) => candidate.name === name);
   return workload && container && environmentOf(container, workload.namespace, lookupIn(scenario, moment));
-}
-
-const referencesByTarget = remembered((scenario) => {
-  const all = new Set([...scenario.after.values(), ...ownObjects(scenario)]);
-  return groupBy([...all].flatMap(referencesOf), (reference) => reference.targetId);
-});
-
-/** What still names an object after the upgrade. */
-export function referencesTo(scenario: Scenario, id: string): Reference[] {
-  return referencesByTarget(scenario).get(id) ?? [];
 }
 
 /**

@@ -5,8 +5,8 @@ import type { KubeObject } from "../../kube/object.ts";
 import { dataOf, holdsKeys } from "../../kube/references.ts";
 import { deployerOf } from "../../model/deployers/registry.ts";
 import { code, listed, sentences } from "../../text/phrases.ts";
+import { referencesTo } from "../model/graph.ts";
 import type { Scenario } from "../model/scenario.ts";
-import { referencesTo } from "../model/scenario.ts";
 import { named } from "../model/wording.ts";
 import type { Observation, Results } from "../rule.ts";
 

@@ -5,10 +5,11 @@ import type { KubeObject } from "../../kube/object.ts";
 import { otherWriter } from "../../kube/ownership.ts";
 import { containerOf, podOf } from "../../kube/workload.ts";
 import { code, listed, sentences } from "../../text/phrases.ts";
+import { referencesTo } from "../model/graph.ts";
 import type { Part } from "../model/parts.ts";
 import { hasPart, partsOnlyIn } from "../model/parts.ts";
 import type { Scenario } from "../model/scenario.ts";
-import { containersAfter, environmentAt, referencesTo, updatedObjects } from "../model/scenario.ts";
+import { containersAfter, environmentAt, updatedObjects } from "../model/scenario.ts";
 import { named, whereIn } from "../model/wording.ts";
 import type { Observation, Results } from "../rule.ts";
 

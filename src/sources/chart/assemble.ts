@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import satisfies from "semver/functions/satisfies.js";
 import type { Limits } from "../../config/operator.ts";
 import { groupBy } from "../../kube/json.ts";
+import type { DependencyStep } from "../../model/options.ts";
 import type { RemoteChart } from "../../model/release.ts";
 import { code } from "../../text/phrases.ts";
 import { ChartError } from "../errors.ts";
@@ -12,6 +13,8 @@ import { encryptionOf, placeholderKind } from "../text.ts";
 import { expandArchive, type Files } from "./archive.ts";
 import { Budget } from "./budget.ts";
 import { readFolder } from "./folder.ts";
+import { readHelmignore } from "./helmignore.ts";
+import { isLockStale } from "./lock.ts";
 import { type ChartMetadata, type Dependency, readMetadata } from "./metadata.ts";
 
 export type FetchChart = (chart: RemoteChart) => Promise<Buffer>;
@@ -32,6 +35,8 @@ export interface Chart {
   digest: string;
   homes: Home[];
   staleDependencies: { name: string; vendored: string; wanted: string; file: string }[];
+  /** The path of a Chart.lock that is out of step, where the deploy may build by it. */
+  staleLock?: string;
 }
 
 interface Unit {
@@ -39,6 +44,9 @@ interface Unit {
   metadata: ChartMetadata;
   folder?: string;
 }
+
+/** Matches a path of `Chart.files`. */
+export const IN_CRDS_FOLDER = /^(charts\/sub\d+\/)*crds\//;
 
 const DEEPEST_SUBCHART = 12;
 
@@ -56,11 +64,25 @@ export function localDependencyPath({ repository }: Dependency, folder: string):
   return path === undefined || path.startsWith("/") ? path : cleanPath(folder, path);
 }
 
+/** Helm puts a dependency into `charts/` as an archive, and then loads the folder through its `.helmignore`. */
+async function refuseIfIgnored(
+  tree: Tree,
+  folder: string,
+  { name, version }: { name: string; version: string },
+  step: DependencyStep,
+): Promise<void> {
+  if (step === "in-memory" || !(await readHelmignore(tree, folder)).hides(`charts/${name}-${version}.tgz`)) return;
+  throw new ChartError(`it hides the archive of the dependency ${code(name)}, so Helm finds that missing`, {
+    file: { path: cleanPath(folder, ".helmignore") },
+  });
+}
+
 export async function assembleChart(
   tree: Tree,
   root: string | RemoteChart,
   fetchChart: FetchChart,
   limits: Limits,
+  step: DependencyStep = "unknown",
 ): Promise<Chart> {
   const budget = new Budget(limits);
   const chart: Omit<Chart, "metadata" | "digest"> = { files: new Map(), homes: [], staleDependencies: [] };
@@ -109,6 +131,10 @@ export async function assembleChart(
       throw new ChartError(`the dependency ${code(name)} names no repository, and is not in \`charts/\``, {
         file: { path: file },
       });
+    if (parent === top) {
+      await refuseIfIgnored(tree, parent.folder, { name, version }, step);
+      lacksDependencies = true;
+    }
     const unit = await load(localDependencyPath(dependency, parent.folder) ?? { repository, name, version });
     if (!inRange(unit.metadata.version, dependency.version)) {
       const cause = `the dependency ${code(name)} is at ${code(unit.metadata.version)}, outside ${code(dependency.version ?? "*")}`;
@@ -140,7 +166,12 @@ export async function assembleChart(
   }
 
   const top = await load(root);
+  let lacksDependencies = false;
   await place(top, "", [top.metadata.name]);
+  const mayBuild = step === "builds" || (lacksDependencies && (step === "builds-if-missing" || step === "unknown"));
+  if (mayBuild && top.folder !== undefined && isLockStale(top.files, limits)) {
+    chart.staleLock = cleanPath(top.folder, "Chart.lock");
+  }
   const hash = createHash("sha256");
   for (const [path, content] of chart.files) hash.update(`${path}\0${content.length}\0`).update(content);
   chart.homes.sort((a, b) => b.logical.length - a.logical.length);

@@ -1,34 +1,9 @@
-import { matchesName } from "../../config/glob.ts";
 import { code } from "../../text/phrases.ts";
 import { ChartError } from "../errors.ts";
 import type { Entry, Tree } from "../git/tree.ts";
 import { type Files, isSafePath } from "./archive.ts";
 import type { Budget } from "./budget.ts";
-
-/**
- * The plain patterns of a .helmignore, which is enough to keep large and irrelevant files out of the budget. A file
- * with a negation is left to Helm.
- */
-function ignoredBy(helmignore: string): (path: string) => boolean {
-  const rules = helmignore
-    .split("\n")
-    .map((line) => line.trim())
-    .filter((line) => line && !line.startsWith("#"))
-    .map((line) => ({
-      folderOnly: line.endsWith("/"),
-      anchored: /\/./.test(line),
-      names: line.split("/").filter(Boolean),
-    }));
-  return (path) => {
-    const names = path.split("/");
-    return rules.some((rule) => {
-      const last = names.length - rule.names.length - (rule.folderOnly ? 1 : 0);
-      const matchesAt = (start: number): boolean =>
-        rule.names.every((pattern, index) => matchesName(pattern, names[start + index] ?? ""));
-      return names.some((_, start) => start <= (rule.anchored ? Math.min(0, last) : last) && matchesAt(start));
-    });
-  };
-}
+import { readHelmignore } from "./helmignore.ts";
 
 /** A chart folder's files. Links are resolved inside the repository, and any other link is refused. */
 export async function readFolder(tree: Tree, path: string, budget: Budget): Promise<Files> {
@@ -36,16 +11,13 @@ export async function readFolder(tree: Tree, path: string, budget: Budget): Prom
   if (typeof root !== "object" || root.type !== "folder") {
     throw new ChartError(tree.file(path) ? `${code(path)} is a file, not a chart's folder` : tree.whyMissing(path));
   }
-  const ignoreFile = tree.file(`./${path}/.helmignore`);
-  const helmignore = ignoreFile ? (await tree.bytes(ignoreFile.path)).toString() : "";
-  const isPlain = !/^\s*!|^[^#\n]*[?[]/m.test(helmignore);
-  const isIgnored = ignoredBy(isPlain ? helmignore : "");
+  const { isPlain, hides } = await readHelmignore(tree, path);
   const wanted = new Map<string, string>();
   const visit = (folder: Entry, prefix: string, ancestors: Entry[]): void => {
     for (const entry of tree.below(folder)) {
       const name = prefix + entry.path.slice((folder.path && folder.path.length + 1) || 0);
       // Applied already; and it must not reach into the dependencies that are added beside it.
-      if (entry.type === "folder" || isIgnored(name) || (isPlain && name === ".helmignore")) continue;
+      if (entry.type === "folder" || hides(name) || (isPlain && name === ".helmignore")) continue;
       const target = tree.find(entry.path);
       if (typeof target !== "object" || target.type === "submodule") throw new ChartError(tree.whyMissing(entry.path));
       if (ancestors.includes(target) || !isSafePath(name))

@@ -43,6 +43,9 @@ export class Cluster {
   readonly #silent: Map<string, unknown>;
   readonly #lists = new Map<string, Promise<KubeObject[]>>();
 
+  readonly #shared = new Map<string, Promise<KubeObject | undefined>>();
+  #allServices: Promise<KubeObject[]> | undefined;
+
   private constructor(
     client: ApiClient,
     access: ClusterAccess,
@@ -96,10 +99,23 @@ export class Cluster {
     );
   }
 
-  #path({ apiVersion, plural, namespaced }: Resource, namespace: string, what: string): string {
-    const isGranted = namespaced
-      ? /^[a-z\d-]+$/.test(namespace) && matchesAny(this.access.namespaces, namespace)
-      : this.access.clusterScoped;
+  grants(namespace: string): boolean {
+    return /^[a-z\d-]+$/.test(namespace) && matchesAny(this.access.namespaces, namespace);
+  }
+
+  /** For what a review can do without. */
+  async ifAllowed<Result>(kind: string, read: () => Promise<Result>): Promise<Result | "unknown"> {
+    if (matchesAny(this.access.excludeKinds, kind)) return "unknown";
+    return read().catch((error: unknown) => {
+      if (error instanceof Forbidden) return "unknown";
+      throw error;
+    });
+  }
+
+  #path({ apiVersion, plural, namespaced, kind }: Resource, namespace: string, what: string, name = ""): string {
+    // As in RBAC, a namespace's own object goes with the namespace.
+    const isOwnNamespace = kind === "Namespace" && this.grants(name);
+    const isGranted = namespaced ? this.grants(namespace) : this.access.clusterScoped || isOwnNamespace;
     if (!isGranted) {
       const scope = namespaced ? `the namespace ${code(namespace)}` : "cluster-scoped objects";
       throw new Forbidden(`reading ${what} is forbidden: the operator has not granted this repository ${scope}`);
@@ -112,7 +128,10 @@ export class Cluster {
     const resource = this.resourceOf(ref);
     if (!resource || /^\.{0,2}$|[/%]/.test(ref.name)) return undefined;
     const what = code(titleOf(ref));
-    return this.#client.get(`${this.#path(resource, ref.namespace, what)}/${encodeURIComponent(ref.name)}`, what);
+    return this.#client.get(
+      `${this.#path(resource, ref.namespace, what, ref.name)}/${encodeURIComponent(ref.name)}`,
+      what,
+    );
   }
 
   async get(ref: ObjectRef): Promise<KubeObject | undefined> {
@@ -121,6 +140,13 @@ export class Cluster {
     return raw === undefined
       ? undefined
       : { ...toObject(raw, ref.namespace, "deployed"), id: idOf(ref), namespace: ref.namespace };
+  }
+
+  /** For what many releases refer to: they share the answer. */
+  shared(ref: ObjectRef): Promise<KubeObject | undefined> {
+    const object = this.#shared.get(idOf(ref)) ?? this.get(ref);
+    this.#shared.set(idOf(ref), object);
+    return object;
   }
 
   async listRaw(apiVersion: string, kind: string, namespace: string, labelSelector?: string): Promise<JsonMap[]> {
@@ -145,6 +171,16 @@ export class Cluster {
       );
     this.#lists.set(key, objects);
     return objects;
+  }
+
+  /** The Services of every namespace. It needs a grant of them all. */
+  async allServices(): Promise<KubeObject[]> {
+    if (!this.access.namespaces.includes("*")) throw new Forbidden("not every namespace is granted");
+    this.#allServices ??= this.#client.get("/api/v1/services", "all Services").then((answer) => {
+      const items = expect(listSchema, answer).items ?? [];
+      return items.map((item) => toObject({ ...item, apiVersion: "v1", kind: "Service" }, "", "deployed"));
+    });
+    return this.#allServices;
   }
 
   close(): void {

@@ -10,6 +10,7 @@ import { Forbidden } from "./client.ts";
 import type { Cluster } from "./cluster.ts";
 
 export interface LiveReading extends Live {
+  absent: ReadonlySet<string>;
   notChecked: { what: string; reason: string }[];
 }
 

@@ -1,0 +1,50 @@
+import { at, scalarOf } from "../../kube/json.ts";
+import type { KubeObject } from "../../kube/object.ts";
+import { hookEvents } from "../../kube/object.ts";
+
+export type Occasion = "install" | "upgrade";
+
+/** What a deploy does with one hook. */
+export interface HookRun {
+  /** Relative to the release's ordinary objects. */
+  phase: "before" | "with" | "after";
+  weight: number;
+  /** The last run's object is deleted first. */
+  replacesLeftover: boolean;
+  /** It is deleted once its phase has succeeded. */
+  cleansUp: boolean;
+}
+
+function settingOf({ body }: KubeObject, annotation: string): string {
+  return String(scalarOf(at(body, "metadata", "annotations", annotation)) ?? "");
+}
+
+const weightIn = (text: string): number => (/^[+-]?\d+$/.test(text) ? Number(text) : 0);
+
+export function helmHookRun(hook: KubeObject, occasion: Occasion): HookRun | undefined {
+  const events = hookEvents(hook);
+  const isBefore = events.includes(`pre-${occasion}`);
+  if (!isBefore && !events.includes(`post-${occasion}`)) return undefined;
+  const policy = settingOf(hook, "helm.sh/hook-delete-policy");
+  return {
+    phase: isBefore ? "before" : "after",
+    weight: weightIn(settingOf(hook, "helm.sh/hook-weight")),
+    replacesLeftover: policy === "" || policy.includes("before-hook-creation"),
+    cleansUp: policy.includes("hook-succeeded"),
+  };
+}
+
+/** Argo CD cannot tell an install from an upgrade, so it runs the hooks of both on every sync. */
+export function argoHookRun(hook: KubeObject): HookRun | undefined {
+  const events = settingOf(hook, "argocd.argoproj.io/hook") || hookEvents(hook).join();
+  const phases = [
+    ["before", /PreSync|pre-(install|upgrade)/],
+    ["with", /\bSync\b/],
+    ["after", /PostSync|post-(install|upgrade)/],
+  ] as const;
+  const phase = phases.find(([, pattern]) => pattern.test(events))?.[0];
+  if (!phase) return undefined;
+  const wave = settingOf(hook, "argocd.argoproj.io/sync-wave") || settingOf(hook, "helm.sh/hook-weight");
+  // It applies over a leftover, and cleans up only when the whole sync is done.
+  return { phase, weight: weightIn(wave), replacesLeftover: true, cleansUp: false };
+}

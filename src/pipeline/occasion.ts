@@ -1,0 +1,32 @@
+import { surelyDiffer } from "../kube/difference.ts";
+import type { Objects } from "../kube/object.ts";
+import { indexById } from "../kube/object.ts";
+import type { RenderContext } from "../render/plan.ts";
+import type { Rendering } from "../render/render.ts";
+import { renderRelease } from "../render/render.ts";
+import { ChartError, orChartError } from "../sources/errors.ts";
+import type { Tree } from "../sources/git/tree.ts";
+import { asStored } from "./as-deployed/objects.ts";
+import type { Run } from "./run.ts";
+import type { State } from "./state.ts";
+
+function distanceFrom(stored: Objects, rendering: Rendering): number {
+  const { objects } = asStored(rendering);
+  const unlike = objects.filter(({ id, body }) => surelyDiffer(stored.get(id)?.body, body));
+  const rendered = indexById(objects);
+  return unlike.length + [...stored.keys()].filter((id) => !rendered.has(id)).length;
+}
+
+/** A stored manifest does not say whether an install or an upgrade left it. The render that is nearer to it does. */
+export async function onDeployedOccasion(
+  run: Run,
+  tree: Tree,
+  asUpgrade: Rendering,
+  { state: { stored }, context }: { state: State; context: RenderContext },
+): Promise<Rendering> {
+  if (!stored || stored.revision !== undefined || !asUpgrade.traits.usesOccasion) return asUpgrade;
+  const asInstall = await orChartError(renderRelease(run, tree, asUpgrade.release, { ...context, isInstall: true }));
+  if (asInstall instanceof ChartError) return asUpgrade;
+  const objects = indexById(stored.objects);
+  return distanceFrom(objects, asInstall) < distanceFrom(objects, asUpgrade) ? asInstall : asUpgrade;
+}

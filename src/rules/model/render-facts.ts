@@ -1,0 +1,32 @@
+import type { KubeObject } from "../../kube/object.ts";
+import type { Path } from "../../kube/path.ts";
+import type { FileLine } from "../../model/file-line.ts";
+import type { LateDefinition } from "../../upgrade/definitions.ts";
+import type { Refusal } from "../../upgrade/refusal.ts";
+
+/** A Secret's keys that get a new value on every render. */
+export interface Regenerated {
+  id: string;
+  keys: string[];
+}
+
+/** A number of the values that a render holds as other text. */
+export interface Mangled {
+  object: KubeObject;
+  path: Path;
+  /** Its path in the values, where that was found. */
+  key?: string;
+  file?: FileLine;
+  how: "exponent" | "format" | "trailing-zero" | "octal";
+}
+
+/** What rendering showed, and the objects alone do not. */
+export interface RenderFacts {
+  regenerated: Regenerated[];
+  mangled: Mangled[];
+  /** Of the chart or the release as a whole. */
+  refusals: Refusal[];
+  unapplied: LateDefinition[];
+}
+
+export const NO_RENDER_FACTS: RenderFacts = { regenerated: [], mangled: [], refusals: [], unapplied: [] };
