@@ -1,5 +1,7 @@
 - apiGroups: [""]
   resources: [secrets, configmaps, services, serviceaccounts, persistentvolumeclaims]
+- apiGroups: [""]
+  resources: [namespaces, resourcequotas, limitranges, pods]
 - apiGroups: [apps]
   resources: [deployments, statefulsets, daemonsets]
 - apiGroups: [batch]

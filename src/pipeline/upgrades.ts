@@ -83,6 +83,7 @@ export class Upgrades {
       deployer: release.policy.deployer,
       options: release.source.options,
       apply: applyMethodOf(release, state),
+      helm: release.source.target.helm ?? (latest?.applyMethod && 4),
       stored,
       storedHooks: state.source === "file" && hooks.length === 0 ? baseHooks : hooks,
       checkSchema,

@@ -53,7 +53,7 @@ export const DEFAULTS: Record<string, SetDefaults> = {
     spec.updateStrategy = rollingStrategy(mapAt(spec, "updateStrategy"), { maxSurge: 0, maxUnavailable: 1 });
   },
   StatefulSetSpec(spec) {
-    fill({ replicas: 1, revisionHistoryLimit: 10, podManagementPolicy: "OrderedReady" })(spec);
+    fill({ replicas: 1, revisionHistoryLimit: 10, podManagementPolicy: "OrderedReady", serviceName: "" })(spec);
     const strategy = mapAt(spec, "updateStrategy");
     if (!strategy.type || strategy.rollingUpdate) spec.updateStrategy = rollingStrategy(strategy, { partition: 0 });
     const retention = "persistentVolumeClaimRetentionPolicy";

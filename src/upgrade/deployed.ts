@@ -12,6 +12,8 @@ export interface Deployed extends ClusterApis {
   deployer: DeployerName;
   options?: DeployOptions;
   apply: ApplyMethod;
+  /** Where it is known. A client-side upgrade is otherwise taken to be Helm 3's. */
+  helm?: 3 | 4;
   stored: Objects;
   storedHooks?: readonly KubeObject[];
   /** Without it, the stored objects stand in, as the server would have defaulted them. */

@@ -132,8 +132,8 @@ export class Predictor {
   #repeatRefusals(object: KubeObject): Refusal[] {
     const { refusesRepeats } = this.#deployer.merge;
     const isNew = !this.#before.has(object.id) && !this.#deployed.stored.has(object.id);
-    const isRefused =
-      refusesRepeats === "when-new" ? isNew && this.#methodFor(object) === "client" : refusesRepeats === "always";
+    const isByHelm3 = this.#methodFor(object) === "client" && this.#deployed.helm !== 4;
+    const isRefused = refusesRepeats === "when-new" ? isNew && isByHelm3 : refusesRepeats === "always";
     return isRefused ? [{ reason: "rendered-twice", object, path: [], detail: "is rendered twice" }] : [];
   }
 

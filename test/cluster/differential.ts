@@ -57,6 +57,7 @@ export async function runCase(seed, { isPlain = false } = {}) {
       release,
       deployer: "helm",
       apply: mode.apply,
+      helm: mode.upgrade,
       stored: indexById(read(stored, "deployed", namespace).filter((it) => !HELM.isHook(it))),
       checkSchema: schemaRefusals,
       live: indexById([...live, ...read([WIDGETS])]),

@@ -14,6 +14,7 @@ import {
   job,
   object,
   secret,
+  service,
 } from "../support/objects.ts";
 import { freshGitHub } from "../support/recovery.ts";
 import { cli, cliJson, ROOT, temporaryFile } from "../support/repository.ts";
@@ -31,11 +32,13 @@ const DOCUMENTED_ROLE = parse(
   /```yaml\n(apiVersion: rbac[\s\S]*?)```/.exec(readFileSync(`${ROOT}/docs/operating.md`, "utf8"))[1],
 );
 
-async function grant({ namespace, kubectl: inNamespace }, without = "") {
-  const rules = DOCUMENTED_ROLE.rules.map((rule) => ({
-    ...rule,
-    resources: rule.resources.filter((name) => name !== without),
-  }));
+async function grant({ namespace, kubectl: inNamespace }, ...without) {
+  const rules = DOCUMENTED_ROLE.rules
+    .map((rule) => ({
+      ...rule,
+      resources: rule.resources.filter((name) => !without.includes(name)),
+    }))
+    .filter(({ resources }) => resources.length > 0);
   await api("POST", `/apis/rbac.authorization.k8s.io/v1/namespaces/${namespace}/roles`, {
     ...DOCUMENTED_ROLE,
     metadata: { name: "reader" },
@@ -70,6 +73,33 @@ test.each([
     );
   },
 );
+
+test("the first release's Role leaves the surroundings unknown, and the check green", async () => {
+  const release = await install(OBJECTS, { cluster: "reader" });
+  await grant(release, "namespaces", "resourcequotas", "limitranges", "pods");
+  const report = await release.check(chart([...OBJECTS, service({ selector: { tier: "other" } }, "other")]));
+  expect(report).toMatchObject({ conclusion: "success", findings: [] });
+  expect(report.notChecked.map(({ what }) => what)).toEqual([
+    `the Pod Security level, quotas and limit ranges of \`${release.namespace}\``,
+    "whether `Service/other` selects any pods",
+  ]);
+});
+
+test("the documented Role shows the namespace's level, its pods and its accounts", async () => {
+  const release = await install(OBJECTS, { cluster: "reader" });
+  await grant(release);
+  await release.kubectl("run", "stray", "--image=stray", "--labels=tier=stray");
+  await release.kubectl("label", "namespace", release.namespace, "pod-security.kubernetes.io/enforce=baseline");
+  const services = ["stray", "other"].map((tier) => service({ selector: { tier } }, tier));
+  const worker = deployment({}, { name: "worker", pod: { hostPID: true, serviceAccountName: "worker" } });
+  const report = await release.check(chart([...OBJECTS, worker, ...services]));
+  expect(summary(report)).toEqual([
+    "introduced rollout-stalls worker",
+    "introduced broken-route other",
+    "introduced missing-reference worker",
+  ]);
+  expect(new Set(report.findings.map(({ severity }) => severity))).toEqual(new Set(["error"]));
+});
 
 describe("what cannot be read is never absent", () => {
   test("a forbidden kind of the release's own fails the check, unless the operator excludes it", async () => {

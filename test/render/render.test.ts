@@ -63,11 +63,12 @@ describe("where helm template misleads", () => {
     ["random", "{{ randAlphaNum 16 | b64enc }}"],
     ["the clock", '{{ now | date "2006-01-02" | b64enc }}'],
     ["looked up", `{{ with ${LOOKUP} }}{{ .data.PASSWORD }}{{ else }}{{ b64enc "first" }}{{ end }}`],
-  ])("a value that is %s is unknown, not changed", async (_, value) => {
+  ])("a value that is %s is unknown, not changed", async (kind, value) => {
     const { findings, diff } = await check(chart([secretFrom(value), READER]), TOUCH, WEB, {
       stored: manifest(secretFrom("b2xk"), READER),
     });
-    expect([findings, diff]).toEqual([[], []]);
+    const rotation = kind === "random" ? [{ rule: "secret-rotates", origin: "existing" }] : [];
+    expect([findings, diff]).toMatchObject([rotation, []]);
   });
 
   test.each(["{{ .Release.Revision }}", "{{ $.Release.Revision }}", "{{ randAlphaNum 5 | lower }}"])(

@@ -1,12 +1,18 @@
 // Runs the rules on objects, without Helm or git.
 import { RULE_NAMES, repositoryConfigSchema } from "../../src/config/repository.ts";
+import { ARGO_CD } from "../../src/model/deployers/argocd.ts";
 import { PLAIN_UPGRADE } from "../../src/model/options.ts";
 import { newRelease } from "../../src/model/release.ts";
 import { judgeChange } from "../../src/pipeline/findings.ts";
 import { Upgrades } from "../../src/pipeline/upgrades.ts";
+import { schemaRefusals } from "../../src/upgrade/custom-schema.ts";
 import { read } from "./objects.ts";
 
-const settled = (objects) => ({ objects: read(objects, "repository"), hooks: [], uncertain: new Set() });
+function apart(all) {
+  return { objects: all.filter((it) => !ARGO_CD.isHook(it)), hooks: all.filter(ARGO_CD.isHook) };
+}
+
+const settled = (objects) => ({ ...apart(read(objects, "repository")), uncertain: new Set() });
 
 export function judge({
   base,
@@ -20,7 +26,7 @@ export function judge({
 }) {
   const state = {
     source: "file",
-    stored: { objects: read(stored), hooks: [] },
+    stored: apart(read(stored)),
     live: live && { objects: read(live), absent: "all" },
     caveats: [],
   };
@@ -38,7 +44,8 @@ export function judge({
     policy: { deployer, apply },
   });
   const [old, next] = [settled(base), settled(head)];
-  const upgrades = new Upgrades({ release: subject, state, renders: [...old.objects, ...next.objects] });
+  const renders = [...old.objects, ...next.objects];
+  const upgrades = new Upgrades({ release: subject, state, renders, checkSchema: schemaRefusals });
   const { judged, unchecked } = judgeChange({
     release: subject,
     head: upgrades.to(next, policy, upgrades.to(old, policy)),
@@ -49,6 +56,10 @@ export function judge({
   };
   return {
     unchecked,
+    /** Every introduced warning and error, such as `error env-shadow`. */
+    loud: judged
+      .filter(({ finding }) => finding.origin === "introduced" && finding.severity !== "notice")
+      .map(({ finding }) => `${finding.severity} ${finding.rule}`),
     /** Such as `introduced error MODE`, for one rule. */
     of: (rule) =>
       findingsOf(rule).map(({ origin, severity, key, object }) =>

@@ -86,3 +86,33 @@ export const flattenAll = (objects) =>
     {},
     ...[...objects].map(({ kind, name, body }) => flatten({ ...body, apiVersion: null }, `${kind}/${name}`)),
   );
+
+export const service = (spec = {}, name = "web", metadata = {}) =>
+  object("v1", "Service", name, {
+    metadata,
+    spec: { selector: { app: "web" }, ports: [{ port: 80, targetPort: 8080 }], ...spec },
+  });
+
+/** The object as a hook. `more` holds other annotations, less their `helm.sh/hook-`. */
+export function hook(body, events = "pre-upgrade", more = {}) {
+  const settings = Object.entries(more).map(([name, value]) => [`helm.sh/hook-${name}`, value]);
+  const annotations = { "helm.sh/hook": events, ...Object.fromEntries(settings) };
+  return { ...body, metadata: { ...body.metadata, annotations } };
+}
+
+export const definition = (spec, versions = ["v1"], rest = {}) =>
+  object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "queues.example.com", {
+    spec: {
+      group: "example.com",
+      scope: "Namespaced",
+      names: { kind: "Queue", plural: "queues" },
+      versions: versions.map((name, index) => ({
+        name,
+        served: true,
+        storage: index === 0,
+        schema: { openAPIV3Schema: { type: "object", properties: { spec: { type: "object", ...spec } } } },
+      })),
+    },
+    ...rest,
+  });
+export const queue = (spec = {}) => object("example.com/v1", "Queue", "orders", { spec });

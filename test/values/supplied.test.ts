@@ -43,6 +43,7 @@ describe("a supplied value", () => {
   test("that head no longer reads is an error, unless it is renamed in the deploy too", async () => {
     const renamed = chart(web("web:{{ .Values.image.version }}"));
     expect((await reviewOf(BASE, renamed)).findings).toMatchObject([
+      { rule: "rollout-stalls", message: expect.stringContaining("`web:` has no valid tag") },
       { rule: "dead-value", severity: "error", key: "image.tag", remedy: expect.stringContaining("`image.version`") },
     ]);
     const both = { ...renamed, ...config({ supplied: ["image.version", "storageClass"] }) };

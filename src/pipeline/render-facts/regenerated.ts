@@ -12,13 +12,20 @@ import { PROBE_KEY } from "../../render/template-source.ts";
 import type { Regenerated } from "../../rules/model/render-facts.ts";
 import { ChartError } from "../../sources/errors.ts";
 
+/** A password's hash gets a new salt and still matches, and a time is no credential. */
+const HARMLESS = /\$2[aby]\$\d\d\$|^\d{4}-\d\d-\d\d/;
+
 function keysThatDiffer(secrets: KubeObject[], others: KubeObject[]): Regenerated[] {
   const twins = indexById(others);
   return secrets.flatMap((secret) => {
     const twin = twins.get(secret.id);
     const other = twin ? dataOf(twin) : dataOf(secret);
     const keys = Object.entries(dataOf(secret)).flatMap(([key, value]) =>
-      other[key] !== undefined && compare(value, other[key]) === "different" ? key : [],
+      other[key] !== undefined &&
+      compare(value, other[key]) === "different" &&
+      !leafHolds(value, (text) => HARMLESS.test(text))
+        ? key
+        : [],
     );
     return keys.length > 0 ? { id: secret.id, keys } : [];
   });

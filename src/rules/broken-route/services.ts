@@ -89,12 +89,9 @@ function* deafPorts(scenario: Scenario, service: KubeObject, workloads: KubeObje
     const isNamed = typeof target === "string";
     const same = oldPorts.find((it) => it.targetPort === target && protocolOf(it) === protocolOf(port));
     const wasDeaf = same ? deafTo(same, oldWorkloads).map(({ id }) => id) : [];
-    // Clients of a headless Service dial the pods themselves; and a number that was in use has proved itself.
+    // A number that was in use has proved itself.
     const isExcused = ({ id, kind }: KubeObject): boolean =>
-      !isNamed &&
-      (at(service.body, "spec", "clusterIP") === "None" ||
-        wasDeaf.includes(id) ||
-        (kind === "Job" && wasDeaf.length > 0));
+      !isNamed && (wasDeaf.includes(id) || (kind === "Job" && wasDeaf.length > 0));
     const deaf = deafTo(port, workloads).filter((workload) => !isExcused(workload));
     if (deaf.length === 0) continue;
     const isOnlyPort = servicePortsOf(service).length === 1;
@@ -147,6 +144,8 @@ export function* brokenServices(scenario: Scenario): Results {
     const result = pods.length === 0 && selectsNothing(scenario, service);
     if (result) yield result;
     // Of a pod from the cluster only the labels are known.
-    if (pods.every(podOf)) yield* deafPorts(scenario, service, pods);
+    const hasKnownPorts = pods.every(podOf);
+    // Clients of a headless Service dial the pods themselves.
+    if (hasKnownPorts && at(service.body, "spec", "clusterIP") !== "None") yield* deafPorts(scenario, service, pods);
   }
 }
