@@ -166,6 +166,11 @@ export const repositoryConfigSchema = z.strictObject({
   releases: z.array(releaseSchema).optional().describe("Without it, releases are discovered"),
   unrelated: texts.default([]).describe("Files and folders that are never an input of a deploy"),
   rules: z.partialRecord(z.enum(RULE_NAMES), z.enum(["error", "warning", "notice", "off"])).default({}),
+  diff: z
+    .strictObject({
+      inlineEnv: z.enum(["hide", "show"]).default("hide").describe("Whether the diff shows committed env values"),
+    })
+    .prefault({}),
   ignore: z.array(ignoreSchema).default([]),
   intent: z.array(intentSchema).default([]),
   classes: z

@@ -1,5 +1,7 @@
 import pMap from "p-map";
+import type { Mask } from "../kube/mask.ts";
 import { maskFor } from "../kube/mask.ts";
+import type { KubeObject } from "../kube/object.ts";
 import type { Release } from "../model/release.ts";
 import { releaseTitle } from "../model/release.ts";
 import type { PredictedRelease, PreparedRelease } from "../pipeline/prepare.ts";
@@ -31,13 +33,16 @@ export interface Explanation {
 function explanationsOf(run: Run, predicted: PredictedRelease, name: string): Omit<Explanation, "release">[] {
   const { scenario, head, manifests } = predicted;
   const layers = Layers.read(head.request, run.engine.limits);
-  const objects = [...withHooks(manifests.head), ...scenario.after.values()];
-  const mask = run.audience === "terminal" ? maskFor("terminal", objects) : undefined;
+  const maskOf = (objects: KubeObject[]): Mask | undefined =>
+    run.audience === "terminal" ? maskFor("terminal", objects) : undefined;
+  // Hiding the user's own text because it is a stored Secret's value would confirm a guess.
+  const mask = maskOf(withHooks(manifests.head));
+  const deployedMask = maskOf([...withHooks(manifests.head), ...predicted.deployedSecrets]);
   const variables = containersAfter(scenario).map((running) => {
     const unread = running.environment.unreadSources.map(named);
     return {
       subject: `${code(name)} in ${whereIn(running)}`,
-      layers: envLayers(name, { predicted, layers, mask }, running),
+      layers: envLayers(name, { predicted, layers, mask, deployedMask }, running),
       notChecked: unread.length > 0 ? `The keys of ${listed(unread)} are not known.` : undefined,
     };
   });

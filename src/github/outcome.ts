@@ -4,9 +4,10 @@ import { isClean, layoutAudit } from "../report/audit-layout.ts";
 import type { Block } from "../report/blocks.ts";
 import { fittedMarkdown, markdownOf } from "../report/markdown.ts";
 import type { AuditReport, Conclusion, Report, ReviewReport } from "../report/report.ts";
-import { hasSomethingToSay, layoutReview, verdictOf } from "../report/review-layout.ts";
+import { hasSomethingToSay, layoutReview } from "../report/review-layout.ts";
 import { rowsOf } from "../report/rows.ts";
 import type { Room } from "../report/sections.ts";
+import { verdictOf } from "../report/verdict.ts";
 import { code, count, oneLine } from "../text/phrases.ts";
 import type { PullMemory } from "./memory.ts";
 

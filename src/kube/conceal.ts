@@ -27,6 +27,8 @@ const STRUCTURAL_ANNOTATIONS =
   /^(deprecated\.daemonset\.template\.generation|helm\.sh\/(hook|hook-delete-policy|resource-policy)|meta\.helm\.sh\/release-name(space)?|argocd\.argoproj\.io\/(hook|sync-options)|(\w+\.)?reloader\.stakater\.com\/\w+)$/;
 /** Annotations in which tools keep a copy of the whole object. */
 const OBJECT_COPY = /last-applied|original|applied$/;
+/** Text of several lines, or JSON on one. */
+export const isFileLike = (text: string): boolean => /\n\s*\S|^\s*[{[]\s*["{]/.test(text);
 const BASE64 = /^[A-Za-z\d+/]*={0,2}$/;
 
 function secretData(value: Scalar, encoded: boolean, secrecy: Secrecy): Hidden {
@@ -45,6 +47,13 @@ interface FieldContext {
   structural: boolean;
   /** Set where not even the diff may show what is below. */
   secrecy?: Secrecy;
+}
+
+function secrecyOfCommitted(value: Scalar, { name, secrecy }: FieldContext): Secrecy {
+  if (secrecy && secrecy !== "inline-env") return secrecy;
+  if (mayNameCredential(name)) return "private";
+  if (!mayBeCredential(String(value))) return secrecy ?? "repository";
+  return !secrecy && isFileLike(String(value)) ? "in-part" : "private";
 }
 
 export function conceal(body: JsonMap, shape: Shape, provenance: Provenance): JsonMap {
@@ -72,8 +81,9 @@ export function conceal(body: JsonMap, shape: Shape, provenance: Provenance): Js
     if (provenance === "deployed") return place;
     // Env entries, also in a custom resource; and any name-value pair or branch that is named like a credential.
     const named = key === "value" ? (textAt(node, "name") ?? "") : key;
-    if (/env(s|vars|ironment)?$/i.test(key) && !isLeaf(node[key])) place.secrecy ??= "private";
-    else if (!place.structural && mayNameCredential(named)) place.secrecy ??= "private";
+    const isOpen = place.secrecy === undefined || place.secrecy === "inline-env";
+    if (isOpen && !place.structural && mayNameCredential(named)) place.secrecy = "private";
+    else if (/env(s|vars|ironment)?$/i.test(key) && !isLeaf(node[key])) place.secrecy ??= "inline-env";
     return place;
   }
 
@@ -90,9 +100,10 @@ export function conceal(body: JsonMap, shape: Shape, provenance: Provenance): Js
     if (isMap(node)) return mapValues(node, (value, key) => walk(value, contextOf(key, node, place)));
     if (node === null || node === "" || node instanceof Hidden) return node;
     if (place.structural && !/^(struct|map|list)$/.test(place.shape.form)) return node;
-    const showable =
-      provenance === "repository" && !place.secrecy && !mayNameCredential(place.name) && !mayBeCredential(String(node));
-    return new Hidden(node, place.secrecy ?? (showable ? "repository" : "private"));
+    return new Hidden(
+      node,
+      provenance === "repository" ? secrecyOfCommitted(node, place) : (place.secrecy ?? "private"),
+    );
   }
 
   const hideSecret = (node: Json, encoded: boolean): Json => {

@@ -44,6 +44,11 @@ export function mayBeCredential(value: string): boolean {
   if (NAMED.test(value) || /(^|\s)(-[apu]|--user[ =]) ?\S{4}/.test(value)) return true;
   if (URL_WITH_PASSWORD.test(value) || /\b(bearer|basic) \S|[?&](key|sig|code)=|\$(2[aby]|apr1)\$/i.test(value))
     return true;
-  const longWords = value.match(/[\w+=]{20,}/g) ?? [];
-  return KNOWN_FORMATS.some((format) => format.test(value)) || longWords.some((word) => /\d/.test(word));
+  return looksGenerated(value);
+}
+
+/** A known format, or a long word with a digit in it. */
+export function looksGenerated(text: string): boolean {
+  const longWords = text.match(/[\w+=]{20,}/g) ?? [];
+  return KNOWN_FORMATS.some((format) => format.test(text)) || longWords.some((word) => /\d/.test(word));
 }

@@ -6,10 +6,12 @@ export type Sameness = "same" | "different" | "unknown";
 /**
  * Who may see a value.
  * - `repository`: committed text that the base-to-head diff may show.
+ * - `in-part`: a committed file that holds something like a credential. The diff may show its other lines.
+ * - `inline-env`: a committed env value, which the diff shows only where the configuration says so.
  * - `private`: only a person at their own terminal, with `--show-values`.
  * - `secret`: nobody. `stored-secret` is the same, and came from the release or the cluster.
  */
-export type Secrecy = "repository" | "private" | "secret" | "stored-secret";
+export type Secrecy = "repository" | "in-part" | "inline-env" | "private" | "secret" | "stored-secret";
 
 interface Traces {
   /** Values of one snapshot share a token exactly when they are equal. */
@@ -77,6 +79,11 @@ export class Hidden {
   /** Zero where the value is unknown. */
   get bytes(): number {
     return Buffer.byteLength(String(this.#value ?? ""));
+  }
+
+  /** The same value, as one that the cluster holds. */
+  asStoredSecret(): Hidden {
+    return new Hidden(this.#value, "stored-secret", this.#traces);
   }
 
   /** Equal for equal values. Unkeyed, so it must be keyed before it leaves the process. */

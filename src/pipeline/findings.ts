@@ -50,6 +50,7 @@ export function toFinding(
     message: withNamedStandIns(message),
     remedy,
     needsNoFix,
+    atDeploy: observation.atDeploy ?? (severity === "error" ? rule.errorsMean : undefined),
     file: observation.file ?? fileOf(observation, request),
     table,
   };

@@ -1,5 +1,6 @@
 import { matchesName } from "../config/glob.ts";
 import type { IgnoreEntry, RepositoryConfig } from "../config/repository.ts";
+import { CONFIG_FILES } from "../config/repository.ts";
 import type { Release } from "../model/release.ts";
 import type { Finding, NotChecked, Scope } from "../report/report.ts";
 import { RULES } from "../rules/registry.ts";
@@ -35,6 +36,7 @@ export function applyPolicy(
   findings: Finding[],
   config: RepositoryConfig,
   { skipped, idleRules }: Coverage,
+  file: string = CONFIG_FILES[0],
 ): { findings: Finding[]; notes: string[] } {
   const uses = new Map(config.ignore.map((entry) => [entry, 0]));
   const kept = findings.flatMap((finding) => {
@@ -48,11 +50,13 @@ export function applyPolicy(
     if (used > 0) return `Ignored ${count(used, "finding")} of ${name}: ${code(entry.reason)}.`;
     const mayBeUsed =
       idleRules.some((rule) => fits(entry.rule, rule)) || skipped.some((release) => inScope(entry, scopeOf(release)));
-    return mayBeUsed ? [] : `The \`ignore\` entry ${name} is unused: it matches no finding.`;
+    return mayBeUsed
+      ? []
+      : `The \`ignore\` entry ${name} is unused: it matches no finding. Remove it from ${code(file)}.`;
   });
   const rank = ({ severity, rule }: Finding): number =>
     SEVERITIES.indexOf(severity) * RULES.length + RULES.findIndex(({ name }) => name === rule);
-  return { findings: kept.sort((a, b) => rank(a) - rank(b)), notes };
+  return { findings: kept.sort((a, b) => rank(a) - rank(b)), notes: [...new Set(notes)] };
 }
 
 export function withoutRepeats(entries: NotChecked[]): NotChecked[] {

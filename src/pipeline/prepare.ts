@@ -36,6 +36,7 @@ import { gatherRenderFacts } from "./render-facts/gather.ts";
 import type { Run } from "./run.ts";
 import type { State } from "./state.ts";
 import { notConsulted, readState, recordNamespaceOf, renderContext, withLive, withoutSiblings } from "./state.ts";
+import { withoutStoredSecrets } from "./stored-secrets.ts";
 import type { Demands } from "./upgrades.ts";
 import { Upgrades } from "./upgrades.ts";
 
@@ -69,6 +70,8 @@ export interface PredictedRelease extends Groundwork {
   manifests: { base: Manifest; head: Manifest };
   /** The upgrade to head. Its `baseline` is the upgrade to base. */
   scenario: Scenario;
+  /** Only to hide their values where they turn up in other deployed text. */
+  deployedSecrets: KubeObject[];
 }
 
 export type PreparedRelease =
@@ -164,6 +167,21 @@ function manifestsOf(
   };
 }
 
+/** `trusted` is base in a review, where head is anyone's text, and else the one render there is. */
+function withGuardedSecrets(state: State, trusted: KubeObject[]): State {
+  const { source, stored, live } = state;
+  if (source === "ref" || !stored) return state;
+  const byId = indexById(trusted);
+  const guarded = (objects: KubeObject[]): KubeObject[] => withoutStoredSecrets(objects, byId);
+  // Live Secrets lose their values later on, once it is known who wrote each key.
+  const guardedLive = (object: KubeObject): KubeObject[] => (object.kind === "Secret" ? [object] : guarded([object]));
+  return {
+    ...state,
+    stored: { ...stored, objects: guarded(stored.objects), hooks: guarded(stored.hooks) },
+    live: live && { ...live, objects: live.objects.flatMap(guardedLive) },
+  };
+}
+
 async function predict(
   run: Run,
   request: PrepareRequest,
@@ -173,16 +191,17 @@ async function predict(
 ): Promise<PredictedRelease> {
   const { release, context, faults } = groundwork;
   const base = onBase instanceof ChartError ? undefined : onBase;
-  const standIn =
-    groundwork.state.stored ??
-    (base && request.base ? await baseAsDeployed(run, request.base.tree, base, context) : { objects: [], hooks: [] });
-  const { rendered: manifests, proposed, carried } = manifestsOf(head, base, standIn, groundwork.state);
-  const renders = [...(base ? proposed.base.objects : []), ...proposed.head.objects];
   const isReview = request.purpose === "review";
+  const trusted = (isReview ? base : head)?.objects ?? [];
+  const known = withGuardedSecrets(groundwork.state, trusted);
+  const standIn =
+    known.stored ??
+    (base && request.base ? await baseAsDeployed(run, request.base.tree, base, context) : { objects: [], hooks: [] });
+  const { rendered: manifests, proposed, carried } = manifestsOf(head, base, standIn, known);
+  const renders = [...(base ? proposed.base.objects : []), ...proposed.head.objects];
   const { objects, hooks } = proposed.head;
-  const state = await withLive(groundwork.state, renders, hooks, isReview ? objects : undefined).catch(
-    despite(faults, groundwork.state),
-  );
+  const read = await withLive(known, renders, hooks, isReview ? objects : undefined).catch(despite(faults, known));
+  const state = read === known ? known : withGuardedSecrets(read, trusted);
 
   const demands = await demandsOf(run, request, faults);
   const facts = isReview
@@ -207,7 +226,8 @@ async function predict(
     ...(facts?.unchecked ?? []),
     ...unseenValues(head, state.stored, carried),
   ];
-  return { ...groundwork, outcome: "predicted", state, head, base, manifests, scenario, unchecked };
+  const deployedSecrets = groundwork.state.stored?.objects.filter(({ kind }) => kind === "Secret") ?? [];
+  return { ...groundwork, outcome: "predicted", state, deployedSecrets, head, base, manifests, scenario, unchecked };
 }
 
 export async function prepareRelease(run: Run, request: PrepareRequest): Promise<PreparedRelease> {

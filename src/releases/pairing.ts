@@ -92,6 +92,14 @@ function isHeirOf(old: Release, added: Release): boolean {
   return old.source.definition.file ? hasSameName(old, added) : chartKey(added) === chartKey(old);
 }
 
+/** A value that is renamed in the chart and in the deploy at once is supplied under either name. */
+function withRenamedSupplied(old: Release, heir: Release): Release {
+  const onlyIn = (one: Release, other: Release): Release["source"]["supplied"] =>
+    one.source.supplied.filter(({ path }) => !other.source.supplied.some((it) => it.path.join() === path.join()));
+  if (onlyIn(old, heir).length === 0) return old;
+  return { ...old, source: { ...old.source, supplied: [...old.source.supplied, ...onlyIn(heir, old)] } };
+}
+
 export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairing> {
   const pairing: Pairing = { pairs: [], redefined: [], outOfSight: [] };
   const differs = changeDetector(base, head);
@@ -99,9 +107,9 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
     const file = head.isDiscovered ? undefined : head.configFile;
     pairing.redefined.push({ release, definition: { change, file, fate } });
   };
-  const keepWatching = async (old: Release): Promise<void> => {
+  const keepWatching = async (old: Release, heir = old): Promise<void> => {
     if (hasChartIn(head, old) && (await differs(old, old)))
-      pairing.pairs.push({ head: old, base: old, isTouched: true, isFormer: true });
+      pairing.pairs.push({ head: withRenamedSupplied(old, heir), base: old, isTouched: true, isFormer: true });
   };
 
   const matches = predecessors(base, head);
@@ -120,7 +128,7 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
     if (losesStateFile(base, head, named, old)) redefine(release, "unreadable");
     if (!old || !isPointedElsewhere(base, named, old)) continue;
     redefine(release, "moved");
-    await keepWatching(old);
+    await keepWatching(old, release);
   }
 
   const matched = new Set(matches.values());

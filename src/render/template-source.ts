@@ -69,6 +69,15 @@ export function withRevision(content: Buffer, revision: number): Buffer {
     : content;
 }
 
+/** Every quoted word of the templates that call `lookup`: any of them may be a key that they ask for. */
+export function wordsBesideLookup(files: Files): string[] {
+  return [...files]
+    .filter(([path, content]) => isTemplate(path) && content.includes("lookup"))
+    .flatMap(([, content]) => actionsIn(content.toString()))
+    .flatMap((action) => action.match(LITERAL) ?? [])
+    .map((literal) => literal.slice(1, -1));
+}
+
 /** A call of `dict` that looks like any object or list. The four arguments of `lookup` follow it as two more entries. */
 function lookupStandIn(files: Files, dataKeys: string[]): string {
   const users = [...files]

@@ -3,7 +3,7 @@
  */
 export type Block =
   | { type: "heading"; text: string; tone?: Tone }
-  | { type: "text"; text: string; small?: boolean }
+  | ({ type: "text"; small?: boolean } & Pick<Item, "tone" | "label" | "text">)
   | { type: "list"; items: Item[] }
   | { type: "code"; language: string; lines: string[] }
   | { type: "table"; rows: string[][] }

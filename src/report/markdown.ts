@@ -23,11 +23,18 @@ function inline(text: string): PhrasingContent[] {
 const html = (value: string): BlockContent & PhrasingContent => ({ type: "html", value });
 const strong = (text: string): PhrasingContent => ({ type: "strong", children: inline(text) });
 
-function listItem({ tone, label, text, lines = [], blocks = [] }: Item): ListItem {
-  const children = [
+function labelled({ tone, label, text }: Item): PhrasingContent[] {
+  return [
     ...(tone ? inline(`${MARKS[tone]} `) : []),
     ...(label ? [strong(label), ...inline(" · ")] : []),
     ...inline(text),
+  ];
+}
+
+function listItem(item: Item): ListItem {
+  const { lines = [], blocks = [] } = item;
+  const children = [
+    ...labelled(item),
     ...lines.flatMap(([lead, rest]): PhrasingContent[] => [{ type: "break" }, strong(lead), ...inline(` ${rest}`)]),
   ];
   return {
@@ -47,7 +54,7 @@ function nodesOf(block: Block): BlockContent[] {
       return [
         {
           type: "paragraph",
-          children: block.small ? [html("<sub>"), ...inline(block.text), html("</sub>")] : inline(block.text),
+          children: block.small ? [html("<sub>"), ...inline(block.text), html("</sub>")] : labelled(block),
         },
       ];
     case "list":

@@ -2,7 +2,7 @@ import type { ChangeClass, RuleName } from "../config/repository.ts";
 import type { FileLine } from "../model/file-line.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import type { Unread } from "../model/unread.ts";
-import type { Severity } from "../rules/rule.ts";
+import type { Observation, Severity } from "../rules/rule.ts";
 
 export type Origin = "introduced" | "existing" | "resolved";
 export type Conclusion = "failure" | "action_required" | "neutral" | "success";
@@ -31,6 +31,7 @@ export interface Finding extends Scope {
   message: string;
   remedy: string;
   needsNoFix?: true;
+  atDeploy?: AtDeploy;
   file?: FileLine;
   table?: string[][];
   acknowledged?: Acknowledgement;
@@ -59,6 +60,42 @@ export interface Receipt {
   workloads: Record<string, string>;
 }
 
+/** What a finding means for the next deploy, whoever caused it. */
+export type AtDeploy = NonNullable<Observation["atDeploy"]>;
+
+export interface ImageChange {
+  container: string;
+  from: string;
+  to: string;
+  isMajor: boolean;
+}
+
+export interface Restart {
+  workload: string;
+  /** False where it hangs on a value that is not known. */
+  certain: boolean;
+  images: ImageChange[];
+  /** The parts of the pod template that change. */
+  causes: string[];
+  hasVolume: boolean;
+}
+
+/** What the next deploy does. Objects are given as `Kind/name`. One that fails lists nothing else. */
+export interface Effects {
+  fails: boolean;
+  restarts: Restart[];
+  created: string[];
+  changed: string[];
+  deleted: string[];
+  hooks: string[];
+}
+
+/** One change of the diff, and the objects in which it is made; none where it is a whole object. */
+export interface DiffChange {
+  objects: string[];
+  lines: string[];
+}
+
 export interface ReleaseSummary {
   name: string;
   namespace: string;
@@ -69,6 +106,9 @@ export interface ReleaseSummary {
   apply: string;
   /** Lines of the base-to-head diff, masked. */
   diff?: string[];
+  /** The same, change by change. */
+  changes?: DiffChange[];
+  effects?: Effects;
   classes?: Partial<Record<ChangeClass, string[]>>;
   receipt?: Receipt;
   /** In an audit: how many fields were known on both sides. */
@@ -142,6 +182,10 @@ export function emptyReport<Kind extends Report["kind"]>(kind: Kind): ReportOf<K
     audit: { kind: "audit", ...common, causes: [], unmanaged: [] },
   };
   return reports[kind];
+}
+
+export function isAbout(scope: Scope, { name, environment }: ReleaseSummary): boolean {
+  return scope.release === name && scope.environment === environment;
 }
 
 /** Whether something that may alter a deploy went unjudged. */

@@ -1,8 +1,10 @@
 import { CHANGE_CLASSES, type ChangeClass } from "../config/repository.ts";
 import { groupBy } from "../kube/json.ts";
-import { releaseTitle } from "../model/release.ts";
-import { code, count, listed } from "../text/phrases.ts";
-import { type Block, fold, type Item, type Tone } from "./blocks.ts";
+import { titleOf } from "../kube/object.ts";
+import { code, listed } from "../text/phrases.ts";
+import { type Block, fold, type Item } from "./blocks.ts";
+import { diffFold } from "./diff-layout.ts";
+import { effectItems } from "./effects-layout.ts";
 import type { NotChecked, ReviewReport } from "./report.ts";
 import { blocks, type Finding, isIncomplete } from "./report.ts";
 import { type Row, rowsOf } from "./rows.ts";
@@ -16,6 +18,7 @@ import {
   scopeLabel,
   uncheckedItems,
 } from "./sections.ts";
+import { isOpen, troublesOf, verdictOf } from "./verdict.ts";
 
 const PROOFS: Record<ChangeClass, string> = {
   admission: "a request that should be let in, and one that should be turned away",
@@ -25,43 +28,6 @@ const PROOFS: Record<ChangeClass, string> = {
   observability: "the metric, log line or alert arriving where people look",
   capacity: "the expected load, and room for it on the nodes",
 };
-
-const isOpen = ({ origin, acknowledged }: Finding): boolean => origin === "introduced" && !acknowledged;
-
-export function verdictOf(report: ReviewReport): { text: string; tone: Tone } {
-  const rows = rowsOf(report.findings.filter(isOpen));
-  const counts = (["error", "warning", "notice"] as const).flatMap((severity) => {
-    const amount = rows.filter(({ findings }) => findings[0].severity === severity).length;
-    return amount > 0 ? count(amount, severity) : [];
-  });
-  const accepted =
-    rowsOf(report.findings.filter(({ acknowledged }) => acknowledged)).length +
-    report.errors.filter(({ acknowledged }) => acknowledged).length;
-  const pending = rowsOf(
-    report.findings.filter(({ origin, severity }) => origin === "existing" && severity === "error"),
-  ).length;
-  const tally = [
-    ...counts,
-    accepted > 0 && `${accepted} accepted`,
-    pending > 0 && `${count(pending, "error")} already pending`,
-  ]
-    .filter(Boolean)
-    .join(", ");
-  const verdict = (lead: string, tone: Tone): { text: string; tone: Tone } => ({
-    text: tally ? `${lead}: ${tally}` : lead,
-    tone,
-  });
-  if (report.errors.some(({ acknowledged }) => !acknowledged)) return verdict("Could not check everything", "error");
-  if (report.conclusion === "failure") return verdict("Blocked", "error");
-  if (report.conclusion === "action_required") return verdict("Waiting for a maintainer", "waiting");
-  const hasWarnings = rows.some(({ findings }) => findings[0].severity === "warning");
-  if (isIncomplete(report))
-    return verdict("Nothing blocks, but not everything was checked", hasWarnings ? "warning" : "waiting");
-  if (report.conclusion === "neutral")
-    return verdict("Nothing blocks, but no release was consulted", hasWarnings ? "warning" : "waiting");
-  if (report.releases.length === 0 && !tally) return verdict("No release is touched", "good");
-  return verdict("Nothing blocks", hasWarnings || pending > 0 ? "warning" : "good");
-}
 
 function rowItem({ id, findings }: Row, report: ReviewReport, { commands }: LayoutOptions): Item {
   const [first] = findings;
@@ -112,34 +78,34 @@ function gapItems(report: ReviewReport): { top: Item[]; folded: Item[]; notCheck
   };
 }
 
+/** Proof is asked only for what no row speaks of, and only of a change that can be deployed. */
 function proofs(report: ReviewReport): Block[] {
+  const rows = report.findings.filter(({ origin }) => origin === "introduced");
+  const inRows = new Set(
+    rows.flatMap(({ key, path = "", object }) => [key, object && titleOf(object), ...path.split(/[.[\]]/)]),
+  );
+  const updated = report.releases.filter(({ effects }) => !effects?.fails && effects?.changed.length !== 0);
   const items = CHANGE_CLASSES.flatMap((name): Item[] => {
-    const fields = report.releases.flatMap(({ classes }) => classes?.[name] ?? []);
+    const fields = updated.flatMap(({ classes }) => classes?.[name] ?? []).filter((field) => !inRows.has(field));
     const label = name.replace("-", " ").replace(/^./, (letter) => letter.toUpperCase());
     return fields.length > 0 ? [{ label, text: `${listed(fields.map(code))}. Ask for ${PROOFS[name]}.` }] : [];
   });
   return fold("Proof to ask for", [{ type: "list", items }]);
 }
 
-function diffs(report: ReviewReport, room: Room): Block[] {
-  const changed = report.releases.filter(({ diff = [] }) => diff.length > 0);
-  const shown: Block[] = [];
-  let left = room.diffLines;
-  let omitted = 0;
-  for (const releases of groupBy(changed, ({ diff = [] }) => diff.join("\n")).values()) {
-    const [{ diff = [] }] = releases;
-    const lines = diff.slice(0, Math.max(0, left));
-    left -= lines.length + 2;
-    omitted += diff.length - lines.length;
-    if (lines.length === 0) continue;
-    if (changed.length > 1)
-      shown.push({ type: "text", text: listed(releases.map((release) => code(releaseTitle(release)))) });
-    shown.push({ type: "code", language: "diff", lines });
-  }
-  if (omitted > 0)
-    shown.push({ type: "text", text: `${count(omitted, "line")} of the diff left out; see ${room.elsewhere}.` });
-  return fold("Diff, base to head", shown, true);
+function configurationOffer({ suggestedConfig }: ReviewReport, room: Room): Block[] {
+  if (!suggestedConfig) return [];
+  const lines = suggestedConfig.trimEnd().split("\n");
+  const text = "Save this as `.github/chart-drift.yml`, correct the guesses, and say where each release is deployed.";
+  const content: Block =
+    lines.length <= room.diffLines
+      ? { type: "code", language: "yaml", lines }
+      : { type: "text", text: "It is too long to show; `chart-drift init` writes it." };
+  return fold("Configuration to paste", [{ type: "text", text }, content], true);
 }
+
+/** So many rows of warnings fit one screen. Errors always stand unfolded. */
+const MOST_ROWS_ON_TOP = 6;
 
 export function layoutReview(report: ReviewReport, options: LayoutOptions): Block[] {
   const { room } = options;
@@ -147,46 +113,51 @@ export function layoutReview(report: ReviewReport, options: LayoutOptions): Bloc
     rowsOf(report.findings.filter(test)).map((row) => rowItem(row, report, options));
   const folded = (title: string, found: Item[]): Block[] =>
     fold(`${title} (${found.length})`, [limitedList(found, room)]);
-  const waiting = uncheckedItems(report.waiting, report).map((item): Item => ({ ...item, tone: "waiting" }));
+
+  const troubles = new Set(troublesOf(report));
+  const isUrgent = (it: Finding): boolean => isOpen(it) && (it.severity === "error" || troubles.has(it));
+  const urgent = items(isUrgent);
+  const warnings = items((it) => isOpen(it) && it.severity === "warning" && !isUrgent(it));
+  const foldedWarnings = warnings.splice(Math.max(1, MOST_ROWS_ON_TOP - urgent.length));
+  const pending = items((it) => it.origin === "existing" && troubles.has(it)).map(
+    (item): Item => ({ ...item, label: ["With or without this change", item.label].filter(Boolean).join(" · ") }),
+  );
   const gaps = gapItems(report);
-  const top = [
+  const effects = effectItems(report);
+  const rows = [
     ...problemItems(report, options),
-    ...waiting,
-    ...items((finding) => isOpen(finding) && finding.severity !== "notice"),
+    ...uncheckedItems(report.waiting, report).map((item): Item => ({ ...item, tone: "waiting" })),
+    ...urgent,
+    ...warnings,
+    ...pending,
     ...gaps.top,
     ...items(({ acknowledged }) => acknowledged !== undefined),
   ];
   const { text, tone } = verdictOf(report);
-  const config = report.suggestedConfig?.trimEnd().split("\n") ?? [];
-  const offer: Block[] = [
-    {
-      type: "text",
-      text: "Save this as `.github/chart-drift.yml`, correct the guesses, and say where each release is deployed.",
-    },
-    config.length <= room.diffLines
-      ? { type: "code", language: "yaml", lines: config }
-      : { type: "text", text: "It is too long to show; `chart-drift init` writes it." },
-  ];
+
   return [
     { type: "heading", text: `Chart Drift · ${text}`, tone },
-    ...(top.length > 0 ? [limitedList(top, { ...room, rows: Math.max(room.rows, 3) })] : []),
+    ...effects.top.map((item): Block => ({ type: "text", ...item })),
+    ...(rows.length > 0 ? [limitedList(rows, { ...room, rows: Math.max(room.rows, 3) })] : []),
+    ...folded("More warnings", foldedWarnings),
+    ...folded("What the other releases do", effects.folded),
     ...folded("More that was not read or checked", gaps.folded),
     ...folded(
       "Notices",
-      items((finding) => isOpen(finding) && finding.severity === "notice"),
+      items((it) => isOpen(it) && it.severity === "notice" && !isUrgent(it)),
     ),
     ...folded(
       "Already pending, with or without this change",
-      items(({ origin }) => origin === "existing"),
+      items((it) => it.origin === "existing" && !troubles.has(it)),
     ),
     ...folded(
       "Resolved by this change",
       items(({ origin }) => origin === "resolved"),
     ),
     ...proofs(report),
-    ...diffs(report, room),
+    ...diffFold(report, room),
     ...caveats({ ...report, notChecked: gaps.notChecked }, room),
-    ...fold("Configuration to paste", config.length > 0 ? offer : [], true),
+    ...configurationOffer(report, room),
     ...footer(report, options),
   ];
 }
@@ -198,6 +169,8 @@ export function hasSomethingToSay(report: ReviewReport): boolean {
     report.waiting.length > 0 ||
     isIncomplete(report) ||
     report.findings.some(isWorthSaying) ||
+    troublesOf(report).length > 0 ||
+    report.releases.some(({ effects }) => effects?.restarts.some(({ certain }) => certain)) ||
     report.releases.some(({ diff = [] }) => diff.length > 0)
   );
 }

@@ -32,6 +32,7 @@ export function terminalText(blocks: Block[], { color, detailFlag }: TerminalOpt
       case "heading":
         return [bold(block.tone ? tones[block.tone][1](block.text) : inline(block.text))];
       case "text":
+        if (block.label) return [`${bold(inline(block.label))} · ${inline(block.text)}`];
         return [block.small ? dim(inline(block.text)) : inline(block.text)];
       case "list":
         return block.items.flatMap(itemLines);

@@ -3,7 +3,7 @@ import { CHANGE_CLASSES, type ChangeClass, type RepositoryConfig } from "../conf
 import { indexById, type KubeObject, titleOf } from "../kube/object.ts";
 import { type Path, stepName } from "../kube/path.ts";
 import { keyIn } from "../rules/model/wording.ts";
-import { tellingChanges } from "./diff.ts";
+import { tellingChanges } from "./diff/telling.ts";
 
 interface Signs {
   kinds?: RegExp;

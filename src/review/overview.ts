@@ -46,6 +46,15 @@ function guessNote(touched: Pair[]): string {
   return `No releases are configured, so they were guessed from ${listed(places.map(code))}.`;
 }
 
+const MOST_LINES_TO_PASTE = 60;
+
+/** A configuration that lacked the untouched releases would hide them, so a long one is left to `init`. */
+function offerOf(head: Catalog, touched: Pair[]): Pick<ReviewReport, "notes" | "suggestedConfig"> {
+  const config = suggestedConfig(head);
+  if (config.split("\n").length <= MOST_LINES_TO_PASTE) return { notes: [guessNote(touched)], suggestedConfig: config };
+  return { notes: [`${guessNote(touched)} \`chart-drift init\` writes the configuration.`] };
+}
+
 export function overviewOf(
   comparison: Comparison,
   touched: Pair[],
@@ -56,7 +65,6 @@ export function overviewOf(
   return {
     errors: [...configurationProblems(comparison), ...missingCharts(comparison, touched)],
     notChecked: [...(touched.length > 0 ? idleIntents(policy) : []), ...(conflicted ? [CONFLICT] : [])],
-    notes: isGuessing ? [guessNote(touched)] : [],
-    suggestedConfig: isGuessing ? suggestedConfig(head) : undefined,
+    ...(isGuessing ? offerOf(head, touched) : { notes: [] }),
   };
 }

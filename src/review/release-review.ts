@@ -1,4 +1,3 @@
-import { maskFor } from "../kube/mask.ts";
 import type { Release } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import type { PredictedRelease } from "../pipeline/prepare.ts";
@@ -18,7 +17,8 @@ import { classifyChanges } from "./classes.ts";
 import type { Comparison } from "./comparison.ts";
 import { findDeadValues } from "./dead-values/find.ts";
 import { findLostSupplied } from "./dead-values/supplied.ts";
-import { diffLines } from "./diff.ts";
+import { diffOf } from "./diff/changes.ts";
+import { effectsOf } from "./effects.ts";
 import { receiptOf } from "./receipt.ts";
 
 export interface ReleaseReview {
@@ -78,7 +78,8 @@ async function reviewPrediction(
     },
     summary: {
       ...summaryOf(release, state),
-      diff: diffLines(before, after, maskFor(run.audience, [...before, ...after])),
+      effects: effectsOf(scenario, manifests.head.objects),
+      ...diffOf(before, after, run.audience, config.diff),
       classes: classifyChanges(before, after, config.classes),
       receipt: await receiptOf(head.request, after),
     },

@@ -1,6 +1,6 @@
 // A release that its deployer no longer finds in the repository.
 
-import { maskFor } from "../kube/mask.ts";
+import { titleOf } from "../kube/object.ts";
 import { deployerOf } from "../model/deployers/registry.ts";
 import type { Release } from "../model/release.ts";
 import type { PreparedRelease } from "../pipeline/prepare.ts";
@@ -12,7 +12,8 @@ import { summaryOf } from "../pipeline/summary.ts";
 import type { Redefined } from "../releases/pairing.ts";
 import { asInputFault, describeInputFault } from "../sources/errors.ts";
 import type { Comparison } from "./comparison.ts";
-import { diffLines } from "./diff.ts";
+import { diffOf } from "./diff/changes.ts";
+import { NO_EFFECTS } from "./effects.ts";
 import type { ReleaseReview } from "./release-review.ts";
 
 async function deployedObjects(
@@ -49,7 +50,11 @@ export async function reviewRemoval(
   const rendered = prepared.manifests.base.objects.filter((object) => !keep.survivesRemoval(object));
   return {
     change: { release, definition, uninstalled },
-    summary: { ...summaryOf(release, prepared.state), diff: diffLines(rendered, [], maskFor(run.audience, rendered)) },
+    summary: {
+      ...summaryOf(release, prepared.state),
+      effects: { ...NO_EFFECTS, deleted: uninstalled.map(titleOf) },
+      ...diffOf(rendered, [], run.audience, comparison.policy.config.diff),
+    },
     problems: prepared.faults.map((fault) => problemFrom(fault, release)),
     unchecked: prepared.state.caveats,
   };

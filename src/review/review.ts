@@ -19,6 +19,7 @@ import { code, listed } from "../text/phrases.ts";
 import type { Comparison } from "./comparison.ts";
 import { openComparison, requireNamedRelease } from "./comparison.ts";
 import { keepDeadEverywhere } from "./dead-values/everywhere.ts";
+import { withFailure } from "./effects.ts";
 import { compareFleets } from "./fleets.ts";
 import { overviewOf } from "./overview.ts";
 import type { ReleaseReview } from "./release-review.ts";
@@ -164,6 +165,7 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
     unique.map(({ finding }) => finding),
     comparison.policy.config,
     coverageOf(pairs, reviews),
+    comparison.policy.configFile,
   );
   const report: ReviewReport = {
     ...emptyReport("review"),
@@ -177,10 +179,11 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
     ],
     notChecked: withoutRepeats([...notChecked, ...fleets.notChecked]),
     waiting: attempts.flatMap(({ waiting }) => waiting ?? []),
-    notes: [...overview.notes, ...policed.notes],
+    notes: touched.length > 0 || policed.findings.length > 0 ? [...overview.notes, ...policed.notes] : [],
     releases: [...reviews, ...removals].map(({ summary }) => summary),
     suggestedConfig: overview.suggestedConfig,
   };
   const fingerprints = acknowledge(report, unique, request);
-  return { report: { ...report, conclusion: conclude(report) }, fingerprints };
+  const releases = report.releases.map((release) => withFailure(release, report.findings));
+  return { report: { ...report, releases, conclusion: conclude(report) }, fingerprints };
 }

@@ -27,6 +27,7 @@ export const handEditReverted: Rule = {
       yield {
         object,
         severity: "warning",
+        atDeploy: "undoes-edit",
         statement: ["deleted"],
         message,
         remedy: "If it should stay deleted, remove it from the chart.",
@@ -55,7 +56,10 @@ export const handEditReverted: Rule = {
           (edited === undefined ? valueAt(last.body, path) !== undefined : original !== undefined && !before.managers);
         if (!isEdited || !isOutOfBand || (next instanceof Hidden && !next.filled)) continue;
         if (!isUndoneByDeploy(scenario.release, before, path)) continue;
-        const isForced = scenario.refusals.some(({ reason, object }) => reason === "conflict" && object === after);
+        const conflicts = scenario.refusals.filter(({ reason, object }) => reason === "conflict" && object === after);
+        // The conflict has its own finding, and the edit stays.
+        if (conflicts.some((conflict) => !conflict.doubt && formatPath(conflict.path).startsWith(name))) continue;
+        const isForced = conflicts.length > 0;
         const values = shown(edited) === shown(next) ? "" : ` (${shown(edited)} becomes ${shown(next)})`;
         yield {
           object: after,
@@ -63,6 +67,7 @@ export const handEditReverted: Rule = {
           key: keyIn(path),
           writer,
           severity: "warning",
+          atDeploy: "undoes-edit",
           statement: ["edited", isForced, certain, writer !== undefined],
           message: sentences(
             `${field(path)} of ${named(after)} was changed in the cluster${writer ? ` by ${code(writer)}` : ""}, and`,

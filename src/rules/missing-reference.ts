@@ -121,6 +121,7 @@ function* usedTooEarly({ workload, container, environment }: RunningContainer): 
 
 export const missingReference: Rule = {
   name: "missing-reference",
+  errorsMean: "stalls",
   finds:
     "A required ConfigMap, Secret, key, ServiceAccount, claim or autoscaler target that will not exist when it is needed, hooks' order included; `$(VAR)` above its definition.",
   severity: "Error. Warning where the cluster, which was not read, may have it.",

@@ -1,5 +1,6 @@
 import { numberAt } from "../kube/json.ts";
 import { otherWriter } from "../kube/ownership.ts";
+import { formatPath } from "../kube/path.ts";
 import { autoscalerOf } from "../kube/workload.ts";
 import { code, sentences } from "../text/phrases.ts";
 import { isIgnored } from "./model/ignored.ts";
@@ -33,7 +34,10 @@ export const replicasReset: Rule = {
       const fights = autoscaler !== undefined && rendered !== undefined;
       const isSpared =
         before && scenario.release.source.options.keepsIgnored && isIgnored(scenario.release, before, path);
-      if ((!falls && !fights) || isSpared) continue;
+      const isConflict = scenario.refusals.some(
+        (it) => it.reason === "conflict" && it.object === workload && formatPath(it.path) === formatPath(path),
+      );
+      if ((!falls && !fights) || isSpared || (isConflict && !fights)) continue;
       const why =
         rendered === undefined
           ? "the chart drops `replicas`, so the default returns"
@@ -48,6 +52,7 @@ export const replicasReset: Rule = {
         path,
         writer,
         severity: "warning",
+        atDeploy: falls && !autoscaler && now !== (stored ?? 1) ? "undoes-edit" : undefined,
         statement: [falls && now, next, rendered === undefined, autoscaler !== undefined],
         message: falls
           ? sentences(

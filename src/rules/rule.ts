@@ -21,6 +21,7 @@ export interface Observation {
   remedy: string;
   /** It only informs, so its remedy is not shown. */
   needsNoFix?: true;
+  atDeploy?: "fails" | "stalls" | "undoes-edit";
   /** Tells apart two observations of one rule about one place. */
   variant?: string;
   /** A different one on head than on base makes the finding introduced, and ends an acknowledgement. Never printed. */
@@ -47,6 +48,8 @@ export interface RuleDescription {
 
 /** A rule with none of these functions belongs to the audit, which words its findings itself. */
 export interface Rule extends RuleDescription {
+  /** What each of its errors means for the deploy. */
+  errorsMean?: Observation["atDeploy"];
   /** Judges one predicted upgrade. It runs for base and for head, and the two results give the origin. */
   check?(scenario: Scenario): Results;
   /** Judges the pull request's change to one release. What it finds is introduced. */

@@ -1,11 +1,12 @@
 import { type Layer, winnerOf } from "../kube/environment.ts";
 import { at, compare, fingerprint, isEmpty, type Maybe, mapAt, mapsAt, numberAt, textAt } from "../kube/json.ts";
-import { annotation, idOf, type KubeObject, type ObjectRef } from "../kube/object.ts";
+import { idOf, type KubeObject, type ObjectRef } from "../kube/object.ts";
 import { stepName, valueAt } from "../kube/path.ts";
 import { referencesOf } from "../kube/references.ts";
 import { type Pod, podOf } from "../kube/workload.ts";
 import { code, listed, sentences } from "../text/phrases.ts";
 import { changesPods } from "./model/graph.ts";
+import { isReloaded, isRolledByOperator } from "./model/restarts.ts";
 import type { Scenario } from "./model/scenario.ts";
 import { changesTo, environmentAt, ownObjects, updatedObjects } from "./model/scenario.ts";
 import { named } from "./model/wording.ts";
@@ -68,21 +69,6 @@ function* throughVolumes(scenario: Scenario, workload: KubeObject, pod: Pod): Ge
   }
 }
 
-function isReloaded(workload: KubeObject, source: ObjectRef, scenario: Scenario): boolean {
-  const kind = source.kind.toLowerCase();
-  const setting = (name: string): string | undefined =>
-    annotation(workload, name) ?? textAt(workload.body, "spec", "template", "metadata", "annotations", name);
-  const object = scenario.after.get(idOf(source));
-  return (
-    setting("reloader.stakater.com/auto") === "true" ||
-    setting(`${kind}.reloader.stakater.com/auto`) === "true" ||
-    (setting(`${kind}.reloader.stakater.com/reload`) ?? "").split(",").some((name) => name.trim() === source.name) ||
-    (setting("reloader.stakater.com/search") === "true" &&
-      object !== undefined &&
-      annotation(object, "reloader.stakater.com/match") === "true")
-  );
-}
-
 /** Why a changed template does not reach every pod, and what makes it. */
 function holdBackOf({ kind, body }: KubeObject): [why: string, remedy: string] | undefined {
   const { paused, updateStrategy } = mapAt(body, "spec");
@@ -99,7 +85,8 @@ function holdBackOf({ kind, body }: KubeObject): [why: string, remedy: string] |
 
 function* heldBack(scenario: Scenario): Results {
   for (const { after } of updatedObjects(scenario)) {
-    const holdBack = podOf(after) && numberAt(after.body, "spec", "replicas") !== 0 ? holdBackOf(after) : undefined;
+    const runsPods = podOf(after) && numberAt(after.body, "spec", "replicas") !== 0;
+    const holdBack = runsPods && !isRolledByOperator(after) ? holdBackOf(after) : undefined;
     const changes = holdBack
       ? changesTo(scenario, after.id).filter(({ path, certain }) => certain && path[1] === "template")
       : [];

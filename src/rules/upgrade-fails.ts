@@ -92,6 +92,7 @@ export const upgradeFails: Rule = {
   severity: "Error. Warning where it rests on something that was not read, such as the cluster's version.",
   example: "A label is added to a Deployment's selector.",
   remedy: "Each finding names its own way out.",
+  errorsMean: "fails",
   *check(scenario) {
     yield* unseenNodePorts(scenario);
     for (const refusal of scenario.refusals) {

@@ -16,7 +16,9 @@ export function withoutSecretValues(live: KubeObject, stored: KubeObject | undef
     const owners = ownersOf(live.managers, ["data", key]);
     const last = deployed[key] instanceof Hidden ? deployed[key] : undefined;
     const isTaken = owners.length > 0 && !owners.some(isHelm);
-    return last && !isTaken ? last : new Hidden(undefined, "stored-secret", { filled: true, unlike: last });
+    return last && !isTaken
+      ? last.asStoredSecret()
+      : new Hidden(undefined, "stored-secret", { filled: true, unlike: last });
   });
   return { ...live, body: newMap(live.body, { data }) };
 }

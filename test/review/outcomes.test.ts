@@ -53,7 +53,8 @@ describe("secret-rotates", () => {
 
   test("a value made from a kept one is kept, and another beside it is not", async () => {
     const both = `${kept}  hash: {{ ($old.data).password | default "" | sha256sum | b64enc }}\n  token: {{ uuidv4 | b64enc }}\n`;
-    expect((await check(fixed, chart([both, reader]), WEB)).introduced).toEqual(["warning secret-rotates token"]);
+    const { introduced } = await check(fixed, chart([both, reader]), WEB);
+    expect(introduced.filter((it) => it.includes("secret-rotates"))).toEqual(["warning secret-rotates token"]);
   });
 });
 

@@ -11,6 +11,7 @@ import type { LookupTable } from "../../render/lookup-table.ts";
 import { answerWith, questionFor, unansweredIn } from "../../render/lookup-table.ts";
 import type { Rendering } from "../../render/render.ts";
 import { attempt } from "../../render/render.ts";
+import { wordsBesideLookup } from "../../render/template-source.js";
 import { type ChartError, describeChartError } from "../../sources/errors.ts";
 import type { Live } from "../../sources/state.ts";
 import type { Refusal } from "../../upgrade/refusal.ts";
@@ -66,7 +67,8 @@ async function verdictOn(
   error: ChartError,
   sawOnlyKeys: boolean,
 ): Promise<GuardVerdict> {
-  const { request, lookupKeys, unknownLayers } = rendering;
+  const { request, unknownLayers } = rendering;
+  const lookupKeys = [...(rendering.lookupKeys ?? []), ...wordsBesideLookup(request.chart.files)];
   const generous = await attempt(run, { ...request, isUpgrade: true, probe: { lookupKeys } });
   const isCertain = sawOnlyKeys && unknownLayers.length === 0 && typeof generous === "string";
   if (!isCertain && !error.wantsValues) {

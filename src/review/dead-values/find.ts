@@ -61,8 +61,11 @@ async function byExperiment(
   experiments: Experiments,
 ): Promise<DeadValues> {
   const { head, layers, text } = inquiry;
-  const open = await withoutShown(candidates.map(marked), experiments);
   const causeOf = ({ path }: Candidate): DeadCause => whyDead(path, layers, text, head.request.chart.metadata);
+  // A chart's own default is there for releases that use the feature.
+  const isWorthTrying = (candidate: Candidate): boolean =>
+    candidate.layer > 0 || !["disabled", "outranked"].includes(causeOf(candidate).kind);
+  const open = await withoutShown(candidates.filter(isWorthTrying).map(marked), experiments);
   const suspects = open.filter((candidate) => {
     const cause = causeOf(candidate);
     return cause.kind !== "disabled" || cause.by !== undefined;
@@ -101,6 +104,9 @@ async function findAmongChanged(workshop: Workshop, base: Rendering, head: Rende
   const open: Candidate[] = [];
   for (const candidate of inquiry.changed) {
     const cause = overriderOf(candidate, layers);
+    const isNewDefault = candidate.layer === 0 && at(old.files[0]?.values, ...candidate.path) === undefined;
+    // A new option's default is there for those who do not set it.
+    if (cause && isNewDefault) continue;
     if (cause) explained.push(deadValueOf(candidate, cause));
     else if (await isSwallowed(candidate, inquiry.text, layers, experiments))
       explained.push(deadValueOf(candidate, { kind: "swallowed" }));

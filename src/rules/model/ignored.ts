@@ -19,13 +19,14 @@ function startsWithSteps(body: Maybe, path: Path, steps: string[]): boolean {
   });
 }
 
-/** A controller fills in the rules of an aggregated role. */
-function isAggregated({ kind, body }: KubeObject, path: Path): boolean {
+/** `kubectl rollout restart` leaves a mark, and a controller fills in the rules of an aggregated role. */
+function isRoutine({ kind, body }: KubeObject, path: Path): boolean {
+  if (path.at(-1) === "kubectl.kubernetes.io/restartedAt") return true;
   return kind === "ClusterRole" && body.aggregationRule !== undefined && path[0] === "rules";
 }
 
 export function isIgnored({ source }: Release, live: KubeObject, path: Path): boolean {
-  if (isAggregated(live, path)) return true;
+  if (isRoutine(live, path)) return true;
   return source.options.ignoredDifferences.some(({ group, kind, name, namespace, paths, managers }) => {
     const isOfKind = matchesName(group, groupOf(live.apiVersion)) && matchesName(kind, live.kind);
     if (!isOfKind || (name && name !== live.name) || (namespace && namespace !== live.namespace)) return false;
@@ -37,6 +38,6 @@ export function isIgnored({ source }: Release, live: KubeObject, path: Path): bo
 /** Whether it is the next deploy that undoes an edit: self-heal is quicker, and a sync may spare ignored fields. */
 export function isUndoneByDeploy(release: Release, live: KubeObject, path: Path): boolean {
   const { selfHeals, keepsIgnored } = release.source.options;
-  if (isAggregated(live, path)) return false;
+  if (isRoutine(live, path)) return false;
   return isIgnored(release, live, path) ? !keepsIgnored : !selfHeals;
 }

@@ -7,6 +7,7 @@ import { idOf, type KubeObject, type Objects } from "../../kube/object.ts";
 import { valueAt } from "../../kube/path.ts";
 import { type Container, podOf } from "../../kube/workload.ts";
 import type { Release } from "../../model/release.ts";
+import { admit } from "../../upgrade/admit.js";
 import type { Deployed } from "../../upgrade/deployed.ts";
 import { hookRunIn } from "../../upgrade/hooks.ts";
 import type { Prediction } from "../../upgrade/predict.ts";
@@ -93,15 +94,22 @@ export function environmentAt(scenario: Scenario, moment: Moment, id: string, na
   return workload && container && environmentOf(container, workload.namespace, lookupIn(scenario, moment));
 }
 
+/** A file of live objects may lack what the server fills in, which is then no change. */
+const withDefaults = (object: KubeObject): KubeObject => ({
+  ...object,
+  body: admit(object.body, object.shape, object.body),
+});
+
 /**
  * What the upgrade changes in one object. Where the deployed value is hidden from us, as in a snapshot, base's render
  * stands in for it.
  */
 export function changesTo(scenario: Scenario, id: string): Difference[] {
   const [before, after] = [scenario.before.get(id), scenario.after.get(id)];
-  if (!before || !after) return [];
+  if (!before || !after || before === after) return [];
   const base = scenario.baseline?.after.get(id);
-  return objectDifferences(before, after).flatMap((difference) => {
+  const current = scenario.deployed.live?.has(id) ? withDefaults(before) : before;
+  return objectDifferences(current, after).flatMap((difference) => {
     const isUnstable = (): boolean =>
       [...leavesOf(difference.after)].some((leaf) => leaf instanceof Hidden && !leaf.known);
     if (difference.certain || !base || isUnstable()) return difference;

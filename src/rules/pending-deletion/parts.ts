@@ -1,3 +1,4 @@
+import type { Environment } from "../../kube/environment.ts";
 import { agreement, type Layer, winnerOf } from "../../kube/environment.ts";
 import { Hidden } from "../../kube/hidden.ts";
 import { at, compare, isEmpty, leavesOf, mapAt, mapsAt, textAt } from "../../kube/json.ts";
@@ -39,18 +40,34 @@ function renamed({ part, added }: Loss): string | undefined {
 const unchanged = (old: Layer, next: Layer | undefined): boolean =>
   next !== undefined && agreement(old, next) === "same";
 
+/** Many images take `X_FILE`, the path of a file that holds the value, in place of `X`. */
+function fileTwinOf(name: string, old: Environment | undefined, next: Environment | undefined): string | undefined {
+  const twin = name.endsWith("_FILE") ? name.replace(/_FILE$/, "") : `${name}_FILE`;
+  return winnerOf(next, twin) && !winnerOf(old, twin) ? twin : undefined;
+}
+
+const renamedTo = (twin: string): Effect => ({
+  kind: "as-file",
+  harmless: true,
+  detail: `${code(twin)} takes its place.`,
+});
+
 function keyEffect(loss: Loss): Effect {
   const { scenario, after, part } = loss;
   if (isEmpty(part.value)) return { kind: "empty", harmless: true, detail: "It is empty, so no value is lost." };
   const references = referencesTo(scenario, after.id).filter(({ key }) => key === undefined || key === part.key);
   const requiredBy = references.filter(({ key, required }) => key && required).map(({ from }) => named(from));
-  const readers = containersAfter(scenario).flatMap(({ workload, container, environment }) =>
-    [...(environmentAt(scenario, "before", workload.id, container.name)?.variables ?? [])].flatMap(([name, layers]) => {
+  const readers = containersAfter(scenario).flatMap(({ workload, container, environment }) => {
+    const former = environmentAt(scenario, "before", workload.id, container.name);
+    return [...(former?.variables ?? [])].flatMap(([name, layers]) => {
       const old = layers.at(-1);
       const readsIt = old?.source?.key === part.key && old.source.name === after.name && old.source.kind === after.kind;
-      return readsIt ? { keepsValue: unchanged(old, winnerOf(environment, name)) } : [];
-    }),
-  );
+      if (!readsIt) return [];
+      return { keepsValue: unchanged(old, winnerOf(environment, name)), twin: fileTwinOf(name, former, environment) };
+    });
+  });
+  const twin = readers[0]?.twin;
+  if (twin && requiredBy.length === 0 && readers.every((reader) => reader.twin)) return renamedTo(twin);
   if (
     readers.length > 0 &&
     readers.every(({ keepsValue }) => keepsValue) &&
@@ -95,6 +112,8 @@ function envEffect(loss: Loss): Effect {
   const expands = [...leavesOf([spec?.args ?? null, spec?.command ?? null, spec?.env ?? null])].some(
     (leaf) => leaf instanceof Hidden && leaf.test((text) => text.includes(`$(${part.key})`)),
   );
+  const twin = fileTwinOf(part.key, old, next);
+  if (twin && !expands) return renamedTo(twin);
   const unread = next?.unreadSources.map(named) ?? [];
   const rename = renamed(loss);
   return {
@@ -119,7 +138,7 @@ function sourceEffect({ scenario, after, part, added }: Loss): Effect {
     };
   }
   const lost = [...(old?.variables ?? [])].flatMap(([name, layers]) =>
-    layers.at(-1)?.source?.name === part.key && !winnerOf(next, name) ? code(name) : [],
+    layers.at(-1)?.source?.name === part.key && !winnerOf(next, name) && !fileTwinOf(name, old, next) ? code(name) : [],
   );
   if (lost.length === 0) return { harmless: true, detail: "No variable is lost." };
   return {
@@ -218,6 +237,7 @@ function judge(loss: Loss): Observation {
     severity: harmless ? "notice" : isUnseen || requiredBy.length > 0 ? "error" : "warning",
     statement: [part.noun, kind, detail !== undefined, requiredBy.length > 0, isUnseen, stillRendered],
     needsNoFix: harmless || undefined,
+    atDeploy: isUnseen && !stillRendered && !harmless ? "undoes-edit" : undefined,
     message: sentences(
       `The upgrade removes ${part.noun} ${code(part.key)} from ${container ? whereIn({ workload: after, container }) : named(after)}.`,
       detail,

@@ -36,7 +36,10 @@ function perPod(scenario: Scenario, workload: KubeObject, { measure }: Cap): big
   return measure ? podTotal(sizesOf(scenario, workload) ?? [], measure.bound, measure.resource) : ONE;
 }
 
-const replicasOf = (workload: KubeObject): number => numberAt(workload.body, "spec", "replicas") ?? 0;
+function replicasOf({ kind, body }: KubeObject): number {
+  const byDefault = kind === "Deployment" || kind === "StatefulSet" ? 1 : 0;
+  return numberAt(body, "spec", "replicas") ?? byDefault;
+}
 
 const usageOf = (scenario: Scenario, workload: KubeObject | undefined, cap: Cap): bigint =>
   workload ? perPod(scenario, workload, cap) * BigInt(Math.trunc(replicasOf(workload))) : 0n;

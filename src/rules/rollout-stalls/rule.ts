@@ -89,6 +89,7 @@ function* sharedDisk(scenario: Scenario, workload: KubeObject, pod: Pod): Result
 
 export const rolloutStalls: Rule = {
   name: "rollout-stalls",
+  errorsMean: "stalls",
   finds:
     "An accepted upgrade whose new pods cannot be created or start: an invalid image, root under `runAsNonRoot`, a rolling update on a ReadWriteOnce claim, or the namespace's Pod Security level, quotas and limit ranges.",
   severity: "Error. Warning where scheduling could make it work, or where this deploy needs no new pod.",

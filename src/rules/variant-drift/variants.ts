@@ -10,7 +10,7 @@ import { applicationOf, groupOfRelease, releaseKey, valuesFilesOf } from "../../
 import { code, listed } from "../../text/phrases.ts";
 import type { Fleet, Variant } from "../model/change.ts";
 import { field, keyIn, named } from "../model/wording.ts";
-import type { Observation } from "../rule.ts";
+import type { Observation, Severity } from "../rule.ts";
 import { appliesTo, breachOf, selectFields } from "./intent.ts";
 
 type Found = Observation & { releaseKey: string };
@@ -24,15 +24,15 @@ function roleOf(object: KubeObject, release: Release): string {
 
 const isPromotion = ({ path }: Difference): boolean => path.at(-1) === "image";
 
-/** The changes to one release that its other environments might be expected to share. An empty path is a whole object. */
+/** The changes to one release that its other environments might be expected to share. */
 export function comparableChanges({
   base,
   head,
 }: Pick<Variant, "base" | "head">): { object: KubeObject; path: Path }[] {
-  return [...new Map([...base, ...head])].flatMap(([id, object]) => {
-    const [before, after] = [base.get(id), head.get(id)];
-    if (!before || !after) return /^(Job|Pod)$/.test(object.kind) ? [] : [{ object, path: [] }];
-    const changes = objectDifferences(before, after).filter(
+  return [...head].flatMap(([id, object]) => {
+    const before = base.get(id);
+    if (!before) return [];
+    const changes = objectDifferences(before, object).filter(
       (it) => it.certain && !isNoise(it.path) && !isPromotion(it),
     );
     return changes.map(({ path }) => ({ object, path }));
@@ -70,44 +70,73 @@ function reader(): (variant: Variant, side: "base" | "head", role: string, path:
   };
 }
 
-export function* divergences({ variants }: Fleet): Generator<Found> {
+/** A field that agreed in a circle of environments, and no longer does. */
+interface Parting {
+  variant: Variant;
+  object: KubeObject;
+  path: Path;
+  reached: Variant[];
+  missed: Variant[];
+  table: string[][];
+}
+
+function* partingsIn(circle: Variant[], reported: Set<string>): Generator<Parting> {
   const read = reader();
-  const groups = [...groupBy(variants, ({ release }) => groupOfRelease(release) ?? "").values()];
-  const reported = new Set<string>();
-  for (const variant of variants) {
-    const circles = [...groups.filter((group) => group.includes(variant)), variants].filter(
-      (circle) => circle.length > 1,
-    );
+  for (const variant of circle) {
     for (const { object, path } of comparableChanges(variant)) {
       const role = roleOf(object, variant.release);
-      for (const circle of circles) {
-        const [before = [], after = []] = (["base", "head"] as const).map((side) =>
-          circle.map((member) => read(member, side, role, path)),
-        );
-        const changes = (_: Variant, index: number): boolean => !equal(before[index], after[index]);
-        // A field that is new everywhere may well differ by environment, as a host name does.
-        const isNewEverywhere = before[0] === undefined && circle.every(changes);
-        if (!allEqual(before) || allEqual(after) || isNewEverywhere) continue;
-        const place = `${role} ${formatPath(path)}`;
-        const [reached, missed] = [circle.filter(changes), circle.filter((member, index) => !changes(member, index))];
-        if (reported.has(`${place} ${labelOf(variant)}`)) break;
-        for (const member of reached) reported.add(`${place} ${labelOf(member)}`);
-        const names = (members: Variant[]): string => listed(members.map((member) => code(labelOf(member))));
-        const subject = path.length > 0 ? `${field(path)} of ${named(object)}` : named(object);
-        yield {
-          releaseKey: releaseKey(variant.release),
-          object,
-          path,
-          key: keyIn(path) ?? (stepName(path.at(-1)) || undefined),
-          severity: "warning",
-          message: `${subject} agreed across environments. The change ${missed.length > 0 ? `reaches ${names(reached)} and misses ${names(missed)}` : "makes them differ"}.`,
-          remedy: "Make the same change everywhere, unless the difference is meant.",
-          table: tableOf(circle, before, after),
-        };
-        break;
-      }
+      const placeIn = (member: Variant): string => `${role} ${formatPath(path)} ${labelOf(member)}`;
+      // An environment that lacks the object misses nothing.
+      const members = circle.filter((member) => read(member, "base", role, []) && read(member, "head", role, []));
+      const [before = [], after = []] = (["base", "head"] as const).map((side) =>
+        members.map((member) => read(member, side, role, path)),
+      );
+      const reached = members.filter((_, index) => !equal(before[index], after[index]));
+      const missed = members.filter((member) => !reached.includes(member));
+      // A field that is new everywhere may well differ by environment, as a host name does.
+      const isNewEverywhere = before[0] === undefined && missed.length === 0;
+      if (reported.has(placeIn(variant)) || !allEqual(before) || allEqual(after) || isNewEverywhere) continue;
+      for (const member of reached) reported.add(placeIn(member));
+      yield { variant, object, path, reached, missed, table: tableOf(members, before, after) };
     }
   }
+}
+
+function describe(partings: [Parting, ...Parting[]], severity: Severity): Found {
+  const [{ variant, object, path, table }, another] = partings;
+  const labels = (members: Variant[]): string => listed(members.map((member) => code(labelOf(member))));
+  const reached = partings.flatMap((parting) => parting.reached);
+  const missed = partings.flatMap((parting) => parting.missed).filter((member) => !reached.includes(member));
+  const subject = listed(
+    partings.map((parting) => `${field(parting.path)} of ${named(parting.object)}`),
+    3,
+  );
+  const effect = missed.length > 0 ? `reaches ${labels(reached)} and misses ${labels(missed)}` : "makes them differ";
+  return {
+    releaseKey: releaseKey(variant.release),
+    object,
+    path,
+    key: keyIn(path) ?? (stepName(path.at(-1)) || undefined),
+    severity,
+    message: `${subject} agreed across environments. The change ${effect}.`,
+    remedy: "Make the same change everywhere, unless the difference is meant.",
+    needsNoFix: severity === "notice" || undefined,
+    table: another ? undefined : table,
+  };
+}
+
+/** A group moves together. Between groups, changing one first is ordinary work. */
+export function* divergences(
+  { variants }: Fleet,
+  isCovered: (place: Pick<Found, "object" | "path">) => boolean,
+): Generator<Found> {
+  const reported = new Set<string>();
+  const uncovered = (circle: Variant[]): Parting[] => [...partingsIn(circle, reported)].filter((it) => !isCovered(it));
+  for (const group of groupBy(variants, ({ release }) => groupOfRelease(release) ?? "").values()) {
+    for (const parting of uncovered(group)) yield describe([parting], "warning");
+  }
+  const [first, ...others] = uncovered(variants);
+  if (first) yield describe([first, ...others], "notice");
 }
 
 export function* brokenSameness({ variants, intent }: Fleet): Generator<Found> {

@@ -1,0 +1,49 @@
+import { mayNameCredential } from "../kube/credential.ts";
+import { Hidden } from "../kube/hidden.ts";
+import type { JsonMap, Maybe } from "../kube/json.ts";
+import { at, EMPTY, mapAt, mapValues, newMap } from "../kube/json.ts";
+import { isChecksumAnnotation } from "../kube/noise.ts";
+import type { KubeObject, Objects } from "../kube/object.ts";
+import { dataOf } from "../kube/references.ts";
+
+// Whoever chooses the values of a render could test guesses at a stored Secret, by whether anything changes. So no
+// stored value is compared: what the trusted render holds stands in for it.
+
+const TEMPLATE_ANNOTATIONS = ["spec", "template", "metadata", "annotations"];
+const isSecretChecksum = (name: string): boolean => isChecksumAnnotation(name) && mayNameCredential(name);
+
+function withStandInData(secret: KubeObject, trusted: KubeObject | undefined): KubeObject {
+  const rendered = trusted ? dataOf(trusted) : EMPTY;
+  const standIns = (data: Maybe): JsonMap =>
+    mapValues(mapAt(data), (value, key) => {
+      if (!(value instanceof Hidden) || value.secrecy !== "stored-secret" || !value.known) return value;
+      const standIn = rendered[key];
+      return standIn instanceof Hidden ? standIn : new Hidden(undefined, "stored-secret", { filled: true });
+    });
+  const body = mapValues(secret.body, (value, key) =>
+    /^(data|stringData)$/.test(key) && value ? standIns(value) : value,
+  );
+  return { ...secret, body, document: undefined };
+}
+
+function withAt(node: JsonMap, [field, ...rest]: string[], value: JsonMap): JsonMap {
+  return field === undefined ? value : newMap(node, { [field]: withAt(mapAt(node, field), rest, value) });
+}
+
+function withStandInChecksums(workload: KubeObject, trusted: KubeObject | undefined): KubeObject {
+  const annotations = mapAt(workload.body, ...TEMPLATE_ANNOTATIONS);
+  if (!Object.keys(annotations).some(isSecretChecksum)) return workload;
+  const standIns = mapValues(annotations, (value, name) => {
+    if (!isSecretChecksum(name)) return value;
+    return at(trusted?.body, ...TEMPLATE_ANNOTATIONS, name) ?? new Hidden(undefined, "private", { filled: true });
+  });
+  return { ...workload, body: withAt(workload.body, TEMPLATE_ANNOTATIONS, standIns), document: undefined };
+}
+
+export function withoutStoredSecrets(objects: KubeObject[], trusted: Objects): KubeObject[] {
+  return objects.map((object) => {
+    if (object.kind === "Secret") return withStandInData(object, trusted.get(object.id));
+    const isWorkload = /^(Deployment|StatefulSet|DaemonSet)$/.test(object.kind);
+    return isWorkload ? withStandInChecksums(object, trusted.get(object.id)) : object;
+  });
+}

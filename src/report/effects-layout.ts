@@ -1,0 +1,114 @@
+import type { Image } from "../kube/image.ts";
+import { parseImage } from "../kube/image.ts";
+import { groupBy } from "../kube/json.ts";
+import { code, count, listed, sentences } from "../text/phrases.ts";
+import type { Item } from "./blocks.ts";
+import type { Effects, ImageChange, ReleaseSummary, Restart, ReviewReport } from "./report.ts";
+import { scopeLabel } from "./sections.ts";
+
+// One line for what the deploy does, for each group of releases that behave alike.
+
+const MOST_LINES = 5;
+const MOST_RESTARTS = 4;
+
+/** Only the part of the reference that changes. */
+function imageText({ from, to, isMajor }: ImageChange): string {
+  const [old, next] = [parseImage(from), parseImage(to)];
+  const version = ({ tag, digest }: Image): string =>
+    (old.tag === next.tag ? digest?.slice(0, 14) : tag) ?? tag ?? "latest";
+  const [left, right] = old.repository === next.repository ? [version(old), version(next)] : [from, to];
+  return `${code(left)} → ${code(right)}${isMajor ? ", a major version" : ""}`;
+}
+
+function reasonOf({ images, causes, hasVolume }: Restart): string {
+  const texts = images.toSorted((a, b) => Number(b.isMajor) - Number(a.isMajor)).map(imageText);
+  const why = texts.length > 0 ? `image ${listed(texts, 2)}` : listed(causes, 3);
+  return hasVolume ? `${why}; has a volume` : why;
+}
+
+const isMajorJump = ({ images }: Restart): boolean => images.some(({ isMajor }) => isMajor);
+const weightOf = (restart: Restart): number =>
+  4 * Number(isMajorJump(restart)) + 2 * Number(restart.hasVolume) + Number(restart.images.length > 0);
+
+function restartSentence(verb: string, restarts: Restart[]): string | undefined {
+  if (restarts.length === 0) return undefined;
+  const gravest = restarts.toSorted((a, b) => weightOf(b) - weightOf(a));
+  const shown = gravest.length > MOST_RESTARTS ? gravest.slice(0, MOST_RESTARTS - 1) : gravest;
+  const parts = [...groupBy(shown, reasonOf)].map(
+    ([reason, alike]) => `${alike.map(({ workload }) => code(workload)).join(", ")} (${reason})`,
+  );
+  const more = gravest.length - shown.length;
+  return `${verb} ${listed(more > 0 ? [...parts, `${more} more`] : parts)}.`;
+}
+
+function countSentence({ created, changed, deleted }: Effects): string | undefined {
+  const counts = Object.entries({ creates: created, changes: changed, deletes: deleted })
+    .filter(([, objects]) => objects.length > 0)
+    .map(([verb, objects]) => `${verb} ${objects.length}`);
+  if (counts.length === 0) return undefined;
+  const noun =
+    [created, changed, deleted].findLast((objects) => objects.length > 0)?.length === 1 ? "object" : "objects";
+  return `${counts.join(", ")} ${noun}.`.replace(/^./, (letter) => letter.toUpperCase());
+}
+
+export function describeEffects(effects: Effects): string {
+  if (effects.fails) return "The deploy fails.";
+  const counts = countSentence(effects);
+  const sure = restartSentence(
+    "Restarts",
+    effects.restarts.filter(({ certain }) => certain),
+  );
+  const possible = restartSentence(
+    "May restart",
+    effects.restarts.filter(({ certain }) => !certain),
+  );
+  const hooks = effects.hooks.length > 0 && `Runs ${listed(effects.hooks.map(code), 2)}.`;
+  const nothingRestarts = counts && !sure && !possible && effects.changed.length > 0 && "Restarts nothing.";
+  return sentences(
+    sure,
+    possible,
+    nothingRestarts,
+    counts ?? (possible ? "Changes nothing else." : "Changes nothing."),
+    hooks,
+  );
+}
+
+type Predicted = ReleaseSummary & { effects: Effects };
+
+/** What a release does, less the names that follow from its own. */
+function behaviourOf({ effects }: Predicted): string {
+  const kindOf = (title: string): string => title.replace(/\/.*/, "");
+  const restarts = effects.restarts.map((restart) => ({ ...restart, workload: kindOf(restart.workload) }));
+  return describeEffects({ ...effects, restarts, hooks: effects.hooks.map(kindOf) });
+}
+
+function gravityOf({ effects: { fails, restarts, created, changed, deleted } }: Predicted): number {
+  const restart = Math.max(0, ...restarts.map((it) => (it.certain ? 2 + weightOf(it) : 0)));
+  return 100 * Number(fails) + 4 * Math.sign(deleted.length) + restart + Math.sign(created.length + changed.length);
+}
+
+function effectItem(group: [Predicted, ...Predicted[]], report: ReviewReport): Item {
+  const texts = new Set(group.map(({ effects }) => describeEffects(effects)));
+  const { effects } = group[0];
+  return {
+    tone: effects.restarts.some((it) => it.hasVolume && isMajorJump(it)) ? "warning" : undefined,
+    label: scopeLabel(
+      group.map(({ name, environment }) => ({ release: name, environment })),
+      report,
+    ),
+    text: texts.size === 1 ? describeEffects(effects) : `Each: ${behaviourOf(group[0])}`,
+  };
+}
+
+export function effectItems(report: ReviewReport): { top: Item[]; folded: Item[] } {
+  const predicted = report.releases.filter((release): release is Predicted => release.effects !== undefined);
+  const groups = [...groupBy(predicted, behaviourOf).values()].sort(([a], [b]) => gravityOf(b) - gravityOf(a));
+  const items = groups.map((group) => effectItem(group, report));
+  if (items.length <= MOST_LINES) return { top: items, folded: [] };
+  const rest = groups.slice(MOST_LINES - 1).flat();
+  const restarts = rest.flatMap(({ effects }) => effects.restarts.filter(({ certain }) => certain));
+  const deleted = rest.flatMap(({ effects }) => effects.deleted);
+  const text = `Restart ${count(restarts.length, "workload")}, and delete ${count(deleted.length, "object")}.`;
+  const summary = { label: count(rest.length, "more release"), text };
+  return { top: [...items.slice(0, MOST_LINES - 1), summary], folded: items.slice(MOST_LINES - 1) };
+}

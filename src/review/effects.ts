@@ -1,0 +1,117 @@
+import type { Difference } from "../kube/difference.ts";
+import { parseImage } from "../kube/image.ts";
+import { at, leafHolds, leavesOf, listAt, mapsAt, numberAt } from "../kube/json.ts";
+import { isChecksumAnnotation, isNoise } from "../kube/noise.ts";
+import type { KubeObject } from "../kube/object.ts";
+import { titleOf } from "../kube/object.ts";
+import { stepName } from "../kube/path.ts";
+import { referencesOf } from "../kube/references.ts";
+import { podOf } from "../kube/workload.ts";
+import { hasStandIn, withNamedStandIns } from "../model/stand-in.ts";
+import type { Effects, Finding, ImageChange, ReleaseSummary, Restart } from "../report/report.ts";
+import { isAbout } from "../report/report.ts";
+import { holdsBackEveryPod, isReloaded } from "../rules/model/restarts.ts";
+import type { Scenario } from "../rules/model/scenario.ts";
+import { changesTo } from "../rules/model/scenario.ts";
+import { hookRunIn } from "../upgrade/hooks.ts";
+
+// What the next deploy does to the cluster.
+
+const RESTARTING = /^(Deployment|StatefulSet|DaemonSet|Rollout)$/;
+
+const CAUSES: [fields: RegExp, word: string][] = [
+  [/^env(From)?$/, "env"],
+  [/^volume(s|Mounts)$/, "volumes"],
+  [/Probe$/, "probes"],
+  [/^(args|command)$/, "command"],
+];
+
+function causeOf({ path }: Difference): string {
+  const [section, field, item, detail] = path.slice(2).map(stepName);
+  if (section === "metadata") {
+    if (field === "annotations" && isChecksumAnnotation(item ?? "")) return "configuration";
+    return isNoise(path) ? "version labels" : (field ?? "metadata");
+  }
+  const name = (/^(initC|c)ontainers$/.test(field ?? "") ? (detail ?? "containers") : field) ?? "template";
+  return CAUSES.find(([fields]) => fields.test(name))?.[1] ?? name;
+}
+
+function majorOf(tag = ""): number | undefined {
+  const major = /^v?(\d{1,3})(\.\d|-[a-z]|$)/.exec(tag)?.[1];
+  return major === undefined ? undefined : Number(major);
+}
+
+function imageChange({ path, before, after }: Difference): ImageChange[] {
+  if (path.at(-1) !== "image" || typeof before !== "string" || typeof after !== "string") return [];
+  const [old, next] = [majorOf(parseImage(before).tag), majorOf(parseImage(after).tag)];
+  const isMajor = old !== undefined && next !== undefined && old !== next;
+  return [{ container: stepName(path.at(-2)), from: withNamedStandIns(before), to: withNamedStandIns(after), isMajor }];
+}
+
+function hasVolume(workload: KubeObject): boolean {
+  const claims = mapsAt(podOf(workload)?.spec, "volumes").filter((volume) => volume.persistentVolumeClaim);
+  return claims.length + listAt(workload.body, "spec", "volumeClaimTemplates").length > 0;
+}
+
+/** Reloader restarts a workload whose template stays. */
+function isRestartedByReloader(scenario: Scenario, workload: KubeObject): boolean {
+  return referencesOf(workload).some(
+    ({ target, targetId }) =>
+      isReloaded(workload, target, scenario) &&
+      changesTo(scenario, targetId).some(({ path, certain }) => certain && path[0] === "data"),
+  );
+}
+
+/** `rendered` still has its stand-ins. */
+function restartOf(scenario: Scenario, rendered: KubeObject): Restart[] {
+  const after = scenario.after.get(rendered.id);
+  if (!after || !RESTARTING.test(after.kind) || !scenario.before.has(after.id)) return [];
+  if (numberAt(after.body, "spec", "replicas") === 0 || holdsBackEveryPod(after)) return [];
+  const changes = changesTo(scenario, after.id).filter(({ path }) => path[0] === "spec" && path[1] === "template");
+  const sure = changes.filter(({ certain }) => certain);
+  const restart = (causes: string[], certain: boolean): Restart[] => [
+    {
+      workload: titleOf(after),
+      certain,
+      images: sure.flatMap(imageChange),
+      causes: [...new Set(causes)],
+      hasVolume: hasVolume(after),
+    },
+  ];
+
+  // Version labels follow from any new chart, so they are named only where nothing else changes.
+  const causes = sure.map(causeOf).filter((cause) => cause !== "version labels");
+  if (sure.length > 0) return restart(causes.length > 0 ? causes : ["version labels"], true);
+  if (isRestartedByReloader(scenario, after)) return restart(["configuration, through Reloader"], true);
+  if (changes.length > 0) return restart(changes.map(causeOf), false);
+  const isSupplied = [...leavesOf(at(rendered.body, "spec", "template"))].some((leaf) => leafHolds(leaf, hasStandIn));
+  return isSupplied ? restart(["supplied values"], false) : [];
+}
+
+export const NO_EFFECTS: Effects = { fails: false, restarts: [], created: [], changed: [], deleted: [], hooks: [] };
+
+export function effectsOf(scenario: Scenario, rendered: KubeObject[]): Effects {
+  const { before, after, deployed, hooks } = scenario;
+  const own = [...scenario.rendered.values()];
+  const restarts = rendered.flatMap((object) => restartOf(scenario, object));
+  const isChanged = (object: KubeObject): boolean =>
+    restarts.some(({ workload, certain }) => certain && workload === titleOf(object)) ||
+    changesTo(scenario, object.id).some(({ certain, path }) => certain && !isNoise(path));
+  const titles = (objects: KubeObject[]): string[] => objects.map(titleOf).map(withNamedStandIns);
+  return {
+    fails: false,
+    restarts,
+    created: titles(own.filter(({ id }) => !before.has(id))),
+    changed: titles(own.filter(isChanged)),
+    deleted: titles([...before.values()].filter(({ id }) => !after.has(id))),
+    hooks: titles(hooks.filter((hook) => podOf(hook) && hookRunIn(deployed, hook))),
+  };
+}
+
+/** A failure that is ignored or accepted is taken to be dealt with before the deploy. */
+export function withFailure(release: ReleaseSummary, findings: Finding[]): ReleaseSummary {
+  const fails = findings.some(
+    (it) => it.atDeploy === "fails" && it.origin !== "resolved" && !it.acknowledged && isAbout(it, release),
+  );
+  return fails ? { ...release, effects: { ...NO_EFFECTS, fails } } : release;
+}
