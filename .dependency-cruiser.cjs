@@ -42,7 +42,7 @@ module.exports = {
       name: "pure-folders-run-no-program",
       severity: "error",
       from: { path: `^src/(${PURE.join("|")})/` },
-      to: { path: "execa" },
+      to: { path: "execa|child_process" },
     },
   ],
   options: { tsPreCompilationDeps: true, doNotFollow: { path: "node_modules" } },

@@ -67,3 +67,10 @@ export async function ensureRedis(): Promise<string> {
   const installed = onPath("valkey-server") ?? onPath("redis-server");
   return installed ?? join(await fromCondaForge("valkey", "valkey-server", ["valkey-server=9.1.0"]), "valkey-server");
 }
+
+export async function pinnedActionlint(): Promise<string> {
+  return join(
+    await fromCondaForge("actionlint-1.7.12", "actionlint", ["actionlint=1.7.12", "shellcheck"]),
+    "actionlint",
+  );
+}

@@ -1,15 +1,17 @@
 import { audit } from "../audit/audit.ts";
 import { failedReport } from "../pipeline/problems.ts";
 import { layoutAudit } from "../report/audit-layout.ts";
+import type { Format } from "../report/formats.ts";
 import { exitStatus } from "../report/report.ts";
 import { ALL } from "../report/sections.ts";
 import { InputError } from "../sources/errors.ts";
 import { isOnlyFailure } from "./check.ts";
 import { withLocalRun } from "./local-run.ts";
-import { complain, print } from "./output.ts";
+import { complain, printReport } from "./output.ts";
 import type { ReleaseFlags } from "./release-flags.ts";
 
 interface AuditFlags extends ReleaseFlags {
+  format: Format | "sarif";
   base?: string;
   auditLog?: string;
   all?: boolean;
@@ -29,5 +31,10 @@ export async function auditCommand(flags: AuditFlags): Promise<void> {
   process.exitCode = exitStatus(report);
   for (const message of new Set(report.errors.map((error) => error.message))) complain(message);
   if (flags.format === "text" && isOnlyFailure(report)) return;
-  await print(flags.format, report, () => layoutAudit(report, { room: ALL, now: Date.now(), all: flags.all }), "--all");
+  await printReport(
+    flags.format,
+    report,
+    () => layoutAudit(report, { room: ALL, now: Date.now(), all: flags.all }),
+    "--all",
+  );
 }

@@ -1,6 +1,7 @@
 import { failedReport } from "../pipeline/problems.ts";
 import type { Run } from "../pipeline/run.ts";
 import { liveFromFile, stateFromFile } from "../pipeline/state.ts";
+import type { Format } from "../report/formats.ts";
 import type { ReviewReport } from "../report/report.ts";
 import { exitStatus, type Report } from "../report/report.ts";
 import { layoutReview } from "../report/review-layout.ts";
@@ -9,11 +10,12 @@ import { review } from "../review/review.ts";
 import { InputError } from "../sources/errors.ts";
 import { canCapMemory } from "../sources/sealed-program.ts";
 import { withLocalRun } from "./local-run.ts";
-import { complain, print } from "./output.ts";
+import { complain, printReport } from "./output.ts";
 import type { ReleaseFlags } from "./release-flags.ts";
 import { readNamed } from "./release-flags.ts";
 
 interface CheckFlags extends ReleaseFlags {
+  format: Format | "sarif";
   base?: string;
   head?: string;
   all?: boolean;
@@ -60,7 +62,7 @@ export async function check(flags: CheckFlags): Promise<void> {
   process.exitCode = exitStatus(report);
   for (const message of new Set(report.errors.map((error) => error.message))) complain(message);
   if (flags.format !== "text" || !isOnlyFailure(report)) {
-    await print(
+    await printReport(
       flags.format,
       report,
       () => layoutReview(report, { room: ALL, now: Date.now() }),

@@ -1,6 +1,7 @@
 import { explain } from "../explain/explain.ts";
 import type { ExplainedLayer } from "../explain/layer.ts";
 import type { Block, Item } from "../report/blocks.ts";
+import type { Format } from "../report/formats.ts";
 import { code } from "../text/phrases.ts";
 import { withLocalRun } from "./local-run.ts";
 import { print } from "./output.ts";
@@ -14,7 +15,10 @@ function layerItem({ what, file, lastCommit, wins, remark }: ExplainedLayer): It
   };
 }
 
-export async function explainCommand(name: string, flags: ReleaseFlags & { head?: string }): Promise<void> {
+export async function explainCommand(
+  name: string,
+  flags: ReleaseFlags & { head?: string; format: Format },
+): Promise<void> {
   const explanations = await withLocalRun(flags, async (run, repository) =>
     explain(run, await (flags.head ? repository.commit(flags.head) : repository.workingTree()), name),
   );

@@ -16,7 +16,7 @@ const MOST_LISTED = 20;
 
 export async function initCommand({ repo }: { repo: string }): Promise<void> {
   const [file] = CONFIG_FILES;
-  const blocks = await withLocalRun({ repo, format: "text" }, async (run, repository): Promise<Block[]> => {
+  const blocks = await withLocalRun({ repo }, async (run, repository): Promise<Block[]> => {
     const catalog = await catalogAt(run, await repository.workingTree());
     const { configFile, releases, fault } = catalog;
     if (configFile) throw new InputError(`${code(configFile)} exists already`);

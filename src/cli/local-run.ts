@@ -1,13 +1,17 @@
+import { once } from "node:events";
 import type { ClusterAccess, OperatorSettings } from "../config/operator.ts";
 import { Clusters } from "../pipeline/clusters.ts";
 import type { Run } from "../pipeline/run.ts";
+import { EVERY_RELEASE } from "../pipeline/run.ts";
 import { Engine } from "../render/engine.ts";
-import { InputError } from "../sources/errors.ts";
+import type { WantedChart } from "../sources/chart/assemble.ts";
+import { builtDependency } from "../sources/chart/built-dependency.ts";
+import { InputError, tookTooLong } from "../sources/errors.ts";
 import type { GitAccess, RefName } from "../sources/git/access.ts";
 import { openedOnce } from "../sources/git/access.ts";
 import { listedRemote } from "../sources/git/address.ts";
+import type { Remote } from "../sources/git/ask.ts";
 import { LocalRepository } from "../sources/git/local.ts";
-import type { Remote } from "../sources/git/remote.ts";
 import { leaseClone } from "../sources/git/remote.ts";
 import { Tree } from "../sources/git/tree.ts";
 import { readOperatorSettings } from "../sources/settings.ts";
@@ -24,7 +28,7 @@ export function ownAccess({ clusters }: OperatorSettings, name: string | undefin
 
 const SIGNAL_STATUSES = { SIGINT: 130, SIGTERM: 143 };
 
-function stopOnSignals(): AbortSignal {
+function stopOnSignals(): AbortController {
   const stop = new AbortController();
   for (const [signal, status] of Object.entries(SIGNAL_STATUSES)) {
     process.once(signal, () => {
@@ -32,7 +36,7 @@ function stopOnSignals(): AbortSignal {
       process.exit(status);
     });
   }
-  return stop.signal;
+  return stop;
 }
 
 export function localAccess(
@@ -66,35 +70,64 @@ export function localAccess(
     address: () => repository.address(),
     trackedBranches: () => repository.trackedBranches(base),
     tags,
+    changesTo: ({ commit, paths, most }) => store.changesTo(commit, paths, most),
     treeAt: openedOnce(treeAt),
   };
 }
 
-/** Sets up a run on the user's own clone, and clears it away afterwards, also on Ctrl-C. */
+/** Runs a command with the user's own rights, within `reviewSeconds`, and clears up afterwards, also on Ctrl-C. */
+export async function withOwnRun<Result, Git extends GitAccess>(
+  settings: OperatorSettings,
+  particulars: (signal: AbortSignal) => Partial<Run> & { git: Git },
+  use: (run: Run & { git: Git }) => Promise<Result>,
+): Promise<Result> {
+  const { reviewSeconds } = settings.limits;
+  const stop = stopOnSignals();
+  const clusters = new Clusters((name) => ownAccess(settings, name), settings.limits);
+  const run: Run & { git: Git } = {
+    engine: new Engine(settings),
+    selection: EVERY_RELEASE,
+    origin: { kind: "repository" },
+    audience: "reviewers",
+    cluster: (name) => clusters.open(name),
+    chartRepositories: settings.chartRepositories,
+    usesOwnLogins: true,
+    mayReadState: true,
+    mayUseNewRepositories: false,
+    signal: stop.signal,
+    progress,
+    ...particulars(stop.signal),
+  };
+  const timer = setTimeout(() => stop.abort(), reviewSeconds * 1000);
+  const overdue = once(stop.signal, "abort").then(() => Promise.reject());
+  try {
+    return await Promise.race([use(run), overdue]);
+  } catch (error) {
+    throw stop.signal.aborted ? tookTooLong(reviewSeconds) : error;
+  } finally {
+    clearTimeout(timer);
+    await clusters.close();
+  }
+}
+
+/** A run on the user's own clone. */
 export async function withLocalRun<Result>(
   flags: ReleaseFlags & { base?: string },
   use: (run: Run, repository: LocalRepository) => Promise<Result>,
 ): Promise<Result> {
-  const signal = stopOnSignals();
   const settings = await readOperatorSettings(flags.settings);
   const repository = await LocalRepository.open(flags.repo);
-  const clusters = new Clusters((name) => ownAccess(settings, name), settings.limits);
-  const run: Run = {
-    engine: new Engine(settings),
+  const particulars = {
     git: localAccess(repository, flags.base, settings),
     selection: await selectionFrom(flags),
     origin: await originFrom(flags, repository),
-    audience: flags.showValues ? "terminal" : "reviewers",
-    cluster: (name) => clusters.open(name),
-    chartRepositories: settings.chartRepositories,
-    mayReadState: true,
+    audience: flags.showValues ? ("terminal" as const) : ("reviewers" as const),
     mayUseNewRepositories: flags.allowNewRepositories ?? false,
-    signal,
-    progress,
+    builtDependency: (chart: WantedChart) => builtDependency(repository.root, chart),
   };
-  try {
-    return await use(run, repository);
-  } finally {
-    await clusters.close();
-  }
+  return withOwnRun(
+    settings,
+    () => particulars,
+    (run) => use(run, repository),
+  );
 }

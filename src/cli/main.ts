@@ -2,7 +2,7 @@
 import { CommanderError } from "commander";
 import { failedReport, problemFrom } from "../pipeline/problems.ts";
 import { errorCode, InputError } from "../sources/errors.ts";
-import { complain, hasPrinted, print } from "./output.ts";
+import { complain, hasPrinted, printReport } from "./output.ts";
 import { buildProgram } from "./program.ts";
 
 // A reader such as `head` may close the pipe; the exit status still stands.
@@ -27,8 +27,10 @@ try {
   if (!isBadCall) complain(message);
   process.exitCode = isBadCall && error.exitCode === 0 ? 0 : 2;
   // A script that asked for a JSON report gets one, whatever went wrong.
-  const [, command] = /^(check|audit) (.* )?--format[ =]json\b/.exec(process.argv.slice(2).join(" ")) ?? [];
+  const [, command, format] =
+    /^(check|audit) (?:.* )?--format[ =](json|sarif)\b/.exec(process.argv.slice(2).join(" ")) ?? [];
   if (command && process.exitCode === 2 && !hasPrinted()) {
-    await print("json", failedReport(command === "audit" ? "audit" : "review", new InputError(message)), () => []);
+    const report = failedReport(command === "audit" ? "audit" : "review", new InputError(message));
+    await printReport(format === "sarif" ? format : "json", report, () => []);
   }
 }

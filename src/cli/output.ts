@@ -1,6 +1,9 @@
+import manifest from "../../package.json" with { type: "json" };
 import type { Block } from "../report/blocks.ts";
 import type { Format } from "../report/formats.ts";
 import { FORMATS } from "../report/formats.ts";
+import type { Report } from "../report/report.ts";
+import { sarifOf } from "../report/sarif.ts";
 import { oneLine } from "../text/phrases.ts";
 
 const LONG_RUN = 2000;
@@ -15,6 +18,20 @@ export function complain(message: string): void {
 /** Silent unless the run takes long. */
 export function progress(message: string): void {
   if (performance.now() > LONG_RUN) process.stderr.write(`${oneLine(message)}…\n`);
+}
+
+export const sarifText = (report: Report): string => `${JSON.stringify(sarifOf(report, manifest.version), null, 2)}\n`;
+
+/** A review or an audit has one format more. */
+export async function printReport(
+  format: Format | "sarif",
+  report: Report,
+  layout: () => Block[],
+  detailFlag?: string,
+): Promise<void> {
+  if (format !== "sarif") return print(format, report, layout, detailFlag);
+  printed = true;
+  process.stdout.write(sarifText(report));
 }
 
 /** `detailFlag` names the flag that unfolds details in a terminal, unless it was given. */

@@ -7,6 +7,8 @@ import { RULES } from "../rules/registry.ts";
 import { check } from "./check.ts";
 import { print } from "./output.ts";
 
+const CREDENTIALS_FILE = "chart-drift.env";
+
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 const commaSeparated = (value: string, earlier: string[] = []): string[] => [...earlier, ...value.split(",")];
 const format = (...choices: string[]): Option =>
@@ -23,7 +25,7 @@ function kubeVersion(value: string): string {
   return value;
 }
 
-function withReleaseFlags(command: Command): Command {
+function withReleaseFlags(command: Command, ...moreFormats: string[]): Command {
   const assignments =
     (flag: Assignment["flag"]) =>
     (text: string, earlier: Assignment[] = []): Assignment[] => [...earlier, { flag, text }];
@@ -48,7 +50,7 @@ function withReleaseFlags(command: Command): Command {
     .option("--kube-context <name>", "read the stored release and the live objects from this cluster")
     .addOption(apply())
     .optionsGroup("Output:")
-    .addOption(format("text", "markdown", "json"))
+    .addOption(format("text", "markdown", "json", ...moreFormats))
     .option("--show-values", "print values and Helm's own errors; Secret data stays hidden");
 }
 
@@ -61,6 +63,7 @@ function addReviewCommands(program: Command): void {
       .option("--head <ref>", "the change (default: the working tree)")
       .option("--all", "review releases that the change does not touch, too")
       .option("--allow-new-repositories", "fetch charts from repositories that base does not name"),
+    "sarif",
   )
     .option("--diff", "show the base-to-head diff in text output")
     .option("--comment", "post the review on the pull request, with GITHUB_TOKEN")
@@ -84,6 +87,7 @@ function addReviewCommands(program: Command): void {
       .option("--plan", "print the ordered steps for --keep and --revert")
       .option("--keep <id...>", "findings or causes for which the cluster wins")
       .option("--revert <id...>", "findings or causes for which the chart wins"),
+    "sarif",
   )
     .option("--all", "also show what controllers wrote")
     .addHelpText(
@@ -159,10 +163,46 @@ function addSetUpCommands(program: Command): void {
     .action((flags) => print(flags.format, RULES, ruleReference));
 
   program
+    .command("doctor")
+    .description("check the tools, the credentials, the permissions and each release's source")
+    .option("--repo <dir>", "the git repository whose releases to check", ".")
+    .option("--settings <file>", "operator settings")
+    .option("--credentials <file>", "the App's credentials, as serve --setup wrote them")
+    .option("--repository <owner/name>", "the repository's name on GitHub (default: from its origin)")
+    .addOption(format("text", "json"))
+    .action(async (flags) => (await import("./doctor/doctor.ts")).doctorCommand(flags));
+}
+
+function addHostedCommands(program: Command): void {
+  program
+    .command("workflow")
+    .description("review the pull request or merge group of a GitHub Actions job; the action runs this")
+    .option("--settings <file>", "operator settings: limits and chart repositories")
+    .option("--no-comment", "write only the job's summary and annotations")
+    .option("--sarif <file>", "also write the review to this file, as SARIF")
+    .action(async (flags) => (await import("./workflow.ts")).workflowCommand(flags));
+
+  program
     .command("serve")
     .description("run the GitHub App")
-    .addHelpText("after", "\nIt needs APP_ID, WEBHOOK_SECRET, and PRIVATE_KEY or PRIVATE_KEY_PATH in the environment.")
-    .action(async () => (await import("../server/serve.ts")).serve());
+    .option("--setup <url>", "first register an App that GitHub reaches at this address")
+    .option("--organization <name>", "for --setup: who owns the App (default: your own account)")
+    .option("--credentials <file>", `the App's credentials (with --setup, default: ${CREDENTIALS_FILE})`)
+    .addHelpText(
+      "after",
+      "\nWithout --credentials it needs APP_ID, WEBHOOK_SECRET, and PRIVATE_KEY or PRIVATE_KEY_PATH in the environment.",
+    )
+    .addHelpText(
+      "after",
+      examples(
+        "serve --setup https://drift.example.com --organization acme",
+        `serve --credentials ${CREDENTIALS_FILE}`,
+      ),
+    )
+    .action(async ({ setup: url, organization, credentials = url && CREDENTIALS_FILE }) => {
+      if (url) await (await import("../server/setup.ts")).setUp({ url, organization, credentials });
+      await (await import("../server/serve.ts")).serve(credentials);
+    });
 }
 
 export function buildProgram(): Command {
@@ -174,5 +214,6 @@ export function buildProgram(): Command {
   addReviewCommands(program);
   addStateCommands(program);
   addSetUpCommands(program);
+  addHostedCommands(program);
   return program;
 }

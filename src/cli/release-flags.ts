@@ -9,7 +9,6 @@ import { newRelease } from "../model/release.ts";
 import type { Selection } from "../pipeline/run.ts";
 import type { ReleaseOrigin } from "../releases/catalog-context.ts";
 import { releaseNameFor } from "../releases/names.ts";
-import type { Format } from "../report/formats.ts";
 import { InputError } from "../sources/errors.ts";
 import type { LocalRepository } from "../sources/git/local.ts";
 import { readTextFile } from "../sources/text.ts";
@@ -32,7 +31,7 @@ export interface ReleaseFlags {
   live?: string;
   kubeContext?: string;
   apply?: ApplyMethod;
-  format: Format;
+
   showValues?: boolean;
   allowNewRepositories?: boolean;
 }

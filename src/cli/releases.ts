@@ -3,13 +3,15 @@ import { chartKey, valuesFilesOf } from "../model/release.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import { catalogAt } from "../releases/catalog.ts";
 import type { Block, Item } from "../report/blocks.ts";
+import type { Format } from "../report/formats.ts";
 import { withoutCredentials } from "../sources/errors.ts";
 import { code } from "../text/phrases.ts";
 import { withLocalRun } from "./local-run.ts";
 import { print } from "./output.ts";
 import type { ReleaseFlags } from "./release-flags.ts";
 
-interface ReleasesFlags extends Pick<ReleaseFlags, "repo" | "config" | "settings" | "format"> {
+interface ReleasesFlags extends Pick<ReleaseFlags, "repo" | "config" | "settings"> {
+  format: Format;
   ref?: string;
 }
 

@@ -42,12 +42,18 @@ const clusterSchema = z.strictObject({
   grants: z.array(grantSchema).default([]),
 });
 
+const chartAddress = z.string().regex(/^(https?|oci):\/\//, "expected an https:// or oci:// address");
+
 const chartRepositorySchema = z.strictObject({
-  url: z.string().regex(/^(https?|oci):\/\//, "expected an https:// or oci:// address"),
+  url: chartAddress,
+  /** The address to use in place of `url`. The other fields then apply to it. */
+  mirror: chartAddress.optional(),
   /** The name by which a Chart.yaml may say `@name`. */
   name: z.string().optional(),
   username: z.string().optional(),
   passwordEnv: z.string().optional(),
+  /** Offer what `helm registry login` stored, or what Docker's credential helper gives. */
+  registryLogin: z.boolean().default(false),
   /** An OCI registry without TLS. */
   plainHttp: z.boolean().default(false),
   repositories: patterns.default(["*"]),

@@ -3,6 +3,9 @@ import { Octokit } from "@octokit/rest";
 import pRetry from "p-retry";
 import * as z from "zod";
 import { errorCode } from "../sources/errors.ts";
+import { fetchOutside } from "../sources/network.ts";
+import type { Answers, Send } from "./answers.ts";
+import type { RequestBudget } from "./budget.ts";
 
 export interface ApiOptions {
   baseUrl: string;
@@ -10,6 +13,11 @@ export interface ApiOptions {
   retrySeconds: number;
   /** Resolves when a write may be sent. */
   pace?(): Promise<void>;
+  /** Makes each GET conditional. Those who share a `scope` may see the same things. */
+  cache?: { answers: Answers; scope: string };
+  budget?: RequestBudget;
+  /** Gives a token in place of one that GitHub has refused. */
+  renew?(refused: string): Promise<string>;
 }
 
 export interface RepositoryName {
@@ -58,20 +66,27 @@ export function retrying<Result>(action: () => Promise<Result>, { retrySeconds }
 }
 
 /** A `fetch` that reaches GitHub's own origin and nothing else, whatever a library or a link header asks for. */
-export function confinedFetch({ baseUrl, pace }: ApiOptions): typeof fetch {
+export function confinedFetch({ baseUrl, pace, cache, budget }: ApiOptions): typeof fetch {
   const { origin } = new URL(baseUrl);
   return async (input, init) => {
-    if (new URL(String(input)).origin !== origin)
-      throw new Error("a request to another host than GitHub's was refused");
+    const url = String(input);
+    if (new URL(url).origin !== origin) throw new Error("a request to another host than GitHub's was refused");
+    const send: Send = async (headers) => {
+      const signal = AbortSignal.timeout(REQUEST_TIMEOUT);
+      const response = await fetchOutside(url, { ...init, headers, redirect: "error", signal });
+      budget?.note(response.headers);
+      return response;
+    };
+    const headers = new Headers(init?.headers);
     if (init?.method !== "GET") await pace?.();
-    return fetch(input, { ...init, redirect: "error", signal: AbortSignal.timeout(REQUEST_TIMEOUT) });
+    return init?.method === "GET" && cache ? cache.answers.get(`${cache.scope} ${url}`, headers, send) : send(headers);
   };
 }
 
 /** One repository, with a token for it. */
 export class RepositoryApi {
   readonly name: RepositoryName;
-  readonly token: string;
+  token: string;
   readonly octokit: Octokit;
   readonly #options: ApiOptions;
 
@@ -82,11 +97,36 @@ export class RepositoryApi {
     this.token = token;
     this.#options = options;
     this.octokit = new Octokit({
-      auth: token,
       baseUrl: options.baseUrl,
       log,
-      request: { fetch: confinedFetch(options) },
+      request: { fetch: this.#withToken(confinedFetch(options)) },
     });
+  }
+
+  /** A token can be revoked, or end, in the middle of a job. */
+  #withToken(send: typeof fetch): typeof fetch {
+    return async (input, init) => {
+      const attempt = (): Promise<Response> => {
+        const headers = new Headers(init?.headers);
+        headers.set("authorization", `token ${this.token}`);
+        return send(input, { ...init, headers });
+      };
+      const used = this.token;
+      const response = await attempt();
+      if (response.status !== 401 || !this.#options.renew) return response;
+      await response.body?.cancel();
+      await this.renewToken(used);
+      return attempt();
+    };
+  }
+
+  async renewToken(refused = this.token): Promise<void> {
+    this.token = (await this.#options.renew?.(refused)) ?? this.token;
+  }
+
+  /** Work that nobody is waiting for should stop while this holds. */
+  get isBudgetLow(): boolean {
+    return this.#options.budget?.isLow ?? false;
   }
 
   get fullName(): string {
@@ -127,4 +167,10 @@ export function orMissing<Result>(request: Promise<Result>): Promise<Result | un
     if (statusOf(error) === 404) return undefined;
     throw error;
   });
+}
+
+/** The address of GitHub's own pages and git repositories. */
+export function webAddressOf(apiUrl: string): string {
+  const { protocol, host, pathname } = new URL(apiUrl);
+  return `${protocol}//${pathname === "/" ? host.replace(/^api\./, "") : host}`;
 }

@@ -3,8 +3,10 @@ import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
 import { Probot, ProbotOctokit } from "probot";
 import type { OperatorSettings } from "../config/operator.ts";
-import type { Remote } from "../sources/git/remote.ts";
-import { type ApiOptions, confinedFetch, RepositoryApi, type RepositoryName, retrying } from "./api.ts";
+import type { Remote } from "../sources/git/ask.ts";
+import { Answers } from "./answers.ts";
+import { type ApiOptions, confinedFetch, RepositoryApi, type RepositoryName, retrying, webAddressOf } from "./api.ts";
+import { RequestBudget } from "./budget.ts";
 
 export interface Credentials {
   appId: number;
@@ -24,8 +26,9 @@ export class GitHubApp {
   readonly sealKey: string;
   readonly #options: ApiOptions;
   readonly #writesPerMinute: number;
-  readonly #tokens = new LRUCache<string, string>({ max: 5000, ttl: TOKEN_REUSE });
-  readonly #paces = new LRUCache<number, PQueue>({ max: 5000 });
+  readonly #tokens = new LRUCache<string, Promise<string>>({ max: 5000, ttl: TOKEN_REUSE });
+  readonly #installations = new LRUCache<number, ApiOptions>({ max: 5000 });
+  readonly #answers = new Answers();
   #login: string | undefined;
 
   constructor(
@@ -47,7 +50,7 @@ export class GitHubApp {
       baseUrl: apiUrl,
       // Probot's own lines quote payloads and requests.
       log: log.child({}, { level: "silent" }),
-      request: { fetch: confinedFetch(this.#options) },
+      request: { fetch: confinedFetch({ ...this.#options, cache: { answers: this.#answers, scope: "app" } }) },
       Octokit: ProbotOctokit.defaults({ retry: { enabled: false }, throttle: { enabled: false } }),
     });
   }
@@ -63,31 +66,53 @@ export class GitHubApp {
     return this.#login;
   }
 
-  /** Without a repository, the token can only list the installation's repositories. */
-  async repository(installation: number, name: RepositoryName | undefined): Promise<RepositoryApi> {
-    const key = `${installation} ${name?.repo}`;
-    const scope = name ? { repositories: [name.repo] } : { permissions: { metadata: "read" as const } };
-    // Not `octokit.auth()`: that ignores the base URL.
-    const create = async (): Promise<string> =>
-      (
-        await this.call(({ rest }) =>
-          rest.apps.createInstallationAccessToken({ installation_id: installation, ...scope }),
-        )
-      ).data.token;
-    const token = this.#tokens.get(key) ?? (await create());
-    this.#tokens.set(key, token, { noUpdateTTL: true });
-    const writes =
-      this.#paces.get(installation) ?? new PQueue({ interval: 60_000, intervalCap: this.#writesPerMinute });
-    this.#paces.set(installation, writes);
-    return new RepositoryApi(name ?? { owner: "", repo: "" }, token, {
+  #optionsFor(installation: number): ApiOptions {
+    const known = this.#installations.get(installation);
+    if (known) return known;
+    const writes = new PQueue({ interval: 60_000, intervalCap: this.#writesPerMinute });
+    const options = {
       ...this.#options,
       pace: () => writes.add(() => undefined),
+      cache: { answers: this.#answers, scope: String(installation) },
+      budget: new RequestBudget(),
+    };
+    this.#installations.set(installation, options);
+    return options;
+  }
+
+  async #token(installation: number, repositories: string[], refused?: string): Promise<string> {
+    const key = `${installation} ${repositories.join()}`;
+    const known = this.#tokens.get(key);
+    if (known && (await known) !== refused) return known;
+    const scope = repositories.length > 0 ? { repositories } : { permissions: { metadata: "read" as const } };
+    // Not `octokit.auth()`: that ignores the base URL.
+    const token = this.call(({ rest }) =>
+      rest.apps.createInstallationAccessToken({ installation_id: installation, ...scope }),
+    ).then(({ data }) => data.token);
+    this.#tokens.set(key, token);
+    token.catch(() => this.#tokens.delete(key));
+    return token;
+  }
+
+  /**
+   * Without a repository, the token can only list the installation's repositories. A sweep names all that it looks at
+   * in `sharedBy`, and so needs one token for them.
+   */
+  async repository(
+    installation: number,
+    name: RepositoryName | undefined,
+    sharedBy?: string[],
+  ): Promise<RepositoryApi> {
+    const repositories = sharedBy ?? (name ? [name.repo] : []);
+    const renew = (refused?: string): Promise<string> => this.#token(installation, repositories, refused);
+    return new RepositoryApi(name ?? { owner: "", repo: "" }, await renew(), {
+      ...this.#optionsFor(installation),
+      renew,
     });
   }
 
   /** The address comes from our own settings, never from a payload. */
   remote({ fullName, token }: RepositoryApi): Remote {
-    const { protocol, host, pathname } = new URL(this.#options.baseUrl);
-    return { url: `${protocol}//${pathname === "/" ? host.replace(/^api\./, "") : host}/${fullName}.git`, token };
+    return { url: `${webAddressOf(this.#options.baseUrl)}/${fullName}.git`, token };
   }
 }

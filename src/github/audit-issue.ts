@@ -1,6 +1,9 @@
+import { LRUCache } from "lru-cache";
 import { ConfigError } from "../config/document.ts";
 import { CONFIG_FILES, parseRepositoryConfig, type RepositoryConfig } from "../config/repository.ts";
+import { tipsOf } from "../sources/git/ask.ts";
 import { orMissing, type RepositoryApi } from "./api.ts";
+import { hasMarker } from "./comments.ts";
 import { type JobOf, type JobTarget, targetOf } from "./jobs.ts";
 import { auditMemorySchema, readMemory, writeMemory } from "./memory.ts";
 import { auditOutcomeOf } from "./outcome.ts";
@@ -21,7 +24,7 @@ export async function findAuditIssue({ app }: JobContext, api: RepositoryApi): P
     async (rest, paging) =>
       (await rest.issues.listForRepo({ ...api.name, creator, state: "all", direction: "asc", ...paging })).data,
   );
-  const issue = issues.find(({ user, body }) => user?.login === creator && body?.startsWith(MARKER));
+  const issue = issues.find(({ user, body }) => user?.login === creator && hasMarker(body ?? "", MARKER));
   return issue && { number: issue.number, body: issue.body ?? "" };
 }
 
@@ -39,11 +42,22 @@ async function auditSettings(api: RepositoryApi): Promise<RepositoryConfig["audi
   return undefined;
 }
 
+const settingsByCommit = new LRUCache<string, { audit?: RepositoryConfig["audit"] }>({ max: 50_000 });
+
+/** GitHub charges for each "no such file", so the settings are read again only when the default branch has moved. */
+async function knownAuditSettings({ app, signal }: JobContext, api: RepositoryApi): ReturnType<typeof auditSettings> {
+  const tip = (await tipsOf(app.remote(api), ["HEAD"], signal)).get("HEAD");
+  const key = `${api.fullName} ${tip}`;
+  const known = settingsByCommit.get(key) ?? { audit: await auditSettings(api) };
+  settingsByCommit.set(key, known);
+  return known.audit;
+}
+
 /** Queues the audit if it is switched on and its time has come. */
 export async function scheduleAudit(context: JobContext, api: RepositoryApi, place: JobTarget): Promise<void> {
   const { app, jobs, settings } = context;
   if (!(await jobs.claim(`audit-settings ${api.fullName}`, Math.min(HOUR, settings.queue.sweepSeconds * 6)))) return;
-  const { enabled, everyHours = 0 } = (await auditSettings(api)) ?? {};
+  const { enabled, everyHours = 0 } = (await knownAuditSettings(context, api)) ?? {};
   if (!enabled) return;
   const memory = readMemory((await findAuditIssue(context, api))?.body, auditMemorySchema, app.sealKey, "audit");
   const isDue = Date.now() - (memory?.ranAt ?? 0) >= everyHours * HOUR * 1000;

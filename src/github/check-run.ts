@@ -1,16 +1,29 @@
 import { shortHash } from "../report/rows.ts";
 import type { RepositoryApi } from "./api.ts";
+import type { GitHubApp } from "./app.ts";
+import type { CheckRecord, PullMemory } from "./memory.ts";
+import { checkRecordSchema, readMemory, writeMemory } from "./memory.ts";
 import type { Outcome } from "./outcome.ts";
 
 export const CHECK_NAME = "Chart Drift";
 const BLOCKED = ":blocked:";
+const PASSES = ":passes:";
 const ANNOTATIONS_A_REQUEST = 50;
 
 export interface CheckRun {
   id: number;
   isFinished: boolean;
   completedAt?: string;
+  conclusion?: string;
   externalId: string;
+  text?: string;
+}
+
+export interface Circumstances {
+  startedAt: number;
+  memory?: PullMemory;
+  /** Something besides the review went wrong, such as writing the comment. */
+  hasFault?: boolean;
 }
 
 /** What a check run is about. Payloads from forks name no pull request, so this is kept in `external_id`. */
@@ -26,16 +39,26 @@ export function parseExternalId(externalId: string | null | undefined): { number
     : { baseSha: kind === "queue" ? first : undefined };
 }
 
+/** The pull request's own verdict, whatever its twin's is. */
+export const passes = (run: CheckRun | undefined): boolean => run?.externalId.includes(PASSES) ?? false;
+
 /** Our check on one commit. Every step looks before it writes, so any step may be repeated. */
 export class Check {
   readonly #api: RepositoryApi;
   readonly #appId: number;
+  readonly #sealKey: string;
   readonly #commit: string;
   readonly #prefix: string;
 
-  constructor(api: RepositoryApi, appId: number, commit: string, subject: Subject) {
+  constructor(
+    api: RepositoryApi,
+    { id, sealKey }: Pick<GitHubApp, "id" | "sealKey">,
+    commit: string,
+    subject: Subject,
+  ) {
     this.#api = api;
-    this.#appId = appId;
+    this.#appId = id;
+    this.#sealKey = sealKey;
     this.#commit = commit;
     this.#prefix = prefixOf(subject);
   }
@@ -53,7 +76,9 @@ export class Check {
       async (rest, paging) => (await rest.checks.listForRef({ ...query, ...paging })).data.check_runs,
     );
     return runs
-      .map(({ id, status, completed_at, external_id }) => ({
+      .map(({ id, status, conclusion, completed_at, external_id, output }) => ({
+        conclusion: conclusion ?? undefined,
+        text: output?.text ?? undefined,
         id,
         isFinished: status === "completed",
         completedAt: completed_at ?? undefined,
@@ -72,6 +97,22 @@ export class Check {
   async latest(): Promise<CheckRun | undefined> {
     const [run] = await this.#ownRuns();
     return run?.externalId.startsWith(this.#prefix) ? run : undefined;
+  }
+
+  recordOf(run: CheckRun | undefined): CheckRecord | undefined {
+    return readMemory(run?.text, checkRecordSchema, this.#sealKey, this.#scope);
+  }
+
+  get #scope(): string {
+    return `check ${this.#commit} ${this.#prefix}`;
+  }
+
+  /** Whether the commit is red only for another pull request's sake, which no longer holds. */
+  async isRedInVain(run: CheckRun): Promise<boolean> {
+    if (!passes(run)) return false;
+    const runs = await this.#runs();
+    const isRed = [run, runs[0]].some((it) => it?.conclusion === "failure" || it?.conclusion === "action_required");
+    return isRed && (await this.#blockedTwin(runs)) === undefined;
   }
 
   /** A verdict on this commit and base branch stands until the new one replaces it. */
@@ -93,16 +134,28 @@ export class Check {
     return undefined;
   }
 
-  async finish(outcome: Outcome): Promise<void> {
-    const { summary, receipts, annotations, base = "" } = outcome;
+  /** The record goes with the verdict, so that a sweep can tell whether that still holds. */
+  async finish(outcome: Outcome, { startedAt, memory, hasFault }: Circumstances): Promise<void> {
+    const { summary, receipts, annotations, base = "", refs, readsCluster } = outcome;
     const { name } = this.#api;
-    const passes = outcome.conclusion === "success" || outcome.conclusion === "neutral";
+    const isPassing = outcome.conclusion === "success" || outcome.conclusion === "neutral";
     const runs = await this.#runs();
-    const twin = passes ? await this.#blockedTwin(runs) : undefined;
+    const twin = isPassing ? await this.#blockedTwin(runs) : undefined;
     const conclusion = twin ? "failure" : outcome.conclusion;
-    const externalId = `${this.#prefix}${base}${passes ? ":passes:" : BLOCKED}${shortHash(JSON.stringify(annotations))}`;
+    const externalId = `${this.#prefix}${base}${isPassing ? PASSES : BLOCKED}${shortHash(JSON.stringify(annotations))}`;
     const title = twin ? `Pull request ${twin} has the same commit, and is blocked` : outcome.title;
-    const output = { title, summary, text: receipts };
+    const earlier = this.recordOf(runs.find((run) => run.isFinished && run.externalId.startsWith(this.#prefix)));
+    const faults = hasFault || outcome.hasTransientFault ? (earlier?.faults ?? 0) + 1 : 0;
+    const record: CheckRecord = {
+      version: 1,
+      startedAt,
+      finishedAt: Date.now(),
+      refs,
+      readsCluster,
+      faults,
+      memory: memory ?? earlier?.memory,
+    };
+    const output = { title, summary, text: `${receipts}\n${writeMemory(record, this.#sealKey, this.#scope)}` };
     const result = {
       ...name,
       conclusion,

@@ -2,6 +2,10 @@ import { orMissing, type RepositoryApi } from "./api.ts";
 
 export const REVIEW_MARKER = "<!-- chart-drift -->";
 
+/** Ours is the first in what we write, whatever someone has typed above it and whatever the text quotes. */
+export const hasMarker = (body: string, marker: string): boolean =>
+  /<!-- chart-drift[^>]*-->/.exec(body)?.[0] === marker;
+
 export interface Comment {
   id: number;
   body: string;
@@ -14,9 +18,10 @@ export interface Comment {
 export class Thread {
   readonly api: RepositoryApi;
   readonly number: number;
-  readonly #login: string;
+  readonly #login: string | undefined;
 
-  constructor(api: RepositoryApi, number: number, login: string) {
+  /** An App's token cannot ask whose it is. Without `login`, the last bot that posted a review from a job is taken for us. */
+  constructor(api: RepositoryApi, number: number, login: string | undefined) {
     this.api = api;
     this.number = number;
     this.#login = login;
@@ -38,7 +43,10 @@ export class Thread {
 
   /** Anyone can copy the marker, so the author counts too. */
   own(comments: Comment[], marker = REVIEW_MARKER): Comment[] {
-    return comments.filter(({ author, body }) => author === this.#login && body.startsWith(marker));
+    const marked = comments.filter(({ body }) => hasMarker(body, marker));
+    const isFromJob = ({ isBot, body }: Comment): boolean => isBot && !body.includes("<!-- chart-drift-memory ");
+    const login = this.#login ?? marked.findLast(isFromJob)?.author;
+    return marked.filter(({ author }) => author === login);
   }
 
   /** Makes our one comment with this marker say `text`. */

@@ -1,3 +1,4 @@
+import { shortHash } from "../report/rows.ts";
 import { code, listed } from "../text/phrases.ts";
 import type { GitHubApp } from "./app.ts";
 import { type Command, HELP, parseCommands } from "./commands.ts";
@@ -34,8 +35,10 @@ function acknowledge(
 
 /** A pull request's comments as the App reads them: its own memory, and the commands since. */
 export class Conversation {
-  readonly memory: PullMemory;
+  memory: PullMemory;
   readonly hasComment: boolean;
+  /** The digest of what our comment says. */
+  readonly says: string | undefined;
   readonly #thread: Thread;
   readonly #key: string;
   readonly #scope: string;
@@ -49,11 +52,25 @@ export class Conversation {
     this.#comments = comments;
     this.hasComment = own !== undefined;
     this.memory = readMemory(own?.body, pullMemorySchema, key, this.#scope) ?? { ...NO_MEMORY };
+    this.says = this.memory.says;
   }
 
   /** `pullId` is GitHub's own id, which outlasts a rename of the repository. */
   static async read(thread: Thread, app: GitHubApp, pullId: number): Promise<Conversation> {
     return new Conversation(thread, app.sealKey, pullId, await thread.comments());
+  }
+
+  /** Adds what a check remembers, for a comment that was deleted or could not be written. */
+  recall(checked: PullMemory | undefined): void {
+    if (!checked) return;
+    const { memory } = this;
+    this.memory = {
+      ...(!memory.head || checked.lastComment > memory.lastComment ? checked : memory),
+      // A command refers to the comment, where there is one.
+      head: memory.head || checked.head,
+      shown: { ...checked.shown, ...memory.shown },
+      rows: { ...checked.rows, ...memory.rows },
+    };
   }
 
   get unanswered(): Comment[] {
@@ -80,9 +97,13 @@ export class Conversation {
     memory.lastComment = Math.max(memory.lastComment, ...this.#comments.map(({ id }) => id));
   }
 
+  memoryAfter({ shown, rows, comment, isWorthAComment }: Outcome, head: string): PullMemory {
+    const says = isWorthAComment || this.hasComment ? shortHash(comment) : undefined;
+    return { ...this.memory, head, shown, rows, says };
+  }
+
   async publish(outcome: Outcome, head: string): Promise<void> {
-    if (!outcome.isWorthAComment && !this.hasComment) return;
-    const memory: PullMemory = { ...this.memory, head, shown: outcome.shown, rows: outcome.rows };
-    await this.#thread.put(`${outcome.comment}\n${writeMemory(memory, this.#key, this.#scope)}`);
+    const memory = this.memoryAfter(outcome, head);
+    if (memory.says) await this.#thread.put(`${outcome.comment}\n${writeMemory(memory, this.#key, this.#scope)}`);
   }
 }

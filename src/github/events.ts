@@ -38,6 +38,11 @@ export function listen({ probot, id: appId }: GitHubApp, jobs: Jobs, { queue }: 
     },
   );
 
+  // Another pull request with the same commit may have been red for this one's sake.
+  probot.on("pull_request.closed", async (event) => {
+    await jobs.add({ ...targetIn(event), type: "commit", headSha: event.payload.pull_request.head.sha });
+  });
+
   probot.on("check_run.rerequested", async (event) => {
     const { name, external_id, head_sha, check_suite } = event.payload.check_run;
     const { number, baseSha } = name === CHECK_NAME ? parseExternalId(external_id) : {};

@@ -28,7 +28,13 @@ export const jobSchema = z.discriminatedUnion("type", [
   z.object({ ...inRepository, type: z.literal("push"), branch: z.string() }),
   z.object({ ...inRepository, type: z.literal("deployment"), environment: z.string() }),
   z.object({ ...inRepository, type: z.literal("audit") }),
-  z.object({ ...inRepository, type: z.literal("sweep-repository"), isFirst: z.boolean() }),
+  z.object({
+    ...inRepository,
+    type: z.literal("sweep-repository"),
+    isFirst: z.boolean(),
+    /** More repositories of the same owner. */
+    others: z.array(z.string()).optional(),
+  }),
   z.object({ ...common, type: z.literal("sweep"), isFirst: z.boolean() }),
 ]);
 
@@ -57,6 +63,11 @@ export const targetOf = ({ version, delivery, installation, owner, repo }: JobTa
 });
 
 export const repositoryOf = (job: Job): string => (job.type === "sweep" ? "" : `${job.owner}/${job.repo}`);
+
+/** No event asked for it, so nobody is waiting. */
+export const isBackground = ({ delivery }: Job): boolean => delivery === undefined;
+
+export const isSweep = ({ type }: Job): boolean => type === "sweep" || type === "sweep-repository";
 
 function subjectOf(job: Job): string | number {
   if (job.type === "pull") return job.number;

@@ -17,8 +17,25 @@ export const pullMemorySchema = z.object({
   shown: sealsSchema,
   rows: z.record(z.string(), z.array(z.string())),
   acknowledgements: z.array(z.object({ by: z.string(), reason: z.string(), seals: sealsSchema })),
+  /** A digest of what the comment says. */
+  says: z.string().optional(),
 });
 export type PullMemory = z.infer<typeof pullMemorySchema>;
+
+/** What a check was computed from, besides the two commits, and what it left undone. */
+export const checkRecordSchema = z.object({
+  version: z.literal(1),
+  /** In milliseconds, as is `finishedAt`. */
+  startedAt: z.number(),
+  finishedAt: z.number(),
+  refs: z.array(z.object({ repository: z.string().optional(), ref: z.string(), commit: z.string() })),
+  readsCluster: z.boolean(),
+  /** How many runs in a row met a fault that may pass. */
+  faults: z.number(),
+  /** What the comment should hold, and what takes its place if it is deleted. */
+  memory: pullMemorySchema.optional(),
+});
+export type CheckRecord = z.infer<typeof checkRecordSchema>;
 
 export const auditMemorySchema = z.object({
   version: z.literal(1),
@@ -46,8 +63,11 @@ export function readMemory<Schema extends z.ZodType>(
   key: string,
   scope: string,
 ): z.output<Schema> | undefined {
-  const [, payload = "", signed = ""] =
-    /<!-- chart-drift-memory ([\w+/=]+) ([\w+/=]{44}) -->\s*$/.exec(body ?? "") ?? [];
-  if (!signed || !timingSafeEqual(Buffer.from(signed), Buffer.from(signature(key, scope, payload)))) return undefined;
+  // People can add text around it, or quote another one.
+  const candidates = [...(body ?? "").matchAll(/<!-- chart-drift-memory ([\w+/=]+) ([\w+/=]{44}) -->/g)];
+  const isGenuine = ([, text = "", signed = ""]: string[]): boolean =>
+    timingSafeEqual(Buffer.from(signed), Buffer.from(signature(key, scope, text)));
+  const payload = candidates.findLast(isGenuine)?.[1];
+  if (!payload) return undefined;
   return schema.safeParse(JSON.parse(inflateRawSync(Buffer.from(payload, "base64")).toString())).data;
 }

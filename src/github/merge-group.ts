@@ -1,7 +1,8 @@
 import type { RepositoryApi } from "./api.ts";
-import { Check } from "./check-run.ts";
+import { Check, passes } from "./check-run.ts";
 import { type JobOf, targetOf } from "./jobs.ts";
 import { conversationOf, getPull, isTrusted } from "./pull-request.ts";
+import type { ReviewTask } from "./reviewer.ts";
 import { faultOutcome, type JobContext, reviewPatiently } from "./reviewer.ts";
 
 export interface QueueBranch {
@@ -11,67 +12,88 @@ export interface QueueBranch {
   baseSha: string;
 }
 
-const QUEUE_BRANCH = /gh-readonly-queue\/.+\/pr-(\d+)-([\da-f]+)$/;
+const QUEUE_BRANCH = /gh-readonly-queue\/(.+)\/pr-(\d+)-([\da-f]+)$/;
 
 export async function queueBranches(api: RepositoryApi): Promise<QueueBranch[]> {
   const { data } = await api.call((rest) =>
     rest.git.listMatchingRefs({ ...api.name, ref: "heads/gh-readonly-queue/" }),
   );
   return data.flatMap(({ ref, object }) => {
-    const [, number, baseSha] = QUEUE_BRANCH.exec(ref) ?? [];
+    const [, , number, baseSha] = QUEUE_BRANCH.exec(ref) ?? [];
     return baseSha ? { headRef: ref, headSha: object.sha, number: Number(number), baseSha } : [];
   });
 }
 
-/** The group's own pull request, and those of other queue branches whose commits it holds. */
-async function pullsIn(api: RepositoryApi, { headRef, headSha, baseSha }: JobOf<"merge-group">): Promise<number[]> {
-  const own = Number(QUEUE_BRANCH.exec(headRef)?.[1]);
-  const others = (await queueBranches(api)).filter(
-    (branch) => branch.headSha !== headSha && branch.headSha !== baseSha,
-  );
-  const compare = { ...api.name, basehead: `${baseSha}...${headSha}` };
+/** The group's own pull request, and those of the entries ahead, whose commits it carries. */
+async function pullsIn(api: RepositoryApi, branches: QueueBranch[], job: JobOf<"merge-group">): Promise<number[]> {
+  const others = new Map(branches.filter(({ headSha }) => headSha !== job.headSha).map((it) => [it.headSha, it]));
+  const carried: QueueBranch[] = [];
+  let start = job.baseSha;
+  for (let ahead = others.get(start); ahead; ahead = others.get(start)) {
+    others.delete(start);
+    carried.push(ahead);
+    start = ahead.baseSha;
+  }
+  // One group may also hold several entries.
+  const compare = { ...api.name, basehead: `${start}...${job.headSha}` };
   const commits =
-    others.length > 0
+    others.size > 0
       ? await api.list(
           async (rest, paging) => (await rest.repos.compareCommitsWithBasehead({ ...compare, ...paging })).data.commits,
         )
       : [];
-  return [
-    own,
-    ...others.flatMap((branch) => (commits.some(({ sha }) => sha === branch.headSha) ? branch.number : [])),
-  ].filter(Boolean);
+  carried.push(...commits.flatMap(({ sha }) => others.get(sha) ?? []));
+  return [Number(QUEUE_BRANCH.exec(job.headRef)?.[2]), ...carried.map(({ number }) => number)].filter(Boolean);
 }
 
-/** Reviews a merge queue's commit with its pull requests' acknowledgements and approvals. It writes no comment. */
-export async function reviewMergeGroup(context: JobContext, job: JobOf<"merge-group">): Promise<void> {
+/** What a queue entry takes over from one of its pull requests. */
+async function inherit(
+  context: JobContext,
+  api: RepositoryApi,
+  number: number,
+  isAhead: boolean,
+): Promise<Pick<ReviewTask, "isTrusted" | "acknowledgements">> {
+  const pull = await getPull(api, number);
+  const conversation = await conversationOf(context, api, pull);
+  // An outsider's change that passed without approval touches nothing that would need it.
+  const isHarmless = isAhead && passes(await new Check(api, context.app, pull.head, pull).latest());
+  return {
+    isTrusted: isHarmless || (await isTrusted(context, api, pull, conversation)),
+    acknowledgements: conversation.memory.acknowledgements,
+  };
+}
+
+/**
+ * Reviews a merge queue's commit against the base branch: a passing entry can carry a failing one in with it. It takes
+ * its pull requests' acknowledgements and approvals, and writes no comment.
+ */
+export async function reviewMergeGroup(context: JobContext, queued: JobOf<"merge-group">): Promise<void> {
   const { app } = context;
-  const api = await app.repository(job.installation, job);
-  const check = new Check(api, app.id, job.headSha, { baseSha: job.baseSha });
+  const startedAt = Date.now();
+  const api = await app.repository(queued.installation, queued);
+  const check = new Check(api, app, queued.headSha, { baseSha: queued.baseSha });
   await check.begin();
   try {
-    const inherit = async (number: number) => {
-      const pull = await getPull(api, number);
-      const conversation = await conversationOf(context, api, pull);
-      return {
-        isTrusted: await isTrusted(context, api, pull, conversation),
-        acknowledgements: conversation.memory.acknowledgements,
-      };
+    const branches = await queueBranches(api);
+    const job = {
+      ...queued,
+      headRef: branches.find(({ headSha }) => headSha === queued.headSha)?.headRef ?? queued.headRef,
     };
-    const pulls = await Promise.all((await pullsIn(api, job)).map(inherit));
-    const outcome = await reviewPatiently(context, {
-      remote: app.remote(api),
+    const baseBranch = QUEUE_BRANCH.exec(job.headRef)?.[1];
+    const numbers = await pullsIn(api, branches, job);
+    const pulls = await Promise.all(numbers.map((number, index) => inherit(context, api, number, index > 0)));
+    const outcome = await reviewPatiently(context, api, {
       place: targetOf(job),
-      base: job.baseSha,
-      head: job.headSha,
+      base: baseBranch ? `refs/heads/${baseBranch}` : job.baseSha,
       headCommit: job.headSha,
       isTrusted: pulls.length > 0 && pulls.every((pull) => pull.isTrusted),
       acknowledgements: pulls.flatMap((pull) => pull.acknowledgements),
       commands: false,
     });
-    await check.finish(outcome);
+    await check.finish(outcome, { startedAt });
     context.onConclusion(outcome.conclusion);
   } catch (error) {
-    if (!context.signal.aborted) await check.finish(faultOutcome(error, false));
+    if (!context.signal.aborted) await check.finish(faultOutcome(error, false), { startedAt });
     throw error;
   }
 }

@@ -9,11 +9,13 @@ import { rowsOf } from "../report/rows.ts";
 import type { Room } from "../report/sections.ts";
 import { verdictOf } from "../report/verdict.ts";
 import { code, count, oneLine } from "../text/phrases.ts";
-import type { PullMemory } from "./memory.ts";
+import type { CheckRecord, PullMemory } from "./memory.ts";
 
 /** GitHub's limit is 65,536; the rest is room for the memory. */
 const COMMENT_BYTES = 40_000;
 const CHECK_BYTES = 65_000;
+/** The check's text holds its record too. */
+const RECEIPT_BYTES = 34_000;
 const MOST_ANNOTATIONS = 150;
 export const MOST_SEALS = 500;
 const IN_THE_CLI = "`chart-drift check --format json`";
@@ -27,7 +29,7 @@ export interface Annotation {
   message: string;
 }
 
-export interface Outcome extends Pick<PullMemory, "shown" | "rows"> {
+export interface Outcome extends Pick<PullMemory, "shown" | "rows">, Pick<CheckRecord, "refs" | "readsCluster"> {
   conclusion: Conclusion;
   title: string;
   /** With nothing to say, this only replaces an earlier comment. */
@@ -39,9 +41,11 @@ export interface Outcome extends Pick<PullMemory, "shown" | "rows"> {
   base?: string;
   /** Trying again may give another result. */
   hasTransientFault: boolean;
+  /** The fault is that git does not have the commit yet. */
+  isEarly?: boolean;
 }
 
-function annotationsOf({ findings, errors }: Report): Annotation[] {
+export function annotationsOf({ findings, errors }: Report): Annotation[] {
   const open = findings.filter(({ origin, acknowledged }) => origin === "introduced" && !acknowledged);
   const all = [
     ...errors.map((error) => ({ ...error, rule: "configuration", severity: "error" as const, remedy: "" })),
@@ -115,11 +119,13 @@ export function outcomeOf(report: ReviewReport, sealOf: (id: string) => string, 
       CHECK_BYTES,
       IN_THE_CLI,
     ),
-    receipts: fittedMarkdown((room) => receiptBlocks(report, room), CHECK_BYTES, IN_THE_CLI),
+    receipts: fittedMarkdown((room) => receiptBlocks(report, room), RECEIPT_BYTES, IN_THE_CLI),
     annotations: annotations.slice(0, MOST_ANNOTATIONS),
     shown: Object.fromEntries(shown),
     rows: Object.fromEntries(rows),
     base: report.commits?.base,
+    refs: [],
+    readsCluster: report.releases.some(({ stored }) => stored.source === "cluster"),
     hasTransientFault: report.errors.some(({ passing, acknowledged }) => passing && !acknowledged),
   };
 }

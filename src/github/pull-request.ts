@@ -1,9 +1,11 @@
 import { matchesAny } from "../config/glob.ts";
 import { describeFault, type RepositoryApi } from "./api.ts";
+import type { GitHubApp } from "./app.ts";
 import { Check } from "./check-run.ts";
 import { Thread } from "./comments.ts";
 import { Conversation } from "./conversation.ts";
-import { type JobOf, targetOf } from "./jobs.ts";
+import { isBackground, type JobOf, targetOf } from "./jobs.ts";
+import type { PullMemory } from "./memory.ts";
 import { faultOutcome, type JobContext, reviewPatiently } from "./reviewer.ts";
 
 export interface Pull {
@@ -67,30 +69,46 @@ export async function isTrusted(
   return pull.isBot ? matchesAny(settings.trustedBots, pull.author) : api.mayWrite(pull.author);
 }
 
-export async function conversationOf({ app }: JobContext, api: RepositoryApi, pull: Pull): Promise<Conversation> {
-  return Conversation.read(new Thread(api, pull.number, await app.login()), app, pull.id);
+const MOST_EARLIER_COMMITS = 10;
+
+/** Newest first. */
+async function recentCommits(api: RepositoryApi, { number }: Pull): Promise<string[]> {
+  const commits = await api.list(
+    async (rest, paging) => (await rest.pulls.listCommits({ ...api.name, pull_number: number, ...paging })).data,
+  );
+  return commits
+    .slice(-MOST_EARLIER_COMMITS)
+    .map(({ sha }) => sha)
+    .reverse();
 }
 
-const MOST_EARLIER_COMMITS = 10;
+export async function conversationOf({ app }: JobContext, api: RepositoryApi, pull: Pull): Promise<Conversation> {
+  const conversation = await Conversation.read(new Thread(api, pull.number, await app.login()), app, pull.id);
+  const memoryOn = async (commit: string): Promise<PullMemory | undefined> => {
+    const check = new Check(api, app, commit, pull);
+    return check.recordOf(await check.latest())?.memory;
+  };
+  conversation.recall(await memoryOn(pull.head));
+  // The comment was deleted, and then came a push.
+  const isLost = (): boolean => !conversation.memory.head && conversation.unanswered.length > 0;
+  for (const commit of isLost() ? await recentCommits(api, pull) : []) {
+    if (isLost() && commit !== pull.head) conversation.recall(await memoryOn(commit));
+  }
+  return conversation;
+}
 
 /** A crash can leave a check in progress on a commit that has been pushed over since. */
 async function cancelEarlierChecks(
   api: RepositoryApi,
-  appId: number,
+  app: GitHubApp,
   pull: Pull,
   previousHead: string | undefined,
 ): Promise<void> {
-  const commits = await api.list(
-    async (rest, paging) => (await rest.pulls.listCommits({ ...api.name, pull_number: pull.number, ...paging })).data,
-  );
-  const recent = commits
-    .slice(-MOST_EARLIER_COMMITS)
-    .map(({ sha }) => sha)
-    .reverse();
+  const recent = await recentCommits(api, pull);
   // After a forced push, only the event still names the commit.
-  if (previousHead && !recent.includes(previousHead)) await new Check(api, appId, previousHead, pull).cancel();
+  if (previousHead && !recent.includes(previousHead)) await new Check(api, app, previousHead, pull).cancel();
   for (const commit of recent.filter((sha) => sha !== pull.head)) {
-    if (await new Check(api, appId, commit, pull).cancel()) return;
+    if (await new Check(api, app, commit, pull).cancel()) return;
   }
 }
 
@@ -98,13 +116,16 @@ async function cancelEarlierChecks(
 export async function reviewPull(context: JobContext, job: JobOf<"pull">): Promise<void> {
   const { app, signal, jobs } = context;
   const api = await app.repository(job.installation, job);
+  // A later sweep finds it again.
+  if (isBackground(job) && api.isBudgetLow) return;
+  const startedAt = Date.now();
   const pull = await getPull(api, job.number);
-  const check = new Check(api, app.id, pull.head, pull);
+  const check = new Check(api, app, pull.head, pull);
   if (!pull.isOpen) return void (await check.cancel());
   const isReviewed = (await check.latest())?.isFinished;
   await check.begin();
   if (!isReviewed) {
-    await cancelEarlierChecks(api, app.id, pull, job.previousHead).catch((error: unknown) =>
+    await cancelEarlierChecks(api, app, pull, job.previousHead).catch((error: unknown) =>
       context.log.warn({ fault: describeFault(error) }, "earlier checks could not be ended"),
     );
   }
@@ -119,11 +140,10 @@ export async function reviewPull(context: JobContext, job: JobOf<"pull">): Promi
   try {
     const conversation = await conversationOf(context, api, pull);
     await conversation.obey();
-    const outcome = await reviewPatiently(context, {
-      remote: app.remote(api),
+    const outcome = await reviewPatiently(context, api, {
       place: targetOf(job),
       base: `refs/heads/${pull.baseRef}`,
-      head: `refs/pull/${pull.number}/head`,
+
       headCommit: pull.head,
       isTrusted: await isTrusted(context, api, pull, conversation),
       acknowledgements: conversation.memory.acknowledgements,
@@ -136,13 +156,17 @@ export async function reviewPull(context: JobContext, job: JobOf<"pull">): Promi
     );
     for (const { author } of arrived) if (await api.mayWrite(author)) return await jobs.add(job);
     signal.throwIfAborted();
-    await conversation
-      .publish(outcome, pull.head)
-      .catch((error: unknown) => context.log.warn({ fault: describeFault(error) }, "the comment could not be written"));
-    await check.finish(outcome);
+    const hasFault = await conversation.publish(outcome, pull.head).then(
+      () => false,
+      (error: unknown) => {
+        context.log.warn({ fault: describeFault(error) }, "the comment could not be written");
+        return true;
+      },
+    );
+    await check.finish(outcome, { startedAt, memory: conversation.memoryAfter(outcome, pull.head), hasFault });
     context.onConclusion(outcome.conclusion);
   } catch (error) {
-    if (!(await hasMovedOn()) && !signal.aborted) await check.finish(faultOutcome(error));
+    if (!(await hasMovedOn()) && !signal.aborted) await check.finish(faultOutcome(error), { startedAt });
     throw error;
   }
 }

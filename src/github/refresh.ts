@@ -26,14 +26,14 @@ export async function refreshVerdicts(
     if (job.type === "deployment") return { environment: job.environment };
     if (job.branch !== pull.baseRef)
       return (await isWatched(pull.baseRef, job.branch)) ? { branch: job.branch } : undefined;
-    const { baseSha } = parseExternalId((await new Check(api, app.id, pull.head, pull).latest())?.externalId);
+    const { baseSha } = parseExternalId((await new Check(api, app, pull.head, pull).latest())?.externalId);
     return baseSha ? { reviewedBase: baseSha } : "unreviewed";
   };
   for (const pull of pulls) {
     signal.throwIfAborted();
     const cause = await causeFor(pull);
     if (!cause) continue;
-    const refs = { base: `refs/heads/${pull.baseRef}`, head: `refs/pull/${pull.number}/head` };
+    const refs = { base: `refs/heads/${pull.baseRef}`, head: pull.head };
     // When in doubt, review: that run reports its own faults.
     const isStale =
       cause === "unreviewed" ||

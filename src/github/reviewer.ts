@@ -5,9 +5,8 @@ import type { ReportOf } from "../report/report.ts";
 import { emptyReport, type Report } from "../report/report.ts";
 import type { StaleCause } from "../review/freshness.ts";
 import { InputError } from "../sources/errors.ts";
-import type { Remote } from "../sources/git/remote.ts";
-import { code } from "../text/phrases.ts";
-import { describeFault, orMissing, type RepositoryApi, statusOf } from "./api.ts";
+import type { Remote } from "../sources/git/ask.ts";
+import { describeFault, type RepositoryApi } from "./api.ts";
 import type { GitHubApp } from "./app.ts";
 import type { Jobs, JobTarget } from "./jobs.ts";
 import type { PullMemory } from "./memory.ts";
@@ -19,10 +18,8 @@ export interface Task {
 }
 
 export interface ReviewTask extends Task {
-  /** Refs or commits to fetch. */
+  /** A ref, or a commit. */
   base: string;
-  head: string;
-  /** The commit that `head` must be at. */
   headCommit: string;
   isTrusted: boolean;
   acknowledgements: PullMemory["acknowledgements"];
@@ -60,9 +57,12 @@ export interface JobContext {
   onConclusion(conclusion: string): void;
 }
 
+export const faultMessage = (error: unknown): string =>
+  error instanceof InputError ? error.message : describeFault(error);
+
 /** A fault that stopped the whole run. It has no id, so nobody can acknowledge it. */
 export function faultReport<Kind extends Report["kind"]>(kind: Kind, error: unknown): ReportOf<Kind> {
-  const message = error instanceof InputError ? error.message : describeFault(error);
+  const message = faultMessage(error);
   return { ...emptyReport(kind), conclusion: "failure", errors: [{ id: "", message, passing: true }] };
 }
 
@@ -70,35 +70,24 @@ export const faultOutcome = (error: unknown, commands = true): Outcome =>
   outcomeOf(faultReport("review", error), () => "", commands);
 
 const TRIES = 3;
+/** A new pull request's commit can reach git some time after its event. */
+const TRIES_WHILE_EARLY = 7;
 
 /** Any fault ends in a red outcome, after further tries where those may help. */
 export async function reviewPatiently(
-  { reviewer, settings, signal, log }: JobContext,
-  task: ReviewTask,
+  { app, reviewer, settings, signal, log }: JobContext,
+  api: RepositoryApi,
+  task: Omit<ReviewTask, "remote">,
 ): Promise<Outcome> {
   for (let attempt = 1; ; attempt++) {
-    const outcome = await reviewer.review(task, signal).catch((error: unknown) => {
+    const outcome = await reviewer.review({ ...task, remote: app.remote(api) }, signal).catch((error: unknown) => {
       signal.throwIfAborted();
-      log.error({ fault: faultReport("review", error).errors[0]?.message }, "the review did not finish");
+      log.error({ fault: faultMessage(error) }, "the review did not finish");
       return { ...faultOutcome(error, task.commands), hasTransientFault: false };
     });
-    if (!outcome.hasTransientFault || attempt === TRIES) return outcome;
+    if (!outcome.hasTransientFault || attempt >= (outcome.isEarly ? TRIES_WHILE_EARLY : TRIES)) return outcome;
     await sleep(settings.queue.retrySeconds * 2 ** attempt * 1000, undefined, { signal });
+    // The fault may be that git refused the token.
+    if (!outcome.isEarly) await api.renewToken();
   }
-}
-
-/** The way into another repository of the same installation, for a state file kept there. */
-export async function foreignRemote(app: GitHubApp, place: JobTarget, fullName: string): Promise<Remote> {
-  const [owner = "", repo = ""] = fullName.split("/");
-  const unreachable = new InputError(`${code(fullName)} is not a repository of this installation`);
-  if (owner.toLowerCase() !== place.owner.toLowerCase()) throw unreachable;
-  const other = await app.repository(place.installation, { owner, repo }).catch((error: unknown) => {
-    throw statusOf(error) === 422 || statusOf(error) === 404 ? unreachable : error;
-  });
-  const isPrivate = async (api: RepositoryApi): Promise<boolean> =>
-    (await orMissing(api.call((rest) => rest.repos.get({ ...api.name }))))?.data.private ?? true;
-  if ((await isPrivate(other)) && !(await isPrivate(await app.repository(place.installation, place)))) {
-    throw new InputError(`a public repository may not read state from the private ${code(fullName)}`);
-  }
-  return app.remote(other);
 }

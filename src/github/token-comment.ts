@@ -13,6 +13,9 @@ const workflowSchema = z.object({
   GITHUB_REF: z.string().default(""),
 });
 
+/** The token is read-only, as a fork's is. */
+export class MayNotComment extends InputError {}
+
 /** Checks the job's settings before any work is done, and gives the function that posts the review. */
 export async function commentPoster(pullRequest: string | undefined): Promise<(report: ReviewReport) => Promise<void>> {
   const { data: env, error } = workflowSchema.safeParse(process.env);
@@ -27,8 +30,8 @@ export async function commentPoster(pullRequest: string | undefined): Promise<(r
     const login = await api
       .call(async (rest) => (await rest.users.getAuthenticated()).data.login)
       .catch((fault: unknown) => {
-        // A workflow's own token is no user, and may not ask.
-        if (statusOf(fault) === 403) return "github-actions[bot]";
+        // The token of a workflow or an App is no user, and may not ask.
+        if (statusOf(fault) === 403) return undefined;
         throw fault;
       });
     const thread = new Thread(api, number, login);
@@ -37,6 +40,7 @@ export async function commentPoster(pullRequest: string | undefined): Promise<(r
   }
   return (report) =>
     post(report).catch((fault: unknown) => {
-      throw new InputError(`the comment could not be posted: ${describeFault(fault)}`);
+      const message = `the comment could not be posted: ${describeFault(fault)}`;
+      throw statusOf(fault) === 403 ? new MayNotComment(message) : new InputError(message);
     });
 }

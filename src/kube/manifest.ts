@@ -28,7 +28,10 @@ function unwrapLists(document: Json): Json[] {
   return document === null ? [] : [document];
 }
 
+const sourceOf = (document: string): string | undefined => /^# Source: (.+)/.exec(document)?.[1]?.trim();
+
 interface Parsed {
+  source?: string;
   items: Json[];
   objects: Map<string, KubeObject[]>;
 }
@@ -51,7 +54,7 @@ export class ManifestReader {
     let source: string | undefined;
     const documents = text.split(/^---[ \t]*(?:#.*)?(?:\r?\n|$)/m);
     for (const [index, document] of documents.entries()) {
-      source = /^# Source: (.+)/.exec(document)?.[1]?.trim() ?? source;
+      source = structuredClone(sourceOf(document)) ?? source;
       try {
         for (const object of this.#objectsIn(document, namespace, provenance)) {
           objects.push(object.source === source ? object : { ...object, source });
@@ -72,12 +75,17 @@ export class ManifestReader {
   #objectsIn(document: string, namespace: string, provenance: Provenance): KubeObject[] {
     let parsed = this.#parsed.get(document);
     if (!parsed) {
-      parsed = { items: parseYaml(document, this.#limits).flatMap(unwrapLists), objects: new Map() };
-      // A slice keeps the whole manifest alive, so the key is a copy.
-      this.#parsed.set(structuredClone(document), parsed);
+      // A slice keeps the whole manifest alive, so all that is kept is cut from a copy.
+      const copy = structuredClone(document);
+      parsed = {
+        items: parseYaml(copy, this.#limits).flatMap(unwrapLists),
+        source: sourceOf(copy),
+        objects: new Map(),
+      };
+      this.#parsed.set(copy, parsed);
     }
     const variant = `${provenance} ${namespace}`;
-    const source = /^# Source: (.+)/.exec(document)?.[1]?.trim();
+    const { source } = parsed;
     const objects =
       parsed.objects.get(variant) ??
       parsed.items.map((item) => {

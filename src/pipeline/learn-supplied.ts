@@ -56,8 +56,9 @@ async function commitsSinceDeploy(
 ): Promise<string[]> {
   const chart = chartFolderOf(release.source);
   const paths = [...release.inputs.filter((path) => path !== chart), ...CONFIG_FILES];
-  const changes = await run.git.store.changesTo(tree.revision, paths, MOST_COMMITS_SINCE_DEPLOY);
   const deploySecond = Math.floor(Date.parse(deployedAt ?? "") / 1000);
+  const query = { commit: tree.revision, paths, most: MOST_COMMITS_SINCE_DEPLOY, since: deploySecond || 0 };
+  const changes = await run.git.changesTo(query);
   // Uncommitted work has the time 0, and is the newest of all.
   const current = changes.findIndex(({ time }) => time > 0 && time < deploySecond);
   return changes.slice(1, current < 0 ? undefined : current + 1).map(({ commit }) => commit);

@@ -1,6 +1,7 @@
 import type { ChartRepository } from "../config/operator.ts";
 import type { NamedText, Release } from "../model/release.ts";
 import type { Workshop } from "../render/engine.ts";
+import type { WantedChart } from "../sources/chart/assemble.ts";
 import type { Cluster } from "../sources/cluster/cluster.ts";
 
 /** Where a run takes its releases from. */
@@ -17,6 +18,10 @@ export interface CatalogContext extends Workshop {
   cluster(name: string): Promise<Cluster>;
   chartRepositories: ChartRepository[];
   mayUseNewRepositories: boolean;
+  /** Whether every registry is offered the logins of Helm and Docker, and not only those that the operator names. */
+  usesOwnLogins?: boolean;
+  /** A dependency that need not be fetched, since it lies in the working tree. */
+  builtDependency?(chart: WantedChart): Promise<Buffer | undefined>;
   /** False until a maintainer approves the commit of an outside author. */
   mayReadState: boolean;
   /** For a change that no release can depend on. */

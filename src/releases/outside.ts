@@ -5,7 +5,8 @@ import type { JsonMap, Maybe } from "../kube/json.ts";
 import { isMap, textAt } from "../kube/json.ts";
 import { coreRef } from "../kube/workload.ts";
 import type { Release } from "../model/release.ts";
-import type { FetchChart } from "../sources/chart/assemble.ts";
+import type { FetchChart, WantedChart } from "../sources/chart/assemble.ts";
+import type { FetchPolicy } from "../sources/chart/fetcher.ts";
 import { repositoryKey } from "../sources/chart/fetcher.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
 import { InputError } from "../sources/errors.ts";
@@ -32,7 +33,18 @@ export function chartFetcher(context: CatalogContext, trusted: TrustedCommit): F
     named ??= repositoriesNamed();
     return context.mayUseNewRepositories || named.has(url);
   };
-  return (chart) => context.engine.fetcher.fetch(chart, { configured: context.chartRepositories, isAllowed });
+  return (chart) => fetchWithin(context, chart, isAllowed);
+}
+
+async function fetchWithin(
+  context: CatalogContext,
+  chart: WantedChart,
+  isAllowed: FetchPolicy["isAllowed"],
+): Promise<Buffer> {
+  const { engine, chartRepositories: configured, usesOwnLogins } = context;
+  return (
+    (await context.builtDependency?.(chart)) ?? engine.fetcher.fetch(chart, { configured, isAllowed, usesOwnLogins })
+  );
 }
 
 /** What a commit's definitions asked for. */
@@ -63,7 +75,7 @@ export function outsideOf(
   clusters: string[],
   base?: Promise<TrustedCommit>,
 ): Outside {
-  const { git, engine, chartRepositories } = context;
+  const { git } = context;
   const admit = async (repository?: string): Promise<void> => {
     consulted.isAny = true;
     if (repository === undefined) return;
@@ -78,7 +90,7 @@ export function outsideOf(
     async fetchChart(chart) {
       await admit();
       if (base) return chartFetcher(context, await base)(chart);
-      return engine.fetcher.fetch(chart, { configured: chartRepositories, isAllowed: () => true });
+      return fetchWithin(context, chart, () => true);
     },
     treeAt: (name) => admit(name.repository).then(() => git.treeAt(name)),
     tags: (repository) => admit(repository).then(() => git.tags(repository)),

@@ -32,7 +32,8 @@ interface Section {
 
 /** One section for each set of releases that share changes, the widest first. */
 function sectionsOf(releases: ReleaseSummary[]): Section[] {
-  const all = releases.flatMap((release, index) => (release.changes ?? []).map((change) => ({ index, change })));
+  const changesOf = ({ changes, diff = [] }: ReleaseSummary): DiffChange[] => changes ?? [{ objects: [], lines: diff }];
+  const all = releases.flatMap((release, index) => changesOf(release).map((change) => ({ index, change })));
   const alike = groupBy(all, ({ change }) => textOf(change)).values();
   const sections = [...groupBy(alike, (same) => same.map(({ index }) => index).join()).values()].map((group) => ({
     releases: group[0].flatMap(({ index }) => releases[index] ?? []),

@@ -1,4 +1,7 @@
+import pMap from "p-map";
+import type { Intent } from "../config/repository.ts";
 import { groupBy } from "../kube/json.ts";
+import type { Objects } from "../kube/object.ts";
 import { indexById } from "../kube/object.ts";
 import type { Release } from "../model/release.ts";
 import { applicationOf, chartKey, groupOfRelease, releaseKey, releaseTitle } from "../model/release.ts";
@@ -7,33 +10,63 @@ import { toFinding } from "../pipeline/findings.ts";
 import type { PredictedRelease } from "../pipeline/prepare.ts";
 import { problemFrom, scopeOf } from "../pipeline/problems.ts";
 import type { Run } from "../pipeline/run.ts";
+import { RELEASES_AT_ONCE } from "../pipeline/run.ts";
 import type { Pair } from "../releases/pairing.ts";
+import type { RenderContext } from "../render/plan.ts";
 import { renderRelease } from "../render/render.ts";
+import type { TemplateRequest } from "../render/templater.ts";
 import { maskUnstableFields } from "../render/unstable-fields.ts";
 import type { NotChecked } from "../report/report.ts";
 import type { Fleet, Variant } from "../rules/model/change.ts";
 import { RULES } from "../rules/registry.ts";
+import { excerptOf, holdsAll, Places, placesOf } from "../rules/variant-drift/excerpt.ts";
 import { appliesTo } from "../rules/variant-drift/intent.ts";
 import { comparableChanges } from "../rules/variant-drift/variants.ts";
 import type { Tree } from "../sources/git/tree.ts";
 import { code } from "../text/phrases.ts";
 import type { ValuesFile } from "../values/layer.ts";
 import type { Comparison } from "./comparison.ts";
-import type { ReleaseReview } from "./release-review.ts";
 
 export interface FleetResults {
   judged: Judged[];
   notChecked: NotChecked[];
 }
 
+/** What is kept of a reviewed release, to compare it with its other environments. */
+export interface FleetMember {
+  /** An excerpt of `places`. */
+  variant: Variant;
+  places: Places;
+  isComparable: boolean;
+  /** The two sides as they were rendered, with what the deploy supplies. */
+  sides: Record<"base" | "head", Release>;
+  context: RenderContext;
+  request: TemplateRequest;
+}
+
 const fleetKey = (release: Release): string => `${chartKey(release)}\n${applicationOf(release.id)}`;
 
-function variantOf({ release, base, head, manifests }: PredictedRelease): Variant[] {
-  if (!base) return [];
+export function fleetMemberOf(predicted: PredictedRelease, intent: readonly Intent[]): FleetMember | undefined {
+  const { release, base, head, manifests, context } = predicted;
+  if (!base) return undefined;
   const isChanged = ({ content, path }: ValuesFile): boolean =>
     !base.request.values.some((old) => old.path === path && old.content.equals(content));
   const changedFiles = head.request.values.filter(isChanged).map(({ path }) => path);
-  return [{ release, base: indexById(manifests.base.objects), head: indexById(manifests.head.objects), changedFiles }];
+  const whole = {
+    release,
+    base: indexById(manifests.base.objects),
+    head: indexById(manifests.head.objects),
+    changedFiles,
+  };
+  const places = placesOf(whole, intent);
+  return {
+    variant: excerptOf(whole, places),
+    places,
+    isComparable: intent.some((it) => it.same && appliesTo(it, release)) || comparableChanges(whole).length > 0,
+    sides: { base: base.release, head: head.release },
+    context,
+    request: head.request,
+  };
 }
 
 function nearestFirst(others: Release[], variants: Variant[]): Release[] {
@@ -42,39 +75,67 @@ function nearestFirst(others: Release[], variants: Variant[]): Release[] {
   return others.toSorted((a, b) => nearness(b) - nearness(a));
 }
 
-/** The untouched environments, as they render today. */
-async function renderPeers(
-  run: Run,
-  tree: Tree,
-  peers: Release[],
-  { release: reviewed, context }: PredictedRelease,
-): Promise<{ variants: Variant[]; notChecked: NotChecked[] }> {
-  const { peerRenders } = run.engine.limits;
-  const notChecked: NotChecked[] = [];
-  const skip = ({ id }: Release, reason: string): [] => {
-    notChecked.push({ ...scopeOf(reviewed), what: `the comparison with ${code(releaseTitle(id))}`, reason });
-    return [];
-  };
-  const renderPeer = async (release: Release, index: number): Promise<Variant[]> => {
-    if (index >= peerRenders)
-      return skip(release, `only ${peerRenders} untouched environments are rendered (peerRenders)`);
-    try {
-      const rendering = await renderRelease(run, tree, release, context);
-      const objects = indexById(maskUnstableFields(rendering, { role: "next" }).objects);
-      return [{ release, base: objects, head: objects, changedFiles: [] }];
-    } catch (error) {
-      return skip(release, problemFrom(error).message);
-    }
-  };
-  return { variants: (await Promise.all(peers.map(renderPeer))).flat(), notChecked };
+async function steadyObjects(run: Run, tree: Tree, release: Release, context: RenderContext): Promise<Objects> {
+  return indexById(maskUnstableFields(await renderRelease(run, tree, release, context), { role: "next" }).objects);
 }
 
-function* judgeFleet(fleet: Fleet, members: [PredictedRelease, ...PredictedRelease[]]): Generator<Judged> {
+/** A member is rendered again only where others changed a field that it did not. */
+async function completed(run: Run, { base, head }: Comparison, member: FleetMember, wanted: Places): Promise<Variant> {
+  const { variant, places, sides, context } = member;
+  if (holdsAll(variant, places, wanted)) return variant;
+  const [before, after] = await Promise.all([
+    steadyObjects(run, base.tree, sides.base, context),
+    steadyObjects(run, head.tree, sides.head, context),
+  ]);
+  return excerptOf({ ...variant, base: before, head: after }, wanted);
+}
+
+/** The application's touched environments, and its untouched ones as they render today. */
+async function variantsOf(
+  run: Run,
+  comparison: Comparison,
+  members: [FleetMember, ...FleetMember[]],
+  untouched: Release[],
+): Promise<{ variants: Variant[]; notChecked: NotChecked[] }> {
+  const { peerRenders } = run.engine.limits;
+  const [{ variant: reviewed, context }] = members;
+  const wanted = new Places();
+  for (const { places } of members) wanted.addAll(places);
+  const notChecked: NotChecked[] = [];
+  const skip = ({ id }: Release, reason: string): [] => {
+    notChecked.push({ ...scopeOf(reviewed.release), what: `the comparison with ${code(releaseTitle(id))}`, reason });
+    return [];
+  };
+  const renderPeer = async (release: Release, index: number): Promise<Variant | []> => {
+    if (index >= peerRenders)
+      return skip(release, `only ${peerRenders} untouched environments are rendered (peerRenders)`);
+    const objects = await steadyObjects(run, comparison.head.tree, release, context);
+    return excerptOf({ release, base: objects, head: objects, changedFiles: [] }, wanted);
+  };
+  const orSkipped = (release: Release, variant: Promise<Variant | []>): Promise<Variant | []> =>
+    variant.catch((error: unknown) => skip(release, problemFrom(error).message));
+
+  const options = { concurrency: RELEASES_AT_ONCE };
+  const own = await pMap(
+    members,
+    (it) => orSkipped(it.variant.release, completed(run, comparison, it, wanted)),
+    options,
+  );
+  const peers = await pMap(
+    nearestFirst(untouched, own.flat()),
+    (it, index) => orSkipped(it, renderPeer(it, index)),
+    options,
+  );
+  return { variants: [...own, ...peers].flat(), notChecked };
+}
+
+function* judgeFleet(fleet: Fleet, members: [FleetMember, ...FleetMember[]]): Generator<Judged> {
   for (const rule of RULES) {
     for (const found of rule.compare?.(fleet) ?? []) {
-      const { release, head } = members.find((member) => releaseKey(member.release) === found.releaseKey) ?? members[0];
-      const path = fleet.variants.find((variant) => variant.release === release)?.changedFiles.at(-1);
-      yield toFinding(rule, { ...found, file: path ? { path } : undefined }, "introduced", release, head.request);
+      const { variant, request } =
+        members.find((it) => releaseKey(it.variant.release) === found.releaseKey) ?? members[0];
+      const path = variant.changedFiles.at(-1);
+      yield toFinding(rule, { ...found, file: path ? { path } : undefined }, "introduced", variant.release, request);
     }
   }
 }
@@ -83,7 +144,7 @@ function* judgeFleet(fleet: Fleet, members: [PredictedRelease, ...PredictedRelea
 export async function compareFleets(
   run: Run,
   comparison: Comparison,
-  reviews: ReleaseReview[],
+  reviewed: FleetMember[],
   pairs: Pair[],
 ): Promise<FleetResults> {
   const { intent, rules } = comparison.policy.config;
@@ -93,16 +154,12 @@ export async function compareFleets(
     pairs.flatMap(({ head, isTouched }) => (isTouched ? [] : head)),
     fleetKey,
   );
-  const mayDiverge = (variant: Variant): boolean =>
-    intent.some((it) => it.same && appliesTo(it, variant.release)) || comparableChanges(variant).length > 0;
-  const predictions = reviews.flatMap(({ predicted }) => predicted ?? []);
-  for (const [key, members] of groupBy(predictions, ({ release }) => fleetKey(release))) {
-    const variants = members.flatMap(variantOf);
+  for (const [key, members] of groupBy(reviewed, ({ variant }) => fleetKey(variant.release))) {
     const others = untouched.get(key) ?? [];
-    if (variants.length + others.length < 2 || !variants.some(mayDiverge)) continue;
-    const peers = await renderPeers(run, comparison.head.tree, nearestFirst(others, variants), members[0]);
-    results.judged.push(...judgeFleet({ variants: [...variants, ...peers.variants], intent }, members));
-    results.notChecked.push(...peers.notChecked);
+    if (members.length + others.length < 2 || !members.some(({ isComparable }) => isComparable)) continue;
+    const { variants, notChecked } = await variantsOf(run, comparison, members, others);
+    results.judged.push(...judgeFleet({ variants, intent }, members));
+    results.notChecked.push(...notChecked);
   }
   return results;
 }

@@ -1,5 +1,7 @@
 import type { Release } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
+import type { Judged } from "../pipeline/findings.ts";
+import { judgeChange } from "../pipeline/findings.ts";
 import type { PredictedRelease } from "../pipeline/prepare.ts";
 import { prepareRelease } from "../pipeline/prepare.ts";
 import { problemFrom } from "../pipeline/problems.ts";
@@ -8,6 +10,7 @@ import { summaryOf } from "../pipeline/summary.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import type { Pair } from "../releases/pairing.ts";
 import { signatureOf } from "../releases/signature.ts";
+import type { TemplateRequest } from "../render/templater.ts";
 import { withHooks } from "../render/unstable-fields.ts";
 import type { Problem, ReleaseSummary } from "../report/report.ts";
 import type { Change, RenderFailure } from "../rules/model/change.ts";
@@ -15,18 +18,34 @@ import type { ChartError } from "../sources/errors.ts";
 import { compareCharts } from "./chart-change.ts";
 import { classifyChanges } from "./classes.ts";
 import type { Comparison } from "./comparison.ts";
+import type { DeadInRelease } from "./dead-values/everywhere.ts";
 import { findDeadValues } from "./dead-values/find.ts";
 import { findLostSupplied } from "./dead-values/supplied.ts";
 import { diffOf } from "./diff/changes.ts";
 import { effectsOf } from "./effects.ts";
+import type { FleetMember } from "./fleets.ts";
+import { fleetMemberOf } from "./fleets.ts";
 import { receiptOf } from "./receipt.ts";
 
+/** All that is kept of a release once it is judged: its renders would not fit in memory by the hundred. */
 export interface ReleaseReview {
-  change: Change;
+  release: Release;
+  judged: Judged[];
   summary: ReleaseSummary;
   problems: Problem[];
   unchecked: Unchecked[];
-  predicted?: PredictedRelease;
+  /** These two are judged once every release is done. */
+  deadValues?: DeadInRelease;
+  member?: FleetMember;
+}
+
+export function verdictOn(
+  change: Change,
+  unchecked: Unchecked[],
+  request?: TemplateRequest,
+): Pick<ReleaseReview, "release" | "judged" | "unchecked"> {
+  const results = judgeChange(change, request);
+  return { release: change.release, judged: results.judged, unchecked: [...unchecked, ...results.unchecked] };
 }
 
 function failureOf(
@@ -68,14 +87,13 @@ async function reviewPrediction(
   const chartChange = compareCharts(base?.request.chart, head);
   const before = withHooks(manifests.base);
   const after = withHooks(manifests.head);
+  const change = { release, head: scenario, lostSupplied: supplied.lost, staleDependencies: chartChange.newlyStale };
+  const unchecked = [...predicted.unchecked, ...chartChange.unchecked, ...deadValues.unchecked, ...supplied.unchecked];
+  const files = new Set(head.request.values.map(({ path }) => path));
   return {
-    change: {
-      release,
-      head: scenario,
-      deadValues: deadValues.dead,
-      lostSupplied: supplied.lost,
-      staleDependencies: chartChange.newlyStale,
-    },
+    ...verdictOn(change, unchecked, head.request),
+    deadValues: base && { release, files, dead: deadValues.dead },
+    member: fleetMemberOf(predicted, config.intent),
     summary: {
       ...summaryOf(release, state),
       effects: effectsOf(scenario, manifests.head.objects),
@@ -83,8 +101,6 @@ async function reviewPrediction(
       classes: classifyChanges(before, after, config.classes),
       receipt: await receiptOf(head.request, after),
     },
-    unchecked: [...predicted.unchecked, ...chartChange.unchecked, ...deadValues.unchecked, ...supplied.unchecked],
-    predicted,
   };
 }
 
@@ -102,5 +118,5 @@ export async function reviewRelease(run: Run, comparison: Comparison, pair: Pair
   const problems = faults.map((fault) => problemFrom(fault, release));
   if (prepared.outcome === "predicted") return { ...(await reviewPrediction(run, policy, prepared, pair)), problems };
   const failure = prepared.outcome === "does-not-render" ? failureOf(run, prepared.error, release, head) : undefined;
-  return { change: { release, failure }, summary: summaryOf(release, state), problems, unchecked };
+  return { ...verdictOn({ release, failure }, unchecked), summary: summaryOf(release, state), problems };
 }

@@ -15,6 +15,7 @@ import type { Comparison } from "./comparison.ts";
 import { diffOf } from "./diff/changes.ts";
 import { NO_EFFECTS } from "./effects.ts";
 import type { ReleaseReview } from "./release-review.ts";
+import { verdictOn } from "./release-review.ts";
 
 async function deployedObjects(
   run: Run,
@@ -32,10 +33,9 @@ export async function reviewRemoval(
   { release, definition }: Redefined,
 ): Promise<ReleaseReview> {
   const unpredicted = (reason: string): ReleaseReview => ({
-    change: { release, definition },
+    ...verdictOn({ release, definition }, [{ what: "what goes with the release", reason, rulesOutSuccess: true }]),
     summary: summaryOf(release, notConsulted(reason)),
     problems: [],
-    unchecked: [{ what: "what goes with the release", reason, rulesOutSuccess: true }],
   });
   if (definition.fate === "kept") return unpredicted("its objects stay in the cluster, with nothing to manage them");
   if (definition.fate !== "deleted") return unpredicted("nothing here says whether its objects are deleted");
@@ -49,13 +49,12 @@ export async function reviewRemoval(
   const uninstalled = owned.filter((object) => !keep.survivesRemoval(object));
   const rendered = prepared.manifests.base.objects.filter((object) => !keep.survivesRemoval(object));
   return {
-    change: { release, definition, uninstalled },
+    ...verdictOn({ release, definition, uninstalled }, prepared.state.caveats),
     summary: {
       ...summaryOf(release, prepared.state),
       effects: { ...NO_EFFECTS, deleted: uninstalled.map(titleOf) },
       ...diffOf(rendered, [], run.audience, comparison.policy.config.diff),
     },
     problems: prepared.faults.map((fault) => problemFrom(fault, release)),
-    unchecked: prepared.state.caveats,
   };
 }

@@ -18,7 +18,7 @@ import { Helm } from "../sources/helm/program.ts";
 import { code, listed } from "../text/phrases.ts";
 import type { Comparison } from "./comparison.ts";
 import { openComparison, requireNamedRelease } from "./comparison.ts";
-import { keepDeadEverywhere } from "./dead-values/everywhere.ts";
+import { deadEverywhere } from "./dead-values/everywhere.ts";
 import { withFailure } from "./effects.ts";
 import { compareFleets } from "./fleets.ts";
 import { overviewOf } from "./overview.ts";
@@ -91,7 +91,7 @@ function uniqueById(judged: Judged[]): Judged[] {
 }
 
 function coverageOf(pairs: Pair[], reviews: ReleaseReview[]): Coverage {
-  const judged = new Set(reviews.flatMap(({ change }) => (change.head ? releaseKey(change.release) : [])));
+  const judged = new Set(reviews.flatMap(({ release, summary }) => (summary.effects ? releaseKey(release) : [])));
   return {
     skipped: pairs.map(({ head }) => head).filter((release) => !judged.has(releaseKey(release))),
     idleRules: AUDIT_ONLY.map(({ name }) => name),
@@ -142,8 +142,12 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
     concurrency: RELEASES_AT_ONCE,
   });
   const reviews = attempts.flatMap(({ review }) => review ?? []);
-  keepDeadEverywhere(reviews);
-  const fleets = await compareFleets(run, comparison, reviews, pairs);
+  const fleets = await compareFleets(
+    run,
+    comparison,
+    reviews.flatMap(({ member }) => member ?? []),
+    pairs,
+  );
 
   const removals = await pMap(
     pairing.redefined.filter((it) => isRemoval(run, it, touched)),
@@ -153,14 +157,19 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
     },
   );
   const redefined = pairing.redefined.filter((it) => !isRemoval(run, it, touched));
-  const judged = [...fleets.judged, ...redefined.flatMap((change) => judgeChange(change).judged)];
-  const notChecked = [...overview.notChecked, ...lostSight(pairing)];
-  for (const { change, unchecked, predicted } of [...reviews, ...removals]) {
-    const results = judgeChange(change, predicted?.head.request);
-    judged.push(...results.judged);
-    notChecked.push(...[...unchecked, ...results.unchecked].map((entry) => ({ ...scopeOf(change.release), ...entry })));
-  }
-  const unique = uniqueById(judged);
+  const deadValues = deadEverywhere(reviews.flatMap((it) => it.deadValues ?? []));
+  const reviewed = [...reviews, ...removals];
+  const unique = uniqueById([
+    ...fleets.judged,
+    ...redefined.flatMap((change) => judgeChange(change).judged),
+    ...reviewed.flatMap(({ judged }) => judged),
+    ...deadValues.flatMap((change) => judgeChange(change).judged),
+  ]);
+  const notChecked = [
+    ...overview.notChecked,
+    ...lostSight(pairing),
+    ...reviewed.flatMap(({ release, unchecked }) => unchecked.map((entry) => ({ ...scopeOf(release), ...entry }))),
+  ];
   const policed = applyPolicy(
     unique.map(({ finding }) => finding),
     comparison.policy.config,
@@ -180,7 +189,7 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
     notChecked: withoutRepeats([...notChecked, ...fleets.notChecked]),
     waiting: attempts.flatMap(({ waiting }) => waiting ?? []),
     notes: touched.length > 0 || policed.findings.length > 0 ? [...overview.notes, ...policed.notes] : [],
-    releases: [...reviews, ...removals].map(({ summary }) => summary),
+    releases: reviewed.map(({ summary }) => summary),
     suggestedConfig: overview.suggestedConfig,
   };
   const fingerprints = acknowledge(report, unique, request);

@@ -1,4 +1,5 @@
 import { createPrivateKey } from "node:crypto";
+import { parseEnv } from "node:util";
 import * as z from "zod";
 import type { OperatorSettings } from "../config/operator.ts";
 import type { Credentials } from "../github/app.ts";
@@ -28,11 +29,25 @@ export interface ServerEnvironment extends Credentials {
   logLevel: string;
 }
 
-export async function readEnvironment({ chartRepositories }: OperatorSettings): Promise<ServerEnvironment> {
-  const { data: env, error } = environmentSchema.safeParse(
-    Object.fromEntries(Object.entries(process.env).filter(([, value]) => value)),
-  );
+/** Where the App listens and finds GitHub, which is known before it has credentials. */
+export function readAddresses(): Pick<ServerEnvironment, "apiUrl" | "host" | "port"> {
+  const env = parsed(environmentSchema.pick({ GITHUB_API_URL: true, HOST: true, PORT: true }), {});
+  return { apiUrl: env.GITHUB_API_URL.replace(/\/$/, ""), host: env.HOST, port: env.PORT };
+}
+
+/** What the process's own environment sets wins over `stored`. */
+function parsed<Schema extends z.ZodType>(schema: Schema, stored: object): z.output<Schema> {
+  const own = Object.entries(process.env).filter(([, value]) => value);
+  const { data, error } = schema.safeParse({ ...stored, ...Object.fromEntries(own) });
   if (error) throw new InputError(`${String(error.issues[0]?.path[0])} ${error.issues[0]?.message}`);
+  return data;
+}
+
+export async function readEnvironment(
+  { chartRepositories }: OperatorSettings,
+  credentials?: string,
+): Promise<ServerEnvironment> {
+  const env = parsed(environmentSchema, credentials ? parseEnv(await readTextFile(credentials)) : {});
   const privateKey = env.PRIVATE_KEY_PATH
     ? await readTextFile(env.PRIVATE_KEY_PATH)
     : (env.PRIVATE_KEY ?? "").replaceAll("\\n", "\n");

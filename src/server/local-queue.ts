@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { OperatorSettings } from "../config/operator.ts";
-import { type Job, type JobOptions, keyOf, repositoryOf } from "../github/jobs.ts";
+import { isBackground, isSweep, type Job, type JobOptions, keyOf, repositoryOf } from "../github/jobs.ts";
 import { ATTEMPTS, type Handler, type JobQueue } from "./queue.ts";
 
 interface Waiting {
@@ -14,7 +14,7 @@ interface Waiting {
 export class LocalQueue implements JobQueue {
   readonly #settings: OperatorSettings["queue"];
   readonly #waiting = new Map<string, Waiting>();
-  readonly #running = new Map<string, { repository: string; stop: AbortController }>();
+  readonly #running = new Map<string, { job: Job; stop: AbortController }>();
   readonly #lastTurn = new LRUCache<string, number>({ max: 10_000 });
   readonly #claims = new LRUCache<string, true>({ max: 100_000 });
   #turns = 0;
@@ -60,6 +60,7 @@ export class LocalQueue implements JobQueue {
   #wait(job: Job, delaySeconds: number, attempt: number): void {
     const key = keyOf(job);
     const entry = this.#waiting.get(key) ?? { job, isDue: false, attempt };
+    if (isBackground(entry.job)) entry.job = job;
     this.#waiting.set(key, entry);
     const release = (): void => {
       entry.isDue = true;
@@ -70,18 +71,26 @@ export class LocalQueue implements JobQueue {
     else release();
   }
 
-  /** The repository that has waited longest for a turn goes next, and none takes the last free place as well. */
-  #next(): [string, Waiting] | undefined {
-    const busy = [...this.#running.values()].map(({ repository }) => repository);
+  /** Neither one repository nor the background takes the last free place, and sweeps take one between them. */
+  #hasRoomFor(job: Job): boolean {
+    const running = [...this.#running.values()].map((it) => it.job);
     const most = Math.max(1, this.#settings.concurrency - 1);
-    const turnOf = ([, { job }]: [string, Waiting]): number => this.#lastTurn.peek(repositoryOf(job)) ?? 0;
+    if (isSweep(job) && running.some(isSweep)) return false;
+    if (isBackground(job) && running.filter(isBackground).length >= most) return false;
+    return (
+      isSweep(job) ||
+      running.filter((other) => !isSweep(other) && repositoryOf(other) === repositoryOf(job)).length < most
+    );
+  }
+
+  /** What an event asked for goes first, and then the repository that has waited longest for a turn. */
+  #next(): [string, Waiting] | undefined {
+    const rankOf = ([, { job }]: [string, Waiting]): number =>
+      (this.#lastTurn.peek(repositoryOf(job)) ?? 0) + (isBackground(job) ? this.#turns + 1 : 0);
     return [...this.#waiting]
-      .filter(
-        ([key, { job, isDue }]) =>
-          isDue && !this.#running.has(key) && busy.filter((name) => name === repositoryOf(job)).length < most,
-      )
+      .filter(([key, { job, isDue }]) => isDue && !this.#running.has(key) && this.#hasRoomFor(job))
       .reduce<[string, Waiting] | undefined>(
-        (best, entry) => (best && turnOf(best) <= turnOf(entry) ? best : entry),
+        (best, entry) => (best && rankOf(best) <= rankOf(entry) ? best : entry),
         undefined,
       );
   }
@@ -93,7 +102,7 @@ export class LocalQueue implements JobQueue {
       const [key, { job, attempt }] = next;
       const stop = new AbortController();
       this.#waiting.delete(key);
-      this.#running.set(key, { repository: repositoryOf(job), stop });
+      this.#running.set(key, { job, stop });
       this.#lastTurn.set(repositoryOf(job), ++this.#turns);
       this.#handler(job, stop.signal)
         .catch(() => {

@@ -4,7 +4,7 @@ import { Queue, Worker } from "bullmq";
 import { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { OperatorSettings } from "../config/operator.ts";
-import { type Job, type JobOptions, jobSchema, keyOf, repositoryOf } from "../github/jobs.ts";
+import { isBackground, type Job, type JobOptions, jobSchema, keyOf, repositoryOf } from "../github/jobs.ts";
 import { errorCode } from "../sources/errors.ts";
 import { ATTEMPTS, type Handler, type JobQueue } from "./queue.ts";
 
@@ -84,7 +84,7 @@ export class RedisQueue implements JobQueue {
     await this.#queue.add(job.type, job, {
       deduplication: { id: key, keepLastIfActive: ifRunning !== "skip" },
       delay: delaySeconds * 1000,
-      priority: Math.min(recent, LOWEST_PRIORITY),
+      priority: Math.min(recent + (isBackground(job) ? LOWEST_PRIORITY / 2 : 0), LOWEST_PRIORITY),
       attempts: ATTEMPTS,
       backoff: { type: "exponential", delay: this.#settings.retrySeconds * 5000 },
       removeOnComplete: true,

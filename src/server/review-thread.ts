@@ -1,95 +1,137 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { type BirpcReturn, createBirpc } from "birpc";
-import type { OperatorSettings } from "../config/operator.ts";
-import { describeFault } from "../github/api.ts";
-import type { GitHubApp } from "../github/app.ts";
-import { foreignRemote, type Reviewer } from "../github/reviewer.ts";
-import { errorCode, InputError } from "../sources/errors.ts";
-import { sweepScratch } from "../sources/scratch.ts";
+import { foreignRemote } from "../github/remotes.ts";
+import type { JobContext } from "../github/reviewer.ts";
+import { faultMessage } from "../github/reviewer.ts";
+import { errorCode, InputError, tookTooLong } from "../sources/errors.ts";
+import { endGroup } from "../sources/process.ts";
+import { removeFolder, scratchFolder } from "../sources/scratch.ts";
+import { Stopwatch } from "./stopwatch.ts";
 import type { MainCalls, WorkerCalls, WorkerData } from "./thread-calls.ts";
+import type { Turns } from "./turns.ts";
 
-type Calls = BirpcReturn<WorkerCalls, MainCalls>;
+export type Calls = BirpcReturn<WorkerCalls, MainCalls>;
 
 /** How long a thread may ignore a cancellation before it is taken to be stuck. */
 const STUCK_AFTER = 30_000;
 
-/** Runs reviews in a worker thread, and replaces one that crashes or hangs. */
-export class ReviewThread implements Reviewer {
-  readonly #app: GitHubApp;
-  readonly #settings: OperatorSettings;
-  #current: { worker: Worker; calls: Calls } | undefined;
-  #lastId = 0;
+/** A worker thread that does one review at a time, so that its crash costs no other. */
+export class ReviewThread {
+  /** Resolves once it has gone, with all its processes and files. */
+  readonly ended: Promise<void>;
+  isAlive = true;
+  isBusy = false;
+  readonly #context: Pick<JobContext, "app" | "settings">;
+  readonly #turns: Turns;
+  readonly #worker: Worker;
+  readonly #calls: Calls;
+  readonly #ownTurns = new Map<number, { isRunning: boolean; end(): void }>();
+  #groups: number[] = [];
+  #current: { repository: string; clock: Stopwatch } | undefined;
 
-  constructor(app: GitHubApp, settings: OperatorSettings) {
-    this.#app = app;
-    this.#settings = settings;
-    this.#thread();
-  }
-
-  review: Reviewer["review"] = (task, signal) => this.#call((calls, id) => calls.review(id, task), signal);
-  audit: Reviewer["audit"] = (task, signal) => this.#call((calls, id) => calls.audit(id, task), signal);
-  isStale: Reviewer["isStale"] = (task, signal) => this.#call((calls, id) => calls.isStale(id, task), signal);
-
-  async close(): Promise<void> {
-    await this.#current?.worker.terminate();
-  }
-
-  #thread(): { worker: Worker; calls: Calls } {
-    if (this.#current) return this.#current;
-    const workerData: WorkerData = { settings: this.#settings, sealKey: this.#app.sealKey };
-    const resourceLimits = { maxOldGenerationSizeMb: this.#settings.limits.reviewMemoryMiB };
-    const worker = new Worker(new URL("./worker.js", import.meta.url), { workerData, resourceLimits });
-    const main: MainCalls = {
-      foreignRemote: (place, repository) =>
-        foreignRemote(this.#app, place, repository).catch((error: unknown) =>
-          error instanceof InputError
-            ? { refusal: error.message, isTransient: false }
-            : { refusal: describeFault(error), isTransient: true },
-        ),
-    };
-    const calls = createBirpc<WorkerCalls, MainCalls>(main, {
-      post: (message) => worker.postMessage(message),
-      on: (listener) => worker.on("message", listener),
+  constructor(context: Pick<JobContext, "app" | "settings">, turns: Turns) {
+    const { app, settings } = context;
+    const workerData: WorkerData = { settings, sealKey: app.sealKey, scratch: scratchFolder() };
+    const { reviewMemoryMiB } = settings.limits;
+    const resourceLimits = { maxOldGenerationSizeMb: reviewMemoryMiB };
+    this.#context = context;
+    this.#turns = turns;
+    this.#worker = new Worker(new URL("./worker.js", import.meta.url), { workerData, resourceLimits });
+    this.#calls = createBirpc<WorkerCalls, MainCalls>(this.#answers(), {
+      post: (message) => this.#worker.postMessage(message),
+      on: (listener) => this.#worker.on("message", listener),
       timeout: -1,
     });
+
     let cause = "the reviewing thread was stopped";
-    worker.on("error", (error) => {
-      const isMemory = errorCode(error) === "ERR_WORKER_OUT_OF_MEMORY";
-      cause = isMemory
-        ? `reviews needed more than the limit of ${resourceLimits.maxOldGenerationSizeMb} MiB (reviewMemoryMiB)`
-        : `the reviewing thread crashed (${errorCode(error)})`;
+    this.#worker.on("error", (error) => {
+      cause =
+        errorCode(error) === "ERR_WORKER_OUT_OF_MEMORY"
+          ? `it needed more than the limit of ${reviewMemoryMiB} MiB (reviewMemoryMiB)`
+          : `the reviewing thread crashed (${errorCode(error)})`;
     });
-    worker.on("exit", () => {
-      this.#current = undefined;
-      sweepScratch();
-      calls.$close(new InputError(cause));
+    this.ended = new Promise((resolve) => this.#worker.on("exit", resolve)).then(() => {
+      this.isAlive = false;
+      this.#groups.forEach(endGroup);
+      for (const turn of this.#ownTurns.values()) turn.end();
+      removeFolder(workerData.scratch);
+      this.#calls.$close(new InputError(cause));
     });
-    this.#current = { worker, calls };
-    return this.#current;
   }
 
-  async #call<Result>(start: (calls: Calls, id: number) => Promise<Result>, signal: AbortSignal): Promise<Result> {
+  #answers(): MainCalls {
+    return {
+      foreignRemote: (task, repository) =>
+        foreignRemote(this.#context, task, repository).catch((error: unknown) => ({
+          refusal: faultMessage(error),
+          isTransient: !(error instanceof InputError),
+        })),
+      awaitTurn: (id) =>
+        new Promise((resolve) => {
+          const turn = { isRunning: false, end: (): void => undefined };
+          this.#ownTurns.set(id, turn);
+          turn.end = this.#turns.request(this.#current?.repository ?? "", () => {
+            turn.isRunning = true;
+            this.#setClock();
+            resolve();
+          });
+          this.#setClock();
+        }),
+      endTurn: (id) => {
+        const turn = this.#ownTurns.get(id);
+        this.#ownTurns.delete(id);
+        turn?.end();
+        this.#setClock();
+      },
+      setGroups: (ids) => {
+        this.#groups = ids;
+      },
+    };
+  }
+
+  /** The time in which all its runs wait for others' is not the review's own. */
+  #setClock(): void {
+    const turns = [...this.#ownTurns.values()];
+    if (turns.length > 0 && turns.every(({ isRunning }) => !isRunning)) this.#current?.clock.pause();
+    else this.#current?.clock.resume();
+  }
+
+  async run<Result>(
+    repository: string,
+    start: (calls: Calls) => Promise<Result>,
+    signal: AbortSignal,
+  ): Promise<Result> {
     signal.throwIfAborted();
-    const { worker, calls } = this.#thread();
-    const id = ++this.#lastId;
-    const { reviewSeconds } = this.#settings.limits;
+    const { reviewSeconds } = this.#context.settings.limits;
     const stop = new AbortController();
     const abort = (): void => stop.abort();
-    const timer = setTimeout(abort, reviewSeconds * 1000);
+    const clock = new Stopwatch(reviewSeconds * 1000, abort);
+    let stuck: NodeJS.Timeout | undefined;
     signal.addEventListener("abort", abort);
-    const cancelled = once(stop.signal, "abort").then(() => {
-      const stuck = setTimeout(() => worker.terminate(), STUCK_AFTER).unref();
-      const answered = (): void => clearTimeout(stuck);
-      calls.cancel(id).then(answered, answered);
-      signal.throwIfAborted();
-      throw new InputError(`it took longer than the limit of ${reviewSeconds} s (reviewSeconds)`);
-    });
-    try {
-      return await Promise.race([start(calls, id), cancelled]);
-    } finally {
-      clearTimeout(timer);
+    this.#current = { repository, clock };
+    this.isBusy = true;
+
+    // After a cancellation it stays busy until it has really stopped.
+    const result = start(this.#calls).finally(() => {
+      clock.pause();
+      clearTimeout(stuck);
       signal.removeEventListener("abort", abort);
-    }
+      this.#current = undefined;
+      this.isBusy = false;
+    });
+    const cancelled = once(stop.signal, "abort").then(() => {
+      stuck = setTimeout(() => this.close(), STUCK_AFTER).unref();
+      this.#calls.cancel().catch(() => undefined);
+      signal.throwIfAborted();
+      throw tookTooLong(reviewSeconds);
+    });
+    return Promise.race([result, cancelled]);
+  }
+
+  async close(): Promise<void> {
+    this.isAlive = false;
+    await this.#worker.terminate();
+    await this.ended;
   }
 }

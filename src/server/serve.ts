@@ -8,7 +8,7 @@ import { keyOf } from "../github/jobs.ts";
 import type { JobContext } from "../github/reviewer.ts";
 import { runJob } from "../github/run-job.ts";
 import { errorCode, InputError } from "../sources/errors.ts";
-import { runGit } from "../sources/git/run.ts";
+import { gitVersion } from "../sources/git/run.ts";
 import { Helm } from "../sources/helm/program.ts";
 import { sweepScratch } from "../sources/scratch.ts";
 import { canCapMemory } from "../sources/sealed-program.ts";
@@ -17,14 +17,12 @@ import { readEnvironment } from "./environment.ts";
 import { LocalQueue } from "./local-queue.ts";
 import { Metrics } from "./metrics.ts";
 import type { Handler, JobQueue } from "./queue.ts";
-import { ReviewThread } from "./review-thread.ts";
+import { ReviewPool } from "./review-pool.ts";
 import { httpServer } from "./routes.ts";
 
 async function checkPrograms(log: Logger): Promise<void> {
   const helm = await (await Helm.find()).version();
-  const [, major = "0", minor = "0"] = /(\d+)\.(\d+)/.exec((await runGit(["--version"])).output.toString()) ?? [];
-  if (Number(major) * 1000 + Number(minor) < 2038) throw new InputError("git 2.38 or later is needed");
-  log.info({ helm, git: `${major}.${minor}` }, "starting");
+  log.info({ helm, git: await gitVersion() }, "starting");
   if (!canCapMemory) log.warn("prlimit was not found, so a render's memory is not capped");
 }
 
@@ -61,9 +59,10 @@ async function sweepForever(queue: JobQueue, seconds: number, log: Logger): Prom
   }
 }
 
-export async function serve(): Promise<void> {
+/** `credentials` is the file that `--setup` wrote. */
+export async function serve(credentials?: string): Promise<void> {
   const settings = await readOperatorSettings();
-  const environment = await readEnvironment(settings);
+  const environment = await readEnvironment(settings, credentials);
   const log = pino({ level: environment.logLevel }, process.stdout);
   await checkPrograms(log);
   sweepScratch();
@@ -88,7 +87,7 @@ export async function serve(): Promise<void> {
   queue = redisUrl
     ? new (await import("./redis-queue.ts")).RedisQueue(redisUrl, settings.queue, log)
     : new LocalQueue(settings.queue);
-  const reviewer = new ReviewThread(app, settings);
+  const reviewer = new ReviewPool({ app, settings });
   const onConclusion = (conclusion: string): void => metrics.conclusions.inc({ conclusion });
   listen(app, queue, settings);
   queue.start(jobHandler({ app, jobs: queue, reviewer, settings, log, onConclusion }, metrics));

@@ -1,23 +1,29 @@
-// What the main thread and the reviewing thread may ask of each other.
 import type { OperatorSettings } from "../config/operator.ts";
-import type { JobTarget } from "../github/jobs.ts";
 import type { AuditOutcome, Outcome } from "../github/outcome.ts";
-import type { AuditTask, ReviewTask, StalenessTask } from "../github/reviewer.ts";
-import type { Remote } from "../sources/git/remote.ts";
+import type { AuditTask, ReviewTask, StalenessTask, Task } from "../github/reviewer.ts";
+import type { Remote } from "../sources/git/ask.ts";
+
+// What the main thread and a reviewing thread may ask of each other.
 
 export interface WorkerData {
   settings: OperatorSettings;
   sealKey: string;
+  scratch: string;
 }
 
 export interface MainCalls {
-  foreignRemote(place: JobTarget, repository: string): Promise<Remote | { refusal: string; isTransient: boolean }>;
+  foreignRemote(task: Task, repository: string): Promise<Remote | { refusal: string; isTransient: boolean }>;
+  /** Resolves when the run of a program may start. */
+  awaitTurn(id: number): Promise<void>;
+  endTurn(id: number): void;
+  /** The process groups to end if the thread dies. */
+  setGroups(ids: number[]): void;
 }
 
-/** `id` names a call, so that it can be cancelled. */
+/** A thread does one of these at a time. */
 export interface WorkerCalls {
-  review(id: number, task: ReviewTask): Promise<Outcome>;
-  audit(id: number, task: AuditTask): Promise<AuditOutcome>;
-  isStale(id: number, task: StalenessTask): Promise<boolean>;
-  cancel(id: number): void;
+  review(task: ReviewTask): Promise<Outcome>;
+  audit(task: AuditTask): Promise<AuditOutcome>;
+  isStale(task: StalenessTask): Promise<boolean>;
+  cancel(): void;
 }

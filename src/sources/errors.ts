@@ -76,3 +76,6 @@ export function asInputFault(error: unknown): InputFault {
 export function describeInputFault(fault: InputFault): string {
   return fault instanceof ChartError ? `the chart does not render: ${describeChartError(fault)}` : fault.message;
 }
+
+export const tookTooLong = (seconds: number): InputError =>
+  new InputError(`it took longer than the limit of ${seconds} s (reviewSeconds)`);

@@ -10,6 +10,11 @@ export function removeFolder(folder: string): void {
   rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
 }
 
+/** For a thread whose folders its parent removes. */
+export function keepScratchIn(folder: string): void {
+  root = folder;
+}
+
 /** A new private folder. All of them lie in one root, which goes when the process does. */
 export function scratchFolder(): string {
   if (!root) {

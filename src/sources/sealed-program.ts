@@ -1,13 +1,15 @@
 // Runs a program on a pull request's files: within the limits, and with nothing of our environment.
 
+import { existsSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join, resolve } from "node:path";
-import { execa } from "execa";
 import PQueue from "p-queue";
 import which from "which";
 import type { Limits } from "../config/operator.ts";
 import { MIB } from "../config/operator.ts";
+import { code } from "../text/phrases.ts";
 import { ChartError, InputError } from "./errors.ts";
+import { runProcess } from "./process.ts";
 
 export function findProgram(name: string): string | undefined {
   const path = which.sync(name, { nothrow: true });
@@ -15,7 +17,7 @@ export function findProgram(name: string): string | undefined {
 }
 
 const prlimit = findProgram("prlimit") ?? findProgram("/usr/bin/prlimit");
-const running = new PQueue({ concurrency: Math.max(2, availableParallelism()) });
+export const RUNS_AT_ONCE = Math.max(2, availableParallelism());
 const OUT_OF_MEMORY = /^(fatal error|runtime): .*(memory|stack|allocate)|pthread_create failed/m;
 
 export const canCapMemory: boolean = prlimit !== undefined;
@@ -37,15 +39,22 @@ export interface ProgramResult {
   errors: string;
 }
 
+/** A process cannot raise a limit that `ulimit` has put on us. */
+function atMostOurs(name: "data size" | "address space" | "cpu time", wanted: number): number {
+  const table = existsSync("/proc/self/limits") ? readFileSync("/proc/self/limits", "utf8") : "";
+  const hard = new RegExp(`^Max ${name} +\\S+ +(\\d+)`, "m").exec(table)?.[1];
+  return Math.min(Math.ceil(wanted), Number(hard ?? Infinity));
+}
+
 function withinCaps({ path, args, limits }: SealedRun): string[] {
   if (!prlimit) return [path, ...args];
   const memory = limits.renderMemoryMiB * MIB;
   // The data limit alone does not hold, and Go reserves about 1 GiB of address space that it never uses.
   const caps = [
-    `--data=${memory}`,
-    `--as=${Math.max(2048 * MIB, 2 * memory)}`,
+    `--data=${atMostOurs("data size", memory)}`,
+    `--as=${atMostOurs("address space", Math.max(2048 * MIB, 2 * memory))}`,
     "--core=0",
-    `--cpu=${Math.ceil(limits.renderSeconds) * 4}`,
+    `--cpu=${atMostOurs("cpu time", Math.ceil(limits.renderSeconds) * 4)}`,
   ];
   return [prlimit, ...caps, "--", path, ...args];
 }
@@ -53,8 +62,7 @@ function withinCaps({ path, args, limits }: SealedRun): string[] {
 async function runNow(run: SealedRun): Promise<ProgramResult> {
   const { title, folder, limits, signal } = run;
   const [program = "", ...args] = withinCaps(run);
-  signal?.throwIfAborted();
-  const result = await execa(program, args, {
+  const { status, output, errors, stoppedBy } = await runProcess(program, args, {
     cwd: folder,
     env: {
       HOME: join(folder, "home"),
@@ -64,30 +72,33 @@ async function runNow(run: SealedRun): Promise<ProgramResult> {
       GOMEMLIMIT: String(Math.floor((limits.renderMemoryMiB * MIB) / 4)),
       ...run.env,
     },
-    extendEnv: false,
-    stdin: "ignore",
-    stripFinalNewline: false,
-    maxBuffer: limits.outputMiB * MIB,
+    maxBytes: limits.outputMiB * MIB,
     timeout: limits.renderSeconds * 1000,
-    cancelSignal: signal,
-    // Helm ignores SIGTERM, and then exits 0.
-    killSignal: "SIGKILL",
-    reject: false,
+    signal,
   });
-  signal?.throwIfAborted();
-  if (result.timedOut)
+  if (stoppedBy === "timeout")
     throw new ChartError(`it takes longer than the limit of ${limits.renderSeconds} s (renderSeconds)`);
-  if (result.isMaxBuffer)
+  if (stoppedBy === "overflow")
     throw new ChartError(`its output is larger than the limit of ${limits.outputMiB} MiB (outputMiB)`);
-  if (result.failed && OUT_OF_MEMORY.test(result.stderr)) {
+  if (status !== 0 && OUT_OF_MEMORY.test(errors))
     throw new ChartError(`it needs more than the limit of ${limits.renderMemoryMiB} MiB of memory (renderMemoryMiB)`);
-  }
-  if (result.signal || result.exitCode === undefined) {
-    throw new InputError(`${title} was stopped (${result.signal ?? result.code})`);
-  }
-  return { ok: !result.failed, output: result.stdout, errors: result.stderr };
+  if (status !== 0 && errors.startsWith("prlimit:"))
+    throw new InputError(`${title} could not be started within its limits: ${code(errors.trim())}`);
+  if (stoppedBy) throw new InputError(`${title} was stopped (${stoppedBy})`);
+  return { ok: status === 0, output: output.toString(), errors };
+}
+
+/** Starts a run when its turn has come. */
+export type TakeTurn = (run: () => Promise<ProgramResult>) => Promise<ProgramResult>;
+
+const ownLine = new PQueue({ concurrency: RUNS_AT_ONCE });
+let takeTurn: TakeTurn = (run) => ownLine.add(run, { throwOnTimeout: true });
+
+/** For a thread that shares the machine with others. */
+export function shareTurns(through: TakeTurn): void {
+  takeTurn = through;
 }
 
 export function runSealed(run: SealedRun): Promise<ProgramResult> {
-  return running.add(() => runNow(run), { throwOnTimeout: true });
+  return takeTurn(() => runNow(run));
 }

@@ -84,8 +84,10 @@ async function byExperiment(
 }
 
 async function findAmongChanged(workshop: Workshop, base: Rendering, head: Rendering): Promise<DeadValues> {
-  const contents = ({ request }: Rendering): Buffer => Buffer.concat(request.values.map(({ content }) => content));
-  if (contents(base).equals(contents(head))) return { dead: [], unchecked: [] };
+  const [before, after] = [base.request.values, head.request.values];
+  const isSame =
+    before.length === after.length && before.every(({ content }, index) => after[index]?.content.equals(content));
+  if (isSame) return { dead: [], unchecked: [] };
   const old = Layers.read(base.request, workshop.engine.limits);
   const layers = Layers.read(head.request, workshop.engine.limits);
   if (!old || !layers)

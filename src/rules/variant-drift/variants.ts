@@ -18,7 +18,7 @@ type Found = Observation & { releaseKey: string };
 const labelOf = ({ release: { id } }: Variant): string => id.environment ?? `${id.namespace}/${id.name}`;
 
 /** The same for one object in every environment, even where its name holds the release's or the environment's. */
-function roleOf(object: KubeObject, release: Release): string {
+export function roleOf(object: KubeObject, release: Release): string {
   return `${object.kind}/${applicationOf({ ...release.id, name: object.name })}`;
 }
 

@@ -1,7 +1,6 @@
 // Builds a chart with all its dependencies in memory, so that Helm never resolves or fetches anything.
 
 import { createHash } from "node:crypto";
-import satisfies from "semver/functions/satisfies.js";
 import type { Limits } from "../../config/operator.ts";
 import { groupBy } from "../../kube/json.ts";
 import type { DependencyStep } from "../../model/options.ts";
@@ -16,8 +15,14 @@ import { readFolder } from "./folder.ts";
 import { readHelmignore } from "./helmignore.ts";
 import { isLockStale } from "./lock.ts";
 import { type ChartMetadata, type Dependency, readMetadata } from "./metadata.ts";
+import { inRange } from "./version.ts";
 
-export type FetchChart = (chart: RemoteChart) => Promise<Buffer>;
+export interface WantedChart extends RemoteChart {
+  /** For a dependency: the folder of the chart that has it. */
+  neededBy?: string;
+}
+
+export type FetchChart = (chart: WantedChart) => Promise<Buffer>;
 
 /** One chart or subchart, under each of its names. */
 interface Home {
@@ -49,11 +54,6 @@ interface Unit {
 export const IN_CRDS_FOLDER = /^(charts\/sub\d+\/)*crds\//;
 
 const DEEPEST_SUBCHART = 12;
-
-/** Helm also takes commas between the parts of a range. */
-export function inRange(version: string, range: string | null | undefined): boolean {
-  return version === range || satisfies(version, (range || "*").replaceAll(",", " "), { loose: true });
-}
 
 /** The lock's version, while Chart.yaml still allows it. */
 const wantedVersion = ({ locked, version }: Dependency): string =>
@@ -93,7 +93,7 @@ export async function assembleChart(
   };
   const fromArchive = async (archive: Buffer, name: string): Promise<Unit> =>
     unitOf(await expandArchive(archive, name, budget), name);
-  const load = async (source: string | RemoteChart): Promise<Unit> => {
+  const load = async (source: string | WantedChart): Promise<Unit> => {
     if (typeof source !== "string") return fromArchive(await fetchChart(source), source.name);
     if (source.endsWith(".tgz") && tree.file(source)) return fromArchive(await tree.bytes(source), source);
     return unitOf(await readFolder(tree, source, budget), source, source);
@@ -135,7 +135,9 @@ export async function assembleChart(
       await refuseIfIgnored(tree, parent.folder, { name, version }, step);
       lacksDependencies = true;
     }
-    const unit = await load(localDependencyPath(dependency, parent.folder) ?? { repository, name, version });
+    const unit = await load(
+      localDependencyPath(dependency, parent.folder) ?? { repository, name, version, neededBy: parent.folder },
+    );
     if (!inRange(unit.metadata.version, dependency.version)) {
       const cause = `the dependency ${code(name)} is at ${code(unit.metadata.version)}, outside ${code(dependency.version ?? "*")}`;
       throw new ChartError(cause, { file: { path: file } });

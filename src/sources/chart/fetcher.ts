@@ -1,47 +1,71 @@
 import { createHash } from "node:crypto";
+import { gzipSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
-import rcompare from "semver/functions/rcompare.js";
-import valid from "semver/functions/valid.js";
-import validRange from "semver/ranges/valid.js";
 import * as z from "zod";
-import { type ChartRepository, type Limits, MIB } from "../../config/operator.ts";
+import type { ChartRepository, Limits } from "../../config/operator.ts";
+import { MIB } from "../../config/operator.ts";
 import { parseYaml } from "../../kube/yaml.ts";
 import type { RemoteChart } from "../../model/release.ts";
 import { code } from "../../text/phrases.ts";
 import { ChartError, InputError, TransientError, UnapprovedRepository, withoutCredentials } from "../errors.ts";
 import { ArchiveCache } from "./archive-cache.ts";
-import { inRange } from "./assemble.ts";
+import type { Login } from "./http.ts";
 import { basicAuthorization, bodyOf, request } from "./http.ts";
+import type { LoginSource } from "./oci.ts";
 import { OciChart } from "./oci.ts";
+import { registryLogin } from "./registry-login.ts";
+import { bestVersion, isFullVersion } from "./version.ts";
 
-const entrySchema = z.object({
-  version: z.coerce.string(),
-  urls: z.array(z.string()).catch([]),
-  digest: z.string().optional().catch(undefined),
-});
-const indexSchema = z.object({ entries: z.record(z.string(), z.array(entrySchema).nullable()) });
+const entrySchema = z.object({ version: z.coerce.string(), urls: z.array(z.string()).min(1) });
+/** Entries are checked only for the chart that is wanted: Helm passes over a bad one too. */
+const indexSchema = z.object({ entries: z.record(z.string(), z.array(z.unknown()).catch([])) });
 type Index = z.infer<typeof indexSchema>;
 
 export interface FetchPolicy {
   /** The operator's repositories that this git repository may use, with their credentials. */
   configured: ChartRepository[];
   isAllowed(url: string): boolean;
+  usesOwnLogins?: boolean;
+}
+
+/** Where to go for an address, and as whom. */
+interface Route {
+  url: string;
+  isConfigured: boolean;
+  plainHttp: boolean;
+  login?: Login;
+  usesRegistryLogin: boolean;
+}
+
+interface Source {
+  versions(): Promise<string[]>;
+  download(version: string): Promise<Buffer>;
 }
 
 export const repositoryKey = (url: string): string => url.replace(/\/+$/, "");
 
-function newest(versions: string[], { name, version, repository }: RemoteChart): string {
-  const [found] = versions.filter((it) => valid(it, true) && inRange(it, version)).sort((a, b) => rcompare(a, b, true));
-  if (!found)
-    throw new ChartError(`${code(withoutCredentials(repository))} has no ${code(name)} that matches ${code(version)}`);
-  return found;
+function routeTo(url: string, { configured, usesOwnLogins = false }: FetchPolicy): Route {
+  const settings = configured.find((it) => `${url}/`.startsWith(`${repositoryKey(it.url)}/`));
+  if (!settings) return { url, isConfigured: false, plainHttp: false, usesRegistryLogin: usesOwnLogins };
+  const { mirror, username, passwordEnv = "", plainHttp, registryLogin } = settings;
+  return {
+    url: mirror ? repositoryKey(mirror) + url.slice(repositoryKey(settings.url).length) : url,
+    isConfigured: true,
+    plainHttp,
+    login: username ? { username, password: process.env[passwordEnv] ?? "" } : undefined,
+    usesRegistryLogin: registryLogin || usesOwnLogins,
+  };
 }
 
-function verified(archive: Buffer, sha256: string | undefined, name: string): Buffer {
-  const matches = !sha256 || createHash("sha256").update(archive).digest("hex") === sha256.replace("sha256:", "");
-  if (!matches) throw new TransientError(`the download of ${code(name)} does not match its digest`);
-  return archive;
+function newest(versions: string[], { name, version, repository }: RemoteChart): string {
+  const found = bestVersion(versions, version);
+  if (found !== undefined) return found;
+  throw new ChartError(`${code(withoutCredentials(repository))} has no ${code(name)} that matches ${code(version)}`);
 }
+
+/** Some hosts serve a `.tgz` with `Content-Encoding: gzip`, which `fetch` unpacks. */
+const packed = (archive: Buffer): Buffer =>
+  archive.toString("latin1", 257, 262) === "ustar" ? gzipSync(archive) : archive;
 
 /** Fetches charts from HTTP repositories and OCI registries. */
 export class ChartFetcher {
@@ -56,56 +80,56 @@ export class ChartFetcher {
   }
 
   async fetch(wanted: RemoteChart, policy: FetchPolicy): Promise<Buffer> {
+    const { name } = wanted;
     const alias = /^(?:@|alias:)(.+)/.exec(wanted.repository)?.[1];
-    const url = repositoryKey(
-      (alias && policy.configured.find(({ name }) => name === alias)?.url) || wanted.repository,
-    );
+    const url = repositoryKey((alias && policy.configured.find((it) => it.name === alias)?.url) || wanted.repository);
     if (!/^(https?|oci):\/\//.test(url) || !URL.canParse(url)) {
       throw new InputError(
         `the chart repository ${code(withoutCredentials(url))} is no address, and no name in the operator's \`chartRepositories\``,
       );
     }
-    if (/(^|\/)(\.|%2e){1,2}(\/|$)|[\\?#]|%2f/i.test(`${url}/${wanted.name}`))
+    if (/(^|\/)(\.|%2e){1,2}(\/|$)|[\\?#]|%2f/i.test(`${url}/${name}`))
       throw new ChartError("a chart's address holds a relative path or a query");
-    const settings = policy.configured.find((it) => `${url}/`.startsWith(`${repositoryKey(it.url)}/`));
-    if (!settings && !policy.isAllowed(url)) throw new UnapprovedRepository(url);
-    const login = settings?.username
-      ? { username: settings.username, password: process.env[settings.passwordEnv ?? ""] ?? "" }
-      : undefined;
-    const chart = { ...wanted, repository: url };
-    const source = url.startsWith("oci://")
-      ? this.#fromRegistry(chart, settings?.plainHttp ?? false, login)
-      : this.#fromIndex(chart, login);
-    const isExact = valid(chart.version, true) && !/^[=\s]/.test(chart.version);
+    const route = routeTo(url, policy);
+    if (!route.isConfigured && !policy.isAllowed(url)) throw new UnapprovedRepository(url);
+
+    const chart = { ...wanted, repository: route.url };
+    const isRegistry = route.url.startsWith("oci://");
+    const source = isRegistry ? this.#fromRegistry(name, route) : this.#fromIndex(chart, route, policy);
     // A registry also takes a digest, or a tag that is no version.
-    const isReference =
-      url.startsWith("oci://") && /^[a-z][\w.:-]*$/i.test(chart.version) && !validRange(chart.version);
-    const version = isExact || isReference ? chart.version : newest(await source.versions(), chart);
+    const isReference = isRegistry && /^(?!v\d|x\b)[a-z][\w.:-]*$/i.test(chart.version);
+    const version =
+      isFullVersion(chart.version) || isReference ? chart.version : newest(await source.versions(), chart);
     if (isReference && !version.startsWith("sha256:")) return source.download(version);
     // What was fetched with credentials is never served to a caller who lacks them.
-    return this.#cache.get(JSON.stringify([url, chart.name, version, login?.username]), () => source.download(version));
+    const key = JSON.stringify([route.url, name, version, route.login?.username, route.usesRegistryLogin]);
+    return this.#cache.get(key, () => source.download(version));
   }
 
-  #fromRegistry({ repository, name }: RemoteChart, plainHttp: boolean, login: Login): Source {
-    const chart = new OciChart(`${repository}/${name}`, plainHttp, login);
+  #fromRegistry(name: string, { url, plainHttp, login, usesRegistryLogin }: Route): Source {
+    const loginFor: LoginSource = async (host) => login ?? (usesRegistryLogin ? registryLogin(host) : undefined);
+    const chart = new OciChart(`${url}/${name}`, plainHttp, loginFor);
     const download = async (version: string): Promise<Buffer> => {
       const { archive, sha256 } = await chart.pull(version, this.#limits.chartMiB);
-      return verified(archive, sha256, name);
+      if (createHash("sha256").update(archive).digest("hex") === sha256) return archive;
+      throw new TransientError(`the download of ${code(name)} does not match its digest`);
     };
     return { versions: () => chart.versions(), download };
   }
 
-  #index(repository: string, login: Login): Promise<Index> {
-    const key = `${repository} ${login?.username}`;
+  #index({ url, login }: Route): Promise<Index> {
+    const key = `${url} ${login?.username}`;
     const load = async (): Promise<Index> => {
-      const response = await request(`${repository}/index.yaml`, basicAuthorization(login));
+      const response = await request(`${url}/index.yaml`, basicAuthorization(login));
       const text = (await bodyOf(response, { name: "indexMiB", mib: this.#limits.indexMiB })).toString();
       try {
+        const limits = { ...this.#limits, yamlNodes: Math.max(text.length, this.#limits.yamlNodes) };
+        // A version such as 1.10 is text.
         return indexSchema.parse(
-          parseYaml(text, { ...this.#limits, yamlNodes: Math.max(text.length, this.#limits.yamlNodes) })[0],
+          parseYaml(text.replace(/^([ -]+version: +)([\d.]+)(?= *\r?$)/gm, '$1"$2"'), limits)[0],
         );
       } catch {
-        throw new InputError(`${code(withoutCredentials(repository))} has no valid index.yaml`);
+        throw new InputError(`${code(withoutCredentials(url))} has no valid index.yaml`);
       }
     };
     const index = this.#indexes.get(key) ?? load();
@@ -114,34 +138,26 @@ export class ChartFetcher {
     return index;
   }
 
-  #fromIndex(chart: RemoteChart, login: Login): Source {
-    const { repository, name } = chart;
-    const entries = async (): Promise<z.infer<typeof entrySchema>[]> =>
-      new Map(Object.entries((await this.#index(repository, login)).entries)).get(name) ?? [];
+  #fromIndex(chart: RemoteChart, route: Route, policy: FetchPolicy): Source {
+    const entries = async (): Promise<z.infer<typeof entrySchema>[]> => {
+      const all = new Map(Object.entries((await this.#index(route)).entries)).get(chart.name) ?? [];
+      return all.flatMap((entry) => entrySchema.safeParse(entry).data ?? []);
+    };
     const versions = async (): Promise<string[]> => (await entries()).map(({ version }) => version);
     const download = async (version: string): Promise<Buffer> => {
       const listed = newest(await versions(), { ...chart, version });
       const entry = (await entries()).find((it) => it.version === listed);
-      const url = new URL(entry?.urls[0] ?? "", `${repository}/`);
-      if (url.protocol === "oci:")
-        return this.#fromRegistry(
-          { ...chart, repository: url.href.replace(/\/[^/]*$/, "") },
-          false,
-          undefined,
-        ).download(listed);
-      const headers = url.origin === new URL(repository).origin ? basicAuthorization(login) : {};
-      return verified(
-        await bodyOf(await request(url.href, headers), { name: "chartMiB", mib: this.#limits.chartMiB }),
-        entry?.digest,
-        name,
-      );
+      const address = new URL(entry?.urls[0] ?? "", `${route.url}/`).href;
+      // A mirror's index often still names the original host.
+      const target = routeTo(address, address.startsWith(`${route.url}/`) ? { ...policy, configured: [] } : policy);
+      if (target.url.startsWith("oci://")) {
+        const [, url = "", name = "", tag] = /^(.*)\/([^/:]+)(?::([^/]+))?$/.exec(target.url) ?? [];
+        return this.#fromRegistry(name, { ...target, url }).download(tag ?? listed);
+      }
+      const login = new URL(target.url).origin === new URL(route.url).origin ? route.login : target.login;
+      const response = await request(target.url, basicAuthorization(login));
+      return packed(await bodyOf(response, { name: "chartMiB", mib: this.#limits.chartMiB }));
     };
     return { versions, download };
   }
-}
-
-type Login = Parameters<typeof basicAuthorization>[0];
-interface Source {
-  versions(): Promise<string[]>;
-  download(version: string): Promise<Buffer>;
 }

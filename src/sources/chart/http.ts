@@ -1,17 +1,33 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { MIB } from "../../config/operator.ts";
 import { code } from "../../text/phrases.ts";
 import { ChartError, errorCode, InputError, TransientError, withoutCredentials } from "../errors.ts";
+import { fetchOutside, retryAfterSeconds } from "../network.ts";
+
+export interface Login {
+  username: string;
+  password: string;
+}
 
 const TIMEOUT = 60_000;
+const MOST_TRIES = 4;
+const LONGEST_WAIT_SECONDS = 30;
 
 const hostOf = (url: string): string => code(withoutCredentials(url));
 
 /** `fetch` drops the credentials when a redirect leaves their origin. */
-export async function request(url: string, headers: Record<string, string>): Promise<Response> {
-  try {
-    return await fetch(url, { headers, signal: AbortSignal.timeout(TIMEOUT) });
-  } catch (error) {
-    throw new TransientError(`${hostOf(url)} could not be reached (${errorCode(error)})`);
+export async function request(url: string, headers: Record<string, string>, form?: URLSearchParams): Promise<Response> {
+  for (let tries = 1; ; tries++) {
+    const init = { method: form ? "POST" : "GET", body: form, headers, signal: AbortSignal.timeout(TIMEOUT) };
+    const response = await fetchOutside(url, init).catch((error: unknown) => {
+      if (error instanceof InputError) throw error;
+      throw new TransientError(`${hostOf(url)} could not be reached (${errorCode(error)})`);
+    });
+    const isBusy = response.status === 429 || response.status === 503;
+    const wait = isBusy ? retryAfterSeconds(response.headers.get("retry-after")) : undefined;
+    if (wait === undefined || wait > LONGEST_WAIT_SECONDS || tries === MOST_TRIES) return response;
+    await response.body?.cancel();
+    await sleep(wait * 1000);
   }
 }
 
@@ -42,7 +58,7 @@ export async function bodyOf(response: Response, limit: { name: string; mib: num
   return Buffer.concat(chunks);
 }
 
-export function basicAuthorization(login: { username: string; password: string } | undefined): Record<string, string> {
+export function basicAuthorization(login: Login | undefined): Record<string, string> {
   return login
     ? { authorization: `Basic ${Buffer.from(`${login.username}:${login.password}`).toString("base64")}` }
     : {};

@@ -1,7 +1,9 @@
 import * as z from "zod";
 import { code } from "../../text/phrases.ts";
 import { ChartError, InputError } from "../errors.ts";
+import type { Login } from "./http.ts";
 import { basicAuthorization, bodyOf, request } from "./http.ts";
+import { REFRESH_TOKEN } from "./registry-login.ts";
 
 const SMALL = { name: "registry answers", mib: 8 };
 const tokenSchema = z.object({ token: z.string().optional(), access_token: z.string().optional() });
@@ -11,19 +13,24 @@ const manifestSchema = z.object({
 });
 const MOST_TAG_PAGES = 50;
 
+/** Asked only once the registry wants a login. */
+export type LoginSource = (host: string) => Promise<Login | undefined>;
+
 /** Pulls one chart from an OCI registry. */
 export class OciChart {
   readonly #base: string;
-  readonly #login: Record<string, string>;
+  readonly #loginFor: LoginSource;
   #authorization: Record<string, string> = {};
+  #loginFault: unknown;
 
-  constructor(reference: string, plainHttp: boolean, login: Parameters<typeof basicAuthorization>[0]) {
+  constructor(reference: string, plainHttp: boolean, loginFor: LoginSource) {
     const [host = "", ...path] = reference.replace("oci://", "").split("/");
     this.#base = `${plainHttp ? "http" : "https"}://${host === "docker.io" ? "registry-1.docker.io" : host}/v2/${path.join("/")}/`;
-    this.#login = basicAuthorization(login);
+    this.#loginFor = loginFor;
   }
 
   async #json<Schema extends z.ZodType>(response: Response, schema: Schema): Promise<z.output<Schema>> {
+    if (this.#loginFault && (response.status === 401 || response.status === 403)) throw this.#loginFault;
     const body = await bodyOf(response, SMALL);
     try {
       return schema.parse(JSON.parse(body.toString()));
@@ -40,19 +47,36 @@ export class OciChart {
     const response = await send();
     if (response.status !== 401) return response;
     await response.body?.cancel();
-    const challenge = response.headers.get("www-authenticate") ?? "";
-    const { realm, ...query } = Object.fromEntries(
-      [...challenge.matchAll(/(realm|service|scope)="([^"]*)"/g)].map(([, name, value]) => [name, value]),
-    );
-    this.#authorization = this.#login;
-    if (/^Bearer /i.test(challenge)) {
-      const granted = await this.#json(
-        await request(`${realm}?${new URLSearchParams(query)}`, this.#login),
-        tokenSchema,
-      );
-      this.#authorization = { authorization: `Bearer ${granted.token ?? granted.access_token}` };
-    }
+    this.#authorization = await this.#answer(response.headers.get("www-authenticate") ?? "");
     return send();
+  }
+
+  async #answer(challenge: string): Promise<Record<string, string>> {
+    const isBearer = /^Bearer /i.test(challenge);
+    // A public chart needs a token too, but no login: a broken helper is a fault only if the registry then refuses.
+    const login = await this.#loginFor(new URL(this.#base).host).catch((error: unknown) => {
+      this.#loginFault = error;
+      return undefined;
+    });
+    if (!isBearer) return basicAuthorization(login);
+    const { realm = "", ...query } = Object.fromEntries(
+      [...challenge.matchAll(/(realm|service|scope)="([^"]*)"/g)].map(([, name = "", value = ""]) => [name, value]),
+    );
+    const refresh = {
+      ...query,
+      grant_type: "refresh_token",
+      client_id: "chart-drift",
+      refresh_token: login?.password ?? "",
+    };
+    const response =
+      login?.username === REFRESH_TOKEN
+        ? await request(realm, {}, new URLSearchParams(refresh))
+        : await request(
+            `${realm}${realm.includes("?") ? "&" : "?"}${new URLSearchParams(query)}`,
+            basicAuthorization(login),
+          );
+    const granted = await this.#json(response, tokenSchema);
+    return { authorization: `Bearer ${granted.token ?? granted.access_token}` };
   }
 
   /** A tag cannot hold `+`, so Helm writes `_` for it. */

@@ -1,6 +1,7 @@
 import { Agent, request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest, type RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeConfig } from "@kubernetes/client-node";
 import PQueue from "p-queue";
 import pRetry from "p-retry";
@@ -8,9 +9,20 @@ import type { ClusterAccess, Limits } from "../../config/operator.ts";
 import type { Json } from "../../kube/json.ts";
 import { code } from "../../text/phrases.ts";
 import { errorCode, InputError, TransientError } from "../errors.ts";
+import { retryAfterSeconds } from "../network.ts";
+import { loadKubeconfig } from "./kubeconfig.ts";
 
 export class Forbidden extends InputError {}
 
+/** One API group fails or hangs, while the cluster itself may be well. */
+export class GroupFault extends TransientError {}
+
+/** Whether a review may go on without what it merely wanted to look at. */
+export const isOutOfReach = (error: unknown): error is InputError =>
+  error instanceof Forbidden || error instanceof GroupFault;
+
+const MOST_WAITS = 10;
+const LONGEST_WAIT_SECONDS = 30;
 const REQUESTS_AT_ONCE = 12;
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
@@ -21,8 +33,8 @@ export class ApiClient {
   readonly #seconds: number;
   readonly #requests = new PQueue({ concurrency: REQUESTS_AT_ONCE });
   #agent: RequestOptions["agent"];
-  /** Once the server has stopped answering, the requests still in line need not each wait for it. */
-  #outage: TransientError | undefined;
+  /** Once an API group has stopped answering, its requests that are still in line need not each wait for it. */
+  readonly #outages = new Map<string, TransientError>();
 
   private constructor(config: KubeConfig, server: string, limits: Limits) {
     this.#config = config;
@@ -30,17 +42,9 @@ export class ApiClient {
     this.#seconds = limits.clusterSeconds;
   }
 
-  static async connect({ kubeconfig, context }: ClusterAccess, limits: Limits): Promise<ApiClient> {
-    const { KubeConfig } = await import("@kubernetes/client-node");
-    const config = new KubeConfig();
-    try {
-      if (kubeconfig) config.loadFromFile(kubeconfig);
-      else if (!context && !process.env.KUBECONFIG && process.env.KUBERNETES_SERVICE_HOST) config.loadFromCluster();
-      else config.loadFromDefault();
-    } catch (error) {
-      throw new InputError(`the kubeconfig cannot be read (${errorCode(error)})`);
-    }
-    if (context) config.setCurrentContext(context);
+  static async connect(access: ClusterAccess, limits: Limits): Promise<ApiClient> {
+    const { context } = access;
+    const config = await loadKubeconfig(access);
     // With no kubeconfig at all, the library makes up a context for localhost:8080.
     const server = config.getCurrentContext() === "loaded-context" ? undefined : config.getCurrentCluster()?.server;
     if (!server)
@@ -50,15 +54,13 @@ export class ApiClient {
     return new ApiClient(config, server, limits);
   }
 
-  async #once(path: string, what: string, accept: string): Promise<Json | undefined> {
+  async #send(path: string, accept: string, seconds: number): Promise<{ status: number; body: string; wait?: number }> {
     const options: RequestOptions = { headers: { accept, "user-agent": "chart-drift" } };
     await this.#config.applyToHTTPSOptions(options).catch((error: unknown) => {
       throw new InputError(`the cluster's credentials cannot be had (${errorCode(error)})`);
     });
     this.#agent ??= options.agent instanceof Agent ? Object.assign(options.agent, { keepAlive: true }) : options.agent;
-    const signal = AbortSignal.timeout(this.#seconds * 1000);
-    let status: number;
-    let body: string;
+    const signal = AbortSignal.timeout(seconds * 1000);
     try {
       const send = this.#server.startsWith("https:") ? httpsRequest : httpRequest;
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
@@ -66,13 +68,24 @@ export class ApiClient {
           .on("error", reject)
           .end();
       });
-      status = response.statusCode ?? 0;
-      body = await text(response);
+      const wait = retryAfterSeconds(response.headers["retry-after"]);
+      return { status: response.statusCode ?? 0, body: await text(response), wait };
     } catch (error) {
-      throw new NoAnswer(
-        `the cluster ${signal.aborted ? `did not answer within ${this.#seconds} s` : `could not be reached (${errorCode(error)})`}`,
-      );
+      const cause = signal.aborted
+        ? `did not answer within ${seconds} s`
+        : `could not be reached (${errorCode(error)})`;
+      throw new NoAnswer(`the cluster ${cause}`);
     }
+  }
+
+  async #once(path: string, what: string, accept: string, seconds: number): Promise<Json | undefined> {
+    let answer = await this.#send(path, accept, seconds);
+    for (let waits = 0; waits < MOST_WAITS; waits++) {
+      if (answer.status < 429 || answer.wait === undefined || answer.wait > LONGEST_WAIT_SECONDS) break;
+      await sleep(answer.wait * 1000);
+      answer = await this.#send(path, accept, seconds);
+    }
+    const { status, body } = answer;
     if (status === 403) throw new Forbidden(`reading ${what} is forbidden`);
     if (status === 401) throw new InputError("the cluster refused our credentials");
     // A 404 from a proxy, or for a whole API, does not say that the object is absent.
@@ -87,17 +100,26 @@ export class ApiClient {
 
   /** Undefined only where the server says that there is no such thing. `what` names it in errors. */
   get(path: string, what: string, metadataOnly = false): Promise<Json | undefined> {
+    const group = /^\/apis\/([^/]+)/.exec(path)?.[1] ?? "";
+    const outage = (): TransientError | undefined => this.#outages.get(group) ?? this.#outages.get("");
     const attempt = (): Promise<Json | undefined> =>
-      this.#outage
-        ? Promise.reject(this.#outage)
-        : this.#once(path, what, metadataOnly ? METADATA_ONLY : "application/json");
-    const shouldRetry = (error: Error): boolean => error instanceof TransientError && !this.#outage;
+      outage()
+        ? Promise.reject(outage())
+        : this.#once(path, what, metadataOnly ? METADATA_ONLY : "application/json", this.#seconds);
+    const shouldRetry = (error: Error): boolean => error instanceof TransientError && !outage();
     const withRetries = (): Promise<Json | undefined> =>
       pRetry(attempt, { retries: 2, minTimeout: 200, shouldRetry }).catch((error: unknown) => {
-        if (error instanceof NoAnswer) this.#outage = error;
-        throw error;
+        if (error instanceof NoAnswer) this.#outages.set(group, error);
+        throw group && error instanceof TransientError ? new GroupFault(error.message) : error;
       });
     return this.#requests.add(withRetries, { throwOnTimeout: true });
+  }
+
+  /** One short try, for what may well not be needed. */
+  glance(path: string, what: string, seconds: number): Promise<Json | undefined> {
+    const ask = (): Promise<Json | undefined> =>
+      this.#once(path, what, "application/json", Math.min(seconds, this.#seconds));
+    return this.#requests.add(ask, { throwOnTimeout: true });
   }
 
   close(): void {

@@ -7,7 +7,7 @@ import { groupOf } from "../../kube/shape.ts";
 import { code } from "../../text/phrases.ts";
 import { InputError } from "../errors.ts";
 import type { ClusterFacts } from "../state.ts";
-import { ApiClient, Forbidden } from "./client.ts";
+import { ApiClient, Forbidden, GroupFault, isOutOfReach } from "./client.ts";
 
 const versionSchema = z.object({ gitVersion: z.string() });
 const groupsSchema = z.object({
@@ -31,6 +31,8 @@ function expect<Schema extends z.ZodType>(schema: Schema, answer: Json | undefin
   return data;
 }
 
+const DISCOVERY_SECONDS = 3;
+
 const prefixOf = (apiVersion: string): string => (apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`);
 
 /** One cluster, read within what the operator granted. */
@@ -39,7 +41,7 @@ export class Cluster {
   readonly facts: ClusterFacts;
   readonly #client: ApiClient;
   readonly #resources: Map<string, Resource>;
-  /** Groups whose discovery failed: nothing is known of their kinds. */
+  /** API versions whose discovery failed: nothing is known of their kinds. */
   readonly #silent: Map<string, unknown>;
   readonly #lists = new Map<string, Promise<KubeObject[]>>();
 
@@ -66,11 +68,10 @@ export class Cluster {
     const { groups } = expect(groupsSchema, await client.get("/apis", "its list of APIs"));
     const silent = new Map<string, unknown>();
     const discover = async (apiVersion: string): Promise<Resource[]> => {
-      const { resources } = expect(
-        resourcesSchema,
-        await client.get(prefixOf(apiVersion), `the API ${code(apiVersion)}`),
-      );
-      return resources.flatMap(({ name, kind, namespaced }) =>
+      const [path, what] = [prefixOf(apiVersion), `the API ${code(apiVersion)}`];
+      const glance = (): Promise<Json | undefined> => client.glance(path, what, DISCOVERY_SECONDS);
+      const answer = apiVersion === "v1" ? await client.get(path, what) : await glance().catch(glance);
+      return expect(resourcesSchema, answer).resources.flatMap(({ name, kind, namespaced }) =>
         name.includes("/") ? [] : { apiVersion, kind, plural: name, namespaced },
       );
     };
@@ -79,9 +80,9 @@ export class Cluster {
       discover("v1"),
       ...versions.map((apiVersion) =>
         discover(apiVersion).catch((error: unknown) => {
-          // An aggregated API that is down must not stop releases that do not use it.
-          if (!/metrics|^(?!.*k8s\.io\/).*\./.test(apiVersion)) throw error;
-          silent.set(groupOf(apiVersion), error);
+          // As in Helm, an API that is down stops only the releases that use it.
+          if (!(error instanceof InputError)) throw error;
+          silent.set(apiVersion, error instanceof Forbidden ? error : new GroupFault(error.message));
           return [];
         }),
       ),
@@ -92,11 +93,13 @@ export class Cluster {
   /** In the version asked for, or else in any that is served. */
   resourceOf(ref: Pick<ObjectRef, "apiVersion" | "kind">): Resource | undefined {
     const group = groupOf(ref.apiVersion);
-    if (this.#silent.has(group)) throw this.#silent.get(group);
+    if (this.#silent.has(ref.apiVersion)) throw this.#silent.get(ref.apiVersion);
     const isSameKind = (it: Resource): boolean => it.kind === ref.kind && groupOf(it.apiVersion) === group;
-    return (
-      this.#resources.get(apiOf({ namespace: "", name: "", ...ref })) ?? [...this.#resources.values()].find(isSameKind)
-    );
+    const exact = this.#resources.get(apiOf({ namespace: "", name: "", ...ref }));
+    const resource = exact ?? [...this.#resources.values()].find(isSameKind);
+    const silent = resource ? undefined : [...this.#silent].find(([apiVersion]) => groupOf(apiVersion) === group);
+    if (silent) throw silent[1];
+    return resource;
   }
 
   grants(namespace: string): boolean {
@@ -107,7 +110,7 @@ export class Cluster {
   async ifAllowed<Result>(kind: string, read: () => Promise<Result>): Promise<Result | "unknown"> {
     if (matchesAny(this.access.excludeKinds, kind)) return "unknown";
     return read().catch((error: unknown) => {
-      if (error instanceof Forbidden) return "unknown";
+      if (isOutOfReach(error)) return "unknown";
       throw error;
     });
   }

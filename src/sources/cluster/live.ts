@@ -6,7 +6,7 @@ import { groupOf } from "../../kube/shape.ts";
 import { autoscalerOf, podOf } from "../../kube/workload.ts";
 import { code } from "../../text/phrases.ts";
 import type { Live } from "../state.ts";
-import { Forbidden } from "./client.ts";
+import { Forbidden, isOutOfReach } from "./client.ts";
 import type { Cluster } from "./cluster.ts";
 
 export interface LiveReading extends Live {
@@ -39,9 +39,10 @@ export async function readLive(
   const absent = new Set<string>();
   const notChecked: LiveReading["notChecked"] = [];
   const asked = new Set<string>();
-  const unlessForbidden = (what: string | undefined) => (error: unknown) => {
-    if (!(error instanceof Forbidden)) throw error;
-    if (what) notChecked.push({ what, reason: "reading it is forbidden" });
+  const unlessOutOfReach = (what: string | undefined) => (error: unknown) => {
+    if (!isOutOfReach(error)) throw error;
+    const reason = error instanceof Forbidden ? "reading it is forbidden" : error.message;
+    if (what) notChecked.push({ what, reason });
   };
   async function read(ref: ObjectRef): Promise<void> {
     const id = idOf(ref);
@@ -68,13 +69,13 @@ export async function readLive(
   };
   await Promise.all([
     ...sources.map(({ target }) =>
-      read(target).catch(unlessForbidden(`live ${code(`${target.kind}/${target.name}`)}`)),
+      read(target).catch(unlessOutOfReach(`live ${code(`${target.kind}/${target.name}`)}`)),
     ),
     ...[...new Set(workloads.map(({ namespace }) => namespace))].map((namespace) =>
-      readAutoscalers(namespace).catch(unlessForbidden("the list of autoscalers")),
+      readAutoscalers(namespace).catch(unlessOutOfReach("the list of autoscalers")),
     ),
     // These only sharpen the prediction, which says so itself where it needed one.
-    ...(withSchemas ? [...schemaSources(cluster, all)] : []).map((ref) => read(ref).catch(unlessForbidden(undefined))),
+    ...(withSchemas ? [...schemaSources(cluster, all)] : []).map((ref) => read(ref).catch(unlessOutOfReach(undefined))),
   ]);
   return { objects: [...found.values()].sort((a, b) => a.id.localeCompare(b.id)), absent, notChecked };
 }

@@ -1,4 +1,4 @@
-import type { GitStore } from "./store.ts";
+import type { Commit, GitStore, HistoryQuery } from "./store.ts";
 import type { Tree } from "./tree.ts";
 
 /** A branch, tag or commit, of this repository unless another is named. */
@@ -6,6 +6,12 @@ export interface RefName {
   /** An address, or `owner/name`. */
   repository?: string;
   ref: string;
+}
+
+/** Where a ref stood when it was read. */
+export interface ReadRef extends RefName {
+  /** Empty if there was no such ref. */
+  commit: string;
 }
 
 /** The repository of one run, and the way to other commits. Each front door has its own. */
@@ -16,6 +22,7 @@ export interface GitAccess {
   /** The branches whose next commit is the one under review. */
   trackedBranches(): Promise<string[]>;
   tags(repository?: string): Promise<string[]>;
+  changesTo(query: HistoryQuery): Promise<Commit[]>;
   /** Opened once a run. */
   treeAt(name: RefName): Promise<Tree>;
 }
@@ -29,3 +36,5 @@ export function openedOnce(open: GitAccess["treeAt"]): GitAccess["treeAt"] {
     return tree;
   };
 }
+
+export const isFullCommitId = (ref: string): boolean => /^[\da-f]{40}([\da-f]{24})?$/.test(ref);

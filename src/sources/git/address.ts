@@ -1,5 +1,5 @@
 import type { GitRepositorySetting } from "../../config/operator.ts";
-import type { Remote } from "./remote.ts";
+import type { Remote } from "./ask.ts";
 
 export interface GitAddress {
   host: string;

@@ -1,62 +1,104 @@
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
 import { code } from "../../text/phrases.ts";
-import { InputError, TransientError } from "../errors.ts";
+import { InputError } from "../errors.ts";
+import { removeFolder } from "../scratch.ts";
+import { isFullCommitId } from "./access.ts";
+import type { Remote } from "./ask.ts";
+import { askRemote } from "./ask.ts";
+import type { Commit, HistoryQuery } from "./store.ts";
 import { GitStore } from "./store.ts";
 
-export interface Remote {
-  url: string;
-  token?: string;
-}
-
 const KEPT_CLONES = 64;
-const FETCH_TIMEOUT = 300_000;
+/** How much history is fetched, in turn, until it holds what is looked for. The last is git's way to say all. */
+const DEPTHS = [2, 8, 64, 512, 4096, 2 ** 31 - 1];
+const LEFTOVER = /\.lock$|\.keep$|(^|\/)(tmp_|incoming-|shallow_)/;
 
-/** Through the environment, so that the token is in no argument list and no address. */
-function credentialsOf({ token }: Remote): Record<string, string> {
-  if (!token) return {};
-  return {
-    GIT_CONFIG_COUNT: "1",
-    GIT_CONFIG_KEY_0: "http.extraHeader",
-    GIT_CONFIG_VALUE_0: `Authorization: Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`,
-  };
-}
-
-/** Our copy of a repository on GitHub, kept between reviews so that a second push fetches little. */
+/**
+ * Our copy of a repository on GitHub, kept between reviews so that a second push fetches little. It is shallow, and
+ * each fetch moves the cut, so whatever walks history does so in the same turn as its fetch.
+ */
 export class Clone {
   readonly store = new GitStore();
-  readonly #fetches = new PQueue({ concurrency: 1 });
+  readonly #turns = new PQueue({ concurrency: 1 });
   users = 0;
 
-  async #ask(remote: Remote, args: string[], signal?: AbortSignal): Promise<string> {
-    const options = { env: credentialsOf(remote), signal, timeout: FETCH_TIMEOUT };
-    const { status, output, errors } = await this.store.attempt(["-c", "http.followRedirects=false", ...args], options);
-    const missing = /couldn't find remote ref (.+)/.exec(errors)?.[1];
-    if (missing) throw new InputError(`the ref ${code(missing)} does not exist`);
-    if (status === 0) return output.toString();
-    throw new TransientError(
-      `git could not fetch the repository (${/error: (\d{3})/.exec(errors)?.[1] ?? "no answer"})`,
-    );
-  }
-
   async tags(remote: Remote, signal?: AbortSignal): Promise<string[]> {
-    const listing = await this.#ask(remote, ["ls-remote", "--tags", "--refs", "--", remote.url], signal);
+    const listing = await askRemote(this.store, remote, ["ls-remote", "--tags", "--refs", "--", remote.url], signal);
     return listing.match(/(?<=\trefs\/tags\/).+/g) ?? [];
   }
 
-  /** Fetches refs or commit ids, and gives their commits in the same order. */
-  fetch(remote: Remote, refs: string[], signal?: AbortSignal): Promise<string[]> {
-    const local = refs.map((_, index) => `refs/fetched/${index}`);
+  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.#turns.add(work, { throwOnTimeout: true });
+  }
+
+  /** A fetch that was killed leaves locks, which would stop every later one, and half a pack. */
+  #clearLeftovers(): void {
+    const names = readdirSync(this.store.folder, { recursive: true, encoding: "utf8" });
+    for (const name of names.filter((it) => LEFTOVER.test(it))) removeFolder(join(this.store.folder, name));
+  }
+
+  async #fetch(remote: Remote, refs: string[], depth: number, signal?: AbortSignal): Promise<string[]> {
+    const invalid = refs.find((ref) => /[\s:*^~?[\\]/.test(ref));
+    if (invalid) throw new InputError(`${code(invalid)} is not a git ref`);
+    // Each ref keeps its own name, so that the next fetch can say what it has.
+    const local = refs.map((ref, index) => `refs/fetched/${index}-${isFullCommitId(ref) ? "" : hexOf(ref)}`);
     const specs = refs.map((ref, index) => `+${ref}:${local[index]}`);
-    const fetchAll = async (): Promise<string[]> => {
-      const invalid = refs.find((ref) => /[\s:*^~?[\\]/.test(ref));
-      if (invalid) throw new InputError(`${code(invalid)} is not a git ref`);
-      await this.#ask(remote, ["fetch", "--quiet", "--no-tags", "--", remote.url, ...specs], signal);
-      return (await this.store.run(["rev-parse", ...local.map((ref) => `${ref}^{commit}`)])).trim().split("\n");
-    };
-    return this.#fetches.add(fetchAll, { throwOnTimeout: true });
+    const args = ["fetch", "--quiet", "--no-tags", `--depth=${depth}`, "--", remote.url, ...specs];
+    await askRemote(this.store, remote, args, signal).catch((error: unknown) => {
+      this.#clearLeftovers();
+      throw error;
+    });
+    return (await this.store.run(["rev-parse", ...local.map((ref) => `${ref}^{commit}`)])).trim().split("\n");
+  }
+
+  /** The commits whose parents have not been fetched. */
+  #cut(): Set<string> {
+    const path = join(this.store.folder, "shallow");
+    return new Set(existsSync(path) ? readFileSync(path, "utf8").split("\n").filter(Boolean) : []);
+  }
+
+  /** Fetches refs or commit ids without their history, and gives their commits in the same order. */
+  fetch(remote: Remote, refs: string[], signal?: AbortSignal): Promise<string[]> {
+    return this.#inTurn(() => this.#fetch(remote, refs, 1, signal));
+  }
+
+  /** Fetches both, back to where they parted. The store then knows their merge. */
+  fetchToMerge(remote: Remote, base: string, head: string, signal?: AbortSignal): Promise<string[]> {
+    return this.#inTurn(async () => {
+      let commits = [base, head];
+      for (const depth of DEPTHS) {
+        commits = await this.#fetch(remote, commits, depth, signal);
+        const cut = this.#cut();
+        const unshared = await this.store.run(["rev-list", commits.join("...")]);
+        if (!unshared.split("\n").some((commit) => cut.has(commit))) break;
+      }
+      const [baseTip = "", headCommit = ""] = commits;
+      await this.store.merge(baseTip, headCommit);
+      return commits;
+    });
+  }
+
+  /** Like the store's, with as much history as it takes to reach the time `since`. */
+  changesTo(remote: Remote, query: HistoryQuery, signal?: AbortSignal): Promise<Commit[]> {
+    return this.#inTurn(async () => {
+      const { commit, paths, most, since } = query;
+      for (const depth of DEPTHS.slice(1)) {
+        await this.#fetch(remote, [commit], depth, signal);
+        const changes = await this.store.changesTo(commit, paths, most);
+        const oldest = changes.at(-1);
+        // The commit at the cut seems to add every file, and so stands for all before it.
+        if (!oldest || !this.#cut().has(oldest.commit) || oldest.time < since) return changes;
+      }
+      return this.store.changesTo(commit, paths, most);
+    });
   }
 }
+
+const hexOf = (ref: string): string => createHash("sha256").update(ref).digest("hex").slice(0, 16);
 
 const clones = new LRUCache<string, Clone>({
   max: KEPT_CLONES,

@@ -1,6 +1,6 @@
 import { devNull } from "node:os";
-import { execa } from "execa";
 import { InputError } from "../errors.ts";
+import { runProcess } from "../process.ts";
 
 export interface GitOptions {
   cwd?: string;
@@ -34,25 +34,15 @@ export async function runGit(args: string[], options: GitOptions = {}): Promise<
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|TRACE.*|CURL_VERBOSE)$/.test(name),
   );
-  const result = await execa("git", [...NO_REPOSITORY_CODE, ...args], {
-    cwd: options.cwd,
-    env: { ...Object.fromEntries(inherited), LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", ...options.env },
-    extendEnv: false,
-    ...(options.input === undefined ? { stdin: "ignore" } : { input: options.input }),
-    encoding: "buffer",
-    stripFinalNewline: false,
-    maxBuffer: options.maxBytes ?? 2 ** 28,
-    timeout: options.timeout,
-    cancelSignal: options.signal,
-    reject: false,
-  });
-  options.signal?.throwIfAborted();
-  if (result.code === "ENOENT") throw new InputError("git is not installed, or not on PATH");
-  const output = Buffer.from(result.stdout.buffer, result.stdout.byteOffset, result.stdout.length);
-  return {
-    status: result.exitCode,
-    output,
-    errors: Buffer.from(result.stderr).toString(),
-    overflowed: result.isMaxBuffer,
-  };
+  const env = { ...Object.fromEntries(inherited), LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", ...options.env };
+  const { stoppedBy, ...result } = await runProcess("git", [...NO_REPOSITORY_CODE, ...args], { ...options, env });
+  if (stoppedBy === "ENOENT") throw new InputError("git is not installed, or not on PATH");
+  return { ...result, overflowed: stoppedBy === "overflow" };
+}
+
+/** Refuses a git that cannot merge without a working tree. */
+export async function gitVersion(): Promise<string> {
+  const [, major = "0", minor = "0"] = /(\d+)\.(\d+)/.exec((await runGit(["--version"])).output.toString()) ?? [];
+  if (Number(major) * 1000 + Number(minor) < 2038) throw new InputError("git 2.38 or later is needed");
+  return `${major}.${minor}`;
 }

@@ -9,6 +9,20 @@ import { type GitOptions, type GitResult, runGit } from "./run.ts";
 
 const blobs = new LRUCache<string, Buffer>({ maxSize: 24 * 2 ** 20, sizeCalculation: (blob) => blob.length + 200 });
 
+export interface Commit {
+  commit: string;
+  /** In seconds. */
+  time: number;
+}
+
+export interface HistoryQuery {
+  commit: string;
+  paths: string[];
+  most: number;
+  /** Nothing is needed from before the last change ahead of this time, in seconds. */
+  since: number;
+}
+
 export interface Merge {
   /** The tip of the base branch; after a conflict, the merge base. */
   base: string;
@@ -23,6 +37,7 @@ export interface Merge {
  */
 export class GitStore {
   readonly folder = scratchFolder();
+  readonly #merges = new LRUCache<string, Merge>({ max: 256 });
 
   /** `files` go into the git folder, such as the list of alternates. */
   constructor(files: Record<string, string | Buffer> = {}, objectFormat = "sha1") {
@@ -76,6 +91,14 @@ export class GitStore {
 
   /** Merges first, so that a branch that is behind is not blamed for deleting what others added since. */
   async merge(baseTip: string, headCommit: string): Promise<Merge> {
+    const key = `${baseTip} ${headCommit}`;
+    const merge = this.#merges.get(key) ?? (await this.#merge(baseTip, headCommit));
+    this.#merges.set(key, merge);
+    return merge;
+  }
+
+  async #merge(baseTip: string, headCommit: string): Promise<Merge> {
+    if (baseTip === headCommit) return { base: baseTip, head: headCommit, conflicted: false };
     const mergeBase = (await this.run(["merge-base", baseTip, headCommit], {}, [1])).trim();
     if (!mergeBase) throw new InputError("base and head share no history; in a shallow clone, fetch all of it");
     if (mergeBase === baseTip) return { base: baseTip, head: headCommit, conflicted: false };
@@ -92,8 +115,8 @@ export class GitStore {
     return time ? `${blame.slice(0, 7)} ${new Date(time * 1000).toISOString().slice(0, 10)}` : undefined;
   }
 
-  /** The newest commits that changed any of the paths on this branch, with their times in seconds. */
-  async changesTo(commit: string, paths: string[], most: number): Promise<{ commit: string; time: number }[]> {
+  /** The newest commits that changed any of the paths on this branch. */
+  async changesTo(commit: string, paths: string[], most: number): Promise<Commit[]> {
     const args = ["--literal-pathspecs", "log", "--first-parent", `-${most}`, "--format=%H %ct", commit, "--"];
     const log = await this.run([...args, ...paths.map((path) => path || ".")], {}, [128]);
     return [...log.matchAll(/^(\w+) (\d+)$/gm)].map(([, id = "", time]) => ({ commit: id, time: Number(time) }));

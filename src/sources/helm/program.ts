@@ -1,8 +1,8 @@
 import { devNull } from "node:os";
-import { execa } from "execa";
 import type { Limits } from "../../config/operator.ts";
 import { code } from "../../text/phrases.ts";
 import { InputError } from "../errors.ts";
+import { runProcess } from "../process.ts";
 import type { ProgramResult } from "../sealed-program.ts";
 import { findProgram, runSealed } from "../sealed-program.ts";
 
@@ -41,12 +41,9 @@ export class Helm {
   }
 
   version(): Promise<string> {
-    this.#version ??= execa(this.path, ["version", "--short"], {
-      env: { ...SEALED, HOME: "/nonexistent" },
-      extendEnv: false,
-      reject: false,
-    }).then(({ stdout }) => {
-      const version = /v?(\d+\.\d+\.\d+)/.exec(stdout)?.[1];
+    const env = { ...SEALED, HOME: "/nonexistent" };
+    this.#version ??= runProcess(this.path, ["version", "--short"], { env }).then(({ output }) => {
+      const version = /v?(\d+\.\d+\.\d+)/.exec(output.toString())?.[1];
       if (!version) throw new InputError(`${code(this.path)} does not answer like Helm`);
       return `v${version}`;
     });

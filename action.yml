@@ -1,0 +1,62 @@
+name: Chart Drift
+description: Says what the next helm upgrade will really do.
+
+inputs:
+  token:
+    description: Reads the repository, and posts the comment
+    default: ${{ github.token }}
+  comment:
+    description: Set to false for only the job's summary and annotations
+    default: "true"
+  settings:
+    description: The path of a settings file, for limits and chart repositories
+    default: ""
+  sarif:
+    description: The path at which to write the review as SARIF
+    default: ""
+
+outputs:
+  conclusion:
+    description: success, neutral, action_required or failure
+    value: ${{ steps.review.outputs.conclusion }}
+
+runs:
+  using: composite
+  steps:
+    - name: Look for Node
+      id: node
+      shell: bash
+      run: |
+        if ! node -e 'const [major, minor] = process.versions.node.split("."); process.exit(major * 100 + Number(minor) < 2018 ? 1 : 0)'; then
+          echo "missing=true" >> "$GITHUB_OUTPUT"
+        fi
+
+    - if: steps.node.outputs.missing == 'true'
+      uses: actions/setup-node@v4
+      with:
+        node-version: 22
+
+    - name: Build Chart Drift, and install Helm and Kustomize if they are missing
+      id: programs
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        npm run --silent build
+        node_modules/.bin/tsx scripts/ensure-programs.ts >> "$GITHUB_OUTPUT"
+
+    - name: Review
+      id: review
+      shell: bash
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        HELM_BIN: ${{ steps.programs.outputs.helm }}
+        KUSTOMIZE_BIN: ${{ steps.programs.outputs.kustomize }}
+        COMMENT: ${{ inputs.comment }}
+        SETTINGS: ${{ inputs.settings }}
+        SARIF: ${{ inputs.sarif }}
+      run: |
+        command=(node "$GITHUB_ACTION_PATH/dist/cli.js" workflow)
+        if [ "$COMMENT" = false ]; then command+=(--no-comment); fi
+        if [ -n "$SETTINGS" ]; then command+=("--settings=$SETTINGS"); fi
+        if [ -n "$SARIF" ]; then command+=("--sarif=$SARIF"); fi
+        "${command[@]}"
