@@ -2,7 +2,16 @@ import { chmodSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
 // Bundling keeps a cold start short. The large packages stay outside and load only when a command needs them.
-const external = ["probot", "bullmq", "ioredis", "pino", "prom-client", "@kubernetes/client-node", "@octokit/rest"];
+const external = [
+  "probot",
+  "bullmq",
+  "ioredis",
+  "pino",
+  "prom-client",
+  "@kubernetes/client-node",
+  "@octokit/rest",
+  "undici",
+];
 
 rmSync("dist", { recursive: true, force: true });
 await build({

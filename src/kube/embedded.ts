@@ -11,6 +11,7 @@ import { parseYaml, YamlError } from "./yaml.ts";
 
 const LIMITS = { yamlDepth: 50, yamlNodes: 200_000 };
 const PLAIN_KEY = /^[\w$@/*][\w ./*@$-]{0,80}$/;
+const OPENS_ENV = /env(s|vars|ironment)?["']?: *([[{]|$)/i;
 const KEY_OF_LINE = /^(\s*(?:- |export |<)?["']?([A-Za-z_.-]{1,60})["']?\s*(?:: |= ?|>))\s*\S/;
 
 export interface Line {
@@ -103,12 +104,11 @@ function endOfCredential(lines: string[], start: number): number {
 
 export function linesIn(text: string): Line[] {
   const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
-  const holdsEnv = /^\s*(- )?env\w*:/m.test(text);
+
   let hiddenUntil = /\bkind["']?: *["']?Secret\b/.test(text) ? lines.length : -1;
   return lines.map((line, index) => {
     const isInside = index <= hiddenUntil;
-    const isEnvValue = holdsEnv && /\bvalue["']?:/.test(line);
-    const isStart = isEnvValue || namesCredential(line);
+    const isStart = OPENS_ENV.test(line) || namesCredential(line);
     if (isStart && hiddenUntil < lines.length) hiddenUntil = Math.max(hiddenUntil, endOfCredential(lines, index));
     const isHidden = (isInside || isStart) && line.trim() !== "";
     const [, lead, key = ""] = isStart && !isInside ? (KEY_OF_LINE.exec(line) ?? []) : [];

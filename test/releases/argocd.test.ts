@@ -259,7 +259,7 @@ describe("an app-of-apps", () => {
     });
     expect(report).toMatchObject({
       releases: [{ environment: "prod" }],
-      introduced: [deletes("web"), "warning variant-drift web-data"],
+      introduced: [deletes("web")],
       unread: [],
     });
   });

@@ -232,7 +232,7 @@ describe("git", () => {
     const { status, releases } = await cliJson(["check"], { cwd: join(repository.folder, "chart") });
     expect([status, releases[0].diff, state()]).toEqual([
       1,
-      ["- PersistentVolumeClaim/data (removed)", "+ ConfigMap/untracked (new)"],
+      ["- PersistentVolumeClaim/data (removed)", "-   storage: 1Gi", "+ ConfigMap/untracked (new)"],
       before,
     ]);
   });

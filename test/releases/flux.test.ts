@@ -40,7 +40,7 @@ describe("from a cluster's entry point", () => {
     const report = await reviewOf(TWO, { "apps/east/kustomization.yaml": overlay({ mode: "a", persistence: false }) });
     expect(report).toMatchObject({
       reviewed: ["shop/web"],
-      introduced: [deletes("web"), "warning variant-drift web-data"],
+      introduced: [deletes("web")],
       unread: [],
     });
   });

@@ -35,6 +35,8 @@ function objectsWith(marked, deployed) {
       DB_PW: marked,
       URL: `postgres://app:${marked.replace(/\W/g, "").slice(0, -1)}@db`,
       COPY: `x ${marked}-secret`,
+      "app.yaml": `level: ${JSON.stringify(open)}\ndb:\n  password: ${JSON.stringify(marked)}\n`,
+      "app.ini": `level = ${open}\ncopy = ${marked}-secret\npassword = ${marked}\n`,
     }),
     {
       ...secret({ TOKEN: `${marked}-secret` }),
@@ -48,6 +50,7 @@ function objectsWith(marked, deployed) {
           name: open,
           image: open,
           parts: [{ name: open }],
+          hosts: [{ name: `${marked}-secret`, token: marked }],
           env: env({ A: marked }),
           auth: { password: marked },
           inner: { kind: "Secret", stringData: { db: marked } },
@@ -75,7 +78,9 @@ test.each(suffixes)("a secret marked %j in every input is in no output", async (
   const commands = [
     ["check", ...release, "--apply", "server", "--format", "json"],
     ["check", ...release, "--format", "markdown"],
+    ["check", ...release, "--format", "sarif"],
     ["check", ...release, "--diff"],
+    ["check", ...release, "--diff", "--config", temporaryFile("diff: {inlineEnv: hide}")],
     ["check", ...release, "--head", "broken"],
     ["check", ...release, "--head", "invalid"],
     ["check", ...release, "--base", "broken", "--head", "main", "--all", "--diff"],

@@ -162,6 +162,8 @@ describe("variant-drift", () => {
     const result = await check(all, chart(TEMPLATE.replace(/ {2}WORKERS.*\n/, "")));
     expect(result.findings).toHaveLength(30);
     expect((await result.as("markdown")).match(/removes key.*|\*\*prod.*?\*\*/g)).toEqual([
+      // Once for what the deploy does, and once for the row.
+      "**prod-0, prod-1, prod-2 and 27 more**",
       "**prod-0, prod-1, prod-2 and 27 more**",
       expect.stringContaining("`WORKERS`"),
     ]);

@@ -96,5 +96,5 @@ test("a registry that asks for a token gets one from its realm", async () => {
   const settings = { chartRepositories: [{ url: repository, plainHttp: true }] };
   expect(
     (await check(chart(configMap({})), dependingOn({ repository, version: "2.0.0" }), WEB, { settings })).diff,
-  ).toEqual(["+ ConfigMap/store (new)"]);
+  ).toEqual(["+ ConfigMap/store (new)", "+   keys: V"]);
 });

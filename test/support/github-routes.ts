@@ -48,7 +48,10 @@ const installed = (github, id) =>
   [...github.repositories.values()].filter(({ installation }) => installation === Number(id));
 
 export const ROUTES = [
-  [/^GET \/app$/, () => ({ slug: "chart-drift" })],
+  [/^GET \/app$/, ({ github }) => github.app],
+  [/^POST \/app-manifests\/(\w+)\/conversions$/, ({ github }, code) => found(github.registrations.get(code))],
+  [/^GET \/repo\/installation$/, ({ github, repository }) => ({ ...github.app, id: found(repository).installation })],
+  [/^GET \/repo\/deployments$/, ({ repository }) => repository.deployments],
   [
     /^GET \/app\/installations$/,
     ({ github, query }) =>

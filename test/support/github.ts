@@ -1,8 +1,9 @@
 // A stand-in for GitHub on loopback: its REST API with its limits, and git over HTTP from real repositories.
 import { spawn } from "node:child_process";
-import { createHmac, createVerify, generateKeyPairSync, randomUUID } from "node:crypto";
+import { createHash, createHmac, createVerify, generateKeyPairSync, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
 import { Refusal, ROUTES } from "./github-routes.ts";
@@ -28,7 +29,10 @@ export class HostedRepository {
   checks = [];
   issues = [];
   writers = ["maintainer", "author"];
+  deployments = [];
   isPrivate = true;
+  /** What git has sent of it. */
+  bytesSent = 0;
   id = nextId();
 
   constructor(github, name, files, installation) {
@@ -125,6 +129,9 @@ export class HostedRepository {
 export class StandInGitHub {
   repositories = new Map();
   tokens = new Map([["workflow-token", { login: "github-actions[bot]" }]]);
+  app = { slug: "chart-drift", permissions: {}, events: [] };
+  /** By the code that the manifest flow hands the browser. */
+  registrations = new Map();
   deliveries = [];
   requests = [];
   /** Requests that the real GitHub would have turned down. */
@@ -135,11 +142,18 @@ export class StandInGitHub {
   onGitDone = () => undefined;
   writesPerMinute = 80;
   #writes = new Map();
-  #server = createServer((request, response) => this.#handle(request, response));
+  /** The API's requests that count against a limit: all but those answered with 304. */
+  charged = [];
+  requestsPerHour = 12_500;
+  #spent = new Map();
+  #server;
 
-  async start() {
+  /** With `tls`, it goes by that name and certificate. */
+  async start(tls = undefined) {
+    const handle = (request, response) => this.#handle(request, response);
+    this.#server = tls ? createTlsServer(tls, handle) : createServer(handle);
     await once(this.#server.listen(0, "127.0.0.1"), "listening");
-    this.apiUrl = `http://127.0.0.1:${this.#server.address().port}/api/v3`;
+    this.apiUrl = `${tls ? "https://localhost" : "http://127.0.0.1"}:${this.#server.address().port}/api/v3`;
     return this;
   }
 
@@ -189,13 +203,30 @@ export class StandInGitHub {
     this.#writes.set(installation, [...recent, Date.now()]);
   }
 
+  /** Counts the request, unless it is `free`, and gives the headers that tell the rest. */
+  #charge(line, { installation = "app" } = {}, free = false) {
+    const spent = (this.#spent.get(installation) ?? 0) + (free ? 0 : 1);
+    this.#spent.set(installation, spent);
+    if (!free) this.charged.push(line);
+    const headers = {
+      "x-ratelimit-limit": this.requestsPerHour,
+      "x-ratelimit-remaining": Math.max(0, this.requestsPerHour - spent),
+      "x-ratelimit-reset": Math.ceil(Date.now() / 1000) + 3600,
+    };
+    if (spent > this.requestsPerHour) throw new Refusal(403, "API rate limit exceeded", headers);
+    return headers;
+  }
+
   #authorise(request, repository) {
+    if (request.url.includes("/app-manifests/")) return undefined;
     const [scheme, credential = ""] = (request.headers.authorization ?? "").split(" ");
     const token = scheme === "Basic" ? Buffer.from(credential, "base64").toString().split(":")[1] : credential;
     const grant = this.tokens.get(token);
-    if (/^\/api\/v3\/app(\/|$)/.test(request.url) ? !isAppToken(token) : !grant)
+    if (/^\/api\/v3\/(app(\/|$)|repos\/.*\/installation$)/.test(request.url) ? !isAppToken(token) : !grant)
       throw new Refusal(401, "Bad credentials");
-    if (repository && grant.installation && !grant.repositories?.includes(repository.name))
+    if (grant?.isReadOnly && request.method !== "GET" && !request.url.includes(".git/"))
+      throw new Refusal(403, "Resource not accessible by integration");
+    if (repository && grant?.installation && !grant.repositories?.includes(repository.name))
       throw new Refusal(404, "Not Found");
     return grant;
   }
@@ -215,6 +246,9 @@ export class StandInGitHub {
     git.stdin
       .on("error", () => undefined)
       .end(request.headers["content-encoding"] === "gzip" ? gunzipSync(body) : body);
+    git.stdout.on("data", (chunk) => {
+      repository.bytesSent += chunk.length;
+    });
     git.stdout.pipe(response).on("finish", this.onGitDone);
   }
 
@@ -244,10 +278,17 @@ export class StandInGitHub {
         query: url.searchParams,
         body: raw.length > 0 ? JSON.parse(raw) : {},
       };
-      const data = await handler(context, ...pattern.exec(local).slice(1));
-      return fault === "after"
-        ? reply(502, { message: "Bad Gateway" })
-        : reply(request.method === "POST" ? 201 : 200, data ?? {});
+      const answering = Promise.resolve().then(() => handler(context, ...pattern.exec(local).slice(1)));
+      const data = await answering.catch((error) => {
+        this.#charge(line, grant);
+        throw error;
+      });
+      if (fault === "after") return reply(502, { message: "Bad Gateway" });
+      const text = typeof data === "string" ? data : JSON.stringify(data ?? {});
+      const etag = `"${createHash("sha256").update(text).digest("hex")}"`;
+      const isKnown = request.method === "GET" && request.headers["if-none-match"] === etag;
+      const headers = { etag, ...this.#charge(line, grant, isKnown) };
+      return isKnown ? reply(304, "", headers) : reply(request.method === "POST" ? 201 : 200, text, headers);
     } catch (error) {
       if ([401, 422, undefined].includes(error.status) && error.code !== "ECONNRESET")
         this.rejected.push(`${line}: ${error.message}`);

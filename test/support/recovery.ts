@@ -16,13 +16,13 @@ export async function freshGitHub(defaults = {}) {
   return { github, start };
 }
 
-/** Holds every git request until the returned function is called. */
-export function holdGit(github) {
+/** Holds every git request, or those for one repository, until the returned function is called. */
+export function holdGit(github, repository = "") {
   let release = () => undefined;
   const held = new Promise((resolve) => {
     release = resolve;
   });
-  github.fault = (line) => (line.includes(".git/") ? held : undefined);
+  github.fault = (line) => (line.includes(`${repository}.git/`) ? held : undefined);
   return release;
 }
 

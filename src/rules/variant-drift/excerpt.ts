@@ -1,6 +1,6 @@
 import type { Intent } from "../../config/repository.ts";
 import type { Maybe } from "../../kube/json.ts";
-import { EMPTY, fingerprint, groupBy, isLeaf, mapAt, newMap } from "../../kube/json.ts";
+import { EMPTY, fingerprint, groupBy, isLeaf, isMap, mapAt, newMap } from "../../kube/json.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { indexById } from "../../kube/object.ts";
 import type { Path } from "../../kube/path.ts";
@@ -56,7 +56,7 @@ function excerpt(node: Maybe, paths: Path[]): Maybe {
     if (value === undefined) return [];
     return typeof step === "string" ? { [step]: value } : newMap(step, mapAt(value));
   });
-  return Array.isArray(node) ? parts : newMap(...parts);
+  return Array.isArray(node) ? parts : newMap(...parts.filter(isMap));
 }
 
 export function excerptOf(variant: Variant, places: Places): Variant {

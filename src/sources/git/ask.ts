@@ -14,6 +14,8 @@ const HTTP = ["http.followRedirects=false", "http.lowSpeedLimit=1", `http.lowSpe
 
 export class MissingRef extends InputError {}
 
+const isDepth = (arg: string): boolean => arg.startsWith("--depth=");
+
 /** Through the environment, so that the token is in no argument list and no address. */
 function credentialsOf({ token }: Remote): Record<string, string> {
   if (!token) return {};
@@ -39,6 +41,14 @@ export async function askRemote(
     timeout: LONGEST_FETCH,
   });
   if (status === 0) return output.toString();
+  // A server of plain files gives all of the history or nothing.
+  if (errors.includes("does not support shallow") && args.some(isDepth))
+    return askRemote(
+      store,
+      remote,
+      args.filter((arg) => !isDepth(arg)),
+      signal,
+    );
   const missing = /(?:couldn't find remote ref|not our ref|unadvertised object) (\S+)/.exec(errors)?.[1];
   if (missing) throw new MissingRef(`the ref ${code(missing)} does not exist`);
   const isRefused = /Authentication failed|could not read Username/.test(errors);
