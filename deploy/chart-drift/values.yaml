@@ -18,6 +18,26 @@ githubApiUrl: https://api.github.com
 # The operator's settings; see docs/operating.md. A cluster with no `context` is the one that the pod runs in.
 settings: {}
 
+# Secrets and a ConfigMap that you make. Each is mounted only if it is named here.
+mounts:
+  # Its key `config` becomes /etc/kube/config, for a cluster's `kubeconfig` in the settings.
+  kubeconfigSecret: ""
+  # Its key `ca.crt` is trusted for GitHub, git, chart hosts, and clusters that name no authority of their own.
+  caConfigMap: ""
+  # Of type kubernetes.io/dockerconfigjson, for chart repositories with `registryLogin`.
+  registrySecret: ""
+
+# Credential plugins for a kubeconfig, and Docker's credential helpers. Each is copied from its image, which must have
+# `cp`, to a folder on PATH: [{image: REGISTRY/kubelogin:1.0, path: /usr/local/bin/kubelogin}]
+plugins: []
+
+# More variables, such as HTTPS_PROXY and NO_PROXY. Allow the proxy's port under `networkPolicy.egress`.
+env: {}
+
+# For a cloud's workload identity, which a plugin then uses.
+serviceAccountAnnotations: {}
+podLabels: {}
+
 rbac:
   # Each gets a Role that can get and list. Reading Helm's releases means reading every Secret there.
   namespaces: []

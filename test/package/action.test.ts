@@ -3,7 +3,6 @@ import { dirname, join } from "node:path";
 import { execa, type Result } from "execa";
 import { beforeAll, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
-import { pinnedActionlint } from "../../scripts/tools.ts";
 import { freshGitHub } from "../support/recovery.ts";
 import { Repository, ROOT, temporaryFile, temporaryFolder } from "../support/repository.ts";
 import { config, DROP_CLAIM, newImage, SHOP } from "../support/shop.ts";
@@ -70,7 +69,7 @@ test("actionlint passes the documented workflows, the action's inputs and its sc
     on: { workflow_call: { inputs } },
     jobs: { steps: { "runs-on": "ubuntu-latest", steps: ACTION.runs.steps } },
   });
-  const actionlint = await pinnedActionlint();
+  const actionlint = process.env.ACTIONLINT_BIN;
   const lint = (texts) => {
     const files = Object.fromEntries(texts.map((text, index) => [`.github/workflows/${index}.yml`, text]));
     const { folder } = new Repository({ ...files, "action/action.yml": stringify(ACTION) });

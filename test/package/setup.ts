@@ -2,6 +2,7 @@
 import { cpSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
+import { pinnedActionlint } from "../../scripts/tools.ts";
 import { Repository, ROOT, temporaryFolder, writeTree } from "../support/repository.ts";
 
 async function installed(specifier) {
@@ -54,5 +55,6 @@ export default async function setup() {
     installed(`git+file://${copy}`),
     imageFolder(copy),
   ]);
+  process.env.ACTIONLINT_BIN = await pinnedActionlint();
   Object.assign(process.env, { FROM_TARBALL: tarball, FROM_GIT: git, IMAGE_FOLDER: image });
 }

@@ -1,10 +1,14 @@
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { freePort } from "../../scripts/free-port.ts";
 import { dependingOn, storeChart } from "../support/chart-server.ts";
 import { check, WEB } from "../support/check.ts";
+import { freshGitHub } from "../support/recovery.ts";
 import { temporaryFile, temporaryFolder, writeTree } from "../support/repository.ts";
 import { eventually } from "../support/server.ts";
+import { config } from "../support/shop.ts";
 
 const [username, password] = ["robot", "canary"];
 
@@ -63,4 +67,37 @@ test("a dependency is pulled from a private OCI registry, by range and by versio
     status: 2,
     errors: [{ message: expect.stringContaining("401") }],
   });
+});
+
+test("a login comes from `helm registry login` or a credential helper, and the App offers it only where allowed", async () => {
+  const repository = await registry();
+  const { host } = new URL(repository);
+  const sides = ["1.0.0", "2.0.0"].map((version) => dependingOn({ repository, version }));
+  const settingsWith = (more = {}) => ({ chartRepositories: [{ url: repository, plainHttp: true, ...more }] });
+  const fresh = (env) => ({ CHART_DRIFT_CACHE: temporaryFolder(), HOME: temporaryFolder(), ...env });
+
+  const loggedIn = { HELM_REGISTRY_CONFIG: join(temporaryFolder(), "config.json") };
+  const login = ["registry", "login", host, "--plain-http", "--username", username, "--password", password];
+  await execa(process.env.HELM_BIN, login, { env: fresh(loggedIn) });
+  const helpers = writeTree(temporaryFolder(), {
+    "config.json": JSON.stringify({ credHelpers: { [host]: "cloud" } }),
+    "docker-credential-cloud": `#!/bin/sh\n[ "$(cat)" = ${host} ] && echo '{"Username":"${username}","Secret":"${password}"}'\n`,
+  });
+  chmodSync(join(helpers, "docker-credential-cloud"), 0o755);
+  const errorsWith = async (env) => (await check(...sides, WEB, { settings: settingsWith(), env: fresh(env) })).errors;
+  expect(await errorsWith(loggedIn)).toEqual([]);
+  expect(await errorsWith({ DOCKER_CONFIG: helpers, PATH: `${helpers}:${process.env.PATH}` })).toEqual([]);
+  expect((await errorsWith({ DOCKER_CONFIG: helpers }))[0].message).toContain("`docker-credential-cloud` failed");
+
+  const shared = fresh(loggedIn);
+  for (const [registryLogin, words] of [
+    [true, "deletes `PersistentVolumeClaim/data`"],
+    [false, "401"],
+  ]) {
+    const { github, start } = await freshGitHub();
+    await start({ settings: settingsWith({ registryLogin }), env: shared });
+    const hosted = github.host({ ...sides[0], ...config({ deployed: undefined }) });
+    const sha = await hosted.push(1, sides[1]);
+    await expect.poll(() => hosted.checksOn(sha)[0]?.output?.summary).toContain(words);
+  }
 });

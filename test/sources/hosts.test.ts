@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
-import { pinnedHelm } from "../../scripts/tools.ts";
 import { inRange } from "../../src/sources/chart/version.ts";
 import { chartRepository, dependingOn, serve, storeChart } from "../support/chart-server.ts";
 import { check, WEB } from "../support/check.ts";
@@ -26,7 +25,7 @@ test("ranges are read as Helm reads them", async () => {
     "values.yaml": JSON.stringify({ versions, ranges }),
     "templates/a.yaml": template,
   };
-  const { stdout } = await execa(await pinnedHelm(4), ["template", writeTree(temporaryFolder(), files)]);
+  const { stdout } = await execa(process.env.HELM_BIN, ["template", writeTree(temporaryFolder(), files)]);
   const ours = ranges.flatMap((range) => versions.filter((it) => inRange(it, range)).map((it) => `${it} in ${range}`));
   expect(ours).toEqual(/"(.*);"/.exec(stdout)[1].split(";"));
 });

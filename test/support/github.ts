@@ -144,6 +144,7 @@ export class StandInGitHub {
   #writes = new Map();
   /** The API's requests that count against a limit: all but those answered with 304. */
   charged = [];
+  connections = 0;
   requestsPerHour = 12_500;
   #spent = new Map();
   #server;
@@ -152,6 +153,7 @@ export class StandInGitHub {
   async start(tls = undefined) {
     const handle = (request, response) => this.#handle(request, response);
     this.#server = tls ? createTlsServer(tls, handle) : createServer(handle);
+    this.#server.on("connection", () => this.connections++);
     await once(this.#server.listen(0, "127.0.0.1"), "listening");
     this.apiUrl = `${tls ? "https://localhost" : "http://127.0.0.1"}:${this.#server.address().port}/api/v3`;
     return this;

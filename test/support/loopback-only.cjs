@@ -15,12 +15,8 @@ net.Socket.prototype.connect = function guarded(...args) {
 // git and Helm are not Node: any other host leads them to a closed local port.
 const CLOSED = "http://127.0.0.1:9";
 const DIRECT = "127.0.0.1,localhost";
-Object.assign(process.env, {
-  http_proxy: CLOSED,
-  https_proxy: CLOSED,
-  HTTP_PROXY: CLOSED,
-  HTTPS_PROXY: CLOSED,
-  no_proxy: DIRECT,
-  NO_PROXY: DIRECT,
-});
+const PROXIES = { http_proxy: CLOSED, https_proxy: CLOSED, HTTP_PROXY: CLOSED, HTTPS_PROXY: CLOSED };
+// A test's own proxy, which wants this login, is itself confined to loopback.
+const hasOwnProxy = process.env.HTTPS_PROXY?.startsWith("http://robot:canary@127.0.0.1:");
+if (!hasOwnProxy) Object.assign(process.env, PROXIES, { no_proxy: DIRECT, NO_PROXY: DIRECT });
 process.env.NODE_OPTIONS = `--require ${JSON.stringify(__filename)}`;

@@ -23,3 +23,10 @@ labels:
   verbs: [get, list]
 {{- end }}
 {{- end }}
+
+{{- define "chart-drift.confined" -}}
+allowPrivilegeEscalation: false
+readOnlyRootFilesystem: true
+capabilities:
+  drop: [ALL]
+{{- end }}

@@ -19,6 +19,9 @@ spec:
     metadata:
       labels:
         {{- include "chart-drift.selector" . | nindent 8 }}
+        {{- range $name, $value := .Values.podLabels }}
+        {{ $name }}: {{ quote $value }}
+        {{- end }}
       annotations:
         checksum/settings: {{ toYaml .Values.settings | sha256sum }}
     spec:
@@ -36,14 +39,25 @@ spec:
         fsGroup: 1000
         seccompProfile:
           type: RuntimeDefault
+      {{- with .Values.plugins }}
+      initContainers:
+        {{- range $index, $plugin := . }}
+        - name: plugin-{{ $index }}
+          image: {{ required "each of plugins needs an image" $plugin.image | quote }}
+          command: [cp, {{ required "each of plugins needs a path" $plugin.path | quote }}, /opt/plugins/]
+          securityContext:
+            {{- include "chart-drift.confined" $ | nindent 12 }}
+          resources:
+            {{- toYaml $.Values.resources | nindent 12 }}
+          volumeMounts:
+            - {name: plugins, mountPath: /opt/plugins}
+        {{- end }}
+      {{- end }}
       containers:
         - name: app
           image: {{ printf "%s:%s" .Values.image.repository (toString (.Values.image.tag | default .Chart.AppVersion)) | quote }}
           securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
+            {{- include "chart-drift.confined" . | nindent 12 }}
           ports:
             - name: http
               containerPort: 3000
@@ -57,6 +71,21 @@ spec:
               value: /etc/chart-drift/settings.yaml
             - name: CHART_DRIFT_CACHE
               value: /tmp/charts
+            {{- $mounts := .Values.mounts | default dict }}
+            {{- if $mounts.caConfigMap }}
+            - {name: NODE_EXTRA_CA_CERTS, value: /etc/company-ca/ca.crt}
+            {{- end }}
+            {{- if $mounts.registrySecret }}
+            - {name: HELM_REGISTRY_CONFIG, value: /etc/registry/.dockerconfigjson}
+            {{- end }}
+            {{- if .Values.plugins }}
+            - {name: PATH, value: "/opt/plugins:/usr/local/bin:/usr/bin:/bin"}
+            # Plugins keep their tokens there.
+            - {name: HOME, value: /tmp}
+            {{- end }}
+            {{- range $name, $value := .Values.env }}
+            - {name: {{ quote $name }}, value: {{ quote $value }}}
+            {{- end }}
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 2
@@ -73,7 +102,31 @@ spec:
           volumeMounts:
             - {name: settings, mountPath: /etc/chart-drift, readOnly: true}
             - {name: scratch, mountPath: /tmp}
+            {{- if $mounts.kubeconfigSecret }}
+            - {name: kubeconfig, mountPath: /etc/kube, readOnly: true}
+            {{- end }}
+            {{- if $mounts.caConfigMap }}
+            - {name: ca, mountPath: /etc/company-ca, readOnly: true}
+            {{- end }}
+            {{- if $mounts.registrySecret }}
+            - {name: registry, mountPath: /etc/registry, readOnly: true}
+            {{- end }}
+            {{- if .Values.plugins }}
+            - {name: plugins, mountPath: /opt/plugins, readOnly: true}
+            {{- end }}
       volumes:
+        {{- with $mounts.kubeconfigSecret }}
+        - {name: kubeconfig, secret: {secretName: {{ quote . }}}}
+        {{- end }}
+        {{- with $mounts.caConfigMap }}
+        - {name: ca, configMap: {name: {{ quote . }}}}
+        {{- end }}
+        {{- with $mounts.registrySecret }}
+        - {name: registry, secret: {secretName: {{ quote . }}}}
+        {{- end }}
+        {{- if .Values.plugins }}
+        - {name: plugins, emptyDir: {}}
+        {{- end }}
         - name: settings
           configMap:
             name: {{ .Release.Name }}

@@ -3,6 +3,9 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   {{- include "chart-drift.metadata" . | nindent 2 }}
+  {{- with .Values.serviceAccountAnnotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
 {{- range .Values.rbac.namespaces }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
