@@ -14,6 +14,7 @@ import setup from "../test/support/setup.ts";
 import { CONFIG_FILE, DROP_CLAIM, RELEASE, SHOP } from "../test/support/shop.ts";
 import { benchAudit } from "./audit.ts";
 import { bigChart, prodValues } from "./big-chart.ts";
+import { benchFleet } from "./fleet.ts";
 import { benchGitOps } from "./gitops.ts";
 import { inTurn, median, report, runCli, timed } from "./measure.ts";
 
@@ -133,13 +134,13 @@ try {
     "Floor",
     `${floor.seconds.toFixed(2)} s for ${output.match(/^kind:/gm).length} objects and ${(output.length / 1000).toFixed(0)} KB, twice`,
   );
-  ratio("Cold check, against the floor", cold, floor, 2);
+  ratio("Cold check, against the floor", cold, floor, 1.5);
   report("Cold check, memory", `${cold.megabytes.toFixed(0)} MB`, "300 MB", cold.megabytes < 300);
   ratio(
     "Second push, against the floor",
     push,
     floor,
-    1,
+    0.6,
     `; ${median(pushes.map(({ whole }) => whole)).toFixed(2)} s with the stand-in's time`,
   );
   ratio("200 releases, against the one alone", many, cold, 1.3);
@@ -155,6 +156,7 @@ try {
   ratio("Predicting 4,000, against 1,000", fourThousand, thousand);
   await server.stop();
   await benchGitOps(ROUNDS);
+  await benchFleet();
   if (withAudit) await benchAudit();
 } finally {
   await server.stop();

@@ -84,8 +84,25 @@ spec:
 
 const times = (amount, make) => Array.from({ length: amount }, (_, index) => make(index));
 
+/** With these, it has as many files and as long a values file as kube-prometheus-stack: 350, and 5,600 lines. */
+const UNUSED_FEATURES = 320;
+
+const featureTemplate = (name) => `{{- if .Values.features.${name}.enabled }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "web.metadata" (dict "root" $ "name" "${name}") | nindent 2 }}
+data:
+${times(20, (index) => `  key${index}: {{ .Values.features.${name}.option | default "value-${index}" | quote }}`).join("\n")}
+{{- end }}
+`;
+
+const featureValues = (name) =>
+  `  ${name}:\n${times(12, (line) => `    ## Line ${line} of what the manual has to say about it\n`).join("")}    enabled: false\n    option: ""\n`;
+
 export function bigChart(services, folder = "chart") {
   const names = times(services, (index) => `service${index}`);
+  const features = times(UNUSED_FEATURES, (index) => `feature${index}`);
   const config = Object.fromEntries(times(20, (index) => [`SETTING_${index}`, `value-${index}`]));
   const probe = { httpGet: { path: "/health", port: "http" }, periodSeconds: 5 };
   const values = {
@@ -111,7 +128,8 @@ export function bigChart(services, folder = "chart") {
   };
   return {
     [`${folder}/Chart.yaml`]: CHART,
-    [`${folder}/values.yaml`]: stringify(values),
+    [`${folder}/values.yaml`]: `${stringify(values)}features:\n${features.map(featureValues).join("")}`,
+    ...Object.fromEntries(features.map((name) => [`${folder}/templates/features/${name}.yaml`, featureTemplate(name)])),
     [`${folder}/templates/_helpers.tpl`]: HELPERS,
     ...Object.fromEntries(names.map((name) => [`${folder}/templates/${name}.yaml`, serviceTemplate(name)])),
   };

@@ -16,8 +16,11 @@ const EVENTS = Number(process.env.EVENTS ?? 500);
 const EVENTS_A_SECOND = 10;
 const LONGEST_WAIT = 420;
 
+const ENDLESS = "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}";
+
 const SCENARIOS = {
   steady: {},
+  runaway: { hasRunaway: true },
   "failing-github": { failingShare: 0.1 },
   "killed-local": { kills: true },
   "killed-redis": { kills: true, usesRedis: true },
@@ -58,12 +61,16 @@ async function residentMegabytes(server) {
   return Number(/^process_resident_memory_bytes (\d+)/m.exec(metrics)?.[1] ?? 0) / 2 ** 20;
 }
 
-async function run(name, { failingShare = 0, kills, usesRedis, replicas = 1, restartsRedis }) {
+async function run(name, { failingShare = 0, kills, usesRedis, replicas = 1, restartsRedis, hasRunaway }) {
   const numbers = fc.sample(fc.noBias(fc.nat(9999)), { seed: 1, numRuns: 20_000 });
   let drawn = 0;
   const random = () => numbers[drawn++ % numbers.length] / 10_000;
   const github = await new StandInGitHub().start();
   const pushes = plannedPushes(github, random);
+  const runaway = github.host(SHOP);
+  const endless = Array.from({ length: hasRunaway ? PULLS_EACH : 0 }, (_, index) =>
+    runaway.commitTo(index + 1, { "chart/templates/loop.yaml": `${ENDLESS}# ${index}` }),
+  );
   const redis = usesRedis ? await startRedis() : undefined;
   const options = {
     env: { LOG_LEVEL: "info", ...(redis && { REDIS_URL: redis.url }) },
@@ -85,6 +92,7 @@ async function run(name, { failingShare = 0, kills, usesRedis, replicas = 1, res
         servers[0] = await startServer(github, { ...options, port: servers[0].port, scratch: servers[0].scratch });
       else redis.start();
     };
+    for (const event of endless) await runaway.send("pull_request", event);
     const start = performance.now();
     const pending = [];
     const answers = [];
@@ -102,7 +110,8 @@ async function run(name, { failingShare = 0, kills, usesRedis, replicas = 1, res
       repository.ownComments(number).length <= 1;
     const unfinished = () =>
       pushes.flatMap(({ repository, sha }) => repository.checksOn(sha).filter(({ status }) => status !== "completed"));
-    const isOver = () => newest.every(isRight) && unfinished().length === 0;
+    const isStopped = ({ pull_request }) => runaway.conclusion(pull_request.head.sha) === "failure";
+    const isOver = () => newest.every(isRight) && unfinished().length === 0 && endless.every(isStopped);
     await eventually(() => isOver() || Promise.reject(new Error("not yet")), LONGEST_WAIT).catch(() => undefined);
 
     const greens = pushes.filter(

@@ -49,7 +49,10 @@ interface FieldContext {
   secrecy?: Secrecy;
 }
 
-function secrecyOfCommitted(value: Scalar, { name, secrecy }: FieldContext): Secrecy {
+const committed = (value: Scalar, name: string, secrecy: Secrecy | undefined): Hidden =>
+  new Hidden(value, () => secrecyOfCommitted(value, name, secrecy));
+
+function secrecyOfCommitted(value: Scalar, name: string, secrecy: Secrecy | undefined): Secrecy {
   if (secrecy && secrecy !== "inline-env") return secrecy;
   if (mayNameCredential(name)) return "private";
   if (!mayBeCredential(String(value))) return secrecy ?? "repository";
@@ -100,10 +103,8 @@ export function conceal(body: JsonMap, shape: Shape, provenance: Provenance): Js
     if (isMap(node)) return mapValues(node, (value, key) => walk(value, contextOf(key, node, place)));
     if (node === null || node === "" || node instanceof Hidden) return node;
     if (place.structural && !/^(struct|map|list)$/.test(place.shape.form)) return node;
-    return new Hidden(
-      node,
-      provenance === "repository" ? secrecyOfCommitted(node, place) : (place.secrecy ?? "private"),
-    );
+    if (provenance === "deployed") return new Hidden(node, place.secrecy ?? "private");
+    return committed(node, place.name, place.secrecy);
   }
 
   const hideSecret = (node: Json, encoded: boolean): Json => {

@@ -7,8 +7,8 @@ const NAME_POINTS = /(^|_)(EXISTING|USE|ENABLE|DISABLE|REQUIRE|ALLOW|SKIP|TLS|PU
 const KNOWN_FORMATS = [
   /-----BEGIN [A-Z ]*PRIVATE KEY/,
   /\b(AKIA|ASIA)[A-Z\d]{16}\b/,
-  /\b(gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|AIza)[\w-]{16,}/,
-  /\beyJ[\w-]{8,500}\.eyJ[\w-]{8,}/,
+  /\b(gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|AIza)[\w-]{16}/,
+  /\beyJ[\w-]{8,500}\.eyJ[\w-]{8}/,
   /hooks\.slack\.com\/services\/\w+\/\w+/,
 ];
 const URL_WITH_PASSWORD = /:\/\/[^\s/:@]{0,200}:([^\s/@]{1,200})@/;
@@ -49,6 +49,7 @@ export function mayBeCredential(value: string): boolean {
 
 /** A known format, or a long word with a digit in it. */
 export function looksGenerated(text: string): boolean {
-  const longWords = text.match(/[\w+=]{20,}/g) ?? [];
+  // Written as {20,}, this overflows the stack on a word of some megabytes.
+  const longWords = text.match(/[\w+=]{20}[\w+=]*/g) ?? [];
   return KNOWN_FORMATS.some((format) => format.test(text)) || longWords.some((word) => /\d/.test(word));
 }

@@ -31,12 +31,18 @@ interface Traces {
 export class Hidden {
   readonly #value: Scalar | undefined;
   readonly #traces: Traces;
-  readonly secrecy: Secrecy;
+  #secrecy: Secrecy | (() => Secrecy);
 
-  constructor(value: Scalar | undefined, secrecy: Secrecy, traces: Traces = {}) {
+  /** Few values are ever printed, so a secrecy that takes work may be left until it is asked for. */
+  constructor(value: Scalar | undefined, secrecy: Secrecy | (() => Secrecy), traces: Traces = {}) {
     this.#value = value;
     this.#traces = traces;
-    this.secrecy = secrecy;
+    this.#secrecy = secrecy;
+  }
+
+  get secrecy(): Secrecy {
+    if (typeof this.#secrecy === "function") this.#secrecy = this.#secrecy();
+    return this.#secrecy;
   }
 
   static unknown(): Hidden {

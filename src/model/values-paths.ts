@@ -1,5 +1,6 @@
 import type { Json, JsonMap } from "../kube/json.ts";
 import { at, isEmpty, isMap, mapAt, newMap } from "../kube/json.ts";
+import { oncePer } from "../kube/memo.ts";
 import type { YamlLimits } from "../kube/yaml.ts";
 import { parseYaml, YamlError } from "../kube/yaml.ts";
 
@@ -14,11 +15,18 @@ export function mergeValues(base: JsonMap, over: JsonMap): JsonMap {
   return merged;
 }
 
-/** As Helm reads it. The result holds raw values: only paths may leave it. */
+const parsedWithin = oncePer((limits: YamlLimits) =>
+  oncePer(
+    (content: Buffer): JsonMap =>
+      parseYaml(content.toString(), limits)
+        .map((document) => mapAt(document))
+        .reduce(mergeValues, newMap()),
+  ),
+);
+
+/** As Helm reads it. The result is shared, and holds raw values: only paths may leave it. */
 export function parseValues(content: Buffer, limits: YamlLimits): JsonMap {
-  return parseYaml(content.toString(), limits)
-    .map((document) => mapAt(document))
-    .reduce(mergeValues, newMap());
+  return parsedWithin(limits)(content);
 }
 
 /** Lists and empty mappings count as single values, since that is how layers replace them. */

@@ -247,6 +247,8 @@ export async function prepareRelease(run: Run, request: PrepareRequest): Promise
   });
   if (renders instanceof UnknownChart) return passOver(renders.message);
   const { base, head, baseFault, excuse } = renders;
+  // The receipt needs Helm's version, and from here on the other core is idle.
+  if (request.purpose === "review" && !(head instanceof ChartError)) head.request.helm.version().catch(() => undefined);
   // With no stored release to stand in, a base that could not be fetched would hide every deletion.
   if (baseFault instanceof TransientError && !state.stored) faults.push(baseFault);
   if (excuse) return passOver(excuse);

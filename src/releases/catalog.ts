@@ -115,10 +115,10 @@ const keptBases = new WeakMap<Engine, LRUCache<string, Catalog>>();
 /** Many pull requests share a base. What hangs on a tag, a download or a cluster may change, and is not kept. */
 export async function baseCatalogAt(context: CatalogContext, commit: string): Promise<Catalog> {
   const { engine, git, origin } = context;
-  if (origin.kind !== "repository" || context.skipsDiscovery) return catalogAt(context, commit);
+  if (origin.kind !== "repository" || context.skipsDiscovery || !git.sharedAs) return catalogAt(context, commit);
   const kept = keptBases.get(engine) ?? new LRUCache({ max: 8 });
   keptBases.set(engine, kept);
-  const key = JSON.stringify([git.store.folder, commit, await git.trackedBranches()]);
+  const key = `${git.sharedAs} ${commit}`;
   const known = kept.get(key);
   // The way outside belongs to the run that opened it.
   if (known) return { ...known, outside: outsideOf(context, { isAny: false, gitRepositories: [] }, []) };

@@ -5,6 +5,7 @@ import type { Release } from "../model/release.ts";
 import { chartKey } from "../model/release.ts";
 import type { Workshop } from "../render/engine.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
+import { searchTree } from "../sources/git/search.ts";
 import { argoCd } from "./argocd/extract.ts";
 import { withoutBootstraps } from "./bootstraps.ts";
 import { conventionalReleases } from "./conventions/extract.ts";
@@ -60,11 +61,17 @@ export function extractionContext(
     follow: (documents) => followDocuments(context, documents),
     home: once(async () => ({ address: await git.address(), branches: await git.trackedBranches() })),
     candidates: once(async () => {
-      const found = await tree.search(EXTRACTORS.flatMap(({ marker }) => marker ?? []).join("|"), MARKED_FILES);
-      const paths = found.map(({ path }) => path);
-      return tree.texts(
-        paths.filter((path) => !context.isFixture(path) && !CONFIG_FILES.some((name) => name === path)),
+      const markers = EXTRACTORS.flatMap(({ marker }) => marker ?? []);
+      const found = await searchTree(
+        tree,
+        markers.flatMap(({ words }) => words),
+        MARKED_FILES,
       );
+      const paths = found
+        .map(({ path }) => path)
+        .filter((path) => !context.isFixture(path) && !CONFIG_FILES.some((name) => name === path));
+      const texts = [...(await tree.texts(paths))];
+      return new Map(texts.filter(([, text]) => markers.some(({ pattern }) => pattern.test(text))));
     }),
   };
   return context;

@@ -127,8 +127,8 @@ export interface Root {
 
 /** Finds the releases that one tool defines. To add a tool, write its folder and name it in `discover.ts`. */
 export interface Extractor {
-  /** An extended regular expression for a line that its YAML files have. */
-  marker?: string;
+  /** A line that its YAML files have, and words of which that line holds one, since git finds those far quicker. */
+  marker?: { words: string[]; pattern: RegExp };
   roots(context: ExtractionContext): Promise<Root[]>;
   /** For a tool whose definitions are Kubernetes objects. `rest` are those that it has no use for. */
   follow?(context: ExtractionContext, documents: Stated[]): Promise<{ found: Extraction; rest: Stated[] }>;

@@ -1,4 +1,5 @@
 // Finding the releases of a large repository takes seconds, which a change to its docs need not spend.
+import { searchTree } from "../sources/git/search.ts";
 import type { GitStore } from "../sources/git/store.ts";
 import { cleanPath, foldersAround, Tree } from "../sources/git/tree.ts";
 
@@ -27,5 +28,5 @@ export async function differOnlyInProse(store: GitStore, base: string, head: str
     return isInOldFolder && !folders.some((folder) => after.find(cleanPath(folder, "Chart.yaml")));
   };
   const hasLinks = [before, after].some((tree) => tree.linksBelow({ path: "" }).length > 0);
-  return !hasLinks && names.every(isInert) && (await after.search(MAY_READ_PROSE, DEFINITIONS)).length === 0;
+  return !hasLinks && names.every(isInert) && (await searchTree(after, MAY_READ_PROSE, DEFINITIONS)).length === 0;
 }

@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Limits, OperatorSettings } from "../config/operator.ts";
 import { ManifestReader } from "../kube/manifest.ts";
+import { Assemblies } from "../sources/chart/assemblies.ts";
 import { ChartFetcher } from "../sources/chart/fetcher.ts";
 import type { GitAccess } from "../sources/git/access.ts";
 import { Kustomizer } from "../sources/kustomize/kustomizer.ts";
@@ -16,6 +17,7 @@ export class Engine {
   readonly kustomizer: Kustomizer;
   readonly goTemplates: GoTemplates;
   readonly fetcher: ChartFetcher;
+  readonly assemblies: Assemblies;
 
   constructor({ limits }: OperatorSettings) {
     const { CHART_DRIFT_CACHE, XDG_CACHE_HOME } = process.env;
@@ -25,6 +27,7 @@ export class Engine {
     this.kustomizer = new Kustomizer(limits);
     this.templater = new Templater(limits, this.kustomizer);
     this.goTemplates = new GoTemplates(limits);
+    this.assemblies = new Assemblies(limits);
     this.fetcher = new ChartFetcher(limits, cacheFolder);
   }
 }

@@ -3,7 +3,6 @@ import type { DependencyStep } from "../model/options.ts";
 import type { Release } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import type { Chart, FetchChart } from "../sources/chart/assemble.ts";
-import { assembleChart } from "../sources/chart/assemble.ts";
 import { UnknownChart } from "../sources/errors.ts";
 import type { Tree } from "../sources/git/tree.ts";
 import { Helm } from "../sources/helm/program.ts";
@@ -47,9 +46,9 @@ async function chartOf(
 ): Promise<Chart> {
   const source = release.source.chart;
   if (source.kind === "unknown") throw new UnknownChart(source.reason);
-  if (source.kind === "remote") return assembleChart(tree, source, fetchChart, engine.limits);
+  if (source.kind === "remote") return engine.assemblies.get(tree, source, fetchChart);
   const home = source.at ? await git.treeAt(source.at) : tree;
-  return assembleChart(home, source.path, fetchChart, engine.limits, dependencyStepOf(release));
+  return engine.assemblies.get(home, source.path, fetchChart, dependencyStepOf(release));
 }
 
 function apiVersionsOf(served: string[], stated: string[]): string[] {

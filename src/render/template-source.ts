@@ -1,4 +1,5 @@
 // Reads and rewrites our own copy of a chart's templates. Line numbers stay as they are.
+import { oncePer } from "../kube/memo.ts";
 import type { Files } from "../sources/chart/archive.ts";
 
 const REVISION = /(?:\$\w*)?(?:\.\w+){0,8}\.Release\.Revision\b/g;
@@ -42,19 +43,34 @@ export interface Traits {
   mayBeUnstable: boolean;
 }
 
-/** Values and plain files count too, since `tpl` runs them. */
-export function traitsOf(contents: Iterable<Buffer>): Traits {
-  const actions = [...contents]
-    .filter((content) => content.includes("{{"))
-    .flatMap((content) => actionsIn(content.toString()))
+export const actionsOf = oncePer((content: Buffer): string[] =>
+  content.includes("{{") ? actionsIn(content.toString()) : [],
+);
+
+const traitsOfFile = oncePer((content: Buffer): Traits => {
+  const actions = actionsOf(content).join("\n");
+  // Each action by itself: one that prints braces leaves a quote open.
+  const calls = actionsOf(content)
+    .map((action) => action.replace(LITERAL, ""))
     .join("\n");
-  const calls = actions.replace(LITERAL, "");
   const usesLookup = LOOKUP.test(calls);
   return {
     usesRevision: actions.includes(".Release.Revision"),
     usesLookup,
     usesOccasion: /\.Is(Install|Upgrade)\b/.test(actions),
     mayBeUnstable: usesLookup || UNSTABLE.test(calls),
+  };
+});
+
+/** Values and plain files count too, since `tpl` runs them. */
+export function traitsOf(contents: Iterable<Buffer>): Traits {
+  const all = Array.from(contents, traitsOfFile);
+  const any = (trait: keyof Traits): boolean => all.some((traits) => traits[trait]);
+  return {
+    usesRevision: any("usesRevision"),
+    usesLookup: any("usesLookup"),
+    usesOccasion: any("usesOccasion"),
+    mayBeUnstable: any("mayBeUnstable"),
   };
 }
 

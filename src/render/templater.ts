@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { relative } from "node:path";
 import type { Limits } from "../config/operator.ts";
 import { MIB } from "../config/operator.ts";
 import type { JsonMap } from "../kube/json.ts";
@@ -10,6 +11,8 @@ import { ChartError } from "../sources/errors.ts";
 import type { Helm } from "../sources/helm/program.ts";
 import { Kustomizer } from "../sources/kustomize/kustomizer.ts";
 import { inScratchFolder } from "../sources/scratch.ts";
+import type { ProgramResult } from "../sources/sealed-program.ts";
+import { SharedFolders } from "../sources/shared-folders.ts";
 import { SharedWork } from "../sources/shared-work.ts";
 import type { LayeredValues } from "../values/layer.ts";
 import { explainFailure } from "./failure.ts";
@@ -58,13 +61,14 @@ export function fixedArguments({
   ];
 }
 
-function argumentsOf(request: TemplateRequest): string[] {
+/** `chartFolder` is relative to the folder of the values. */
+function argumentsOf(request: TemplateRequest, chartFolder = ""): string[] {
   return [
     ...fixedArguments(request),
     ...request.apiVersions.map((api) => `--api-versions=${api}`),
     ...request.values.slice(1).map((_, index) => `--values=values/${index}`),
     ...request.set.map(({ flag, text }) => `--${flag}=${text}`),
-    ...["--", request.name, "./chart"],
+    ...["--", request.name, chartFolder],
   ];
 }
 
@@ -82,18 +86,18 @@ function templatesOf({ chart, probe, lookups }: TemplateRequest): Files {
   return probe ? probeTemplates(chart.files, probe) : chart.files;
 }
 
-function filesOf(request: TemplateRequest): Files {
-  const { values, revision } = request;
-  const files: Files = new Map();
-  const add = (path: string, content: Buffer): Files =>
-    files.set(path, revision === undefined ? content : withRevision(content, revision));
-  for (const [path, content] of templatesOf(request)) {
-    add(`chart/${path}`, content);
-  }
-  for (const [index, { content }] of values.entries()) {
-    add(index === 0 ? "chart/values.yaml" : `values/${index - 1}`, content);
-  }
-  return files;
+const asOf = ({ revision }: TemplateRequest, content: Buffer): Buffer =>
+  revision === undefined ? content : withRevision(content, revision);
+
+function chartFilesOf(request: TemplateRequest): Files {
+  const files: Files = new Map(templatesOf(request));
+  for (const { content } of request.values.slice(0, 1)) files.set("values.yaml", content);
+  return new Map([...files].map(([path, content]) => [path, asOf(request, content)]));
+}
+
+function chartKeyOf({ chart, values: [defaults], revision, probe, lookups }: TemplateRequest): string {
+  const hash = createHash("sha256").update(JSON.stringify([chart.digest, revision, probe, lookups]));
+  return hash.update(defaults?.content ?? "").digest("hex");
 }
 
 /** The one place where Helm renders a chart, always on files that we wrote. */
@@ -103,6 +107,7 @@ export class Templater {
     typeof output === "string" ? output.length : (output.helmText?.length ?? 0),
   );
 
+  readonly #charts = new SharedFolders();
   readonly #kustomizer: Kustomizer;
 
   constructor(limits: Limits, kustomizer = new Kustomizer(limits)) {
@@ -118,9 +123,14 @@ export class Templater {
 
   async #run(request: TemplateRequest, signal?: AbortSignal): Promise<string | ChartError> {
     const { helm, chart, values } = request;
-    const { ok, output, errors } = await inScratchFolder(filesOf(request), (folder) =>
-      helm.run(argumentsOf(request), folder, this.#limits, signal),
-    );
+    const layers = values
+      .slice(1)
+      .map(({ content }, index): [string, Buffer] => [`values/${index}`, asOf(request, content)]);
+    const runHelm = (chartFolder: string): Promise<ProgramResult> =>
+      inScratchFolder(layers, (folder) =>
+        helm.run(argumentsOf(request, relative(folder, chartFolder)), folder, this.#limits, signal),
+      );
+    const { ok, output, errors } = await this.#charts.use(chartKeyOf(request), () => chartFilesOf(request), runHelm);
     if (!ok) return explainFailure(errors, chart, values);
     if (request.postRenderers.length === 0) return output;
     const run = (manifest: string, renderer: JsonMap): Promise<string> =>

@@ -1,4 +1,5 @@
 import { isMap } from "../kube/json.ts";
+import { oncePer } from "../kube/memo.ts";
 import type { Chart } from "../sources/chart/assemble.ts";
 import { ChartError } from "../sources/errors.ts";
 
@@ -16,7 +17,9 @@ function reachesOutside(node: unknown): boolean {
 }
 
 /** Helm loads what a `values.schema.json` refers to, from any file or address. */
-export function hasOutsideSchema(chart: Chart): boolean {
+export const hasOutsideSchema = oncePer(findsOutsideSchema);
+
+function findsOutsideSchema(chart: Chart): boolean {
   return chart.homes.some(({ prefix, folder, logical }) => {
     const schema = chart.files.get(`${prefix}values.schema.json`);
     try {

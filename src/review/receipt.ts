@@ -53,6 +53,8 @@ function renderReceipt(objects: KubeObject[]): Omit<Receipt, "chart" | "valuesFi
 
 export async function receiptOf(request: TemplateRequest, objects: KubeObject[]): Promise<Receipt> {
   const { chart, values, helm, set, apiVersions } = request;
+  // Ahead of the wait for Helm's version.
+  const rendered = renderReceipt(objects);
   return {
     chart: { name: chart.metadata.name, version: chart.metadata.version },
     valuesFiles: values.flatMap(({ path, gitId }) => (gitId ? { path, gitId } : [])),
@@ -62,6 +64,6 @@ export async function receiptOf(request: TemplateRequest, objects: KubeObject[])
       setPaths: set.flatMap(assignedPaths),
       apiVersions: apiVersions.length,
     },
-    ...renderReceipt(objects),
+    ...rendered,
   };
 }

@@ -14,7 +14,6 @@ import type { Acknowledgement, NotChecked, Problem, ReviewReport } from "../repo
 import { conclude, emptyReport } from "../report/report.ts";
 import { AUDIT_ONLY } from "../rules/audit-only.ts";
 import { UnapprovedRepository } from "../sources/errors.ts";
-import { Helm } from "../sources/helm/program.ts";
 import { code, listed } from "../text/phrases.ts";
 import type { Comparison } from "./comparison.ts";
 import { openComparison, requireNamedRelease } from "./comparison.ts";
@@ -133,11 +132,6 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
     isSelected: (release) => isSelected(run, release),
   });
 
-  // The receipt needs Helm's version, and the other core is idle while the stored release is parsed.
-  if (touched.length > 0)
-    Helm.find()
-      .then((helm) => helm.version())
-      .catch(() => undefined);
   const attempts = await pMap(touched, (pair) => attemptReview(run, comparison, pair), {
     concurrency: RELEASES_AT_ONCE,
   });

@@ -51,19 +51,24 @@ export function sweepScratch(): void {
   }
 }
 
+/** A new private folder that holds these files. */
+export function folderWith(files: Iterable<[string, Buffer | string]>): string {
+  const folder = scratchFolder();
+  try {
+    writeFiles(folder, files);
+    return folder;
+  } catch (error) {
+    removeFolder(folder);
+    const isBadName = /^(EEXIST|ENOTDIR|EISDIR|ENAMETOOLONG)$/.test(errorCode(error));
+    throw isBadName ? new ChartError("its file names clash or are too long") : error;
+  }
+}
+
 /** Writes the files into a folder of their own, for as long as `use` takes. */
 export async function inScratchFolder<Result>(
   files: Iterable<[string, Buffer | string]>,
   use: (folder: string) => Promise<Result>,
 ): Promise<Result> {
-  const folder = scratchFolder();
-  try {
-    writeFiles(folder, files);
-    return await use(folder);
-  } catch (error) {
-    const isBadName = /^(EEXIST|ENOTDIR|EISDIR|ENAMETOOLONG)$/.test(errorCode(error));
-    throw isBadName ? new ChartError("its file names clash or are too long") : error;
-  } finally {
-    removeFolder(folder);
-  }
+  const folder = folderWith(files);
+  return use(folder).finally(() => removeFolder(folder));
 }

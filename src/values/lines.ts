@@ -9,9 +9,15 @@ import {
   isMap as isYamlMap,
   LineCounter,
   parseDocument,
+  type YAMLMap,
 } from "yaml";
+import { oncePer } from "../kube/memo.ts";
 import type { ValuesPath } from "../model/values-paths.ts";
 import type { ValuesFile } from "./layer.ts";
+
+const pairsOf = oncePer(
+  (map: YAMLMap) => new Map(map.items.map((pair) => [isScalar(pair.key) ? pair.key.source : null, pair])),
+);
 
 /** The offset of the deepest key along the path, and how many steps that is. */
 function deepestKey(
@@ -23,8 +29,7 @@ function deepestKey(
   if (isAlias(node))
     return aliasesLeft > 0 ? deepestKey(node.resolve(document), path, document, aliasesLeft - 1) : { depth: 0 };
   const [name, ...rest] = path;
-  const pairNamed = (key: unknown) =>
-    isYamlMap(node) ? node.items.findLast((pair) => isScalar(pair.key) && pair.key.source === key) : undefined;
+  const pairNamed = (key: string | undefined) => (isYamlMap(node) ? pairsOf(node).get(key) : undefined);
   const pair = pairNamed(name);
   const item = isSeq(node) ? node.items[Number(name)] : undefined;
   if (name === undefined || (!pair && !item)) {
@@ -78,8 +83,9 @@ export function definitionOf(files: ValuesFile[], path: ValuesPath): { path: str
 export function isAnchored(file: ValuesFile, path: ValuesPath): boolean {
   if (!file.content.includes("&")) return false;
   const { document } = positioned(file);
-  return path.some((_, index) => {
-    const node = document.getIn(path.slice(0, index + 1), true);
+  let node: unknown = document.contents;
+  return path.some((key) => {
+    node = isYamlMap(node) ? pairsOf(node).get(key)?.value : undefined;
     return (isScalar(node) || isCollection(node)) && node.anchor !== undefined;
   });
 }

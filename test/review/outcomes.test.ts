@@ -40,6 +40,15 @@ describe("secret-rotates", () => {
     expect(report.findings[0].message).toContain("Running pods of `Deployment/web` keep the old value");
   });
 
+  test("is found behind a template that prints braces", async () => {
+    const braces = {
+      "chart/templates/a.yaml": "# {{`{{`}} $value }}",
+      "chart/templates/z.yaml": "# {{`{{`}} $value }}",
+    };
+    const report = await check(fixed, { ...chart([secretWith("randAlphaNum 8 | b64enc"), reader]), ...braces }, WEB);
+    expect(report.introduced).toEqual(["warning secret-rotates password"]);
+  });
+
   test("a fixed password's hash is no rotation", async () => {
     const hashed = secretWith('htpasswd "admin" "fixed" | b64enc');
     expect((await check(fixed, chart([hashed, reader]), WEB)).introduced).toEqual([]);

@@ -36,7 +36,12 @@ export class HostedRepository {
   id = nextId();
 
   constructor(github, name, files, installation) {
-    Object.assign(this, { github, name, installation, git: new Repository(files) });
+    Object.assign(this, {
+      github,
+      name,
+      installation,
+      git: files instanceof Repository ? files : new Repository(files),
+    });
   }
 
   get json() {

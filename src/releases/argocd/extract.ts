@@ -50,7 +50,7 @@ async function rootsOf(context: ExtractionContext): Promise<Root[]> {
 }
 
 export const argoCd: Extractor = {
-  marker: "argoproj\\.io/(v1alpha1|secret-type)",
+  marker: { words: ["argoproj.io/"], pattern: /argoproj\.io\/(v1alpha1|secret-type)/ },
   roots: rootsOf,
   async follow(context, documents) {
     const found = await pMap(documents.filter(isDefinition), (stated) => followDefinition(context, stated), {

@@ -79,7 +79,7 @@ async function followRepository(context: ExtractionContext): Promise<Extraction>
 }
 
 export const flux: Extractor = {
-  marker: "(helm|source|kustomize)\\.toolkit\\.fluxcd\\.io/",
+  marker: { words: [".toolkit.fluxcd.io/"], pattern: /(helm|source|kustomize)\.toolkit\.fluxcd\.io\// },
   roots: async (context) => [{ follow: () => followRepository(context) }],
   async follow(context, documents) {
     if (!documents.some((stated) => isHelmRelease(stated) || isFluxKustomization(stated)))

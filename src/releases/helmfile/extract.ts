@@ -158,7 +158,7 @@ function looksLikeState({ charts }: ExtractionContext, path: string, text: strin
 }
 
 export const helmfile: Extractor = {
-  marker: "^[^ ]{0,3}(releases|helmfiles|bases):",
+  marker: { words: ["releases:", "helmfiles:", "bases:"], pattern: /^[^ \n]{0,3}(releases|helmfiles|bases):/m },
   async roots(context) {
     const paths = [...(await context.candidates())].flatMap(([path, text]) =>
       looksLikeState(context, path, text) ? path : [],

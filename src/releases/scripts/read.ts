@@ -1,12 +1,12 @@
 // Reads the scripts, Makefiles and CI files that call Helm, or that lead to one that does.
 
 import { posix } from "node:path";
-import { matchesName } from "../../config/glob.ts";
 import { CONFIG_FILES } from "../../config/repository.ts";
 import type { Json, JsonMap } from "../../kube/json.ts";
 import { isLeaf, mapAt, newMap } from "../../kube/json.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
 import { tryParseValues } from "../../model/values-paths.ts";
+import { searchTree } from "../../sources/git/search.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import type { ExtractionContext } from "../extractor.ts";
 import { scriptsOfMakefile } from "./makefile.ts";
@@ -87,15 +87,14 @@ export async function scriptTexts({ tree, isFixture }: ExtractionContext): Promi
       type === "file" && !posix.extname(path) && (isExecutable || /(^|\/)(bin|scripts?)\//.test(path)),
   );
   const pathspecs = [...PATHSPECS, ...bare.slice(0, MOST_BARE_SCRIPTS).map(({ path }) => `:(literal)${path}`)];
-  const hasCandidates =
-    bare.length > 0 || tree.entries.some(({ path }) => PATHSPECS.some((it) => matchesName(it, path)));
-  const find = async (pattern: string): Promise<Map<string, string>> => {
-    const paths = (await tree.search(pattern, pathspecs)).map(({ path }) => path);
+
+  const find = async (pattern: string | string[]): Promise<Map<string, string>> => {
+    const paths = (await searchTree(tree, pattern, pathspecs)).map(({ path }) => path);
     const texts = await tree.texts(
       paths.filter((path) => !isFixture(path.replace(/^\.github\//, "")) && !CONFIG_FILES.some((it) => it === path)),
     );
     return new Map([...texts].filter(([, text]) => !/^#!(?!.*sh\b)/.test(text)));
   };
-  const naming = hasCandidates ? await find("helm|HELM") : new Map<string, string>();
+  const naming = await find(["helm", "HELM"]);
   return [...naming.values()].some((text) => DEPLOYS_WITH_HELM.test(text)) ? find(".") : new Map();
 }

@@ -1,34 +1,45 @@
 import { at, groupBy, isEmpty, mapAt } from "../../kube/json.ts";
+import { oncePer } from "../../kube/memo.ts";
 import type { ValuesPath } from "../../model/values-paths.ts";
 import { startsWithPath } from "../../model/values-paths.ts";
-import { actionsIn } from "../../render/template-source.ts";
+import { actionsOf } from "../../render/template-source.ts";
 import type { TemplateRequest } from "../../render/templater.ts";
 import type { DeadCause } from "../../rules/model/change.ts";
+import type { Chart } from "../../sources/chart/assemble.ts";
 import type { ChartMetadata } from "../../sources/chart/metadata.ts";
 import { nearestName } from "../../text/nearest.ts";
 import type { Layers } from "../../values/layers.ts";
 
+interface Vocabulary {
+  actions: string[];
+  words: Map<string, string[]>;
+  paths: string[];
+}
+
+function vocabularyOf(contents: Buffer[]): Vocabulary {
+  const actions = [...new Set(contents.flatMap(actionsOf))];
+  const all = actions.join("\n");
+  const words = groupBy(all.match(/(?<=[."])[\w-]+/g) ?? [], (word) => word);
+  return { actions, words, paths: [...new Set(all.match(/(?<=\.Values\.)[\w.]+/g))] };
+}
+
+const vocabularyOfChart = oncePer((chart: Chart) => vocabularyOf([...chart.files.values()]));
+
 /** What a chart's templates say about values. It only explains a verdict, or spares a render; renders decide. */
 export class TemplateText {
   readonly #actions: string[];
-  readonly #words: Map<string, string[]>;
+  readonly #parts: Vocabulary[];
   /** Every `.Values` path that is spelled out. */
   readonly paths: ValuesPath[];
 
   constructor({ chart, values }: TemplateRequest) {
-    const contents = [...chart.files.values(), ...values.slice(1).map(({ content }) => content)];
-    this.#actions = [
-      ...new Set(
-        contents.filter((content) => content.includes("{{")).flatMap((content) => actionsIn(content.toString())),
-      ),
-    ];
-    const all = this.#actions.join("\n");
-    this.#words = groupBy(all.match(/(?<=[."])[\w-]+/g) ?? [], (word) => word);
-    this.paths = [...new Set(all.match(/(?<=\.Values\.)[\w.]+/g))].map((path) => path.split("."));
+    this.#parts = [vocabularyOfChart(chart), vocabularyOf(values.slice(1).map(({ content }) => content))];
+    this.#actions = this.#parts.flatMap(({ actions }) => actions);
+    this.paths = [...new Set(this.#parts.flatMap(({ paths }) => paths))].map((path) => path.split("."));
   }
 
   mentions(path: ValuesPath): boolean {
-    return this.#words.has(path.at(-1) ?? "");
+    return this.timesNamed(path.at(-1) ?? "") > 0;
   }
 
   matches(pattern: RegExp): RegExpExecArray[] {
@@ -36,7 +47,7 @@ export class TemplateText {
   }
 
   timesNamed(key: string): number {
-    return this.#words.get(key)?.length ?? 0;
+    return this.#parts.reduce((sum, { words }) => sum + (words.get(key)?.length ?? 0), 0);
   }
 
   /** The path is read by name, or as part of something that is read whole. A subchart sees it without its first key. */

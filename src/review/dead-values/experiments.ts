@@ -1,11 +1,11 @@
-import type { Json } from "../../kube/json.ts";
-import { compare, newMap } from "../../kube/json.ts";
+import type { Json, JsonMap } from "../../kube/json.ts";
+import { compare, groupBy, newMap } from "../../kube/json.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { indexById } from "../../kube/object.ts";
 import type { Assignment } from "../../model/assignment.ts";
 import { assignedPaths, keysOfPath, splitAssignment } from "../../model/assignment.ts";
 import type { ValuesPath } from "../../model/values-paths.ts";
-import { mergeValues, nestedValue, startsWithPath } from "../../model/values-paths.ts";
+import { startsWithPath } from "../../model/values-paths.ts";
 import type { Workshop } from "../../render/engine.ts";
 import type { Rendering } from "../../render/render.ts";
 import { parseOutput } from "../../render/render.ts";
@@ -14,6 +14,14 @@ import { maskUnstableFields, withHooks } from "../../render/unstable-fields.ts";
 import { ChartError, orChartError } from "../../sources/errors.ts";
 
 export type Override = [path: ValuesPath, value: Json];
+
+function layerOf(overrides: Override[]): JsonMap {
+  const entries = [...groupBy(overrides, ([[key = ""]]) => key)].map(([key, group]) => {
+    const whole = group.findLast(([path]) => path.length === 1);
+    return [key, whole ? whole[1] : layerOf(group.map(([path, value]) => [path.slice(1), value]))];
+  });
+  return newMap(Object.fromEntries(entries));
+}
 
 export interface Trial {
   output: string;
@@ -34,7 +42,7 @@ export class Experiments {
 
   async render(overrides: Override[]): Promise<Trial | "budget-spent"> {
     if (this.#left-- <= 0) return "budget-spent";
-    const layer = overrides.map(([path, value]) => nestedValue(path, value)).reduce(mergeValues, newMap());
+    const layer = layerOf(overrides);
     const values = [...this.#rendering.request.values, { path: "", content: Buffer.from(JSON.stringify(layer)) }];
     // A `--set` would win over the layer.
     const isOverridden = (it: Assignment): boolean =>

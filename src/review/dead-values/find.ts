@@ -1,6 +1,8 @@
 // Finds changed values that the render does not depend on, by rendering again with other values in their place.
 
 import { at, compare, isLeaf } from "../../kube/json.ts";
+import { oncePer } from "../../kube/memo.ts";
+import type { ValuesPath } from "../../model/values-paths.ts";
 import { valueLeaves } from "../../model/values-paths.ts";
 import type { Workshop } from "../../render/engine.ts";
 import type { Rendering } from "../../render/render.ts";
@@ -28,9 +30,12 @@ interface Inquiry {
 
 const occurrences = (text: string, part: string): number => text.split(part).length - 1;
 
+/** Each look goes through the whole render. Past so many changed values, one more render is quicker. */
+const MOST_LOOKED_FOR = 100;
+
 function showsInRender({ path, value }: Candidate, { base, head, layers, text, changed }: Inquiry): boolean {
   const literal = isLeaf(value) && typeof value !== "boolean" ? String(value) : "";
-  if (literal.length < 3) return false;
+  if (literal.length < 3 || changed.length > MOST_LOOKED_FOR) return false;
   const isTelling = changed.filter((other) => JSON.stringify(other.value).includes(literal)).length === 1;
   const isKnown = text.mentions(path) || at(layers.files[0]?.values, ...path) !== undefined;
   return isTelling && isKnown && occurrences(head.output, literal) > occurrences(base.output, literal);
@@ -61,17 +66,20 @@ async function byExperiment(
   experiments: Experiments,
 ): Promise<DeadValues> {
   const { head, layers, text } = inquiry;
-  const causeOf = ({ path }: Candidate): DeadCause => whyDead(path, layers, text, head.request.chart.metadata);
+  const causeAt = oncePer((path: ValuesPath) => whyDead(path, layers, text, head.request.chart.metadata));
+  const causeOf = ({ path }: Candidate): DeadCause => causeAt(path);
   // A chart's own default is there for releases that use the feature.
   const isWorthTrying = (candidate: Candidate): boolean =>
     candidate.layer > 0 || !["disabled", "outranked"].includes(causeOf(candidate).kind);
-  const open = await withoutShown(candidates.filter(isWorthTrying).map(marked), experiments);
-  const suspects = open.filter((candidate) => {
+  const tried = candidates.length > MOST_LOOKED_FOR ? candidates : candidates.filter(isWorthTrying);
+  const open = (await withoutShown(tried.map(marked), experiments)).filter(isWorthTrying);
+  const isSuspect = (candidate: Candidate): boolean => {
     const cause = causeOf(candidate);
     return cause.kind !== "disabled" || cause.by !== undefined;
-  });
+  };
+  const suspects = open.filter(isSuspect);
   // In an unstable chart, a value may feed a field that is unknown anyway.
-  const rest = head.probe ? [] : open.filter((candidate) => !suspects.includes(candidate));
+  const rest = head.probe ? [] : open.filter((candidate) => !isSuspect(candidate));
   const found: Record<"dead" | "budget-spent", Marked[]> = { dead: [], "budget-spent": [] };
   for (const group of [suspects, ...rest.map((candidate) => [candidate])]) await sortOut(group, experiments, found);
 

@@ -22,7 +22,9 @@ export async function withoutShown(candidates: Marked[], experiments: Experiment
   const showable = candidates.filter(({ mark }) => mark);
   if (showable.length < 2) return candidates;
   const trial = await experiments.render(showable.map(({ path, other }) => [path, other]));
-  return trial === "budget-spent" ? candidates : candidates.filter(({ mark }) => !mark || !trial.output.includes(mark));
+  if (trial === "budget-spent") return candidates;
+  const shown = new Set(trial.output.match(/zq\d+qz|\d{5}\d?/g));
+  return candidates.filter(({ mark }) => !mark || !shown.has(mark));
 }
 
 /** They are dead if neither other values nor their earlier ones change the render. */

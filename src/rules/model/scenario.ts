@@ -3,6 +3,7 @@ import { type Difference, objectDifferences } from "../../kube/difference.ts";
 import { type Environment, environmentOf, type Lookup } from "../../kube/environment.ts";
 import { Hidden } from "../../kube/hidden.ts";
 import { compare, leavesOf } from "../../kube/json.ts";
+import { oncePer } from "../../kube/memo.ts";
 import { idOf, type KubeObject, type Objects } from "../../kube/object.ts";
 import { valueAt } from "../../kube/path.ts";
 import { type Container, podOf } from "../../kube/workload.ts";
@@ -50,12 +51,7 @@ export function lookupIn(scenario: Scenario, moment: Moment): Lookup {
 }
 
 export function remembered<Result>(compute: (scenario: Scenario) => Result): (scenario: Scenario) => Result {
-  const results = new WeakMap<Scenario, Result>();
-  return (scenario) => {
-    const result = results.get(scenario) ?? compute(scenario);
-    results.set(scenario, result);
-    return result;
-  };
+  return oncePer(compute);
 }
 
 /** The release's own objects after the upgrade, with the hooks that an upgrade runs. */

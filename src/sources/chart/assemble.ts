@@ -39,6 +39,8 @@ export interface Chart {
   files: Files;
   digest: string;
   homes: Home[];
+  /** The folders and archives of the repository that it was read from. */
+  sources: string[];
   staleDependencies: { name: string; vendored: string; wanted: string; file: string }[];
   /** The path of a Chart.lock that is out of step, where the deploy may build by it. */
   staleLock?: string;
@@ -85,7 +87,7 @@ export async function assembleChart(
   step: DependencyStep = "unknown",
 ): Promise<Chart> {
   const budget = new Budget(limits);
-  const chart: Omit<Chart, "metadata" | "digest"> = { files: new Map(), homes: [], staleDependencies: [] };
+  const chart: Omit<Chart, "metadata" | "digest"> = { files: new Map(), homes: [], sources: [], staleDependencies: [] };
 
   const unitOf = (files: Files, name: string, folder?: string): Unit => {
     if (!files.has("Chart.yaml")) throw new ChartError(`${code(name || ".")} has no Chart.yaml`);
@@ -95,6 +97,7 @@ export async function assembleChart(
     unitOf(await expandArchive(archive, name, budget), name);
   const load = async (source: string | WantedChart): Promise<Unit> => {
     if (typeof source !== "string") return fromArchive(await fetchChart(source), source.name);
+    chart.sources.push(source);
     if (source.endsWith(".tgz") && tree.file(source)) return fromArchive(await tree.bytes(source), source);
     return unitOf(await readFolder(tree, source, budget), source, source);
   };

@@ -15,11 +15,11 @@ interface Pattern {
   names: string[];
 }
 
-function matches({ folderOnly, anchored, names: wanted }: Pattern, names: string[]): boolean {
-  const last = names.length - wanted.length - (folderOnly ? 1 : 0);
-  const matchesAt = (start: number): boolean =>
-    wanted.every((pattern, index) => matchesName(pattern, names[start + index] ?? ""));
-  return names.some((_, start) => start <= (anchored ? Math.min(0, last) : last) && matchesAt(start));
+/** Whether the pattern names this very file or folder. */
+function matches({ folderOnly, anchored, names: wanted }: Pattern, names: string[], isFolder: boolean): boolean {
+  const start = names.length - wanted.length;
+  if ((folderOnly && !isFolder) || start < 0 || (anchored && start > 0)) return false;
+  return wanted.every((pattern, index) => matchesName(pattern, names[start + index] ?? ""));
 }
 
 export async function readHelmignore(tree: Tree, folder: string): Promise<Helmignore> {
@@ -39,8 +39,12 @@ export async function readHelmignore(tree: Tree, folder: string): Promise<Helmig
     anchored: /\/./.test(line),
     names: line.split("/").filter(Boolean),
   }));
-  return {
-    isPlain: plain.length === rules.length,
-    hides: (path) => patterns.some((pattern) => matches(pattern, path.split("/"))),
+  const hiddenFolders = new Map<string, boolean>([["", false]]);
+  const hides = (path: string, isFolder: boolean): boolean => {
+    const names = path.split("/");
+    const parent = names.slice(0, -1).join("/");
+    if (!hiddenFolders.has(parent)) hiddenFolders.set(parent, hides(parent, true));
+    return hiddenFolders.get(parent) || patterns.some((pattern) => matches(pattern, names, isFolder));
   };
+  return { isPlain: plain.length === rules.length, hides: (path) => hides(path, false) };
 }

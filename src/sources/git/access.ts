@@ -17,6 +17,8 @@ export interface ReadRef extends RefName {
 /** The repository of one run, and the way to other commits. Each front door has its own. */
 export interface GitAccess {
   store: GitStore;
+  /** Set where the store outlives the run. It tells apart runs that may read one commit differently. */
+  sharedAs?: string;
   /** The repository's own address, where it has one. */
   address(): Promise<string | undefined>;
   /** The branches whose next commit is the one under review. */

@@ -22,6 +22,7 @@ export class LateCommit extends TransientError {
 /** The way into git for a run that has no clone of its own. The clones that it opens stay until `close`. */
 export class HostedGit implements GitAccess {
   readonly store: GitStore;
+  readonly sharedAs: string;
   /** The branches and tags that the run has read, besides its base and head. */
   readonly readRefs: ReadRef[] = [];
   readonly #remote: Remote;
@@ -37,6 +38,7 @@ export class HostedGit implements GitAccess {
     this.#foreignRemotes = foreignRemotes;
     this.#signal = signal;
     this.store = this.#clone(remote).store;
+    this.sharedAs = `${this.store.folder} ${this.#branch}`;
   }
 
   #clone({ url }: Remote): Clone {

@@ -37,6 +37,7 @@ export interface Merge {
  */
 export class GitStore {
   readonly folder = scratchFolder();
+  #lastRead: Promise<void> = Promise.resolve();
   readonly #merges = new LRUCache<string, Merge>({ max: 256 });
 
   /** `files` go into the git folder, such as the list of alternates. */
@@ -62,7 +63,17 @@ export class GitStore {
   }
 
   /** Undefined if the blobs come to more than `maxBytes`. */
-  async read(ids: string[], maxBytes: number): Promise<Map<string, Buffer> | undefined> {
+  read(ids: string[], maxBytes: number): Promise<Map<string, Buffer> | undefined> {
+    // Base and head mostly ask for the same blobs at the same time, so the second waits and finds them cached.
+    const reading = this.#lastRead.then(() => this.#read(ids, maxBytes));
+    this.#lastRead = reading.then(
+      () => undefined,
+      () => undefined,
+    );
+    return reading;
+  }
+
+  async #read(ids: string[], maxBytes: number): Promise<Map<string, Buffer> | undefined> {
     const found = new Map<string, Buffer>();
     const wanted = [...new Set(ids)].filter((id) => {
       const blob = blobs.get(id);

@@ -160,13 +160,6 @@ export class Tree {
     return texts;
   }
 
-  /** The text files, among those that git's pathspecs name, in which an extended regular expression matches. */
-  async search(pattern: string, pathspecs: string[]): Promise<Entry[]> {
-    const args = ["grep", "-lzIE", "-e", pattern, this.revision, "--", ...pathspecs];
-    const names = (await this.store.run(args, {}, [1])).split("\0");
-    return names.flatMap((name) => this.file(name.slice(this.revision.length + 1)) ?? []);
-  }
-
   #entry(path: string): Entry | undefined {
     return this.entries[this.#positions.get(path) ?? -1];
   }

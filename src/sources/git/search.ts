@@ -1,0 +1,43 @@
+import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import PQueue from "p-queue";
+import { matchesAny } from "../../config/glob.ts";
+import type { Entry, Tree } from "./tree.ts";
+
+/** Up to so many files are named to git one by one. */
+const MOST_NAMED = 200;
+
+/** By pattern and blob. Base and head share most files, and so do one push and the next. */
+const verdicts = new LRUCache<string, boolean>({ max: 100_000 });
+const searches = new PQueue({ concurrency: 1 });
+
+/** Of git's pathspecs, we use globs, `:!glob` and `:(literal)path`. */
+function filesNamedBy({ entries }: Tree, pathspecs: string[]): Entry[] {
+  const excluded = pathspecs.flatMap((spec) => (spec.startsWith(":!") ? spec.slice(2) : []));
+  const literal = new Set(pathspecs.flatMap((spec) => /^:\(literal\)(.*)/s.exec(spec)?.[1] ?? []));
+  const globs = pathspecs.filter((spec) => !spec.startsWith(":"));
+  const isExcluded = (path: string): boolean => excluded.some((glob) => matchesAny([glob, `${glob}/*`], path));
+  return entries.filter(
+    ({ path, type }) => type === "file" && (literal.has(path) || matchesAny(globs, path)) && !isExcluded(path),
+  );
+}
+
+/** The text files, among those that the pathspecs name, that hold one of the words or match an extended regular expression. */
+export function searchTree(tree: Tree, wanted: string | string[], pathspecs: string[]): Promise<Entry[]> {
+  const patterns =
+    typeof wanted === "string" ? ["-E", "-e", wanted] : ["-F", ...wanted.flatMap((word) => ["-e", word])];
+  const prefix = shortDigest(patterns.join("\n"));
+  const search = async (): Promise<Entry[]> => {
+    const files = new Map(filesNamedBy(tree, pathspecs).map((entry) => [entry, verdicts.get(prefix + entry.id)]));
+    const unknown = [...files.keys()].filter((entry) => files.get(entry) === undefined);
+    const scope = unknown.length > MOST_NAMED ? pathspecs : unknown.map(({ path }) => `:(literal)${path}`);
+    const args = ["grep", "-lzI", ...patterns, tree.revision, "--", ...scope];
+    const listing = unknown.length > 0 ? await tree.store.run(args, {}, [1]) : "";
+    const found = new Set(listing.split("\0").map((name) => name.slice(tree.revision.length + 1)));
+    for (const { id, path } of unknown) verdicts.set(prefix + id, found.has(path));
+    return [...files].flatMap(([entry, verdict]) => ((verdict ?? found.has(entry.path)) ? entry : []));
+  };
+  return searches.add(search, { throwOnTimeout: true });
+}
+
+const shortDigest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 12);
