@@ -26,6 +26,7 @@ const cleanUp = await setup();
 createRequire(import.meta.url)("../test/support/loopback-only.cjs");
 // The guard stays on in this process; a timed command should start as it does for users.
 delete process.env.NODE_OPTIONS;
+delete process.env.NODE_EXTRA_CA_CERTS;
 
 const template = (repository) =>
   execa(process.env.HELM_BIN, ["template", "web", "chart", "-n", "shop", "-f", "prod.yaml"], {

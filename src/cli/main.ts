@@ -1,9 +1,13 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { failedReport, problemFrom } from "../pipeline/problems.ts";
 import { errorCode, InputError } from "../sources/errors.ts";
 import { complain, hasPrinted, printReport } from "./output.ts";
 import { buildProgram } from "./program.ts";
+
+// Left alone, V8 lets the heap grow to four times what is alive before it collects.
+setFlagsFromString("--heap-growing-percent=30");
 
 // A reader such as `head` may close the pipe; the exit status still stands.
 process.stdout.on("error", (error) => {

@@ -18,9 +18,11 @@ const DEFINITIONS = [
 
 /** Whether the commits differ only in Markdown files that no deploy can read. */
 export async function differOnlyInProse(store: GitStore, base: string, head: string): Promise<boolean> {
-  const names = (await store.run(["diff-tree", "-r", "--name-only", "-z", base, head])).split("\0").filter(Boolean);
-  if (names.length === 0 || !names.every((path) => path.endsWith(".md"))) return false;
   const [before, after] = await Promise.all([Tree.open(store, base), Tree.open(store, head)]);
+  const names = after.changedSince(before);
+  if (names.length === 0 || !names.every((path) => path.endsWith(".md"))) return false;
+  const changesMode = after.entries.some(({ path, isExecutable }) => before.file(path)?.isExecutable === !isExecutable);
+  if (changesMode) return false;
   const isInert = (path: string): boolean => {
     const folders = foldersAround(path);
     // A generator may make an Application of any new folder.

@@ -1,9 +1,11 @@
 import { createHash } from "node:crypto";
-import { isMap, type Json, mapValues, textAt } from "../kube/json.ts";
+import type { JsonMap } from "../kube/json.ts";
+import { fingerprint, isMap, type Json, mapValues, textAt } from "../kube/json.ts";
 import { maskFor } from "../kube/mask.ts";
+import { oncePer } from "../kube/memo.ts";
 import { isChecksumAnnotation } from "../kube/noise.ts";
 import { type KubeObject, titleOf } from "../kube/object.ts";
-import { referencesOf } from "../kube/references.ts";
+import { dataOf, referencesOf } from "../kube/references.ts";
 import { podOf } from "../kube/workload.ts";
 import { assignedPaths } from "../model/assignment.ts";
 import { withNamedStandIns } from "../model/stand-in.ts";
@@ -23,12 +25,19 @@ function withoutChecksums(node: Json, name = ""): Json {
   );
 }
 
+/** Most objects are the same from one push to the next. What is masked in them depends on the render's Secrets. */
+const knownHashes = oncePer((_body: JsonMap) => new Map<string, string>());
+
 /** The part of a receipt that comes from the render. Only what reviewers may see is hashed. */
 function renderReceipt(objects: KubeObject[]): Omit<Receipt, "chart" | "valuesFiles" | "helm"> {
   const mask = maskFor("reviewers", objects);
-  const hashes = new Map(
-    objects.map((object) => [object.id, sha256(JSON.stringify(mask(withoutChecksums(object.body))))]),
-  );
+  const secrets = sha256(fingerprint(objects.filter(({ kind }) => kind === "Secret").map(dataOf)));
+  const hashOf = ({ body }: KubeObject): string => {
+    const hash = knownHashes(body).get(secrets) ?? sha256(JSON.stringify(mask(withoutChecksums(body))));
+    knownHashes(body).set(secrets, hash);
+    return hash;
+  };
+  const hashes = new Map(objects.map((object) => [object.id, hashOf(object)]));
   const references = objects.flatMap(referencesOf);
   const workloads = objects.filter(podOf);
   const containers = workloads.flatMap((workload) => podOf(workload)?.containers ?? []);

@@ -1,5 +1,5 @@
 import { Hidden } from "../kube/hidden.ts";
-import { mapAt, mapValues, newMap } from "../kube/json.ts";
+import { mapValues, newMap } from "../kube/json.ts";
 import type { KubeObject } from "../kube/object.ts";
 import { isHelm, ownersOf } from "../kube/ownership.ts";
 import { dataOf } from "../kube/references.ts";
@@ -11,7 +11,7 @@ import { dataOf } from "../kube/references.ts";
 export function withoutSecretValues(live: KubeObject, stored: KubeObject | undefined): KubeObject {
   if (live.kind !== "Secret" || live.apiVersion !== "v1") return live;
   const deployed = stored ? dataOf(stored) : newMap();
-  const data = mapValues(mapAt(live.body, "data"), (value, key) => {
+  const data = mapValues(dataOf(live), (value, key) => {
     if (value === "") return value;
     const owners = ownersOf(live.managers, ["data", key]);
     const last = deployed[key] instanceof Hidden ? deployed[key] : undefined;
@@ -20,5 +20,7 @@ export function withoutSecretValues(live: KubeObject, stored: KubeObject | undef
       ? last.asStoredSecret()
       : new Hidden(undefined, "stored-secret", { filled: true, unlike: last });
   });
-  return { ...live, body: newMap(live.body, { data }) };
+  const body = newMap(live.body, { data });
+  delete body.stringData;
+  return { ...live, body };
 }

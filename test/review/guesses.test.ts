@@ -28,7 +28,7 @@ test.each([
       ["check", "--head", "guess", ...state],
       ["check", "--head", "guess", ...state, "--apply", "server", "--show-values"],
       ["check", "--head", "main", "--all", ...set, ...state],
-      ["audit", ...set, ...state],
+      ["audit", ...set, ...stored, "--live", stored[1], "--apply", state === stored ? "client" : "server"],
       ["explain", "PASSWORD", ...set, ...state, "--show-values"],
       ["explain", "guess", ...set, ...state, "--show-values"],
     ]);
@@ -50,6 +50,6 @@ test.each([
     return results;
   };
   const wrong = await answers("hunter-one");
-  expect(wrong.every(([, status, , stdout]) => status < 2 && stdout.length > 100)).toBe(true);
+  expect(wrong.filter(([, status, , stdout]) => status > 1 || stdout.length < 100)).toEqual([]);
   expect(await answers("hunter-two")).toEqual(wrong);
 });

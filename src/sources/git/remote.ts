@@ -52,6 +52,9 @@ export class Clone {
       this.#clearLeftovers();
       throw error;
     });
+    // Only a tag needs git to tell its commit.
+    if (refs.every((ref) => isFullCommitId(ref) || ref.startsWith("refs/heads/")))
+      return local.map((ref) => readFileSync(join(this.store.folder, ref), "utf8").trim());
     return (await this.store.run(["rev-parse", ...local.map((ref) => `${ref}^{commit}`)])).trim().split("\n");
   }
 
@@ -70,14 +73,16 @@ export class Clone {
   fetchToMerge(remote: Remote, base: string, head: string, signal?: AbortSignal): Promise<string[]> {
     return this.#inTurn(async () => {
       let commits = [base, head];
+      let unshared: string[] = [];
       for (const depth of DEPTHS) {
         commits = await this.#fetch(remote, commits, depth, signal);
         const cut = this.#cut();
-        const unshared = await this.store.run(["rev-list", commits.join("...")]);
-        if (!unshared.split("\n").some((commit) => cut.has(commit))) break;
+        unshared = (await this.store.run(["rev-list", "--left-right", commits.join("...")])).split("\n");
+        if (!unshared.some((line) => cut.has(line.slice(1)))) break;
       }
       const [baseTip = "", headCommit = ""] = commits;
-      await this.store.merge(baseTip, headCommit);
+      const isBehind = unshared.some((line) => line.startsWith("<"));
+      await this.store.merge(baseTip, headCommit, !isBehind);
       return commits;
     });
   }

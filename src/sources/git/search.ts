@@ -2,10 +2,12 @@ import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
 import { matchesAny } from "../../config/glob.ts";
+import { MIB } from "../../config/operator.ts";
 import type { Entry, Tree } from "./tree.ts";
 
 /** Up to so many files are named to git one by one. */
 const MOST_NAMED = 200;
+const MOST_READ = 10;
 
 /** By pattern and blob. Base and head share most files, and so do one push and the next. */
 const verdicts = new LRUCache<string, boolean>({ max: 100_000 });
@@ -22,6 +24,25 @@ function filesNamedBy({ entries }: Tree, pathspecs: string[]): Entry[] {
   );
 }
 
+/** A few small files are likely to be read anyway, and that spares a run of git. */
+async function pathsByReading(tree: Tree, files: Entry[], wanted: string | string[]): Promise<Set<string> | undefined> {
+  if (files.length === 0) return new Set();
+  if (typeof wanted === "string" || files.length > MOST_READ) return undefined;
+  const blobs = await tree.store.read(
+    files.map(({ id }) => id),
+    MIB,
+  );
+  const holdsWord = (blob?: Buffer): boolean =>
+    !blob?.subarray(0, 8000).includes(0) && wanted.some((word) => blob?.includes(word));
+  return blobs && new Set(files.flatMap(({ id, path }) => (holdsWord(blobs.get(id)) ? path : [])));
+}
+
+async function pathsByGit(tree: Tree, files: Entry[], patterns: string[], pathspecs: string[]): Promise<Set<string>> {
+  const scope = files.length > MOST_NAMED ? pathspecs : files.map(({ path }) => `:(literal)${path}`);
+  const listing = await tree.store.run(["grep", "-lzI", ...patterns, tree.revision, "--", ...scope], {}, [1]);
+  return new Set(listing.split("\0").map((name) => name.slice(tree.revision.length + 1)));
+}
+
 /** The text files, among those that the pathspecs name, that hold one of the words or match an extended regular expression. */
 export function searchTree(tree: Tree, wanted: string | string[], pathspecs: string[]): Promise<Entry[]> {
   const patterns =
@@ -30,10 +51,8 @@ export function searchTree(tree: Tree, wanted: string | string[], pathspecs: str
   const search = async (): Promise<Entry[]> => {
     const files = new Map(filesNamedBy(tree, pathspecs).map((entry) => [entry, verdicts.get(prefix + entry.id)]));
     const unknown = [...files.keys()].filter((entry) => files.get(entry) === undefined);
-    const scope = unknown.length > MOST_NAMED ? pathspecs : unknown.map(({ path }) => `:(literal)${path}`);
-    const args = ["grep", "-lzI", ...patterns, tree.revision, "--", ...scope];
-    const listing = unknown.length > 0 ? await tree.store.run(args, {}, [1]) : "";
-    const found = new Set(listing.split("\0").map((name) => name.slice(tree.revision.length + 1)));
+    const found =
+      (await pathsByReading(tree, unknown, wanted)) ?? (await pathsByGit(tree, unknown, patterns, pathspecs));
     for (const { id, path } of unknown) verdicts.set(prefix + id, found.has(path));
     return [...files].flatMap(([entry, verdict]) => ((verdict ?? found.has(entry.path)) ? entry : []));
   };

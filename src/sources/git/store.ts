@@ -101,15 +101,15 @@ export class GitStore {
   }
 
   /** Merges first, so that a branch that is behind is not blamed for deleting what others added since. */
-  async merge(baseTip: string, headCommit: string): Promise<Merge> {
+  async merge(baseTip: string, headCommit: string, holdsBase = baseTip === headCommit): Promise<Merge> {
     const key = `${baseTip} ${headCommit}`;
-    const merge = this.#merges.get(key) ?? (await this.#merge(baseTip, headCommit));
+    const asItIs = holdsBase ? { base: baseTip, head: headCommit, conflicted: false } : undefined;
+    const merge = asItIs ?? this.#merges.get(key) ?? (await this.#merge(baseTip, headCommit));
     this.#merges.set(key, merge);
     return merge;
   }
 
   async #merge(baseTip: string, headCommit: string): Promise<Merge> {
-    if (baseTip === headCommit) return { base: baseTip, head: headCommit, conflicted: false };
     const mergeBase = (await this.run(["merge-base", baseTip, headCommit], {}, [1])).trim();
     if (!mergeBase) throw new InputError("base and head share no history; in a shallow clone, fetch all of it");
     if (mergeBase === baseTip) return { base: baseTip, head: headCommit, conflicted: false };

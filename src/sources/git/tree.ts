@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { LRUCache } from "lru-cache";
 import { matchesPath } from "../../config/glob.ts";
 import { code } from "../../text/phrases.ts";
 import { InputError } from "../errors.ts";
@@ -13,6 +14,11 @@ export interface Entry {
 }
 
 const TYPES: Record<string, Entry["type"]> = { "040000": "folder", "120000": "link", "160000": "submodule" };
+const opened = new LRUCache<string, Tree>({
+  maxSize: 200_000,
+  max: 8,
+  sizeCalculation: ({ entries }) => entries.length,
+});
 const MOST_LINKS_IN_A_PATH = 20;
 const LARGEST_READ = 128 * 2 ** 20;
 
@@ -43,7 +49,15 @@ export class Tree {
     for (const [position, { path }] of entries.entries()) this.#positions.set(path, position);
   }
 
+  /** `revision` is an id, so what it holds never changes. */
   static async open(store: GitStore, revision: string): Promise<Tree> {
+    const key = `${store.folder} ${revision}`;
+    const tree = opened.get(key) ?? (await Tree.#read(store, revision));
+    opened.set(key, tree);
+    return tree;
+  }
+
+  static async #read(store: GitStore, revision: string): Promise<Tree> {
     const entries: Entry[] = [{ path: "", id: revision, type: "folder" }];
     for (const line of (await store.run(["ls-tree", "-r", "-t", "-z", revision])).split("\0")) {
       const tab = line.indexOf("\t");
