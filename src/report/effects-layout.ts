@@ -9,7 +9,7 @@ import { scopeLabel } from "./sections.ts";
 // One line for what the deploy does, for each group of releases that behave alike.
 
 const MOST_LINES = 5;
-const MOST_RESTARTS = 4;
+const MOST_REASONS = 3;
 
 /** Only the part of the reference that changes. */
 function imageText({ from, to, isMajor }: ImageChange): string {
@@ -21,23 +21,31 @@ function imageText({ from, to, isMajor }: ImageChange): string {
 }
 
 function reasonOf({ images, causes, hasVolume }: Restart): string {
-  const texts = images.toSorted((a, b) => Number(b.isMajor) - Number(a.isMajor)).map(imageText);
+  // A helper's image is named only where the application's stays.
+  const running = images.filter(({ isInit }) => !isInit);
+  const texts = (running.length > 0 ? running : images)
+    .toSorted((a, b) => Number(b.isMajor) - Number(a.isMajor))
+    .map(imageText);
   const why = texts.length > 0 ? `image ${listed(texts, 2)}` : listed(causes, 3);
   return hasVolume ? `${why}; has a volume` : why;
 }
 
-const isMajorJump = ({ images }: Restart): boolean => images.some(({ isMajor }) => isMajor);
+const isMajorJump = ({ images }: Restart): boolean => images.some(({ isMajor, isInit }) => isMajor && !isInit);
 const weightOf = (restart: Restart): number =>
   4 * Number(isMajorJump(restart)) + 2 * Number(restart.hasVolume) + Number(restart.images.length > 0);
 
 function restartSentence(verb: string, restarts: Restart[]): string | undefined {
   if (restarts.length === 0) return undefined;
   const gravest = restarts.toSorted((a, b) => weightOf(b) - weightOf(a));
-  const shown = gravest.length > MOST_RESTARTS ? gravest.slice(0, MOST_RESTARTS - 1) : gravest;
-  const parts = [...groupBy(shown, reasonOf)].map(
-    ([reason, alike]) => `${alike.map(({ workload }) => code(workload)).join(", ")} (${reason})`,
+  const groups = [...groupBy(gravest, reasonOf)];
+  const parts = groups.slice(0, MOST_REASONS).map(
+    ([reason, alike]) =>
+      `${listed(
+        alike.map(({ workload }) => code(workload)),
+        3,
+      )} (${reason})`,
   );
-  const more = gravest.length - shown.length;
+  const more = groups.slice(MOST_REASONS).flatMap(([, alike]) => alike).length;
   return `${verb} ${listed(more > 0 ? [...parts, `${more} more`] : parts)}.`;
 }
 

@@ -65,6 +65,7 @@ export type AtDeploy = NonNullable<Observation["atDeploy"]>;
 
 export interface ImageChange {
   container: string;
+  isInit: boolean;
   from: string;
   to: string;
   isMajor: boolean;

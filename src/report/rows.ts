@@ -15,7 +15,11 @@ const statementOf = ({ rule, severity, origin, statement, acknowledged }: Findin
   [rule, severity, origin, statement, acknowledged?.by, acknowledged?.reason].join("\n");
 
 const subjectOf = ({ key, path, object, file }: Finding): string =>
-  key ?? (path?.replace(/\[[^\]"]*\]/g, "") || object?.kind || `${file?.path}:${file?.line}`);
+  key ?? (path?.replace(/\[[^\]"]*\]/g, "") || (object && "a whole object") || `${file?.path}:${file?.line}`);
+
+/** A row names only its first few objects, so these go ahead of their accessories. */
+const servesUsers = ({ object }: Finding): boolean =>
+  /^(Deployment|StatefulSet|DaemonSet|CronJob|Service|Ingress)$/.test(object?.kind ?? "");
 
 /** One row for the same statement about one key in many objects, or about many keys in the same objects. */
 export function rowsOf(findings: Finding[]): Row[] {
@@ -33,6 +37,7 @@ export function rowsOf(findings: Finding[]): Row[] {
   });
   return [...byObjects.values()].map(([first, ...others]) => {
     const all: Row["findings"] = [...first, ...others.flat()];
+    all.sort((a, b) => Number(servesUsers(b)) - Number(servesUsers(a)));
     return {
       id:
         all.length === 1

@@ -45,7 +45,15 @@ function imageChange({ path, before, after }: Difference): ImageChange[] {
   if (path.at(-1) !== "image" || typeof before !== "string" || typeof after !== "string") return [];
   const [old, next] = [majorOf(parseImage(before).tag), majorOf(parseImage(after).tag)];
   const isMajor = old !== undefined && next !== undefined && old !== next;
-  return [{ container: stepName(path.at(-2)), from: withNamedStandIns(before), to: withNamedStandIns(after), isMajor }];
+  return [
+    {
+      container: stepName(path.at(-2)),
+      isInit: path.at(-3) === "initContainers",
+      from: withNamedStandIns(before),
+      to: withNamedStandIns(after),
+      isMajor,
+    },
+  ];
 }
 
 function hasVolume(workload: KubeObject): boolean {

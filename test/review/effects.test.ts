@@ -11,6 +11,7 @@ import {
   hook,
   job,
   manifest,
+  secret,
   service,
 } from "../support/objects.ts";
 import { cli, Repository, temporaryFile } from "../support/repository.ts";
@@ -134,6 +135,13 @@ describe("quiet", () => {
     expect((await check(base, { "dev.yaml": "{a: new, b: new}" })).introduced).toEqual(["notice variant-drift A"]);
     const apart = await check(base, { "prod-eu.yaml": "a: new", "prod-us.yaml": "{a: old, b: new}" });
     expect(apart.introduced).toEqual(["warning variant-drift A", "warning variant-drift B"]);
+  });
+
+  test("a component that goes is one row", async () => {
+    const report = await deployed([deployment(), service(), configMap({ A: "1" })], [secret({ A: "1" })]);
+    expect(await aboveFolds(report)).toMatch(
+      /1 warning\n[\s\S]*The upgrade deletes `\S+`\. Likewise `\S+` and `\S+`\./,
+    );
   });
 
   test("proof is asked only for what no row speaks of", async () => {
