@@ -80,11 +80,15 @@ export async function reviewPatiently(
   task: Omit<ReviewTask, "remote">,
 ): Promise<Outcome> {
   for (let attempt = 1; ; attempt++) {
-    const outcome = await reviewer.review({ ...task, remote: app.remote(api) }, signal).catch((error: unknown) => {
+    let outcome: Outcome;
+    try {
+      outcome = await reviewer.review({ ...task, remote: app.remote(api) }, signal);
+    } catch (error) {
       signal.throwIfAborted();
       log.error({ fault: faultMessage(error) }, "the review did not finish");
-      return { ...faultOutcome(error, task.commands), hasTransientFault: false };
-    });
+      // It crashed or ran out of time, so another try is left to the sweep.
+      return faultOutcome(error, task.commands);
+    }
     if (!outcome.hasTransientFault || attempt >= (outcome.isEarly ? TRIES_WHILE_EARLY : TRIES)) return outcome;
     await sleep(settings.queue.retrySeconds * 2 ** attempt * 1000, undefined, { signal });
     // The fault may be that git refused the token.

@@ -83,7 +83,7 @@ export function conceal(body: JsonMap, shape: Shape, provenance: Provenance): Js
     // Nothing that was deployed is ever shown, whatever its name.
     if (provenance === "deployed") return place;
     // Env entries, also in a custom resource; and any name-value pair or branch that is named like a credential.
-    const named = key === "value" ? (textAt(node, "name") ?? "") : key;
+    const named = key === "value" ? (textAt(node, "name") ?? textAt(node, "key") ?? "") : key;
     const isOpen = place.secrecy === undefined || place.secrecy === "inline-env";
     if (isOpen && !place.structural && mayNameCredential(named)) place.secrecy = "private";
     else if (/env(s|vars|ironment)?$/i.test(key) && !isLeaf(node[key])) place.secrecy ??= "inline-env";

@@ -12,6 +12,13 @@ const KNOWN_FORMATS = [
   /hooks\.slack\.com\/services\/\w+\/\w+/,
 ];
 const URL_WITH_PASSWORD = /:\/\/[^\s/:@]{0,200}:([^\s/@]{1,200})@/;
+/** Logins as database drivers, SQL, Redis, HAProxy, RabbitMQ and chat hooks spell them. */
+const SPELLED_LOGINS = [
+  /\w[:/][^\s/@:]{1,200}@(?!sha\d)[\w(/]/,
+  /\bidentified\s+(with\s+\w+\s+)?by\b/i,
+  /auth\s+\S|\badd_?user\s|^\s*user\s.{0,200}\s>\S/im,
+  /\/webhooks?\/\w/i,
+];
 const PLACEHOLDER =
   /^(true|false|yes|no|on|off|none|null|\d{1,5}[a-z]{0,2})$|^[/<%]|^\.\/|\$[({]|^\$[A-Z_]|\{\{|^(vault|file|ref\+\w+|arn|sm|op):/i;
 
@@ -35,7 +42,7 @@ export function isCredential(name: string, value: string): boolean {
 
 /** Generous, for hiding: a value hidden in vain costs little. */
 export function mayNameCredential(name: string): boolean {
-  if (NAMED.test(name) || /^(-[apuPW]|--user)$/.test(name)) return true;
+  if (NAMED.test(name) || /^(-[apuPW]|--user)$/.test(name) || /userlist|webhook_?url/i.test(name)) return true;
   return /key|auth|pw|pin/i.test(name) && /(^|_)KEYS?$|(^|_)(AUTH|PW|PIN)(_|$)/.test(words(name));
 }
 
@@ -44,7 +51,7 @@ export function mayBeCredential(value: string): boolean {
   if (NAMED.test(value) || /(^|\s)(-[apu]|--user[ =]) ?\S{4}/.test(value)) return true;
   if (URL_WITH_PASSWORD.test(value) || /\b(bearer|basic) \S|[?&](key|sig|code)=|\$(2[aby]|apr1)\$/i.test(value))
     return true;
-  return looksGenerated(value);
+  return SPELLED_LOGINS.some((login) => login.test(value)) || looksGenerated(value);
 }
 
 /** A known format, or a long word with a digit in it. */

@@ -2,7 +2,7 @@ import { conceal } from "./conceal.ts";
 import { looksGenerated, mayBeCredential, mayNameCredential } from "./credential.ts";
 import { Hidden } from "./hidden.ts";
 import type { Json, Maybe } from "./json.ts";
-import { isLeaf, isMap, mapValues, newMap } from "./json.ts";
+import { isEmpty, isLeaf, isMap, mapValues, newMap } from "./json.ts";
 import type { SecretFinder } from "./mask.ts";
 import { ANY } from "./shape.ts";
 import { parseYaml, YamlError } from "./yaml.ts";
@@ -34,6 +34,8 @@ export function openableText(
 /** Below a credential's name even the keys may be credentials, so such a branch becomes one value. */
 function withCredentialsWhole(node: Json): Json {
   if (Array.isArray(node)) return node.map(withCredentialsWhole);
+  // In a program's own file, a key with nothing after it often switches something on.
+  if (node === null || (isMap(node) && isEmpty(node))) return JSON.stringify(node);
   if (!isMap(node)) return node;
   return mapValues(node, (value, key) =>
     mayNameCredential(key) && !isLeaf(value) && value !== null ? JSON.stringify(value) : withCredentialsWhole(value),
@@ -85,6 +87,11 @@ function endOfCredential(lines: string[], start: number): number {
   if (/^\s*\[.*\]\s*$/.test(line)) return upTo((later) => /^\s*\[/.test(later)) - 1;
   const hereDocument = /<<-?\s*["']?(\w+)/.exec(line)?.[1];
   if (hereDocument) return upTo((later) => later.trim() === hereDocument);
+  const closing = { "[": "]", "{": "}", "(": ")" }[line.trimEnd().slice(-1)];
+  if (closing) return upTo((later) => later.trim().startsWith(closing) && indentOf(later) <= indentOf(line));
+  // A property's name, whose value is one of the elements beside it.
+  if (/^\s*<(name|key)>/.test(line))
+    return upTo((later) => /<\/(value|string)>/.test(later) || indentOf(later) < indentOf(line));
   const isComment = /^\s*(#|\/\/|;)/.test(line);
   const openQuote = ['"', "'", "`"].find((quote) => line.split(quote).length % 2 === 0);
   if (openQuote && !isComment) return upTo((later) => later.includes(openQuote));

@@ -2,7 +2,8 @@ import type { Path } from "./path.ts";
 
 export const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
 const VERSION_LABELS = /^(helm\.sh\/chart|app\.kubernetes\.io\/version|chart|chartVersion|appVersion)$/;
-const CHECKSUMS = /checksum|(^|[-_./])(sha\d*|hash)($|[-_./])|[a-z](Hash|Sha\d*)$/;
+/** In the middle of a name, as in `upstream-hash-by`, the word belongs to a setting. */
+const CHECKSUMS = /checksum|(^|\/)(sha\d*|hash)[-_./]|(^|[-_./])(sha\d*|hash)($|\/)|[a-z](Hash|Sha\d*)$/;
 
 export function isChecksumAnnotation(name: string): boolean {
   return CHECKSUMS.test(name) || /Checksum/.test(name);

@@ -36,7 +36,7 @@ import { gatherRenderFacts } from "./render-facts/gather.ts";
 import type { Run } from "./run.ts";
 import type { State } from "./state.ts";
 import { notConsulted, readState, recordNamespaceOf, renderContext, withLive, withoutSiblings } from "./state.ts";
-import { withoutStoredSecrets } from "./stored-secrets.ts";
+import { unseenRestarts, withoutStoredSecrets } from "./stored-secrets.ts";
 import type { Demands } from "./upgrades.ts";
 import { Upgrades } from "./upgrades.ts";
 
@@ -222,6 +222,7 @@ async function predict(
     ...state.caveats,
     ...(onBase instanceof ChartError ? [brokenBase(onBase, state)] : []),
     ...upgrades.caveats(proposed.head.objects),
+    ...(isReview && known !== groundwork.state ? unseenRestarts(standIn.objects) : []),
     ...head.caveats,
     ...(facts?.unchecked ?? []),
     ...unseenValues(head, state.stored, carried),

@@ -5,11 +5,15 @@ import { at, EMPTY, mapAt, mapValues, newMap } from "../kube/json.ts";
 import { isChecksumAnnotation } from "../kube/noise.ts";
 import type { KubeObject, Objects } from "../kube/object.ts";
 import { dataOf } from "../kube/references.ts";
+import type { Unchecked } from "../model/unchecked.ts";
+import { named } from "../rules/model/wording.ts";
+import { listed } from "../text/phrases.ts";
 
 // Whoever chooses the values of a render could test guesses at a stored Secret, by whether anything changes. So no
 // stored value is compared: what the trusted render holds stands in for it.
 
 const TEMPLATE_ANNOTATIONS = ["spec", "template", "metadata", "annotations"];
+const isWorkload = ({ kind }: KubeObject): boolean => /^(Deployment|StatefulSet|DaemonSet)$/.test(kind);
 const isSecretChecksum = (name: string): boolean => isChecksumAnnotation(name) && mayNameCredential(name);
 
 function withStandInData(secret: KubeObject, trusted: KubeObject | undefined): KubeObject {
@@ -40,10 +44,19 @@ function withStandInChecksums(workload: KubeObject, trusted: KubeObject | undefi
   return { ...workload, body: withAt(workload.body, TEMPLATE_ANNOTATIONS, standIns), document: undefined };
 }
 
+/** What the stand-ins keep from the line on what the deploy does. */
+export function unseenRestarts(stored: KubeObject[]): Unchecked[] {
+  const workloads = stored.filter(
+    (it) => isWorkload(it) && Object.keys(mapAt(it.body, ...TEMPLATE_ANNOTATIONS)).some(isSecretChecksum),
+  );
+  if (workloads.length === 0) return [];
+  const what = `whether a Secret that base has changed since the last deploy restarts ${listed(workloads.map(named))}`;
+  return [{ what, reason: "a deployed Secret's values are never compared" }];
+}
+
 export function withoutStoredSecrets(objects: KubeObject[], trusted: Objects): KubeObject[] {
   return objects.map((object) => {
     if (object.kind === "Secret") return withStandInData(object, trusted.get(object.id));
-    const isWorkload = /^(Deployment|StatefulSet|DaemonSet)$/.test(object.kind);
-    return isWorkload ? withStandInChecksums(object, trusted.get(object.id)) : object;
+    return isWorkload(object) ? withStandInChecksums(object, trusted.get(object.id)) : object;
   });
 }

@@ -71,8 +71,10 @@ export function describeEffects(effects: Effects): string {
     effects.restarts.filter(({ certain }) => !certain),
   );
   const hooks = effects.hooks.length > 0 && `Runs ${listed(effects.hooks.map(code), 2)}.`;
-  const nothingRestarts = counts && !sure && !possible && effects.changed.length > 0 && "Restarts nothing.";
+  const stops = effects.stopped.length > 0 && `Stops ${listed(effects.stopped.map(code), 3)}.`;
+  const nothingRestarts = counts && !stops && !sure && !possible && effects.changed.length > 0 && "Restarts nothing.";
   return sentences(
+    stops,
     sure,
     possible,
     nothingRestarts,
@@ -87,12 +89,22 @@ type Predicted = ReleaseSummary & { effects: Effects };
 function behaviourOf({ effects }: Predicted): string {
   const kindOf = (title: string): string => title.replace(/\/.*/, "");
   const restarts = effects.restarts.map((restart) => ({ ...restart, workload: kindOf(restart.workload) }));
-  return describeEffects({ ...effects, restarts, hooks: effects.hooks.map(kindOf) });
+  return describeEffects({
+    ...effects,
+    restarts,
+    stopped: effects.stopped.map(kindOf),
+    hooks: effects.hooks.map(kindOf),
+  });
 }
 
-function gravityOf({ effects: { fails, restarts, created, changed, deleted } }: Predicted): number {
+function gravityOf({ effects: { fails, restarts, stopped, created, changed, deleted } }: Predicted): number {
   const restart = Math.max(0, ...restarts.map((it) => (it.certain ? 2 + weightOf(it) : 0)));
-  return 100 * Number(fails) + 4 * Math.sign(deleted.length) + restart + Math.sign(created.length + changed.length);
+  return (
+    100 * Number(fails) +
+    4 * Math.sign(deleted.length + stopped.length) +
+    restart +
+    Math.sign(created.length + changed.length)
+  );
 }
 
 function effectItem(group: [Predicted, ...Predicted[]], report: ReviewReport): Item {

@@ -85,6 +85,8 @@ export interface Restart {
 export interface Effects {
   fails: boolean;
   restarts: Restart[];
+  /** Scaled to zero. */
+  stopped: string[];
   created: string[];
   changed: string[];
   deleted: string[];

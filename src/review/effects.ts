@@ -2,7 +2,7 @@ import type { Difference } from "../kube/difference.ts";
 import { parseImage } from "../kube/image.ts";
 import { at, leafHolds, leavesOf, listAt, mapsAt, numberAt } from "../kube/json.ts";
 import { isChecksumAnnotation, isNoise } from "../kube/noise.ts";
-import type { KubeObject } from "../kube/object.ts";
+import type { KubeObject, Objects } from "../kube/object.ts";
 import { titleOf } from "../kube/object.ts";
 import { stepName } from "../kube/path.ts";
 import { referencesOf } from "../kube/references.ts";
@@ -37,7 +37,8 @@ function causeOf({ path }: Difference): string {
 }
 
 function majorOf(tag = ""): number | undefined {
-  const major = /^v?(\d{1,3})(\.\d|-[a-z]|$)/.exec(tag)?.[1];
+  // A longer number is a date or a build's.
+  const major = /^v?(\d{1,3}(?=\.\d)|\d{1,2}(?=-[a-z]|$))/.exec(tag)?.[1];
   return major === undefined ? undefined : Number(major);
 }
 
@@ -96,7 +97,18 @@ function restartOf(scenario: Scenario, rendered: KubeObject): Restart[] {
   return isSupplied ? restart(["supplied values"], false) : [];
 }
 
-export const NO_EFFECTS: Effects = { fails: false, restarts: [], created: [], changed: [], deleted: [], hooks: [] };
+const replicasIn = (objects: Objects, id: string): number | undefined =>
+  numberAt(objects.get(id)?.body, "spec", "replicas");
+
+export const NO_EFFECTS: Effects = {
+  fails: false,
+  restarts: [],
+  stopped: [],
+  created: [],
+  changed: [],
+  deleted: [],
+  hooks: [],
+};
 
 export function effectsOf(scenario: Scenario, rendered: KubeObject[]): Effects {
   const { before, after, deployed, hooks } = scenario;
@@ -109,6 +121,7 @@ export function effectsOf(scenario: Scenario, rendered: KubeObject[]): Effects {
   return {
     fails: false,
     restarts,
+    stopped: titles(own.filter(({ id }) => replicasIn(after, id) === 0 && (replicasIn(before, id) ?? 0) > 0)),
     created: titles(own.filter(({ id }) => !before.has(id))),
     changed: titles(own.filter(isChanged)),
     deleted: titles([...before.values()].filter(({ id }) => !after.has(id))),

@@ -106,7 +106,7 @@ const calls: WorkerCalls = {
     withRun({ ...task, isTrusted: false }, async (run, git) => {
       const { baseTip, headCommit } = await git.fetchToMerge(task.base, task.head);
       const reviewed = "reviewedBase" in task.cause ? task.cause.reviewedBase : baseTip;
-      if (reviewed !== baseTip) await git.fetch([reviewed]);
+      if (reviewed !== baseTip) await git.fetchToMerge(reviewed, headCommit);
       return isStale(run, baseTip, headCommit, task.cause);
     }),
   cancel: () => current?.abort(),

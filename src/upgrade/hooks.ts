@@ -11,6 +11,7 @@ import { admit } from "./admit.ts";
 import type { Deployed } from "./deployed.ts";
 import { immutableChanges } from "./immutable.ts";
 import type { Doubt, Refusal } from "./refusal.ts";
+import { serverApply } from "./server-apply.ts";
 
 /** What is in a hook's place when the upgrade starts. */
 export interface Leftover {
@@ -37,8 +38,26 @@ export function hookRunIn(deployed: Deployed, hook: KubeObject): HookRun | undef
   return DEPLOYERS[deployed.deployer].hooks.runOf(hook, occasionOf(deployed));
 }
 
+/** A hook is applied without force, and without taking over what an earlier Helm wrote client-side. */
+function conflictsWith({ body, shape }: KubeObject, leftover: KubeObject): boolean {
+  const managers = leftover.managers?.map((it) =>
+    it.operation === "Apply" ? it : { ...it, name: `earlier ${it.name}` },
+  );
+  return (
+    managers !== undefined &&
+    serverApply(leftover.body, body, shape, managers).refusals.some(
+      ({ reason, doubt }) => reason === "conflict" && !doubt,
+    )
+  );
+}
+
 /** `created` is the hook as the server would store it. */
-export function* leftoverRefusals(created: KubeObject, leftover: Leftover, method: ApplyMethod): Generator<Refusal> {
+export function* leftoverRefusals(
+  hook: KubeObject,
+  created: KubeObject,
+  leftover: Leftover,
+  method: ApplyMethod,
+): Generator<Refusal> {
   const { doubt } = leftover;
   const hasFrozenChange = (): boolean => {
     // The server adds a selector and labels to a Job, which an apply leaves alone.
@@ -46,7 +65,7 @@ export function* leftoverRefusals(created: KubeObject, leftover: Leftover, metho
     if (created.kind === "Job") return surelyDiffer(podSpec(leftover.object), podSpec(created));
     return [...immutableChanges(leftover.object, created.body, () => true)].some((refusal) => !refusal.doubt);
   };
-  if (method !== "client" && !hasFrozenChange()) return;
+  if (method !== "client" && !hasFrozenChange() && !conflictsWith(hook, leftover.object)) return;
   const detail = "is a hook whose last object is still there, and its delete policy lacks `before-hook-creation`";
   yield { reason: "leftover-hook", object: created, path: [], detail, doubt };
 }

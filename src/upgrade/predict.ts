@@ -142,7 +142,7 @@ export class Predictor {
     if (!run) return [];
     const { object, refusals } = this.#apply(hook, undefined);
     const leftover = run.replacesLeftover ? undefined : leftoverOf(hook.id, this.#deployed, this.#before);
-    return leftover ? [...refusals, ...leftoverRefusals(object, leftover, this.#methodFor(hook))] : refusals;
+    return leftover ? [...refusals, ...leftoverRefusals(hook, object, leftover, this.#methodFor(hook))] : refusals;
   }
 
   *#schemaRefusals(written: KubeObject[], after: Objects): Generator<Refusal> {

@@ -62,6 +62,12 @@ describe("a file in a ConfigMap", () => {
     ]);
   });
 
+  test("shows a key that is added with nothing after it", () => {
+    expect(fileDiff("a: 1\nb:\n  c: 1\n", "a: 2\nb:\n  c: 1\n  http:\n  debug: {}\n").join()).toMatch(
+      /b\.http.*b\.debug/,
+    );
+  });
+
   test("shows a long line where it differs", () => {
     const line = (end) => `${"word ".repeat(100)}${end}`;
     expect(fileDiff(line("old"), line("new")).map((it) => it.slice(-8))).toEqual(["word old", "word new"]);
@@ -85,6 +91,13 @@ describe("a file in a ConfigMap", () => {
     ["an address", "db = postgres://app:canary@db/shop\n"],
     ["a directive", "requirepass canary\n"],
     ["a short name", "DB_PW=canary\n"],
+    ["brackets", 'passwords = [\n"canary",\n"canary",\n]\n'],
+    ["a property", "<name>db.password</name>\n<description>a</description>\n<value>canary</value>\n"],
+    ["a key and a value", "- key: db.password\n  value: canary\n"],
+    ["Redis's words", "masterauth canary\nuser app on >canary\n"],
+    ["SQL", "CREATE USER app IDENTIFIED BY 'canary';\n"],
+    ["a driver's address", "db = app:canary@tcp(db:3306)/app\nother = jdbc:oracle:thin:app/canary@db\n"],
+    ["a chat hook", "url = https://chat.example/api/webhooks/1/canary\n"],
   ])("hides a credential in %s", (_, text) => {
     for (const start of ["", "not: [yaml\n\n"]) {
       const [old, next] = ["1", "2"].map(
@@ -117,6 +130,13 @@ test("an object that is new or gone is shown in brief", () => {
     "+ Service/web (new)",
     "+   ports: 80",
   ]);
+});
+
+test("a setting with `hash` in its name is no checksum, and swapped arguments show whole", () => {
+  const routed = (by) => configMap({}, "a", { metadata: { annotations: { "ingress.example/upstream-hash-by": by } } });
+  expect(diff(routed("path"), routed("client"))).toHaveLength(3);
+  const bounded = (min, max) => deployment({ args: ["--min", min, "--max", max] });
+  expect(diff(bounded("1", "5"), bounded("5", "1")).at(-1)).toContain('["--min","5","--max","1"]');
 });
 
 test("one change in many objects stands once", () => {

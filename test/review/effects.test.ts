@@ -70,6 +70,13 @@ describe("what the deploy does", () => {
       [deployment({}, { spec: { replicas: 3 } })],
       "Restarts nothing. Changes 1 object.",
     ],
+    ["no replicas", [deployment()], [deployment({}, { spec: { replicas: 0 } })], "Stops `Deployment/web`."],
+    [
+      "a build's number",
+      [deployment({ image: "web:411" })],
+      [deployment({ image: "web:412" })],
+      "(image `411` → `412`).",
+    ],
     ["`OnDelete`", [held("db:1.0")], [held("db:1.1")], "Restarts nothing."],
     [
       "a date as the tag",

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { application, documents } from "../support/gitops.ts";
 import { chart, manifest } from "../support/objects.ts";
 import { freshGitHub, holdGit } from "../support/recovery.ts";
 import { app, config, DROP_CLAIM, newImage, SHOP } from "../support/shop.ts";
@@ -50,6 +51,23 @@ describe("the sweep redoes a verdict", () => {
     await expect.poll(() => repository.conclusion(sha)).toBe("failure");
     await second.idle();
     expect(repository.checksOn(docs)[0].history).toEqual(["success"]);
+  });
+
+  test("on a removed release that base has since given a claim", async () => {
+    const finalizers = ["resources-finalizer.argocd.argoproj.io"];
+    const syncPolicy = { automated: { prune: true } };
+    const app = application("web", { path: "chart" }, { syncPolicy });
+    const root = application("root", { path: "apps" }, { syncPolicy });
+    const files = {
+      ...DROP_CLAIM,
+      "root.yaml": documents(root),
+      "apps/web.yaml": documents({ ...app, metadata: { ...app.metadata, finalizers } }),
+      "apps/other.yaml": documents(application("other", { path: "chart" })),
+    };
+    const { repository, sha, becomes } = await reviewed(files, { "apps/web.yaml": null }, SWEEPING);
+    expect(repository.conclusion(sha)).not.toBe("failure");
+    repository.git.commit(newImage(1));
+    await becomes("failure");
   });
 
   test("that git's outage turned red", async () => {

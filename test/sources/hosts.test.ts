@@ -87,3 +87,12 @@ test("a mirror stands in for a repository, with its own login, also where its in
   expect(await versionFrom(url, "2.0.0", { settings, env: { PASSWORD: "canary" } })).toContain("ConfigMap/store");
   expect(mirror.requests).toContain("/store-2.0.0.tgz");
 });
+
+test("a maintenance page is no fault of the change, and is not kept", async () => {
+  const { url, routes } = await chartRepository();
+  const archive = routes["/store-2.0.0.tgz"];
+  routes["/store-2.0.0.tgz"] = "<html>Back soon</html>";
+  expect(await versionFrom(url, "2.0.0")).toContain("is not a chart archive");
+  routes["/store-2.0.0.tgz"] = archive;
+  expect(await versionFrom(url, "2.0.0")).toContain("ConfigMap/store");
+});

@@ -2,6 +2,7 @@ import { isFileLike } from "../../kube/conceal.ts";
 import { differences } from "../../kube/difference.ts";
 import { fieldsIn, linesIn, openableText } from "../../kube/embedded.ts";
 import type { Json, Maybe } from "../../kube/json.ts";
+import { isLeaf } from "../../kube/json.ts";
 import type { Mask, SecretFinder } from "../../kube/mask.ts";
 import { formatPath } from "../../kube/path.ts";
 import { ANY } from "../../kube/shape.ts";
@@ -42,6 +43,11 @@ function listChanges(name: string, before: Json[], after: Json[], reader: Reader
   const pairs = changedItems(before, after, reader.mask);
   const itemChanges = (pair: ItemPair): Lines[] =>
     changesBelow(`${name}[${pair.label}]`, ".", pair.before, pair.after, reader);
+  // An argument means something only beside its neighbours.
+  if (pairs.some(({ isMoved }) => isMoved) && [...before, ...after].every(isLeaf)) {
+    const [old, next] = [before, after].map((list) => spell(reader.mask(list)));
+    if (old !== next) return [[`- ${name}: ${old}`, `+ ${name}: ${next}`]];
+  }
   const values = pairs
     .filter(({ label }) => label === "")
     .flatMap(itemChanges)

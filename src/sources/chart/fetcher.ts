@@ -156,7 +156,7 @@ export class ChartFetcher {
       }
       const login = new URL(target.url).origin === new URL(route.url).origin ? route.login : target.login;
       const response = await request(target.url, basicAuthorization(login));
-      return packed(await bodyOf(response, { name: "chartMiB", mib: this.#limits.chartMiB }));
+      return asArchive(await bodyOf(response, { name: "chartMiB", mib: this.#limits.chartMiB }), chart.name);
     };
     return { versions, download };
   }

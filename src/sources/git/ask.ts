@@ -64,7 +64,7 @@ export async function tipsOf(remote: Remote, refs: string[], signal?: AbortSigna
   emptyStore ??= new GitStore();
   const patterns = refs.flatMap((ref) => [ref, `${ref}^{}`]);
   // These keep the server from listing every pull request's ref.
-  const kinds = refs.includes("HEAD") ? [] : ["--heads", "--tags"];
+  const kinds = refs.some((ref) => /^HEAD$|^refs\/(?!heads\/|tags\/)/.test(ref)) ? [] : ["--heads", "--tags"];
   const listing = await askRemote(emptyStore, remote, ["ls-remote", ...kinds, "--", remote.url, ...patterns], signal);
   const ids = new Map([...listing.matchAll(/^(\w+)\t(.+)$/gm)].map(([, id = "", name = ""]) => [name, id]));
   const tipOf = (ref: string): string | undefined =>
