@@ -36,3 +36,11 @@ test.each([
   await installWidgets();
   expect(await runCase(seed, { isPlain: true })).toMatchObject({ miss: undefined });
 });
+
+test.each([200_019, 200_242, 200_332, 200_399, 200_831, 201_034])(
+  "seed %i, in which a leftover hook conflicts, goes as predicted",
+  async (seed) => {
+    await installWidgets();
+    expect(await runCase(seed)).toMatchObject({ miss: undefined, failed: true });
+  },
+);

@@ -63,9 +63,13 @@ function newest(versions: string[], { name, version, repository }: RemoteChart):
   throw new ChartError(`${code(withoutCredentials(repository))} has no ${code(name)} that matches ${code(version)}`);
 }
 
-/** Some hosts serve a `.tgz` with `Content-Encoding: gzip`, which `fetch` unpacks. */
-const packed = (archive: Buffer): Buffer =>
-  archive.toString("latin1", 257, 262) === "ustar" ? gzipSync(archive) : archive;
+/** A host's or a proxy's own page must not get into the cache. */
+function asArchive(body: Buffer, name: string): Buffer {
+  if (body[0] === 0x1f && body[1] === 0x8b) return body;
+  // Some hosts serve a `.tgz` with `Content-Encoding: gzip`, which `fetch` unpacks.
+  if (body.toString("latin1", 257, 262) === "ustar") return gzipSync(body);
+  throw new TransientError(`the download of ${code(name)} is not a chart archive`);
+}
 
 /** Fetches charts from HTTP repositories and OCI registries. */
 export class ChartFetcher {
