@@ -36,7 +36,7 @@ import { gatherRenderFacts } from "./render-facts/gather.ts";
 import type { Run } from "./run.ts";
 import type { State } from "./state.ts";
 import { notConsulted, readState, recordNamespaceOf, renderContext, withLive, withoutSiblings } from "./state.ts";
-import { unseenRestarts, withoutStoredSecrets } from "./stored-secrets.ts";
+import { unseenRestarts, withGuardedSecrets } from "./stored-secrets.ts";
 import type { Demands } from "./upgrades.ts";
 import { Upgrades } from "./upgrades.ts";
 
@@ -164,21 +164,6 @@ function manifestsOf(
     rendered: { base: onBase?.manifest ?? asItIs, head: onHead.manifest },
     proposed: { base: onBase ? asDeployed(onBase, onBase, standIn, spot).manifest : asItIs, head: next.manifest },
     carried: next.carried,
-  };
-}
-
-/** `trusted` is base in a review, where head is anyone's text, and else the one render there is. */
-function withGuardedSecrets(state: State, trusted: KubeObject[]): State {
-  const { source, stored, live } = state;
-  if (source === "ref" || !stored) return state;
-  const byId = indexById(trusted);
-  const guarded = (objects: KubeObject[]): KubeObject[] => withoutStoredSecrets(objects, byId);
-  // Live Secrets lose their values later on, once it is known who wrote each key.
-  const guardedLive = (object: KubeObject): KubeObject[] => (object.kind === "Secret" ? [object] : guarded([object]));
-  return {
-    ...state,
-    stored: { ...stored, objects: guarded(stored.objects), hooks: guarded(stored.hooks) },
-    live: live && { ...live, objects: live.objects.flatMap(guardedLive) },
   };
 }
 

@@ -4,10 +4,12 @@ import type { JsonMap, Maybe } from "../kube/json.ts";
 import { at, EMPTY, mapAt, mapValues, newMap } from "../kube/json.ts";
 import { isChecksumAnnotation } from "../kube/noise.ts";
 import type { KubeObject, Objects } from "../kube/object.ts";
+import { indexById } from "../kube/object.ts";
 import { dataOf } from "../kube/references.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import { named } from "../rules/model/wording.ts";
 import { listed } from "../text/phrases.ts";
+import type { State } from "./state.ts";
 
 // Whoever chooses the values of a render could test guesses at a stored Secret, by whether anything changes. So no
 // stored value is compared: what the trusted render holds stands in for it.
@@ -54,9 +56,24 @@ export function unseenRestarts(stored: KubeObject[]): Unchecked[] {
   return [{ what, reason: "a deployed Secret's values are never compared" }];
 }
 
-export function withoutStoredSecrets(objects: KubeObject[], trusted: Objects): KubeObject[] {
+function withoutStoredSecrets(objects: KubeObject[], trusted: Objects): KubeObject[] {
   return objects.map((object) => {
     if (object.kind === "Secret") return withStandInData(object, trusted.get(object.id));
     return isWorkload(object) ? withStandInChecksums(object, trusted.get(object.id)) : object;
   });
+}
+
+/** `trusted` is base in a review, where head is anyone's text, and else the one render there is. */
+export function withGuardedSecrets(state: State, trusted: KubeObject[]): State {
+  const { source, stored, live } = state;
+  if (source === "ref" || !stored) return state;
+  const byId = indexById(trusted);
+  const guarded = (objects: KubeObject[]): KubeObject[] => withoutStoredSecrets(objects, byId);
+  // Live Secrets lose their values later on, once it is known who wrote each key.
+  const guardedLive = (object: KubeObject): KubeObject[] => (object.kind === "Secret" ? [object] : guarded([object]));
+  return {
+    ...state,
+    stored: { ...stored, objects: guarded(stored.objects), hooks: guarded(stored.hooks) },
+    live: live && { ...live, objects: live.objects.flatMap(guardedLive) },
+  };
 }

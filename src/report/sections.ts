@@ -1,6 +1,7 @@
 // The parts that a review and an audit share.
 
 import { groupBy } from "../kube/json.ts";
+import { oncePer } from "../kube/memo.ts";
 import { releaseTitle } from "../model/release.ts";
 import { code, count, duration, listed } from "../text/phrases.ts";
 import { type Block, fold, type Item } from "./blocks.ts";
@@ -31,12 +32,14 @@ export function limitedList(items: Item[], room: Room): Block {
   };
 }
 
+const releaseNames = oncePer(
+  ({ releases, findings, errors }: Report) =>
+    new Set([...releases.map(({ name }) => name), ...[...findings, ...errors].flatMap(({ release }) => release ?? [])]),
+);
+
 /** The release is named only where the report covers several. */
 export function scopeLabel(scopes: Scope[], report: Report): string | undefined {
-  const names = new Set([
-    ...report.releases.map(({ name }) => name),
-    ...[...report.findings, ...report.errors].flatMap(({ release }) => release ?? []),
-  ]);
+  const names = releaseNames(report);
   const labels = scopes.flatMap(({ release, environment }) => {
     if (!release) return [];
     return environment && names.size <= 1 ? environment : releaseTitle({ name: release, environment });
