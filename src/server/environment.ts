@@ -47,7 +47,9 @@ export async function readEnvironment(
   { chartRepositories }: OperatorSettings,
   credentials?: string,
 ): Promise<ServerEnvironment> {
-  const env = parsed(environmentSchema, credentials ? parseEnv(await readTextFile(credentials)) : {});
+  // Node's parser trips over a line of spaces.
+  const stored = credentials ? (await readTextFile(credentials)).replace(/\s*[\r\n]\s*/g, "\n") : "";
+  const env = parsed(environmentSchema, parseEnv(stored));
   const privateKey = env.PRIVATE_KEY_PATH
     ? await readTextFile(env.PRIVATE_KEY_PATH)
     : (env.PRIVATE_KEY ?? "").replaceAll("\\n", "\n");
