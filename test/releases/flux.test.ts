@@ -90,6 +90,7 @@ describe("from a cluster's entry point", () => {
   test("what a base commit deploys is kept between reviews", async () => {
     const repository = shopRepository(TWO);
     const run = await runOn(repository);
+    run.git.sharedAs = "as in the App";
     const open = () => baseCatalogAt(run, repository.git("rev-parse", "HEAD"));
     const first = await open();
     expect((await open()).releases).toBe(first.releases);

@@ -55,12 +55,25 @@ test("a repository that base does not name is not contacted until that is allowe
   expect(JSON.parse(await result.as("json", "--allow-new-repositories")).conclusion).toBe("neutral");
 });
 
-test("a download that does not match its digest is not used, and a missing version is named", async () => {
-  const { url: repository, routes } = await chartRepository();
-  routes["/store-2.0.0.tgz"] = storeChart("2.0.1");
+test("a registry's download that does not match its digest is not used", async () => {
+  const digest = `sha256:${sha256(storeChart("2.0.0"))}`;
+  const { url } = await serve({
+    "/v2/charts/store/manifests/2.0.0": JSON.stringify({ layers: [{ mediaType: "application/tar+gzip", digest }] }),
+    [`/v2/charts/store/blobs/${digest}`]: storeChart("2.0.1"),
+  });
+  const repository = `${url.replace("http", "oci")}/charts`;
+  const settings = { chartRepositories: [{ url: repository, plainHttp: true }] };
+  const { errors } = await check(chart(configMap({})), dependingOn({ repository, version: "2.0.0" }), WEB, {
+    settings,
+  });
+  expect(errors).toMatchObject([{ message: expect.stringContaining("does not match its digest") }]);
+});
+
+test("a missing version is named", async () => {
+  const { url: repository } = await chartRepository();
   const to = (version) =>
     check(dependingOn({ repository, version: "1.0.0" }), dependingOn({ repository, version }), WEB);
-  expect((await to("2.0.0")).errors).toMatchObject([{ message: expect.stringContaining("does not match its digest") }]);
+
   expect((await to("3.0.0")).findings).toMatchObject([
     { message: expect.stringContaining("has no `store` that matches `3.0.0`") },
   ]);
