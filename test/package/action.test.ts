@@ -1,22 +1,13 @@
-import { cpSync, readFileSync, symlinkSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execa, type Result } from "execa";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { freshGitHub } from "../support/recovery.ts";
 import { Repository, ROOT, temporaryFile, temporaryFolder } from "../support/repository.ts";
 import { config, DROP_CLAIM, newImage, SHOP } from "../support/shop.ts";
 
 const ACTION = parse(readFileSync(join(ROOT, "action.yml"), "utf8"));
-const actionPath = temporaryFolder();
-
-beforeAll(() => {
-  for (const name of ["action.yml", "app.yml", "package.json", "package-lock.json", "scripts", "src"])
-    cpSync(join(ROOT, name), join(actionPath, name), { recursive: true, preserveTimestamps: true });
-  // Tests reach no registry.
-  symlinkSync(join(ROOT, "node_modules"), join(actionPath, "node_modules"));
-});
-
 /** Runs the action's steps as a runner does, in an empty workspace. */
 async function runAction(github, repository, { name = "pull_request", event, inputs = {} }) {
   const given = { token: "workflow-token", ...inputs };
@@ -26,7 +17,7 @@ async function runAction(github, repository, { name = "pull_request", event, inp
   const evaluate = (text) => text.replace(/\$\{\{ (.*?) \}\}/g, (_, expression) => known.get(expression) ?? "");
   const [summary, cwd] = [temporaryFile(""), temporaryFolder()];
   const job = {
-    GITHUB_ACTION_PATH: actionPath,
+    GITHUB_ACTION_PATH: process.env.ACTION_FOLDER,
     GITHUB_API_URL: github.apiUrl,
     GITHUB_SERVER_URL: new URL(github.apiUrl).origin,
     GITHUB_REPOSITORY: `acme/${repository.name}`,

@@ -56,5 +56,7 @@ export default async function setup() {
     imageFolder(copy),
   ]);
   process.env.ACTIONLINT_BIN = await pinnedActionlint();
-  Object.assign(process.env, { FROM_TARBALL: tarball, FROM_GIT: git, IMAGE_FOLDER: image });
+  // The action's own first step, which then finds its packages there.
+  await execa(process.execPath, ["scripts/ensure-packages.mjs"], { cwd: copy });
+  Object.assign(process.env, { ACTION_FOLDER: copy, FROM_TARBALL: tarball, FROM_GIT: git, IMAGE_FOLDER: image });
 }
