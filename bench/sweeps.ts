@@ -43,7 +43,12 @@ try {
   server = await start(SWEEP_SECONDS);
   const size = `${REPOSITORIES} repositories and ${2 * REPOSITORIES} pull requests`;
   report(`A restart with ${size}`, `${await restart} charged requests`, "12,500", (await restart) < 12_500);
-  const idle = await chargedIn(12);
+  let idle = 0;
+  // The App takes new tokens every 40 minutes, so twice in some hours.
+  for (const sweeps of [4, 8]) {
+    github.tokens.clear();
+    idle += await chargedIn(sweeps);
+  }
   report("An idle hour", `${idle} charged requests`, "500", idle < 500);
 } finally {
   await server.stop("SIGKILL");

@@ -1,16 +1,27 @@
 // GitHub does not charge for a request that it answers with "not modified".
 
+import { createHash } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import { MIB } from "../config/operator.ts";
 
 interface Answer {
-  etag: string;
+  /** Undefined where it was what `etagFor` gives, and so can be worked out for any token. */
+  etag?: string;
   headers: Record<string, string>;
   packed: Buffer;
 }
 
 export type Send = (headers: Headers) => Promise<Response>;
+
+/**
+ * GitHub's tags hang on the token, and a token lasts an hour. It does not document how, so this is used only for an
+ * answer whose own tag bore it out.
+ */
+function etagFor(request: Headers, body: Buffer): string {
+  const hash = createHash("sha256").update(`${request.get("accept")}:${request.get("authorization")}:`);
+  return `"${hash.update(body).digest("hex")}"`;
+}
 
 /** The last answer to each GET, to ask with next time. */
 export class Answers {
@@ -21,9 +32,10 @@ export class Answers {
 
   async get(key: string, headers: Headers, send: Send): Promise<Response> {
     const known = this.#known.get(key);
-    if (known) headers.set("if-none-match", known.etag);
+    const earlier = known && { ...known, body: inflateRawSync(known.packed) };
+    if (earlier) headers.set("if-none-match", earlier.etag ?? etagFor(headers, earlier.body));
     const response = await send(headers);
-    if (known && response.status === 304) return new Response(inflateRawSync(known.packed), { headers: known.headers });
+    if (earlier && response.status === 304) return new Response(earlier.body, { headers: earlier.headers });
 
     const etag = response.headers.get("etag");
     if (!etag || response.status !== 200) return response;
@@ -31,7 +43,8 @@ export class Answers {
     const kept = Object.fromEntries(
       [...response.headers].filter(([name]) => name === "content-type" || name === "link"),
     );
-    this.#known.set(key, { etag, headers: kept, packed: deflateRawSync(body) });
+    const isForeseen = etag.endsWith(etagFor(headers, body));
+    this.#known.set(key, { etag: isForeseen ? undefined : etag, headers: kept, packed: deflateRawSync(body) });
     return new Response(body, { headers: kept });
   }
 }

@@ -66,8 +66,12 @@ test("a paused stopwatch does not count", () => {
 
 const sweeps = (github) => github.requests.filter((line) => line === "GET /app/installations").length;
 
-test("an idle sweep is charged for nothing", async () => {
+test.each([
+  ["hang on the token", {}],
+  ["are made in another way", { tagged: (_, text) => `other ${text}` }],
+])("an idle sweep is charged only for new tokens, where ETags %s", async (_, behaviour) => {
   const { github, start } = await freshGitHub();
+  Object.assign(github, behaviour);
   await start({ settings: { queue: { sweepSeconds: 0.5 } } });
   const repositories = [1, 2, 3].map(() => github.host(SHOP, { installation: 1 }));
   for (const repository of repositories.slice(1)) {
@@ -82,6 +86,11 @@ test("an idle sweep is charged for nothing", async () => {
   const warm = await afterSweeps(8);
   await afterSweeps(13);
   expect(github.charged.slice(warm)).toEqual([]);
+
+  github.tokens.clear();
+  await afterSweeps(3);
+  expect(github.rejected.splice(0)).not.toEqual([]);
+  expect(github.charged.slice(warm).filter((line) => !line.endsWith("/access_tokens"))).toEqual([]);
 });
 
 test("with little budget left, sweeps stop and reviews go on", async () => {

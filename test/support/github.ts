@@ -133,6 +133,8 @@ export class HostedRepository {
 
 export class StandInGitHub {
   repositories = new Map();
+  /** What an ETag is the hash of, as observed on github.com. */
+  tagged = ({ accept, authorization }, text) => `${accept}:${authorization}:${text}`;
   tokens = new Map([["workflow-token", { login: "github-actions[bot]" }]]);
   app = { slug: "chart-drift", permissions: {}, events: [] };
   /** By the code that the manifest flow hands the browser. */
@@ -292,9 +294,9 @@ export class StandInGitHub {
       });
       if (fault === "after") return reply(502, { message: "Bad Gateway" });
       const text = typeof data === "string" ? data : JSON.stringify(data ?? {});
-      const etag = `"${createHash("sha256").update(text).digest("hex")}"`;
-      const isKnown = request.method === "GET" && request.headers["if-none-match"] === etag;
-      const headers = { etag, ...this.#charge(line, grant, isKnown) };
+      const etag = `"${createHash("sha256").update(this.tagged(request.headers, text)).digest("hex")}"`;
+      const isKnown = request.method === "GET" && request.headers["if-none-match"]?.replace("W/", "") === etag;
+      const headers = { etag: `W/${etag}`, ...this.#charge(line, grant, isKnown) };
       return isKnown ? reply(304, "", headers) : reply(request.method === "POST" ? 201 : 200, text, headers);
     } catch (error) {
       if ([401, 422, undefined].includes(error.status) && error.code !== "ECONNRESET")
