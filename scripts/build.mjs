@@ -1,4 +1,5 @@
 import { chmodSync, rmSync } from "node:fs";
+import { relative, resolve } from "node:path";
 import { build } from "esbuild";
 
 // Bundling keeps a cold start short. The large packages stay outside and load only when a command needs them.
@@ -13,9 +14,24 @@ const external = [
   "undici",
 ];
 
-rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: { cli: "src/cli/main.ts", worker: "src/server/worker.ts" },
+/**
+ * Left alone, esbuild cuts what every command loads into dozens of chunks, one for each set of lazy modules that share
+ * a file, and loading them is a third of the start. Here each lazy module imports all of it, so it stays one chunk.
+ */
+const oneCoreChunk = {
+  name: "one-core-chunk",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) =>
+      kind === "dynamic-import" ? { path: relative(".", resolve(resolveDir, path)), namespace: "lazy" } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
+      contents: `import "./src/cli/program.ts"; export * from ${JSON.stringify(`./${path}`)};`,
+      resolveDir: ".",
+    }));
+  },
+};
+
+const options = {
   outdir: "dist",
   bundle: true,
   splitting: true,
@@ -29,5 +45,9 @@ await build({
     js: 'import { createRequire as bundleRequire } from "node:module"; const require = bundleRequire(import.meta.url);',
   },
   logLevel: "warning",
-});
+};
+
+rmSync("dist", { recursive: true, force: true });
+await build({ ...options, entryPoints: { cli: "src/cli/main.ts" }, plugins: [oneCoreChunk] });
+await build({ ...options, entryPoints: { worker: "src/server/worker.ts" } });
 chmodSync("dist/cli.js", 0o755);

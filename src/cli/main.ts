@@ -8,6 +8,8 @@ import { buildProgram } from "./program.ts";
 
 // Left alone, V8 lets the heap grow to four times what is alive before it collects.
 setFlagsFromString("--heap-growing-percent=30");
+// A short run would spend a tenth of its time collecting in a young generation that is still growing.
+setFlagsFromString("--semi-space-growth-factor=16");
 
 // A reader such as `head` may close the pipe; the exit status still stands.
 process.stdout.on("error", (error) => {
