@@ -7,7 +7,8 @@ import { isMap, mapAt, mapValues, newMap } from "../kube/json.ts";
 import type { KubeObject, ObjectRef } from "../kube/object.ts";
 import type { Files } from "../sources/chart/archive.ts";
 import type { ChartError } from "../sources/errors.ts";
-import { isTemplate, PROBE_VALUE, rewriteActions } from "./template-source.ts";
+import { rewriteActions } from "./go-actions.ts";
+import { isTemplate, PROBE_VALUE } from "./template-source.ts";
 
 const HELPER = "chart-drift.lookup";
 const UNANSWERED = new RegExp(`${HELPER} asks ([A-Za-z\\d+/=]+)`);

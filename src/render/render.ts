@@ -4,6 +4,7 @@ import { dataOf, holdsKeys } from "../kube/references.ts";
 import { deployerOf } from "../model/deployers/registry.ts";
 import type { Release } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
+import type { Chart } from "../sources/chart/assemble.ts";
 import { locate } from "../sources/chart/assemble.ts";
 import { ChartError, orChartError } from "../sources/errors.ts";
 import type { Tree } from "../sources/git/tree.ts";
@@ -13,7 +14,9 @@ import type { Workshop } from "./engine.ts";
 import type { RenderContext, RenderPlan } from "./plan.ts";
 import { planRender } from "./plan.ts";
 import type { Traits } from "./template-source.ts";
+import { traitsOf } from "./template-source.ts";
 import type { TemplateRequest } from "./templater.ts";
+import { withTripwires } from "./tripwires.ts";
 
 /** Stands for the next revision where the stored one is not known. No release gets that far. */
 export const UNKNOWN_REVISION = 1_000_000;
@@ -24,8 +27,10 @@ export interface Rendering {
   request: TemplateRequest;
   output: string;
   objects: KubeObject[];
-  /** A second render, made only of a chart that can be unstable. */
+  /** A second render, only of a chart that can be unstable. */
   probe?: KubeObject[];
+  /** The chart can be unstable, and this render reached nothing that is. It stands for the second one too. */
+  isSteady?: boolean;
   /** Set where every `lookup` found these keys in that second render. */
   lookupKeys?: string[];
   /** A render with other stand-ins, made only where there are any. */
@@ -110,8 +115,9 @@ async function probeOf(
   workshop: Workshop,
   rendering: Rendering,
 ): Promise<Pick<Rendering, "probe" | "lookupKeys" | "caveats">> {
-  const { release, request, objects, traits } = rendering;
+  const { release, request, objects, traits, isSteady } = rendering;
   const caveats = [...rendering.caveats];
+  if (isSteady) return { probe: objects, caveats };
   if (traits.usesLookup && deployerOf(release).render.asUpgrade) {
     const keys = new Set(objects.filter(holdsKeys).flatMap((object) => Object.keys(dataOf(object))));
     const lookupKeys = [...keys].slice(0, MOST_PROBE_KEYS);
@@ -124,6 +130,36 @@ async function probeOf(
   return { probe: parseOutput(workshop, request, output), caveats };
 }
 
+/** A chart's other releases would most likely trip too, and waste a render each. */
+const trippedCharts = new WeakSet<Chart>();
+
+/** The output of a chart that can be unstable, where this release proves not to be. */
+async function steadyOutput(workshop: Workshop, plan: RenderPlan): Promise<string | undefined> {
+  const { request, traits } = plan;
+  const { chart, values, set } = request;
+  if (!traits.mayBeUnstable || trippedCharts.has(chart)) return undefined;
+  // Text that `tpl` may run may as well be printed, so it gets no tripwires.
+  const given = [...values.map(({ content }) => content), ...set.map(({ text }) => Buffer.from(text))];
+  if (traitsOf([...withTripwires(chart.files).values(), ...given]).mayBeUnstable) return undefined;
+  const output = await attempt(workshop, { ...request, hasTripwires: true });
+  if (typeof output === "string") return output;
+  // Helm did not refuse: a limit was reached, and would be again.
+  if (output.helmText === undefined) throw new RenderError(output, plan);
+  trippedCharts.add(chart);
+  return undefined;
+}
+
+async function renderPlanned(
+  workshop: Workshop,
+  release: Release,
+  plan: RenderPlan,
+): Promise<Omit<Rendering, "objects">> {
+  const draft = await firstRender(workshop, plan.request, plan.traits).catch((error: unknown) => {
+    throw error instanceof ChartError ? new RenderError(error, plan) : error;
+  });
+  return { ...plan, ...draft, release, caveats: [...plan.caveats, ...draft.caveats] };
+}
+
 /** Helm's own output for a release, with nothing made of it yet. */
 export async function renderOnce(
   workshop: Workshop,
@@ -131,11 +167,7 @@ export async function renderOnce(
   release: Release,
   context: RenderContext,
 ): Promise<Omit<Rendering, "objects">> {
-  const plan = await planRender(workshop, tree, release, context);
-  const draft = await firstRender(workshop, plan.request, plan.traits).catch((error: unknown) => {
-    throw error instanceof ChartError ? new RenderError(error, plan) : error;
-  });
-  return { ...plan, ...draft, release, caveats: [...plan.caveats, ...draft.caveats] };
+  return renderPlanned(workshop, release, await planRender(workshop, tree, release, context));
 }
 
 export async function renderRelease(
@@ -144,7 +176,10 @@ export async function renderRelease(
   release: Release,
   context: RenderContext,
 ): Promise<Rendering> {
-  const first = await renderOnce(workshop, tree, release, context);
+  const plan = await planRender(workshop, tree, release, context);
+  const output = await steadyOutput(workshop, plan);
+  const first =
+    output === undefined ? await renderPlanned(workshop, release, plan) : { ...plan, release, output, isSteady: true };
   const rendering = { ...first, objects: parseOutput(workshop, first.request, first.output) };
   const [probed, variant] = await Promise.all([
     first.traits.mayBeUnstable ? probeOf(workshop, rendering) : { caveats: [...first.caveats] },

@@ -1,20 +1,25 @@
 // Reads and rewrites our own copy of a chart's templates. Line numbers stay as they are.
 import { oncePer } from "../kube/memo.ts";
 import type { Files } from "../sources/chart/archive.ts";
+import { rewriteActions } from "./go-actions.ts";
 
 const REVISION = /(?:\$\w*)?(?:\.\w+){0,8}\.Release\.Revision\b/g;
 const LITERAL = /"(?:\\.|[^"\\])*"|`[^`]*`/g;
 const call = (names: string): RegExp => new RegExp(`(?<![.\\w$])(${names})(?!\\w)`);
 const LOOKUP = call("lookup");
-const UNSTABLE = call(
-  "rand[A-Z]\\w+|uuidv4|now|ago|gen(CA|SelfSignedCert|SignedCert|PrivateKey)\\w*|htpasswd|bcrypt|encryptAES|shuffle",
-);
+const UNSTABLE_FUNCTIONS = [
+  "lookup|now|ago",
+  "rand(?:Alpha|AlphaNum|Ascii|Numeric|Bytes|Int)|uuidv4|shuffle",
+  "gen(?:CA|SelfSignedCert|SignedCert)(?:WithKey)?|genPrivateKey",
+  "htpasswd|bcrypt|encryptAES",
+];
+export const UNSTABLE_CALL: RegExp = call(UNSTABLE_FUNCTIONS.join("|"));
 
 export const PROBE_KEY = "chart-drift-probe";
 export const PROBE_VALUE = Buffer.from(PROBE_KEY).toString("base64");
 
-/** Calls `change` on the inside of each `{{ }}` that is not a comment. */
-export function mapActions(text: string, change: (action: string) => string): string {
+/** Calls `change` on the inside of each `{{ }}` that is not a comment, also in quoted text, which `tpl` may run. */
+function mapActions(text: string, change: (action: string) => string): string {
   const [start = "", ...pieces] = text.split("{{");
   const rest = pieces.map((piece) => {
     const end = piece.indexOf("}}");
@@ -50,15 +55,12 @@ export const actionsOf = oncePer((content: Buffer): string[] =>
 const traitsOfFile = oncePer((content: Buffer): Traits => {
   const actions = actionsOf(content).join("\n");
   // Each action by itself: one that prints braces leaves a quote open.
-  const calls = actionsOf(content)
-    .map((action) => action.replace(LITERAL, ""))
-    .join("\n");
-  const usesLookup = LOOKUP.test(calls);
+  const calls = UNSTABLE_CALL.test(actions) ? actionsOf(content).map((action) => action.replace(LITERAL, "")) : [];
   return {
     usesRevision: actions.includes(".Release.Revision"),
-    usesLookup,
+    usesLookup: calls.some((action) => LOOKUP.test(action)),
     usesOccasion: /\.Is(Install|Upgrade)\b/.test(actions),
-    mayBeUnstable: usesLookup || UNSTABLE.test(calls),
+    mayBeUnstable: calls.some((action) => UNSTABLE_CALL.test(action)),
   };
 });
 
@@ -74,15 +76,11 @@ export function traitsOf(contents: Iterable<Buffer>): Traits {
   };
 }
 
-// latin1 maps bytes to characters one to one, so whatever the file's encoding is, it survives.
-export const rewriteActions = (content: Buffer, change: (action: string) => string): Buffer =>
-  Buffer.from(mapActions(content.toString("latin1"), change), "latin1");
-
 /** `helm template` always says 1. */
 export function withRevision(content: Buffer, revision: number): Buffer {
-  return content.includes(".Release.Revision")
-    ? rewriteActions(content, (action) => action.replace(REVISION, String(revision)))
-    : content;
+  if (!content.includes(".Release.Revision")) return content;
+  const text = mapActions(content.toString("latin1"), (action) => action.replace(REVISION, String(revision)));
+  return Buffer.from(text, "latin1");
 }
 
 /** Every quoted word of the templates that call `lookup`: any of them may be a key that they ask for. */

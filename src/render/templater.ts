@@ -21,6 +21,7 @@ import { withLookupTable } from "./lookup-table.ts";
 import { postRendered } from "./post-render.ts";
 import type { Probe } from "./template-source.ts";
 import { probeTemplates, withRevision } from "./template-source.ts";
+import { withTripwires } from "./tripwires.ts";
 
 /** One run of `helm template`. */
 export interface TemplateRequest extends LayeredValues {
@@ -41,6 +42,8 @@ export interface TemplateRequest extends LayeredValues {
   /** Asks for the second render that shows what is unstable. */
   probe?: Probe;
   lookups?: LookupTable;
+  /** Asks for a render that fails as soon as it reaches anything unstable. */
+  hasTripwires?: boolean;
 }
 
 /** The arguments that hold no value. */
@@ -72,16 +75,21 @@ function argumentsOf(request: TemplateRequest, chartFolder = ""): string[] {
   ];
 }
 
+function templatesKeyOf({ chart, revision, probe, lookups, hasTripwires }: TemplateRequest): string {
+  return JSON.stringify([chart.digest, revision, probe, lookups, hasTripwires]);
+}
+
 function cacheKeyOf(request: TemplateRequest): string {
-  const { helm, chart, values, revision, probe, lookups, postRenderers } = request;
+  const { helm, chart, values, postRenderers } = request;
   const paths = values.map(({ path }) => path);
-  const settings = [helm.path, argumentsOf(request), chart.digest, chart.homes, paths, revision, probe, postRenderers];
-  const hash = createHash("sha256").update(JSON.stringify([settings, lookups]));
+  const settings = [helm.path, argumentsOf(request), chart.homes, paths, postRenderers];
+  const hash = createHash("sha256").update(JSON.stringify([settings, templatesKeyOf(request)]));
   for (const { content } of values) hash.update(`\0${content.length}\0`).update(content);
   return hash.digest("hex");
 }
 
-function templatesOf({ chart, probe, lookups }: TemplateRequest): Files {
+function templatesOf({ chart, probe, lookups, hasTripwires }: TemplateRequest): Files {
+  if (hasTripwires) return withTripwires(chart.files);
   if (lookups) return withLookupTable(chart.files, lookups);
   return probe ? probeTemplates(chart.files, probe) : chart.files;
 }
@@ -95,9 +103,9 @@ function chartFilesOf(request: TemplateRequest): Files {
   return new Map([...files].map(([path, content]) => [path, asOf(request, content)]));
 }
 
-function chartKeyOf({ chart, values: [defaults], revision, probe, lookups }: TemplateRequest): string {
-  const hash = createHash("sha256").update(JSON.stringify([chart.digest, revision, probe, lookups]));
-  return hash.update(defaults?.content ?? "").digest("hex");
+function chartKeyOf(request: TemplateRequest): string {
+  const hash = createHash("sha256").update(templatesKeyOf(request));
+  return hash.update(request.values[0]?.content ?? "").digest("hex");
 }
 
 /** The one place where Helm renders a chart, always on files that we wrote. */

@@ -80,8 +80,8 @@ async function verdictOn(
 }
 
 export async function checkLookupGuards(run: Run, rendering: Rendering, state: State): Promise<GuardVerdict> {
-  const { release, request, traits } = rendering;
-  if (!state.live || !traits.usesLookup || !deployerOf(release).render.asUpgrade) return {};
+  const { release, request, traits, isSteady } = rendering;
+  if (!state.live || !traits.usesLookup || isSteady || !deployerOf(release).render.asUpgrade) return {};
   const lookups = firstTable(rendering, state.live);
   let sawOnlyKeys = true;
   for (let asked = 0; asked < MOST_QUESTIONS; asked++) {

@@ -1,0 +1,31 @@
+// Finds a template's actions as Go does: braces within quotes neither open nor close one.
+
+export const QUOTED: string = /"[^"\\]*(?:\\.[^"\\]*)*"|`[^`]*`|'(?:\\.\w*|[^'\\]+)'/.source;
+const TOKEN = new RegExp(`${QUOTED}|[^"\`'}]+|\\}(?!\\})`, "y");
+const COMMENT_START = /^(-\s)?\/\*/;
+
+/** Where the action that starts at `start` has its closing braces; -1 if Go would find none. */
+function endOfAction(text: string, start: number): number {
+  let position = start;
+  TOKEN.lastIndex = start;
+  while (TOKEN.test(text)) position = TOKEN.lastIndex;
+  return text.startsWith("}}", position) ? position : -1;
+}
+
+/** Calls `change` on the inside of each action that Helm runs. One that the template only prints stays as it is. */
+export function rewriteActions(content: Buffer, change: (action: string) => string): Buffer {
+  // latin1 maps bytes to characters one to one, so whatever the file's encoding is, it survives.
+  const text = content.toString("latin1");
+  let result = "";
+  let done = 0;
+  for (let opening = text.indexOf("{{"); opening >= 0; opening = text.indexOf("{{", done)) {
+    const start = opening + 2;
+    const isComment = COMMENT_START.test(text.slice(start, start + 4));
+    const end = isComment ? text.indexOf("*/", start) : endOfAction(text, start);
+    if (end < 0) break;
+    const inside = text.slice(start, end);
+    result += text.slice(done, start) + (isComment ? inside : change(inside));
+    done = end;
+  }
+  return Buffer.from(result + text.slice(done), "latin1");
+}
