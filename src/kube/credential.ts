@@ -1,3 +1,5 @@
+import { oncePerText } from "./memo.ts";
+
 const NAMED =
   /pass(word|wd|phrase)?(?![a-z])|passw|pwd|secret|token|credential|(api|access|private|signing|encryption|license|master|auth|account)[-_. ]?key|authorization|dsn(?![a-z])|salt(?![a-z])/i;
 const NAME_ENDS =
@@ -41,18 +43,18 @@ export function isCredential(name: string, value: string): boolean {
 }
 
 /** Generous, for hiding: a value hidden in vain costs little. */
-export function mayNameCredential(name: string): boolean {
+export const mayNameCredential = oncePerText((name: string): boolean => {
   if (NAMED.test(name) || /^(-[apuPW]|--user)$/.test(name) || /userlist|webhook_?url/i.test(name)) return true;
   return /key|auth|pw|pin/i.test(name) && /(^|_)KEYS?$|(^|_)(AUTH|PW|PIN)(_|$)/.test(words(name));
-}
+});
 
 /** As generous, for a value under any name. */
-export function mayBeCredential(value: string): boolean {
+export const mayBeCredential = oncePerText((value: string): boolean => {
   if (NAMED.test(value) || /(^|\s)(-[apu]|--user[ =]) ?\S{4}/.test(value)) return true;
   if (URL_WITH_PASSWORD.test(value) || /\b(bearer|basic) \S|[?&](key|sig|code)=|\$(2[aby]|apr1)\$/i.test(value))
     return true;
   return SPELLED_LOGINS.some((login) => login.test(value)) || looksGenerated(value);
-}
+});
 
 /** A known format, or a long word with a digit in it. */
 export function looksGenerated(text: string): boolean {

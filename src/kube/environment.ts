@@ -1,18 +1,7 @@
 import { Hidden, type Sameness } from "./hidden.ts";
-import {
-  at,
-  compare,
-  fingerprint,
-  groupBy,
-  type Json,
-  type JsonMap,
-  type Maybe,
-  mapAt,
-  mapsAt,
-  newMap,
-  textAt,
-} from "./json.ts";
+import { at, compare, groupBy, type Json, type JsonMap, type Maybe, mapAt, mapsAt, newMap, textAt } from "./json.ts";
 import type { KubeObject, ObjectRef } from "./object.ts";
+import { idOf } from "./object.ts";
 import { type Container, coreRef } from "./workload.ts";
 
 /** An object is present, confirmed absent, or could not be read. */
@@ -98,10 +87,8 @@ export function winnerOf(environment: Environment | undefined, name: string): La
   return environment?.variables.get(name)?.at(-1);
 }
 
-export function sameSource(a: Layer, b: Layer): boolean {
-  return (
-    a.source !== undefined && b.source !== undefined && fingerprint({ ...a.source }) === fingerprint({ ...b.source })
-  );
+export function sameSource({ source: a }: Layer, { source: b }: Layer): boolean {
+  return a !== undefined && b !== undefined && (a === b || (a.key === b.key && idOf(a) === idOf(b)));
 }
 
 /** A Secret in the cluster gets no verdict: one would let a pull request guess at its values. */

@@ -90,17 +90,19 @@ async function reviewPrediction(
   const change = { release, head: scenario, lostSupplied: supplied.lost, staleDependencies: chartChange.newlyStale };
   const unchecked = [...predicted.unchecked, ...chartChange.unchecked, ...deadValues.unchecked, ...supplied.unchecked];
   const files = new Set(head.request.values.map(({ path }) => path));
+  const summary = {
+    ...summaryOf(release, state),
+    effects: effectsOf(scenario, manifests.head.objects),
+    ...diffOf(before, after, run.audience, config.diff),
+    classes: classifyChanges(before, after, config.classes),
+    receipt: await receiptOf(head.request, after),
+  };
   return {
     ...verdictOn(change, unchecked, head.request),
     deadValues: base && { release, files, dead: deadValues.dead },
     member: fleetMemberOf(predicted, config.intent),
-    summary: {
-      ...summaryOf(release, state),
-      effects: effectsOf(scenario, manifests.head.objects),
-      ...diffOf(before, after, run.audience, config.diff),
-      classes: classifyChanges(before, after, config.classes),
-      receipt: await receiptOf(head.request, after),
-    },
+    // A copy, since its names are slices that keep the render's text alive.
+    summary: structuredClone(summary),
   };
 }
 

@@ -39,10 +39,11 @@ export interface ProgramResult {
   errors: string;
 }
 
+const OUR_LIMITS = existsSync("/proc/self/limits") ? readFileSync("/proc/self/limits", "utf8") : "";
+
 /** A process cannot raise a limit that `ulimit` has put on us. */
 function atMostOurs(name: "data size" | "address space" | "cpu time", wanted: number): number {
-  const table = existsSync("/proc/self/limits") ? readFileSync("/proc/self/limits", "utf8") : "";
-  const hard = new RegExp(`^Max ${name} +\\S+ +(\\d+)`, "m").exec(table)?.[1];
+  const hard = new RegExp(`^Max ${name} +\\S+ +(\\d+)`, "m").exec(OUR_LIMITS)?.[1];
   return Math.min(Math.ceil(wanted), Number(hard ?? Infinity));
 }
 

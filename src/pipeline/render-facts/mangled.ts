@@ -4,6 +4,7 @@ import type { Scalar } from "../../kube/hidden.ts";
 import { Hidden } from "../../kube/hidden.ts";
 import type { Json } from "../../kube/json.ts";
 import { isLeaf, leafHolds } from "../../kube/json.ts";
+import { oncePer } from "../../kube/memo.ts";
 import type { Path } from "../../kube/path.ts";
 import { itemKey } from "../../kube/path.ts";
 import type { Shape } from "../../kube/shape.ts";
@@ -40,9 +41,11 @@ function printedByGo({ request, output }: Rendering): Suspect[] {
     .map(([text, facts]) => ({ ...facts, isIn: (value) => value.includes(text) }));
 }
 
+const respelledLines = oncePer((content: Buffer) => [...content.toString().matchAll(RESPELLED)]);
+
 /** `1.10` is read as 1.1, and `0022` as 18. */
 function respelledByYaml({ request }: Rendering): Suspect[] {
-  const lines = request.values.flatMap(({ content }) => [...content.toString().matchAll(RESPELLED)]);
+  const lines = request.values.flatMap(({ content }) => respelledLines(content));
   return lines.flatMap(([, name = "", written = ""]): Suspect[] => {
     const isOctal = !written.includes(".");
     if (!isOctal && !VERSION_KEY.test(name)) return [];

@@ -2,10 +2,11 @@
 
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
+import { oncePer } from "../../kube/memo.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
 import { tryParseValues } from "../../model/values-paths.ts";
 import type { Rendering } from "../../render/render.ts";
-import type { TemplateRequest } from "../../render/templater.ts";
+import type { Chart } from "../../sources/chart/assemble.ts";
 import type { Refusal } from "../../upgrade/refusal.ts";
 
 const compress = promisify(gzip);
@@ -16,18 +17,32 @@ const MARGIN = 0.04;
 const asBase64 = (bytes: number): number => (bytes * 4) / 3;
 
 /** Subcharts are not stored, and the chart's values are stored parsed. */
-function storedFiles({ chart }: TemplateRequest): [string, Buffer][] {
+function storedFiles(chart: Chart): [string, Buffer][] {
   return [...chart.files].filter(([name]) => !name.startsWith("charts/") && name !== "values.yaml");
 }
 
-export async function recordRefusal({ request, output }: Rendering, limits: YamlLimits): Promise<Refusal | undefined> {
-  const files = storedFiles(request);
-  const contents = [...files.map(([, content]) => content), ...request.values.map(({ content }) => content)];
-  const raw = Buffer.concat([...contents, Buffer.from(output)]);
-  // Base64 makes a file compress about half as well, so most releases are cleared without the exact work.
-  if (asBase64(asBase64(raw.length)) < LIMIT) return undefined;
-  if (asBase64((await compress(raw, { level: 1 })).length) * 2 < LIMIT) return undefined;
+const roughSize = async (content: Buffer | string): Promise<number> => (await compress(content, { level: 1 })).length;
+const roughSizeOfFile = oncePer((content: Buffer) => roughSize(content));
+const roughSizeOfChart = oncePer((chart: Chart) =>
+  roughSize(Buffer.concat(storedFiles(chart).map(([, content]) => content))),
+);
 
+/** Clears most releases without the exact work. */
+async function isFarBelowLimit({ request: { chart, values }, output }: Rendering): Promise<boolean> {
+  const sum = (sizes: number[]): number => sizes.reduce((a, b) => a + b, 0);
+  const layers = values.map(({ content }) => content);
+  const contents = [...storedFiles(chart).map(([, content]) => content), ...layers];
+  const manifest = Buffer.byteLength(output);
+  if (asBase64(asBase64(sum(contents.map(({ length }) => length)) + manifest)) < LIMIT) return true;
+  const sizes = await Promise.all([roughSizeOfChart(chart), roughSize(output), ...layers.map(roughSizeOfFile)]);
+  // Base64 makes a file compress about half as well.
+  return asBase64(sum(sizes)) * 2 < LIMIT;
+}
+
+export async function recordRefusal(rendering: Rendering, limits: YamlLimits): Promise<Refusal | undefined> {
+  if (await isFarBelowLimit(rendering)) return undefined;
+  const { request, output } = rendering;
+  const files = storedFiles(request.chart);
   const record = JSON.stringify({
     files: files.map(([name, content]) => ({ name, data: content.toString("base64") })),
     values: request.values.map(({ content }) => tryParseValues(content, limits)),

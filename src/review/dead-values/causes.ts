@@ -13,29 +13,36 @@ import type { Layers } from "../../values/layers.ts";
 interface Vocabulary {
   actions: string[];
   words: Map<string, string[]>;
-  paths: string[];
+  paths: Map<string, ValuesPath>;
 }
 
 function vocabularyOf(contents: Buffer[]): Vocabulary {
   const actions = [...new Set(contents.flatMap(actionsOf))];
   const all = actions.join("\n");
   const words = groupBy(all.match(/(?<=[."])[\w-]+/g) ?? [], (word) => word);
-  return { actions, words, paths: [...new Set(all.match(/(?<=\.Values\.)[\w.]+/g))] };
+  const paths = [...new Set(all.match(/(?<=\.Values\.)[\w.]+/g))];
+  return { actions, words, paths: new Map(paths.map((path) => [path, path.split(".")])) };
 }
 
 const vocabularyOfChart = oncePer((chart: Chart) => vocabularyOf([...chart.files.values()]));
 
 /** What a chart's templates say about values. It only explains a verdict, or spares a render; renders decide. */
 export class TemplateText {
-  readonly #actions: string[];
   readonly #parts: Vocabulary[];
-  /** Every `.Values` path that is spelled out. */
-  readonly paths: ValuesPath[];
+  #paths: ValuesPath[] | undefined;
 
   constructor({ chart, values }: TemplateRequest) {
     this.#parts = [vocabularyOfChart(chart), vocabularyOf(values.slice(1).map(({ content }) => content))];
-    this.#actions = this.#parts.flatMap(({ actions }) => actions);
-    this.paths = [...new Set(this.#parts.flatMap(({ paths }) => paths))].map((path) => path.split("."));
+  }
+
+  get #actions(): string[] {
+    return this.#parts.flatMap(({ actions }) => actions);
+  }
+
+  /** Every `.Values` path that is spelled out. */
+  get paths(): ValuesPath[] {
+    this.#paths ??= [...new Map(this.#parts.flatMap(({ paths }) => [...paths])).values()];
+    return this.#paths;
   }
 
   mentions(path: ValuesPath): boolean {

@@ -64,7 +64,8 @@ export function excerptOf(variant: Variant, places: Places): Variant {
     const { apiVersion, kind, namespace, name, id, shape, source } = object;
     const paths = places.pathsIn(roleOf(object, variant.release));
     const body = paths.length > 0 ? mapAt(excerpt(object.body, paths)) : EMPTY;
-    return { apiVersion, kind, namespace, name, id, shape, source, body };
+    // A name is a slice of its document's text, and would keep all of that alive.
+    return { ...structuredClone({ apiVersion, kind, namespace, name, id }), shape, source, body };
   };
   const head = indexById([...variant.head.values()].map(cut));
   const isUnread = (object: KubeObject): boolean => head.get(object.id)?.body === EMPTY;
