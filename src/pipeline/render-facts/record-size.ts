@@ -34,9 +34,9 @@ async function isFarBelowLimit({ request: { chart, values }, output }: Rendering
   const contents = [...storedFiles(chart).map(([, content]) => content), ...layers];
   const manifest = Buffer.byteLength(output);
   if (asBase64(asBase64(sum(contents.map(({ length }) => length)) + manifest)) < LIMIT) return true;
-  const sizes = await Promise.all([roughSizeOfChart(chart), roughSize(output), ...layers.map(roughSizeOfFile)]);
   // Base64 makes a file compress about half as well.
-  return asBase64(sum(sizes)) * 2 < LIMIT;
+  const files = 2 * sum(await Promise.all([roughSizeOfChart(chart), ...layers.map(roughSizeOfFile)]));
+  return asBase64(files + manifest) < LIMIT || asBase64(files + 2 * (await roughSize(output))) < LIMIT;
 }
 
 export async function recordRefusal(rendering: Rendering, limits: YamlLimits): Promise<Refusal | undefined> {

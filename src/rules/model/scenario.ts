@@ -8,7 +8,7 @@ import { idOf, type KubeObject, type Objects } from "../../kube/object.ts";
 import { valueAt } from "../../kube/path.ts";
 import { type Container, podOf } from "../../kube/workload.ts";
 import type { Release } from "../../model/release.ts";
-import { admit } from "../../upgrade/admit.js";
+import { admit } from "../../upgrade/admit.ts";
 import type { Deployed } from "../../upgrade/deployed.ts";
 import { hookRunIn } from "../../upgrade/hooks.ts";
 import type { Prediction } from "../../upgrade/predict.ts";

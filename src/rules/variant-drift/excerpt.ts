@@ -65,7 +65,7 @@ export function excerptOf(variant: Variant, places: Places): Variant {
     const paths = places.pathsIn(roleOf(object, variant.release));
     const body = paths.length > 0 ? mapAt(excerpt(object.body, paths)) : EMPTY;
     // A name is a slice of its document's text, and would keep all of that alive.
-    return { ...structuredClone({ apiVersion, kind, namespace, name, id }), shape, source, body };
+    return { shape, body, ...structuredClone({ apiVersion, kind, namespace, name, id, source }) };
   };
   const head = indexById([...variant.head.values()].map(cut));
   const isUnread = (object: KubeObject): boolean => head.get(object.id)?.body === EMPTY;
