@@ -223,4 +223,13 @@ describe("git and tokens", () => {
     expect(repository.ownComments(1)[0].body).not.toContain("removed");
     expect(repository.bytesSent).toBeLessThan(100_000);
   });
+
+  test("a further push to a long branch takes one fetch", async () => {
+    const { github, repository, becomes } = await reviewed(SHOP, newImage(2));
+    for (const version of [3, 4]) repository.commitTo(1, newImage(version));
+    await becomes("success", await repository.push(1, newImage(5)));
+    const asked = github.requests.length;
+    await becomes("success", await repository.push(1, newImage(6)));
+    expect(github.requests.slice(asked).filter((line) => line.endsWith("/info/refs"))).toHaveLength(1);
+  });
 });

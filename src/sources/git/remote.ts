@@ -15,6 +15,8 @@ import { GitStore } from "./store.ts";
 const KEPT_CLONES = 64;
 /** How much history is fetched, in turn, until it holds what is looked for. The last is git's way to say all. */
 const DEPTHS = [2, 8, 64, 512, 4096, 2 ** 31 - 1];
+/** A fetch may start this deep where an earlier one had to, since the store has most of that already. */
+const DEEPEST_START = 64;
 const LEFTOVER = /\.lock$|\.keep$|(^|\/)(tmp_|incoming-|shallow_)/;
 
 /**
@@ -24,6 +26,7 @@ const LEFTOVER = /\.lock$|\.keep$|(^|\/)(tmp_|incoming-|shallow_)/;
 export class Clone {
   readonly store = new GitStore();
   readonly #turns = new PQueue({ concurrency: 1 });
+  #firstDepth = 0;
   users = 0;
 
   async tags(remote: Remote, signal?: AbortSignal): Promise<string[]> {
@@ -74,8 +77,9 @@ export class Clone {
     return this.#inTurn(async () => {
       let commits = [base, head];
       let unshared: string[] = [];
-      for (const depth of DEPTHS) {
+      for (const depth of DEPTHS.filter((it) => it >= this.#firstDepth)) {
         commits = await this.#fetch(remote, commits, depth, signal);
+        this.#firstDepth = Math.min(depth, DEEPEST_START);
         const cut = this.#cut();
         unshared = (await this.store.run(["rev-list", "--left-right", commits.join("...")])).split("\n");
         if (!unshared.some((line) => cut.has(line.slice(1)))) break;
