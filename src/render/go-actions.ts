@@ -12,10 +12,8 @@ function endOfAction(text: string, start: number): number {
   return text.startsWith("}}", position) ? position : -1;
 }
 
-/** Calls `change` on the inside of each action that Helm runs. One that the template only prints stays as it is. */
-export function rewriteActions(content: Buffer, change: (action: string) => string): Buffer {
-  // latin1 maps bytes to characters one to one, so whatever the file's encoding is, it survives.
-  const text = content.toString("latin1");
+/** Calls `change` on the inside of each action that is run. One that the template only prints stays as it is. */
+export function rewriteActionsIn(text: string, change: (action: string) => string): string {
   let result = "";
   let done = 0;
   for (let opening = text.indexOf("{{"); opening >= 0; opening = text.indexOf("{{", done)) {
@@ -27,5 +25,10 @@ export function rewriteActions(content: Buffer, change: (action: string) => stri
     result += text.slice(done, start) + (isComment ? inside : change(inside));
     done = end;
   }
-  return Buffer.from(result + text.slice(done), "latin1");
+  return result + text.slice(done);
+}
+
+/** latin1 maps bytes to characters one to one, so whatever the file's encoding is, it survives. */
+export function rewriteActions(content: Buffer, change: (action: string) => string): Buffer {
+  return Buffer.from(rewriteActionsIn(content.toString("latin1"), change), "latin1");
 }

@@ -7,12 +7,12 @@ import { isMap, mapAt, mapValues, newMap } from "../kube/json.ts";
 import type { KubeObject, ObjectRef } from "../kube/object.ts";
 import type { Files } from "../sources/chart/archive.ts";
 import type { ChartError } from "../sources/errors.ts";
-import { rewriteActions } from "./go-actions.ts";
+import { QUOTED, rewriteActions } from "./go-actions.ts";
 import { isTemplate, PROBE_VALUE } from "./template-source.ts";
 
 const HELPER = "chart-drift.lookup";
 const UNANSWERED = new RegExp(`${HELPER} asks ([A-Za-z\\d+/=]+)`);
-const TOKENS = /"(?:\\.|[^"\\])*"|`[^`]*`|(?<![.\w$])lookup(?!\w)|[()|]|\s-$/g;
+const TOKENS = new RegExp(`${QUOTED}|(?<![.\\w$])lookup(?!\\w)|[()|]|\\s-$`, "g");
 
 /** By the four arguments of `lookup`, as JSON. */
 export type LookupTable = Record<string, Json>;

@@ -1,10 +1,10 @@
 // Reads and rewrites our own copy of a chart's templates. Line numbers stay as they are.
 import { oncePer } from "../kube/memo.ts";
 import type { Files } from "../sources/chart/archive.ts";
-import { rewriteActions } from "./go-actions.ts";
+import { QUOTED, rewriteActions } from "./go-actions.ts";
 
 const REVISION = /(?:\$\w*)?(?:\.\w+){0,8}\.Release\.Revision\b/g;
-const LITERAL = /"(?:\\.|[^"\\])*"|`[^`]*`/g;
+const LITERAL = new RegExp(QUOTED, "g");
 const call = (names: string): RegExp => new RegExp(`(?<![.\\w$])(${names})(?!\\w)`);
 const LOOKUP = call("lookup");
 const UNSTABLE_FUNCTIONS = [
@@ -124,7 +124,7 @@ export function probeTemplates(files: Files, { lookupKeys: dataKeys, round = 1 }
     now: `(now | dateModify "${9721 * round}h${round}m${round}s")`,
     lookup: dataKeys ? lookupStandIn(files, dataKeys) : "lookup",
   };
-  const calls = new RegExp(`${LITERAL.source}|${call("now|lookup").source}`, "g");
+  const calls = new RegExp(`${QUOTED}|${call("now|lookup").source}`, "g");
   const change = (action: string): string =>
     action.replace(calls, (match, name?: string) => standIns[name ?? ""] ?? match);
   return new Map(

@@ -2,6 +2,7 @@
 
 import type { JsonMap } from "../../kube/json.ts";
 import { mapAt } from "../../kube/json.ts";
+import { QUOTED } from "../../render/go-actions.ts";
 import { goActionsIn, goLiteral } from "../../render/go-templates/calls.ts";
 import type { GoFunctions } from "../../render/go-templates/evaluator.ts";
 import { code } from "../../text/phrases.ts";
@@ -58,9 +59,7 @@ export function environmentDefaults(template: string): string[] {
 /** What of a template stays unknown, beyond values that the deploy supplies. */
 export function whatIsUnknown(template: string): string | undefined {
   const actions = goActionsIn(template);
-  const call = actions
-    .map((action) => OUTSIDE.exec(action.replace(/"(\\.|[^"\\])*"|`[^`]*`/g, '""'))?.[1])
-    .find(Boolean);
+  const call = actions.map((action) => OUTSIDE.exec(action.replace(new RegExp(QUOTED, "g"), '""'))?.[1]).find(Boolean);
   if (call) return `calls ${code(call)}, which is not run`;
   const variables = actions.flatMap((action) =>
     ENVIRONMENT_CALL.test(action) ? (/^(\$\w+)\s*:?=/.exec(action)?.[1] ?? []) : [],

@@ -2,9 +2,11 @@
 // which puts its result into a map, since `include` itself gives only text.
 import type { Maybe } from "../../kube/json.ts";
 import { isMap } from "../../kube/json.ts";
+import { QUOTED, rewriteActionsIn } from "../go-actions.ts";
 
-const ACTION = /\{\{(-\s)?(\/\*[\s\S]*?\*\/|(?:"(?:\\.|[^"\\])*"|`[^`]*`|[^"`])*?)(\s-)?\}\}/g;
-const TOKEN = /"(?:\\.|[^"\\])*"|`[^`]*`|'(?:\\.|[^'\\])*'|\)[\w.]*|[(|]|[^\s()|"`']+/g;
+const TOKEN = new RegExp(`${QUOTED}|\\)[\\w.]*|[(|]|[^\\s()|"\`']+`, "g");
+/** An action's inside: its body, between the marks that trim white space. */
+const MARKED_BODY = /^(-\s)?(.*?)(\s-)?$/s;
 /** A keyword and the variables that are set, ahead of a pipeline. */
 const LEAD = /^\s*((else\s+)?(if|with|range)\b|(template|block)\s+"[^"]*")?\s*(\$\w*(\s*,\s*\$\w+)?\s*:?=)?/;
 
@@ -13,7 +15,13 @@ type Stage = string[];
 
 /** The text of each action that is no comment. */
 export function goActionsIn(template: string): string[] {
-  return [...template.matchAll(ACTION)].flatMap(([, , body = ""]) => (body.startsWith("/*") ? [] : body.trim()));
+  const bodies: string[] = [];
+  rewriteActionsIn(template, (action) => {
+    const [, , body = ""] = MARKED_BODY.exec(action) ?? [];
+    bodies.push(body.trim());
+    return action;
+  });
+  return bodies;
 }
 
 function callOf([name, ...args]: Stage): string {
@@ -45,11 +53,12 @@ function rewritePipeline(tokens: string[], foreign: Set<string>): string {
 }
 
 export function withHelperCalls(template: string, foreign: Set<string>): string {
-  return template.replace(ACTION, (action, left = "", body: string, right = "") => {
+  return rewriteActionsIn(template, (action) => {
+    const [, left = "", body = "", right = ""] = MARKED_BODY.exec(action) ?? [];
     const lead = LEAD.exec(body)?.[0] ?? "";
     const tokens = body.slice(lead.length).match(TOKEN) ?? [];
-    if (body.startsWith("/*") || !tokens.some((token) => foreign.has(token))) return action;
-    return `{{${left}${lead} ${rewritePipeline(tokens, foreign)}${right}}}`;
+    if (!tokens.some((token) => foreign.has(token))) return action;
+    return `${left}${lead} ${rewritePipeline(tokens, foreign)}${right}`;
   });
 }
 
