@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { freshGitHub, holdGit, recoveryTests } from "../support/recovery.ts";
+import { freshGitHub, recoveryTests } from "../support/recovery.ts";
 import { startRedis } from "../support/redis.ts";
 import { config, DROP_CLAIM, newImage, SHOP } from "../support/shop.ts";
 
@@ -20,11 +20,25 @@ async function twoReplicas() {
   return { github, store, replicas: [await start(), await start()] };
 }
 
+/** A sweep asks git where the refs stand, and that must neither wait nor count. */
+function holdFetches(github) {
+  let release = () => undefined;
+  const held = new Promise((resolve) => {
+    release = resolve;
+  });
+  let count = 0;
+  github.fault = (_, body) => {
+    if (!body.includes("command=fetch")) return undefined;
+    count++;
+    return held;
+  };
+  return { release, fetches: () => count };
+}
+
 test("two replicas run one review of a pull request at a time, and a newer push cancels the older", async () => {
   const { github, replicas } = await twoReplicas();
   const repository = github.host(SHOP);
-  const release = holdGit(github);
-  const fetches = () => github.requests.filter((line) => line.includes("info/refs")).length;
+  const { release, fetches } = holdFetches(github);
   const first = await repository.push(1, DROP_CLAIM);
   await expect.poll(fetches).toBe(1);
   const { event, payload } = github.deliveries[0];

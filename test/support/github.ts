@@ -273,7 +273,7 @@ export class StandInGitHub {
       const repository = this.repositories.get(/\/acme\/([\w-]+)/.exec(line)?.[1]);
       const grant = this.#authorise(request, repository);
       this.requests.push(line);
-      const fault = await this.fault(line);
+      const fault = await this.fault(line, raw);
       if (fault === "before") return reply(502, { message: "Bad Gateway" });
       if (line.includes(".git/")) return this.#git(request, response, repository, raw);
       if (request.method !== "GET" && grant?.installation) this.#limitWrites(grant);
