@@ -1,6 +1,7 @@
 import { chmodSync, rmSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { build } from "esbuild";
+import { precompile } from "./precompile.mjs";
 
 // Bundling keeps a cold start short. The large packages stay outside and load only when a command needs them.
 const external = [
@@ -48,6 +49,8 @@ const options = {
 };
 
 rmSync("dist", { recursive: true, force: true });
-await build({ ...options, entryPoints: { cli: "src/cli/main.ts" }, plugins: [oneCoreChunk] });
+const cli = await build({ ...options, entryPoints: { cli: "src/cli/main.ts" }, plugins: [oneCoreChunk], metafile: true });
+const [core, { exports }] = Object.entries(cli.metafile.outputs).find(([, { inputs }]) => "src/cli/program.ts" in inputs);
+await precompile(core, exports, options);
 await build({ ...options, entryPoints: { worker: "src/server/worker.ts" } });
 chmodSync("dist/cli.js", 0o755);
