@@ -1,6 +1,7 @@
 // Runs a program in a process group of its own, so that ending it also ends whatever it has started.
 
-import { spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { errorCode } from "./errors.ts";
 
@@ -43,6 +44,36 @@ export function watchGroups(listener: (running: number[]) => void): void {
   onChange = listener;
 }
 
+export function startInGroup(
+  program: string,
+  args: string[],
+  { cwd, env }: Pick<ProcessOptions, "cwd" | "env">,
+): ChildProcessWithoutNullStreams {
+  const child = spawn(program, args, { cwd, env, detached: true });
+  const { pid } = child;
+  // Either failure shows in what the program answers.
+  child.on("error", () => undefined);
+  child.stdin.on("error", () => undefined);
+  if (!pid) return child;
+  onChange([...groups.add(pid)]);
+  child.on("exit", () => {
+    // What it leaves running would keep the pipes open.
+    endGroup(pid);
+    groups.delete(pid);
+    onChange([...groups]);
+  });
+  return child;
+}
+
+/** Whether this process waits for the child before it exits. */
+export function keepsUsRunning(child: ChildProcessWithoutNullStreams, waits: boolean): void {
+  const pipes = child.stdio.filter((pipe) => pipe instanceof Socket);
+  for (const handle of [child, ...pipes]) {
+    if (waits) handle.ref();
+    else handle.unref();
+  }
+}
+
 function collect(stream: Readable, maxBytes: number, overflow: () => void): Buffer[] {
   const chunks: Buffer[] = [];
   let size = 0;
@@ -55,11 +86,10 @@ function collect(stream: Readable, maxBytes: number, overflow: () => void): Buff
 }
 
 export async function runProcess(program: string, args: string[], options: ProcessOptions): Promise<ProcessResult> {
-  const { cwd, env, input, maxBytes = 2 ** 28, timeout, signal } = options;
+  const { input, maxBytes = 2 ** 28, timeout, signal } = options;
   signal?.throwIfAborted();
-  const child = spawn(program, args, { cwd, env, detached: true });
+  const child = startInGroup(program, args, options);
   const { pid } = child;
-  if (pid) onChange([...groups.add(pid)]);
 
   let stoppedBy: string | undefined;
   const stop = (cause: string): void => {
@@ -70,16 +100,13 @@ export async function runProcess(program: string, args: string[], options: Proce
   const timer = timeout === undefined ? undefined : setTimeout(stop, timeout, "timeout");
   signal?.addEventListener("abort", cancel);
   child.on("error", (error) => stop(errorCode(error)));
-  // What it leaves running would keep the pipes open.
-  child.on("exit", () => pid && endGroup(pid));
-  child.stdin.on("error", () => undefined).end(input);
+  child.stdin.end(input);
   const output = collect(child.stdout, maxBytes, () => stop("overflow"));
   const errors = collect(child.stderr, maxBytes, () => stop("overflow"));
 
   await new Promise((resolve) => child.on("close", resolve));
   clearTimeout(timer);
   signal?.removeEventListener("abort", cancel);
-  if (pid && groups.delete(pid)) onChange([...groups]);
   signal?.throwIfAborted();
   stoppedBy ??= child.signalCode ?? undefined;
   const status = stoppedBy === undefined ? (child.exitCode ?? undefined) : undefined;

@@ -1,6 +1,7 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { devNull } from "node:os";
 import { InputError } from "../errors.ts";
-import { runProcess } from "../process.ts";
+import { runProcess, startInGroup } from "../process.ts";
 
 export interface GitOptions {
   cwd?: string;
@@ -29,12 +30,20 @@ const NO_REPOSITORY_CODE = [
   "maintenance.auto=false",
 ];
 
-export async function runGit(args: string[], options: GitOptions = {}): Promise<GitResult> {
+function environmentOf({ env }: GitOptions): NodeJS.ProcessEnv {
   // A git hook that runs us sets these for its own repository.
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|TRACE.*|CURL_VERBOSE)$/.test(name),
   );
-  const env = { ...Object.fromEntries(inherited), LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", ...options.env };
+  return { ...Object.fromEntries(inherited), LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", ...env };
+}
+
+export function startGit(args: string[], options: GitOptions): ChildProcessWithoutNullStreams {
+  return startInGroup("git", [...NO_REPOSITORY_CODE, ...args], { ...options, env: environmentOf(options) });
+}
+
+export async function runGit(args: string[], options: GitOptions = {}): Promise<GitResult> {
+  const env = environmentOf(options);
   const { stoppedBy, ...result } = await runProcess("git", [...NO_REPOSITORY_CODE, ...args], { ...options, env });
   if (stoppedBy === "ENOENT") throw new InputError("git is not installed, or not on PATH");
   return { ...result, overflowed: stoppedBy === "overflow" };

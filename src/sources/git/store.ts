@@ -5,7 +5,8 @@ import { LRUCache } from "lru-cache";
 import { code } from "../../text/phrases.ts";
 import { InputError } from "../errors.ts";
 import { removeFolder, scratchFolder, writeFiles } from "../scratch.ts";
-import { type GitOptions, type GitResult, runGit } from "./run.ts";
+import { BlobReader } from "./blob-reader.ts";
+import { type GitOptions, type GitResult, runGit, startGit } from "./run.ts";
 
 const blobs = new LRUCache<string, Buffer>({ maxSize: 24 * 2 ** 20, sizeCalculation: (blob) => blob.length + 200 });
 
@@ -37,6 +38,7 @@ export interface Merge {
  */
 export class GitStore {
   readonly folder = scratchFolder();
+  readonly #reader = new BlobReader((args) => startGit(args, this.#inStore({})));
   #lastRead: Promise<void> = Promise.resolve();
   readonly #merges = new LRUCache<string, Merge>({ max: 256 });
 
@@ -50,9 +52,13 @@ export class GitStore {
     mkdirSync(join(this.folder, "refs"));
   }
 
-  attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
+  #inStore(options: GitOptions): GitOptions {
     const env = { GIT_DIR: this.folder, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1", ...options.env };
-    return runGit(args, { cwd: this.folder, ...options, env });
+    return { cwd: this.folder, ...options, env };
+  }
+
+  attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
+    return runGit(args, this.#inStore(options));
   }
 
   /** `accepted` lists the exit statuses, beside 0, that are answers. */
@@ -81,21 +87,11 @@ export class GitStore {
       return !blob;
     });
     if (wanted.length === 0) return found;
-    const input = `${wanted.join("\n")}\n`;
-    const { output, overflowed } = await this.attempt(["cat-file", "--batch"], {
-      input,
-      maxBytes: maxBytes + 2 * input.length,
-    });
-    if (overflowed) return undefined;
-    let offset = 0;
-    for (const id of wanted) {
-      const start = output.indexOf("\n", offset) + 1;
-      const size = Number(/ blob (\d+)\n$/.exec(output.toString("latin1", offset, start))?.[1]);
-      if (!(start + size < output.length)) throw new InputError(`git lacks the object ${id}; fetch without a filter`);
-      const blob = Buffer.from(output.subarray(start, start + size));
+    const read = await this.#reader.read(wanted, maxBytes);
+    if (!read) return undefined;
+    for (const [id, blob] of read) {
       found.set(id, blob);
       blobs.set(id, blob);
-      offset = start + size + 1;
     }
     return found;
   }
@@ -134,6 +130,7 @@ export class GitStore {
   }
 
   remove(): void {
+    this.#reader.close();
     removeFolder(this.folder);
   }
 }
