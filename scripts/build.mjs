@@ -49,8 +49,15 @@ const options = {
 };
 
 rmSync("dist", { recursive: true, force: true });
-const cli = await build({ ...options, entryPoints: { cli: "src/cli/main.ts" }, plugins: [oneCoreChunk], metafile: true });
-const [core, { exports }] = Object.entries(cli.metafile.outputs).find(([, { inputs }]) => "src/cli/program.ts" in inputs);
+const cli = await build({
+  ...options,
+  entryPoints: { cli: "src/cli/main.ts" },
+  plugins: [oneCoreChunk],
+  metafile: true,
+});
+const [core, { exports }] = Object.entries(cli.metafile.outputs).find(
+  ([, { inputs }]) => "src/cli/program.ts" in inputs,
+);
 await precompile(core, exports, options);
 await build({ ...options, entryPoints: { worker: "src/server/worker.ts" } });
 chmodSync("dist/cli.js", 0o755);

@@ -3,17 +3,18 @@ import picomatch from "picomatch";
 
 /** A glob over names, in which `*` also matches a slash. It is matched piece by piece, so no pattern is slow. */
 export function matchesName(pattern: string, name: string): boolean {
-  const [first = "", ...pieces] = pattern.split("*");
-  const last = pieces.pop();
-  if (last === undefined) return name === first;
-  if (!name.startsWith(first)) return false;
-  let position = first.length;
-  for (const piece of pieces) {
+  const firstStar = pattern.indexOf("*");
+  if (firstStar < 0) return name === pattern;
+  const lastStar = pattern.lastIndexOf("*");
+  const ending = pattern.slice(lastStar + 1);
+  if (!name.endsWith(ending) || !name.startsWith(pattern.slice(0, firstStar))) return false;
+  let position = firstStar;
+  for (const piece of pattern.slice(firstStar, lastStar).split("*")) {
     const found = name.indexOf(piece, position);
     if (found < 0) return false;
     position = found + piece.length;
   }
-  return name.length - last.length >= position && name.endsWith(last);
+  return name.length - ending.length >= position;
 }
 
 export function matchesAny(patterns: readonly string[], ...names: (string | undefined)[]): boolean {

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { Provenance } from "./conceal.ts";
 import { at, type Json, textAt } from "./json.ts";
@@ -28,12 +29,27 @@ function unwrapLists(document: Json): Json[] {
   return document === null ? [] : [document];
 }
 
+export const documentsIn = (text: string): string[] => text.split(/^---[ \t]*(?:#.*)?(?:\r?\n|$)/m);
+
 const sourceOf = (document: string): string | undefined => /^# Source: (.+)/.exec(document)?.[1]?.trim();
 
 interface Parsed {
   source?: string;
   items: Json[];
   objects: Map<string, KubeObject[]>;
+}
+
+function objectsIn(parsed: Parsed, namespace: string, provenance: Provenance): KubeObject[] {
+  const variant = `${provenance} ${namespace}`;
+  const { source } = parsed;
+  const objects =
+    parsed.objects.get(variant) ??
+    parsed.items.map((item) => {
+      const identity = typeof item === "object" && item ? item : undefined;
+      return Object.assign(toObject(item, namespace, provenance), { source, document: identity });
+    });
+  parsed.objects.set(variant, objects);
+  return objects;
 }
 
 /** Reads manifests. Most documents are the same on every side, and those are parsed once. */
@@ -49,30 +65,44 @@ export class ManifestReader {
   }
 
   read(text: string, namespace: string, provenance: Provenance): KubeObject[] {
+    return [...this.#objectsOf(text, namespace, provenance)];
+  }
+
+  /** Like `read`, and lets other work go on between the objects. */
+  async readInTurns(text: string, namespace: string, provenance: Provenance): Promise<KubeObject[]> {
     const objects: KubeObject[] = [];
-    let linesBefore = 0;
-    let source: string | undefined;
-    const documents = text.split(/^---[ \t]*(?:#.*)?(?:\r?\n|$)/m);
-    for (const [index, document] of documents.entries()) {
-      source = structuredClone(sourceOf(document)) ?? source;
-      try {
-        for (const object of this.#objectsIn(document, namespace, provenance)) {
-          objects.push(object.source === source ? object : { ...object, source });
-        }
-      } catch (error) {
-        if (!(error instanceof YamlError || error instanceof MalformedObject)) throw error;
-        for (const earlier of documents.slice(0, index)) linesBefore += earlier.split("\n").length;
-        const line = linesBefore + ((error instanceof YamlError && error.line) || 1);
-        throw new ManifestError(error.message, line, source);
-      }
-      if (objects.length > this.#limits.objects) {
-        throw new ManifestError(`it holds more than the limit of ${this.#limits.objects} objects (objects)`);
-      }
+    for (const object of this.#objectsOf(text, namespace, provenance)) {
+      objects.push(object);
+      await setImmediate();
     }
     return objects;
   }
 
-  #objectsIn(document: string, namespace: string, provenance: Provenance): KubeObject[] {
+  *#objectsOf(text: string, namespace: string, provenance: Provenance): Generator<KubeObject> {
+    let count = 0;
+    let linesBefore = 0;
+    let source: string | undefined;
+    const documents = documentsIn(text);
+    for (const [index, document] of documents.entries()) {
+      try {
+        const parsed = this.#parse(document);
+        source = parsed.source ?? source;
+        const objects = objectsIn(parsed, namespace, provenance);
+        count += objects.length;
+        if (count > this.#limits.objects) {
+          throw new ManifestError(`it holds more than the limit of ${this.#limits.objects} objects (objects)`);
+        }
+        for (const object of objects) yield object.source === source ? object : { ...object, source };
+      } catch (error) {
+        if (!(error instanceof YamlError || error instanceof MalformedObject)) throw error;
+        for (const earlier of documents.slice(0, index)) linesBefore += earlier.split("\n").length;
+        const line = linesBefore + ((error instanceof YamlError && error.line) || 1);
+        throw new ManifestError(error.message, line, structuredClone(sourceOf(document)) ?? source);
+      }
+    }
+  }
+
+  #parse(document: string): Parsed {
     let parsed = this.#parsed.get(document);
     if (!parsed) {
       // A slice keeps the whole manifest alive, so all that is kept is cut from a copy.
@@ -84,15 +114,6 @@ export class ManifestReader {
       };
       this.#parsed.set(copy, parsed);
     }
-    const variant = `${provenance} ${namespace}`;
-    const { source } = parsed;
-    const objects =
-      parsed.objects.get(variant) ??
-      parsed.items.map((item) => {
-        const identity = typeof item === "object" && item ? item : undefined;
-        return Object.assign(toObject(item, namespace, provenance), { source, document: identity });
-      });
-    parsed.objects.set(variant, objects);
-    return objects;
+    return parsed;
   }
 }

@@ -29,8 +29,8 @@ import { blindSpotOf } from "./as-deployed/blind-spot.ts";
 import { unseenValues } from "./as-deployed/caveats.ts";
 import type { MaskedRendering } from "./as-deployed/objects.ts";
 import { asDeployed, asStored } from "./as-deployed/objects.ts";
-import { renderBothSides } from "./both-sides.ts";
 import { readContract } from "./contract.ts";
+import { HeadStart } from "./head-start.ts";
 import { onDeployedOccasion } from "./occasion.ts";
 import { gatherRenderFacts } from "./render-facts/gather.ts";
 import type { Run } from "./run.ts";
@@ -99,11 +99,14 @@ function whyNotAuditable(release: Release, { facts, stored, cluster, live }: Sta
   return `revision ${stored.latest.revision} is ${code(stored.latest.status)}, and a deploy in progress is no drift`;
 }
 
-async function groundworkFor(run: Run, request: PrepareRequest): Promise<Groundwork> {
+async function groundworkFor(run: Run, request: PrepareRequest, headStart: HeadStart): Promise<Groundwork> {
   const { head, base, policy, fetchChart, purpose, formerValues } = request;
   const faults: InputFault[] = [];
   const deployedAs = { ...(base ?? head).release, policy: head.release.policy };
-  const state = await readState(run, deployedAs, policy.tree, fetchChart).catch(
+  // An audit and a cluster each bring more to the render than a manifest tells.
+  const mayStartEarly = purpose !== "audit" && deployedAs.policy.live?.kind !== "cluster";
+  const onManifest = mayStartEarly ? (text: string) => headStart.begin(text) : undefined;
+  const state = await readState(run, deployedAs, policy.tree, fetchChart, onManifest).catch(
     despite(faults, notConsulted("it could not be read")),
   );
   const context = { ...renderContext(state, fetchChart), formerValues };
@@ -217,7 +220,8 @@ async function predict(
 }
 
 export async function prepareRelease(run: Run, request: PrepareRequest): Promise<PreparedRelease> {
-  const groundwork = await groundworkFor(run, request);
+  const headStart = new HeadStart(run, request);
+  const groundwork = await groundworkFor(run, request, headStart);
   const { release, state, context, faults } = groundwork;
   const passOver = (reason: string): PreparedRelease => ({
     ...groundwork,
@@ -227,7 +231,7 @@ export async function prepareRelease(run: Run, request: PrepareRequest): Promise
   const obstacle = request.purpose === "audit" ? whyNotAuditable(release, state) : undefined;
   if (obstacle) return passOver(obstacle);
 
-  const renders = await renderBothSides(run, request, state, context).catch((error: unknown) => {
+  const renders = await headStart.finish(state, context).catch((error: unknown) => {
     if (error instanceof UnknownChart) return error;
     throw error;
   });

@@ -16,7 +16,7 @@ import { ChartError, describeChartError, InputError, orChartError } from "../sou
 import type { Tree } from "../sources/git/tree.ts";
 import { isSnapshot, readSnapshot } from "../sources/snapshot.ts";
 import type { ClusterFacts, Live, StoredRelease } from "../sources/state.ts";
-import { readObjects, requireObjects } from "../sources/state.ts";
+import { readObjects, readObjectsInTurns, requireObjects } from "../sources/state.ts";
 import { code } from "../text/phrases.ts";
 import { asStored } from "./as-deployed/objects.ts";
 import type { Run } from "./run.ts";
@@ -48,14 +48,33 @@ function stateFromSnapshot({ name, text }: NamedText, release: ReleaseName): Sta
   return { source: "snapshot", stored, live, takenAt, facts: cluster, caveats: [] };
 }
 
-export function stateFromFile({ reader }: Engine, file: NamedText, release: ReleaseName): State {
-  if (isSnapshot(file.text)) return stateFromSnapshot(file, release);
-  const what = `the stored manifest ${code(file.name)}`;
-  const all = readObjects(reader, file.text, release.namespace, what);
+const manifestNamed = ({ name }: NamedText): string => `the stored manifest ${code(name)}`;
+
+function stateFromManifest(file: NamedText, all: KubeObject[]): State {
+  const what = manifestNamed(file);
   const hasHooks = file.text.includes("helm.sh/hook");
   const isHook = (object: KubeObject): boolean => hasHooks && hookEvents(object).length > 0;
   const objects = all.filter((object) => !isHook(object));
   return { source: "file", stored: { objects: requireObjects(objects, what), hooks: all.filter(isHook) }, caveats: [] };
+}
+
+export function stateFromFile({ reader }: Engine, file: NamedText, release: ReleaseName): State {
+  if (isSnapshot(file.text)) return stateFromSnapshot(file, release);
+  return stateFromManifest(file, readObjects(reader, file.text, release.namespace, manifestNamed(file)));
+}
+
+/** Is told of a stored manifest before that is parsed, and may work meanwhile. */
+type OnManifest = (text: string) => void;
+
+async function stateFromFileInTurns(
+  { reader }: Engine,
+  file: NamedText,
+  release: ReleaseName,
+  onManifest?: OnManifest,
+): Promise<State> {
+  if (isSnapshot(file.text)) return stateFromSnapshot(file, release);
+  onManifest?.(file.text);
+  return stateFromManifest(file, await readObjectsInTurns(reader, file.text, release.namespace, manifestNamed(file)));
 }
 
 export function liveFromFile({ reader }: Engine, { name, text }: NamedText, namespace: string): Live {
@@ -119,13 +138,19 @@ async function stateFromRef(run: Run, ref: string, release: Release, fetchChart:
   return { source: "ref", stored: { objects: requireObjects(objects, what), hooks }, caveats: [] };
 }
 
-async function readStored(run: Run, release: Release, policy: Tree, fetchChart: FetchChart): Promise<State> {
+async function readStored(
+  run: Run,
+  release: Release,
+  policy: Tree,
+  fetchChart: FetchChart,
+  onManifest?: OnManifest,
+): Promise<State> {
   const source = release.policy.stored;
   switch (source?.kind) {
     case undefined:
       return notConsulted("`deployed` is not configured on the base branch");
     case "given":
-      return stateFromFile(run.engine, source.file, release.id);
+      return stateFromFileInTurns(run.engine, source.file, release.id, onManifest);
     case "cluster":
       return stateFromCluster(run, source.name, release);
     case "ref":
@@ -133,14 +158,20 @@ async function readStored(run: Run, release: Release, policy: Tree, fetchChart: 
     case "file": {
       const { path, branch, repository } = source;
       const tree = branch || repository ? await run.git.treeAt({ repository, ref: branch ?? "HEAD" }) : policy;
-      return stateFromFile(run.engine, { name: path, text: await tree.text(path) }, release.id);
+      return stateFromFileInTurns(run.engine, { name: path, text: await tree.text(path) }, release.id, onManifest);
     }
   }
 }
 
 /** `policy` is the base branch: a pull request cannot swap the state that it is checked against. */
-export async function readState(run: Run, release: Release, policy: Tree, fetchChart: FetchChart): Promise<State> {
-  const state = await readStored(run, release, policy, fetchChart);
+export async function readState(
+  run: Run,
+  release: Release,
+  policy: Tree,
+  fetchChart: FetchChart,
+  onManifest?: OnManifest,
+): Promise<State> {
+  const state = await readStored(run, release, policy, fetchChart, onManifest);
   const { live } = release.policy;
   if (!live) return state;
   if (live.kind === "given") {

@@ -18,22 +18,25 @@ export const UNSTABLE_CALL: RegExp = call(UNSTABLE_FUNCTIONS.join("|"));
 export const PROBE_KEY = "chart-drift-probe";
 export const PROBE_VALUE = Buffer.from(PROBE_KEY).toString("base64");
 
+/** `piece` is the text from one `{{` to the next. -1 for a comment, and for braces that are not closed. */
+const endOfActionIn = (piece: string): number => (/^-?\s*\/\*/.test(piece) ? -1 : piece.indexOf("}}"));
+
 /** Calls `change` on the inside of each `{{ }}` that is not a comment, also in quoted text, which `tpl` may run. */
 function mapActions(text: string, change: (action: string) => string): string {
   const [start = "", ...pieces] = text.split("{{");
   const rest = pieces.map((piece) => {
-    const end = piece.indexOf("}}");
-    return end < 0 || /^-?\s*\/\*/.test(piece) ? piece : change(piece.slice(0, end)) + piece.slice(end);
+    const end = endOfActionIn(piece);
+    return end < 0 ? piece : change(piece.slice(0, end)) + piece.slice(end);
   });
   return [start, ...rest].join("{{");
 }
 
 export function actionsIn(text: string): string[] {
   const actions: string[] = [];
-  mapActions(text, (action) => {
-    actions.push(action);
-    return "";
-  });
+  for (const piece of text.split("{{").slice(1)) {
+    const end = endOfActionIn(piece);
+    if (end >= 0) actions.push(piece.slice(0, end));
+  }
   return actions;
 }
 

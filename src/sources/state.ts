@@ -38,12 +38,27 @@ export interface ClusterFacts {
   apis: string[];
 }
 
+function asUnreadable(error: unknown, what: string): unknown {
+  return error instanceof ManifestError ? new InputError(`${what} cannot be read: ${error.message}`) : error;
+}
+
 export function readObjects(reader: ManifestReader, text: string, namespace: string, what: string): KubeObject[] {
   try {
     return reader.read(text, namespace, "deployed");
   } catch (error) {
-    throw error instanceof ManifestError ? new InputError(`${what} cannot be read: ${error.message}`) : error;
+    throw asUnreadable(error, what);
   }
+}
+
+export function readObjectsInTurns(
+  reader: ManifestReader,
+  text: string,
+  namespace: string,
+  what: string,
+): Promise<KubeObject[]> {
+  return reader.readInTurns(text, namespace, "deployed").catch((error: unknown) => {
+    throw asUnreadable(error, what);
+  });
 }
 
 /** An empty stored manifest would make every deletion look harmless. */

@@ -28,11 +28,19 @@ const vocabularyOfChart = oncePer((chart: Chart) => vocabularyOf([...chart.files
 
 /** What a chart's templates say about values. It only explains a verdict, or spares a render; renders decide. */
 export class TemplateText {
-  readonly #parts: Vocabulary[];
+  readonly #request: TemplateRequest;
+  #vocabularies: Vocabulary[] | undefined;
   #paths: ValuesPath[] | undefined;
 
-  constructor({ chart, values }: TemplateRequest) {
-    this.#parts = [vocabularyOfChart(chart), vocabularyOf(values.slice(1).map(({ content }) => content))];
+  constructor(request: TemplateRequest) {
+    this.#request = request;
+  }
+
+  /** Most changed values show in the render, and then nobody asks. */
+  get #parts(): Vocabulary[] {
+    const { chart, values } = this.#request;
+    this.#vocabularies ??= [vocabularyOfChart(chart), vocabularyOf(values.slice(1).map(({ content }) => content))];
+    return this.#vocabularies;
   }
 
   get #actions(): string[] {

@@ -37,7 +37,7 @@ function showsInRender({ path, value }: Candidate, { base, head, layers, text, c
   const literal = isLeaf(value) && typeof value !== "boolean" ? String(value) : "";
   if (literal.length < 3 || changed.length > MOST_LOOKED_FOR) return false;
   const isTelling = changed.filter((other) => JSON.stringify(other.value).includes(literal)).length === 1;
-  const isKnown = text.mentions(path) || at(layers.files[0]?.values, ...path) !== undefined;
+  const isKnown = at(layers.files[0]?.values, ...path) !== undefined || text.mentions(path);
   return isTelling && isKnown && occurrences(head.output, literal) > occurrences(base.output, literal);
 }
 

@@ -7,7 +7,8 @@ import type { Entry, Tree } from "./tree.ts";
 
 /** Up to so many files are named to git one by one. */
 const MOST_NAMED = 200;
-const MOST_READ = 10;
+const MOST_READ = 500;
+const MOST_BYTES_READ = 12 * MIB;
 
 /** By pattern and blob. Base and head share most files, and so do one push and the next. */
 const verdicts = new LRUCache<string, boolean>({ max: 100_000 });
@@ -24,13 +25,13 @@ function filesNamedBy({ entries }: Tree, pathspecs: string[]): Entry[] {
   );
 }
 
-/** A few small files are likely to be read anyway, and that spares a run of git. */
+/** As few files as one chart has are likely to be read anyway, and then git unpacks them only once. */
 async function pathsByReading(tree: Tree, files: Entry[], wanted: string | string[]): Promise<Set<string> | undefined> {
   if (files.length === 0) return new Set();
   if (typeof wanted === "string" || files.length > MOST_READ) return undefined;
   const blobs = await tree.store.read(
     files.map(({ id }) => id),
-    MIB,
+    MOST_BYTES_READ,
   );
   const holdsWord = (blob?: Buffer): boolean =>
     !blob?.subarray(0, 8000).includes(0) && wanted.some((word) => blob?.includes(word));

@@ -1,0 +1,57 @@
+// All that a render takes from a stored manifest is its kinds. So Helm starts on a guess at them, while the manifest is
+// parsed. A wrong guess costs time and nothing else.
+
+import { isDeepStrictEqual } from "node:util";
+import { documentsIn } from "../kube/manifest.ts";
+import type { RenderContext } from "../render/plan.ts";
+import type { BothSides, Renders } from "./both-sides.ts";
+import { renderBothSides } from "./both-sides.ts";
+import type { Run } from "./run.ts";
+import type { State } from "./state.ts";
+import { renderContext } from "./state.ts";
+
+const UNPARSED: State = { source: "file", caveats: [] };
+const API_VERSION = /^apiVersion: +["']?([\w./-]+)/m;
+const KIND = /^kind: +["']?(\w+)/m;
+const HOOK = /^ {2,8}["']?helm\.sh\/hook["']?:/m;
+
+/** Each `apiVersion/Kind`, by the look of the text. Undefined where that does not tell. */
+export function likelyApis(manifest: string): string[] | undefined {
+  const apis = new Set<string>();
+  for (const document of documentsIn(manifest)) {
+    const apiVersion = API_VERSION.exec(document)?.[1];
+    const kind = KIND.exec(document)?.[1];
+    if (kind?.endsWith("List")) return undefined;
+    const isHook = document.includes("helm.sh/hook") && HOOK.test(document);
+    if (apiVersion && kind && !isHook) apis.add(`${apiVersion}/${kind}`);
+  }
+  return apis.size > 0 ? [...apis] : undefined;
+}
+
+export class HeadStart {
+  readonly #run: Run;
+  readonly #request: BothSides & Pick<RenderContext, "fetchChart" | "formerValues">;
+  #guess: { context: RenderContext; renders: Promise<Renders>; ended: Promise<unknown> } | undefined;
+
+  constructor(run: Run, request: BothSides & Pick<RenderContext, "fetchChart" | "formerValues">) {
+    this.#run = run;
+    this.#request = request;
+  }
+
+  begin(manifest: string): void {
+    const apis = likelyApis(manifest);
+    if (!apis) return;
+    const { fetchChart, formerValues } = this.#request;
+    const context = { ...renderContext(UNPARSED, fetchChart), formerValues, apis };
+    const renders = renderBothSides(this.#run, this.#request, UNPARSED, context);
+    this.#guess = { context, renders, ended: Promise.allSettled([renders]) };
+  }
+
+  /** Both renders, for the state as it has turned out. */
+  async finish(state: State, context: RenderContext): Promise<Renders> {
+    const guess = this.#guess;
+    if (guess && isDeepStrictEqual(guess.context, context)) return guess.renders;
+    await guess?.ended;
+    return renderBothSides(this.#run, this.#request, state, context);
+  }
+}
