@@ -11,7 +11,8 @@ setFlagsFromString("--heap-growing-percent=30");
 // A short run would spend a tenth of its time collecting in a young generation that is still growing.
 setFlagsFromString("--semi-space-growth-factor=16");
 // Node 20 optimises code that is hardly warm, on the core that Helm needs. Later versions wait by themselves.
-if (process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=1000000");
+const isShortRun = process.argv[2] !== "serve";
+if (isShortRun && process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=1000000");
 
 // A reader such as `head` may close the pipe; the exit status still stands.
 process.stdout.on("error", (error) => {

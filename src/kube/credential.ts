@@ -59,6 +59,6 @@ export const mayBeCredential = oncePerText((value: string): boolean => {
 /** A known format, or a long word with a digit in it. */
 export function looksGenerated(text: string): boolean {
   // Written as {20,}, this overflows the stack on a word of some megabytes.
-  const longWords = text.match(/[\w+=]{20}[\w+=]*/g) ?? [];
+  const longWords = text.match(/(?<![\w+=])[\w+=]{20}[\w+=]*/g) ?? [];
   return KNOWN_FORMATS.some((format) => format.test(text)) || longWords.some((word) => /\d/.test(word));
 }

@@ -34,8 +34,12 @@ export class SecretFinder {
   /** A value of several lines is found however it is indented. */
   spansLinesOf(text: string): boolean {
     if (!text.includes("\n")) return false;
-    const packed = withoutSpace(text);
-    return this.#some((secret) => secret.trim().includes("\n") && packed.includes(withoutSpace(secret)));
+    let packed: string | undefined;
+    return this.#some((secret) => {
+      if (!secret.trim().includes("\n")) return false;
+      packed ??= withoutSpace(text);
+      return packed.includes(withoutSpace(secret));
+    });
   }
 }
 

@@ -84,10 +84,14 @@ export async function renderBothSides(
   sides: BothSides,
   { stored }: State,
   context: RenderContext,
+  onRendered?: (rendering: Rendering) => void,
 ): Promise<Renders> {
   const supplied = await learnSupplied(run, sides.base ?? sides.head, stored);
-  const render = ({ tree, release }: ReleaseAt): Promise<Result> =>
-    orChartError(renderRelease(run, tree, withSupplied(release, supplied, stored), context));
+  const render = async ({ tree, release }: ReleaseAt): Promise<Result> => {
+    const result = await orChartError(renderRelease(run, tree, withSupplied(release, supplied, stored), context));
+    if (!(result instanceof ChartError)) onRendered?.(result);
+    return result;
+  };
   const isNew = (path: ValuesPath): boolean => !supplied.some((known) => startsWithPath(known.path, path));
   for (let guesses = 0; ; guesses++) {
     const renders = await renderWith(run, render, sides);

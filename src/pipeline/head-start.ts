@@ -4,6 +4,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { documentsIn } from "../kube/manifest.ts";
 import type { RenderContext } from "../render/plan.ts";
+import type { Rendering } from "../render/render.ts";
 import type { BothSides, Renders } from "./both-sides.ts";
 import { renderBothSides } from "./both-sides.ts";
 import type { Run } from "./run.ts";
@@ -29,6 +30,9 @@ export function likelyApis(manifest: string): string[] | undefined {
 }
 
 export class HeadStart {
+  /** The side that Helm finishes first. It never settles if neither renders. */
+  readonly first: Promise<Rendering>;
+  #onRendered: ((rendering: Rendering) => void) | undefined;
   readonly #run: Run;
   readonly #request: BothSides & Pick<RenderContext, "fetchChart" | "formerValues">;
   #guess: { context: RenderContext; renders: Promise<Renders>; ended: Promise<unknown> } | undefined;
@@ -36,6 +40,9 @@ export class HeadStart {
   constructor(run: Run, request: BothSides & Pick<RenderContext, "fetchChart" | "formerValues">) {
     this.#run = run;
     this.#request = request;
+    this.first = new Promise((resolve) => {
+      this.#onRendered = resolve;
+    });
   }
 
   begin(manifest: string): void {
@@ -43,7 +50,7 @@ export class HeadStart {
     if (!apis) return;
     const { fetchChart, formerValues } = this.#request;
     const context = { ...renderContext(UNPARSED, fetchChart), formerValues, apis };
-    const renders = renderBothSides(this.#run, this.#request, UNPARSED, context);
+    const renders = renderBothSides(this.#run, this.#request, UNPARSED, context, this.#onRendered);
     this.#guess = { context, renders, ended: Promise.allSettled([renders]) };
   }
 
@@ -52,6 +59,6 @@ export class HeadStart {
     const guess = this.#guess;
     if (guess && isDeepStrictEqual(guess.context, context)) return guess.renders;
     await guess?.ended;
-    return renderBothSides(this.#run, this.#request, state, context);
+    return renderBothSides(this.#run, this.#request, state, context, this.#onRendered);
   }
 }

@@ -51,6 +51,8 @@ export interface PrepareRequest {
   /** An audit needs live objects, and renders the revision that is deployed. */
   purpose: "review" | "audit" | "explain";
   formerValues?: Tree;
+  /** Is given the side that renders first, to do ahead what both sides have in common. */
+  meanwhile?(first: Rendering): void;
 }
 
 interface Groundwork {
@@ -176,6 +178,7 @@ async function predict(
   groundwork: Groundwork,
   head: Rendering,
   onBase: Rendering | ChartError | undefined,
+  rehearsal: Upgrades | undefined,
 ): Promise<PredictedRelease> {
   const { release, context, faults } = groundwork;
   const base = onBase instanceof ChartError ? undefined : onBase;
@@ -201,6 +204,7 @@ async function predict(
     standIn,
     renders: [...proposed.base.objects, ...objects],
     baseHooks: proposed.base.hooks,
+    rehearsal,
   };
   const upgrades = await Upgrades.start(start, hooks);
   const hasBaseline = isReview && (base || state.stored);
@@ -219,6 +223,15 @@ async function predict(
   return { ...groundwork, outcome: "predicted", state, deployedSecrets, head, base, manifests, scenario, unchecked };
 }
 
+/** Most objects are the same on both sides, so much of the work can be done while Helm is busy with the second. */
+function rehearse(request: PrepareRequest, { release, state }: Groundwork, first: Rendering): Upgrades | undefined {
+  // A guess at random values would be of no use to the real run.
+  if (!request.base || (first.probe && !first.isSteady)) return undefined;
+  request.meanwhile?.(first);
+  if (state.cluster || state.live) return undefined;
+  return new Upgrades({ release, state, standIn: state.stored ?? asStored(first), renders: first.objects });
+}
+
 export async function prepareRelease(run: Run, request: PrepareRequest): Promise<PreparedRelease> {
   const headStart = new HeadStart(run, request);
   const groundwork = await groundworkFor(run, request, headStart);
@@ -231,14 +244,15 @@ export async function prepareRelease(run: Run, request: PrepareRequest): Promise
   const obstacle = request.purpose === "audit" ? whyNotAuditable(release, state) : undefined;
   if (obstacle) return passOver(obstacle);
 
-  const renders = await headStart.finish(state, context).catch((error: unknown) => {
+  const rendering = headStart.finish(state, context).catch((error: unknown) => {
     if (error instanceof UnknownChart) return error;
     throw error;
   });
+  const first = await Promise.race([rendering.then(() => undefined), headStart.first]);
+  const rehearsal = first && rehearse(request, groundwork, first);
+  const renders = await rendering;
   if (renders instanceof UnknownChart) return passOver(renders.message);
   const { base, head, baseFault, excuse } = renders;
-  // The receipt needs Helm's version, and from here on the other core is idle.
-  if (request.purpose === "review" && !(head instanceof ChartError)) head.request.helm.version().catch(() => undefined);
   // With no stored release to stand in, a base that could not be fetched would hide every deletion.
   if (baseFault instanceof TransientError && !state.stored) faults.push(baseFault);
   if (excuse) return passOver(excuse);
@@ -246,7 +260,14 @@ export async function prepareRelease(run: Run, request: PrepareRequest): Promise
     const rendered = [...head.objects, ...(base instanceof ChartError ? [] : (base?.objects ?? []))];
     const audited =
       request.purpose === "audit" ? await onDeployedOccasion(run, request.head.tree, head, groundwork) : head;
-    return predict(run, request, { ...groundwork, state: withoutSiblings(state, release, rendered) }, audited, base);
+    return predict(
+      run,
+      request,
+      { ...groundwork, state: withoutSiblings(state, release, rendered) },
+      audited,
+      base,
+      rehearsal,
+    );
   }
   const unrendered: Unchecked = { what: "the upgrade", reason: "head does not render", rulesOutSuccess: true };
   return { ...groundwork, outcome: "does-not-render", error: head, unchecked: [...state.caveats, unrendered] };

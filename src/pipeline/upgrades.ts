@@ -55,6 +55,8 @@ export interface UpgradeStart {
   checkSchema?: SchemaCheck;
   /** Only for a user's own files: a pull request could test guesses at them. */
   comparesLiveSecrets?: boolean;
+  /** Made from the same release and state, and never used. What it has worked out is taken over. */
+  rehearsal?: Upgrades;
 }
 
 /** Predicts the upgrade from one deployed state to any render. */
@@ -69,7 +71,8 @@ export class Upgrades {
     return new Upgrades({ ...start, checkSchema });
   }
 
-  constructor({ release, state, standIn, renders, baseHooks = [], checkSchema, comparesLiveSecrets }: UpgradeStart) {
+  constructor(start: UpgradeStart) {
+    const { release, state, standIn, renders, baseHooks = [], checkSchema, comparesLiveSecrets, rehearsal } = start;
     const { objects = [], hooks = [], latest } = state.stored ?? standIn ?? {};
     const stored = indexById(objects);
     const readable = (object: KubeObject): KubeObject =>
@@ -94,7 +97,7 @@ export class Upgrades {
       // An old snapshot's list may lack what was installed since, and a first install brings its own definitions.
       served: state.source === "cluster" && state.facts ? new Set(state.facts.apis) : undefined,
     };
-    this.#predictor = new Predictor(this.deployed, renders);
+    this.#predictor = new Predictor(this.deployed, renders, rehearsal ? rehearsal.#predictor : undefined);
   }
 
   #isAbsent(id: string): boolean {

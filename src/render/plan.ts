@@ -66,6 +66,8 @@ export async function planRender(
   const { id, source } = release;
   const { asUpgrade, withCrds } = deployerOf(release).render;
   const helm = await Helm.find(source.target.helm, context.likelyHelm);
+  // A receipt will need it, and a core is idle until the chart is ready.
+  helm.version().catch(() => undefined);
   const chart = await chartOf(workshop, tree, release, context.fetchChart);
   const { git, engine } = workshop;
   const layers = await readLayers({ tree, git, former: context.formerValues, chart, limits: engine.limits }, source);

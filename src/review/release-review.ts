@@ -10,11 +10,13 @@ import { summaryOf } from "../pipeline/summary.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import type { Pair } from "../releases/pairing.ts";
 import { signatureOf } from "../releases/signature.ts";
+import type { Rendering } from "../render/render.ts";
 import type { TemplateRequest } from "../render/templater.ts";
 import { withHooks } from "../render/unstable-fields.ts";
 import type { Problem, ReleaseSummary } from "../report/report.ts";
 import type { Change, RenderFailure } from "../rules/model/change.ts";
 import type { ChartError } from "../sources/errors.ts";
+import { Layers } from "../values/layers.ts";
 import { compareCharts } from "./chart-change.ts";
 import { classifyChanges } from "./classes.ts";
 import type { Comparison } from "./comparison.ts";
@@ -25,7 +27,7 @@ import { diffOf } from "./diff/changes.ts";
 import { effectsOf } from "./effects.ts";
 import type { FleetMember } from "./fleets.ts";
 import { fleetMemberOf } from "./fleets.ts";
-import { receiptOf } from "./receipt.ts";
+import { receiptOf, renderReceipt } from "./receipt.ts";
 
 /** All that is kept of a release once it is judged: its renders would not fit in memory by the hundred. */
 export interface ReleaseReview {
@@ -106,6 +108,12 @@ async function reviewPrediction(
   };
 }
 
+/** The results are dropped; both remember their parts. */
+function workAhead({ engine }: Run, { objects, request }: Rendering): void {
+  renderReceipt(objects);
+  Layers.read(request, engine.limits);
+}
+
 export async function reviewRelease(run: Run, comparison: Comparison, pair: Pair): Promise<ReleaseReview> {
   const { base, head, policy, fetchChart } = comparison;
   const prepared = await prepareRelease(run, {
@@ -115,6 +123,7 @@ export async function reviewRelease(run: Run, comparison: Comparison, pair: Pair
     formerValues: pair.isFormer ? base.tree : undefined,
     policy,
     fetchChart,
+    meanwhile: (first) => workAhead(run, first),
   });
   const { release, state, faults, unchecked } = prepared;
   const problems = faults.map((fault) => problemFrom(fault, release));

@@ -64,11 +64,25 @@ export class BlobReader {
     return { git, answers: new Answers(git.stdout) };
   }
 
+  /** Starts git ahead of the first request. */
+  getReady(): void {
+    if (this.#session) return;
+    this.#session = this.#open();
+    this.#rest(this.#session);
+  }
+
+  #rest({ git }: Session): void {
+    keepsUsRunning(git, false);
+    clearTimeout(this.#idleTimer);
+    this.#idleTimer = setTimeout(() => this.close(), IDLE_MILLISECONDS).unref();
+  }
+
   /** Undefined if the blobs come to more than `maxBytes`. */
   async read(ids: string[], maxBytes: number): Promise<Map<string, Buffer> | undefined> {
     clearTimeout(this.#idleTimer);
     this.#session ??= this.#open();
-    const { git, answers } = this.#session;
+    const session = this.#session;
+    const { git, answers } = session;
     keepsUsRunning(git, true);
     git.stdin.write(`${ids.map((id) => `contents ${id}\n`).join("")}flush\n`);
     let blobs: Map<string, Buffer> | undefined;
@@ -76,9 +90,8 @@ export class BlobReader {
       blobs = await blobsIn(answers, ids, maxBytes);
       return blobs;
     } finally {
-      keepsUsRunning(git, false);
       // What is left unread would be taken for the next answer.
-      if (blobs) this.#idleTimer = setTimeout(() => this.close(), IDLE_MILLISECONDS).unref();
+      if (blobs) this.#rest(session);
       else this.close();
     }
   }

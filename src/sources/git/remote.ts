@@ -75,6 +75,8 @@ export class Clone {
   /** Fetches both, back to where they parted. The store then knows their merge. */
   fetchToMerge(remote: Remote, base: string, head: string, signal?: AbortSignal): Promise<string[]> {
     return this.#inTurn(async () => {
+      // Once the fetch is under way.
+      setImmediate(() => this.store.expectReads());
       let commits = [base, head];
       let unshared: string[] = [];
       for (const depth of DEPTHS.filter((it) => it >= this.#firstDepth)) {

@@ -68,6 +68,11 @@ export class GitStore {
     throw new InputError(`git ${args[0]} failed: ${code(errors.trim().split("\n").at(-1) ?? "")}`);
   }
 
+  /** For a caller that has to wait anyway, and will then read. */
+  expectReads(): void {
+    this.#reader.getReady();
+  }
+
   /** Undefined if the blobs come to more than `maxBytes`. */
   read(ids: string[], maxBytes: number): Promise<Map<string, Buffer> | undefined> {
     // Base and head mostly ask for the same blobs at the same time, so the second waits and finds them cached.
