@@ -1,5 +1,6 @@
 import { Hidden, type Sameness } from "./hidden.ts";
 import { at, compare, groupBy, type Json, type JsonMap, type Maybe, mapAt, mapsAt, newMap, textAt } from "./json.ts";
+import { oncePer } from "./memo.ts";
 import type { KubeObject, ObjectRef } from "./object.ts";
 import { idOf } from "./object.ts";
 import { type Container, coreRef } from "./workload.ts";
@@ -27,8 +28,7 @@ export interface Environment {
 }
 
 // `binaryData` gives no variables.
-const variablesIn = (object: KubeObject): JsonMap =>
-  newMap(mapAt(object.body, "data"), mapAt(object.body, "stringData"));
+const variablesIn = oncePer(({ body }: KubeObject): JsonMap => newMap(mapAt(body, "data"), mapAt(body, "stringData")));
 
 function sourceOf(holder: Maybe, suffix: string, namespace: string): { ref: ObjectRef; selector: Maybe } | undefined {
   const kind = at(holder, `secret${suffix}`) ? "Secret" : "ConfigMap";

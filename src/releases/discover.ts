@@ -2,7 +2,7 @@ import { liesUnder } from "../config/glob.ts";
 import { CONFIG_FILES } from "../config/repository.ts";
 import { groupBy } from "../kube/json.ts";
 import type { Release } from "../model/release.ts";
-import { chartKey } from "../model/release.ts";
+import { chartKey, valuesFilesOf } from "../model/release.ts";
 import type { Workshop } from "../render/engine.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
 import { searchTree } from "../sources/git/search.ts";
@@ -21,6 +21,17 @@ import { scripts } from "./scripts/extract.ts";
 
 const EXTRACTORS: Extractor[] = [flux, argoCd, helmfile, scripts];
 const MARKED_FILES = ["*.yaml", "*.yml", "*.gotmpl", "*.tpl"];
+const MARKED_CHART_FILES = ["*values.yaml", ...MARKED_FILES.map((glob) => `*templates/${glob}`)];
+
+async function markedFiles({ tree, isFixture }: ExtractionContext, pathspecs: string[]): Promise<Map<string, string>> {
+  const markers = EXTRACTORS.flatMap(({ marker }) => marker ?? []);
+  const words = markers.flatMap((marker) => marker.words);
+  const paths = (await searchTree(tree, words, pathspecs))
+    .map(({ path }) => path)
+    .filter((path) => !isFixture(path) && !CONFIG_FILES.some((name) => name === path));
+  const texts = [...(await tree.texts(paths))];
+  return new Map(texts.filter(([, text]) => markers.some(({ pattern }) => pattern.test(text))));
+}
 
 async function followDocuments(context: ExtractionContext, documents: Stated[]): Promise<Extraction> {
   const found: Extraction[] = [];
@@ -60,19 +71,11 @@ export function extractionContext(
     isNamed: (path) => liesUnder(named, path),
     follow: (documents) => followDocuments(context, documents),
     home: once(async () => ({ address: await git.address(), branches: await git.trackedBranches() })),
-    candidates: once(async () => {
-      const markers = EXTRACTORS.flatMap(({ marker }) => marker ?? []);
-      const found = await searchTree(
-        tree,
-        markers.flatMap(({ words }) => words),
-        MARKED_FILES,
-      );
-      const paths = found
-        .map(({ path }) => path)
-        .filter((path) => !context.isFixture(path) && !CONFIG_FILES.some((name) => name === path));
-      const texts = [...(await tree.texts(paths))];
-      return new Map(texts.filter(([, text]) => markers.some(({ pattern }) => pattern.test(text))));
-    }),
+    candidates: once(() => markedFiles(context, MARKED_FILES)),
+    candidatesOf: (releases) => {
+      const values = releases.flatMap(({ source }) => valuesFilesOf(source)).map((path) => `:(literal)${path}`);
+      return markedFiles(context, [...MARKED_CHART_FILES, ...new Set(values)]);
+    },
   };
   return context;
 }

@@ -114,6 +114,8 @@ export interface ExtractionContext extends Workshop {
   isNamed(path: string): boolean;
   /** The YAML files, less fixtures, in which an extractor's `marker` stands. */
   candidates(): Promise<Map<string, string>>;
+  /** The same, only among charts' templates and defaults, and the values files of these releases. */
+  candidatesOf(releases: Release[]): Promise<Map<string, string>>;
   /** Hands each document to the tool that it is for. */
   follow(documents: Stated[]): Promise<Extraction>;
 }

@@ -35,9 +35,10 @@ export function unservedApi(
   if (cluster.served)
     return cluster.served.has(api) ? undefined : { detail: "is not served by the cluster", assumed: false };
   const removedIn = REMOVED_IN.find(([pattern]) => pattern.test(api))?.[1];
+  if (removedIn === undefined) return undefined;
   const assumed = cluster.kubeVersion === undefined;
   const minor = minorOf(cluster.kubeVersion);
-  if (removedIn === undefined || minor < removedIn || (assumed && proven.has(api))) return undefined;
+  if (minor < removedIn || (assumed && proven.has(api))) return undefined;
   return { detail: `was removed in Kubernetes 1.${removedIn}`, assumed };
 }
 

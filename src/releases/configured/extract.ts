@@ -46,8 +46,9 @@ function adopted(entry: ReleaseEntry, discovered: Extraction, tree: Tree): Relea
 /** What a configured chart defines is reviewed too, against the same cluster or ref, unless an entry names it. */
 async function withChildren(context: ExtractionContext, found: Extraction): Promise<Extraction> {
   const charts = found.releases.filter(({ source }) => source.definition.by === "configuration");
-  const isParent = await parentDetector(context);
-  const families = await pMap(charts.filter(isParent), async (parent) => {
+  const parents = charts.filter(await parentDetector(context, charts));
+  const families = await pMap(parents, async (parent) => {
+    const isParent = await parentDetector(context);
     const family = await withDescendants(context, extraction({ releases: [parent] }), isParent);
     const { stored, group } = parent.policy;
     const policy = { group, stored: stored?.kind === "file" ? undefined : stored };

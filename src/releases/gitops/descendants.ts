@@ -21,10 +21,14 @@ const MOST_RELEASES = 5000;
 
 const holdsDefinition = (text: string): boolean => DEFINITION.test(text) && API_GROUP.test(text);
 
-/** Tells the releases that are worth a render to look inside. */
-export async function parentDetector(context: ExtractionContext): Promise<(release: Release) => boolean> {
+/** Tells the releases that are worth a render to look inside. Asked about `only` a few, it reads less. */
+export async function parentDetector(
+  context: ExtractionContext,
+  only?: Release[],
+): Promise<(release: Release) => boolean> {
   const { charts } = context;
-  const files = [...(await context.candidates())].flatMap(([path, text]) => (holdsDefinition(text) ? path : []));
+  const candidates = await (only ? context.candidatesOf(only) : context.candidates());
+  const files = [...candidates].flatMap(([path, text]) => (holdsDefinition(text) ? path : []));
   const inCharts = files.filter((path) => /(^|\/)(templates\/|values\.yaml$)/.test(path));
   return ({ source }) => {
     const { chart, values } = source;
