@@ -30,7 +30,7 @@ import { unseenValues } from "./as-deployed/caveats.ts";
 import type { MaskedRendering } from "./as-deployed/objects.ts";
 import { asDeployed, asStored } from "./as-deployed/objects.ts";
 import { readContract } from "./contract.ts";
-import { HeadStart } from "./head-start.ts";
+import { EarlyRenders } from "./early-renders.ts";
 import { onDeployedOccasion } from "./occasion.ts";
 import { gatherRenderFacts } from "./render-facts/gather.ts";
 import type { Run } from "./run.ts";
@@ -101,13 +101,13 @@ function whyNotAuditable(release: Release, { facts, stored, cluster, live }: Sta
   return `revision ${stored.latest.revision} is ${code(stored.latest.status)}, and a deploy in progress is no drift`;
 }
 
-async function groundworkFor(run: Run, request: PrepareRequest, headStart: HeadStart): Promise<Groundwork> {
+async function groundworkFor(run: Run, request: PrepareRequest, early: EarlyRenders): Promise<Groundwork> {
   const { head, base, policy, fetchChart, purpose, formerValues } = request;
   const faults: InputFault[] = [];
   const deployedAs = { ...(base ?? head).release, policy: head.release.policy };
   // An audit and a cluster each bring more to the render than a manifest tells.
   const mayStartEarly = purpose !== "audit" && deployedAs.policy.live?.kind !== "cluster";
-  const onManifest = mayStartEarly ? (text: string) => headStart.begin(text) : undefined;
+  const onManifest = mayStartEarly ? (text: string) => early.begin(text) : undefined;
   const state = await readState(run, deployedAs, policy.tree, fetchChart, onManifest).catch(
     despite(faults, notConsulted("it could not be read")),
   );
@@ -233,8 +233,8 @@ function rehearse(request: PrepareRequest, { release, state }: Groundwork, first
 }
 
 export async function prepareRelease(run: Run, request: PrepareRequest): Promise<PreparedRelease> {
-  const headStart = new HeadStart(run, request);
-  const groundwork = await groundworkFor(run, request, headStart);
+  const early = new EarlyRenders(run, request);
+  const groundwork = await groundworkFor(run, request, early);
   const { release, state, context, faults } = groundwork;
   const passOver = (reason: string): PreparedRelease => ({
     ...groundwork,
@@ -244,11 +244,11 @@ export async function prepareRelease(run: Run, request: PrepareRequest): Promise
   const obstacle = request.purpose === "audit" ? whyNotAuditable(release, state) : undefined;
   if (obstacle) return passOver(obstacle);
 
-  const rendering = headStart.finish(state, context).catch((error: unknown) => {
+  const rendering = early.finish(state, context).catch((error: unknown) => {
     if (error instanceof UnknownChart) return error;
     throw error;
   });
-  const first = await Promise.race([rendering.then(() => undefined), headStart.first]);
+  const first = await early.firstOf(rendering);
   const rehearsal = first && rehearse(request, groundwork, first);
   const renders = await rendering;
   if (renders instanceof UnknownChart) return passOver(renders.message);

@@ -1,6 +1,7 @@
 // All that a render takes from a stored manifest is its kinds. So Helm starts on a guess at them, while the manifest is
 // parsed. A wrong guess costs time and nothing else.
 
+import { setTimeout as pause } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { documentsIn } from "../kube/manifest.ts";
 import type { RenderContext } from "../render/plan.ts";
@@ -15,9 +16,11 @@ const UNPARSED: State = { source: "file", caveats: [] };
 const API_VERSION = /^apiVersion: +["']?([\w./-]+)/m;
 const KIND = /^kind: +["']?(\w+)/m;
 const HOOK = /^ {2,8}["']?helm\.sh\/hook["']?:/m;
+/** A side that is remembered is there at once, and the other needs this thread to reach Helm. */
+const MILLISECONDS_TO_REACH_HELM = 20;
 
 /** Each `apiVersion/Kind`, by the look of the text. Undefined where that does not tell. */
-export function likelyApis(manifest: string): string[] | undefined {
+function likelyApis(manifest: string): string[] | undefined {
   const apis = new Set<string>();
   for (const document of documentsIn(manifest)) {
     const apiVersion = API_VERSION.exec(document)?.[1];
@@ -29,18 +32,19 @@ export function likelyApis(manifest: string): string[] | undefined {
   return apis.size > 0 ? [...apis] : undefined;
 }
 
-export class HeadStart {
-  /** The side that Helm finishes first. It never settles if neither renders. */
-  readonly first: Promise<Rendering>;
-  #onRendered: ((rendering: Rendering) => void) | undefined;
+type Request = BothSides & Pick<RenderContext, "fetchChart" | "formerValues">;
+
+export class EarlyRenders {
   readonly #run: Run;
-  readonly #request: BothSides & Pick<RenderContext, "fetchChart" | "formerValues">;
+  readonly #request: Request;
+  readonly #first: Promise<Rendering>;
+  #onRendered: ((rendering: Rendering) => void) | undefined;
   #guess: { context: RenderContext; renders: Promise<Renders>; ended: Promise<unknown> } | undefined;
 
-  constructor(run: Run, request: BothSides & Pick<RenderContext, "fetchChart" | "formerValues">) {
+  constructor(run: Run, request: Request) {
     this.#run = run;
     this.#request = request;
-    this.first = new Promise((resolve) => {
+    this.#first = new Promise((resolve) => {
       this.#onRendered = resolve;
     });
   }
@@ -60,5 +64,11 @@ export class HeadStart {
     if (guess && isDeepStrictEqual(guess.context, context)) return guess.renders;
     await guess?.ended;
     return renderBothSides(this.#run, this.#request, state, context, this.#onRendered);
+  }
+
+  /** The side that Helm has finished, if it is still busy with the other. */
+  firstOf(rendering: Promise<unknown>): Promise<Rendering | undefined> {
+    const first = this.#first.then((it) => pause(MILLISECONDS_TO_REACH_HELM, it, { ref: false }));
+    return Promise.race([rendering.then(() => undefined), first]);
   }
 }
