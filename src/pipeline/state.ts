@@ -1,3 +1,4 @@
+import { at, isMap } from "../kube/json.ts";
 import type { KubeObject } from "../kube/object.ts";
 import { apiOf, hookEvents, indexById } from "../kube/object.ts";
 import { ARGO_NAMESPACE } from "../model/deployers/argocd.ts";
@@ -48,12 +49,14 @@ function stateFromSnapshot({ name, text }: NamedText, release: ReleaseName): Sta
   return { source: "snapshot", stored, live, takenAt, facts: cluster, caveats: [] };
 }
 
+const HOOK_ANNOTATION = ["metadata", "annotations", "helm.sh/hook"];
 const manifestNamed = ({ name }: NamedText): string => `the stored manifest ${code(name)}`;
 
 function stateFromManifest(file: NamedText, all: KubeObject[]): State {
   const what = manifestNamed(file);
-  const hasHooks = file.text.includes("helm.sh/hook");
-  const isHook = (object: KubeObject): boolean => hasHooks && hookEvents(object).length > 0;
+  // By the bare document first, since to open an object is to conceal all of it.
+  const isHook = (object: KubeObject): boolean =>
+    isMap(object.document) && at(object.document, ...HOOK_ANNOTATION) !== undefined && hookEvents(object).length > 0;
   const objects = all.filter((object) => !isHook(object));
   return { source: "file", stored: { objects: requireObjects(objects, what), hooks: all.filter(isHook) }, caveats: [] };
 }

@@ -30,5 +30,8 @@ export function rewriteActionsIn(text: string, change: (action: string) => strin
 
 /** latin1 maps bytes to characters one to one, so whatever the file's encoding is, it survives. */
 export function rewriteActions(content: Buffer, change: (action: string) => string): Buffer {
-  return Buffer.from(rewriteActionsIn(content.toString("latin1"), change), "latin1");
+  const text = content.toString("latin1");
+  const rewritten = rewriteActionsIn(text, change);
+  // The same buffer, so that what is known of it is not worked out again.
+  return rewritten === text ? content : Buffer.from(rewritten, "latin1");
 }

@@ -5,7 +5,7 @@ import { QUOTED, rewriteActions } from "./go-actions.ts";
 
 const REVISION = /(?:\$\w*)?(?:\.\w+){0,8}\.Release\.Revision\b/g;
 const LITERAL = new RegExp(QUOTED, "g");
-const call = (names: string): RegExp => new RegExp(`(?<![.\\w$])(${names})(?!\\w)`);
+const call = (names: string): RegExp => new RegExp(`(?<![.\\w$"])(${names})(?!\\w)`);
 const LOOKUP = call("lookup");
 const UNSTABLE_FUNCTIONS = [
   "lookup|now|ago",
@@ -14,6 +14,8 @@ const UNSTABLE_FUNCTIONS = [
   "htpasswd|bcrypt|encryptAES",
 ];
 export const UNSTABLE_CALL: RegExp = call(UNSTABLE_FUNCTIONS.join("|"));
+
+const TELLING_FIELD = /\.(Release\.Revision|IsInstall|IsUpgrade)/;
 
 export const PROBE_KEY = "chart-drift-probe";
 export const PROBE_VALUE = Buffer.from(PROBE_KEY).toString("base64");
@@ -55,8 +57,15 @@ export const actionsOf = oncePer((content: Buffer): string[] =>
   content.includes("{{") ? actionsIn(content.toString()) : [],
 );
 
+/** Anywhere in the file. Few do, and only those are taken apart. */
+export const namesUnstableCall = oncePer(
+  (content: Buffer): boolean => content.includes("{{") && UNSTABLE_CALL.test(content.toString("latin1")),
+);
+
 const traitsOfFile = oncePer((content: Buffer): Traits => {
-  const actions = actionsOf(content).join("\n");
+  const namesField = content.includes("{{") && TELLING_FIELD.test(content.toString("latin1"));
+  const mayHaveAny = namesField || namesUnstableCall(content);
+  const actions = mayHaveAny ? actionsOf(content).join("\n") : "";
   // Each action by itself: one that prints braces leaves a quote open.
   const calls = UNSTABLE_CALL.test(actions) ? actionsOf(content).map((action) => action.replace(LITERAL, "")) : [];
   return {

@@ -4,7 +4,7 @@
 import { oncePer } from "../kube/memo.ts";
 import type { Files } from "../sources/chart/archive.ts";
 import { QUOTED, rewriteActions } from "./go-actions.ts";
-import { isTemplate, UNSTABLE_CALL } from "./template-source.ts";
+import { isTemplate, namesUnstableCall, UNSTABLE_CALL } from "./template-source.ts";
 
 const CALL_OR_QUOTED = new RegExp(`(${QUOTED})|${UNSTABLE_CALL.source}`, "g");
 
@@ -12,7 +12,7 @@ const CALL_OR_QUOTED = new RegExp(`(${QUOTED})|${UNSTABLE_CALL.source}`, "g");
 const wired = (action: string): string => action.replace(CALL_OR_QUOTED, (_, quoted?: string) => quoted ?? "fail");
 
 function wiredTemplate(content: Buffer): Buffer {
-  return UNSTABLE_CALL.test(content.toString("latin1")) ? rewriteActions(content, wired) : content;
+  return namesUnstableCall(content) ? rewriteActions(content, wired) : content;
 }
 
 export const withTripwires = oncePer(
