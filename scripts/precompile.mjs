@@ -1,5 +1,5 @@
-// Compiling the code that every command loads is a tenth of a large check. V8 can do that ahead of time, but only for a
-// script, so the chunk becomes one, and a module of the same name loads it.
+// Compiling the code that every command loads would take a tenth of a large check. V8 can do it ahead of time, but only
+// for a script, so the chunk becomes one, and a module of the same name loads it.
 import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setFlagsFromString } from "node:v8";
@@ -15,7 +15,7 @@ const lazyChunksStayOutside = {
   },
 };
 
-/** A function of `module`, `require` and `load`. A script may not call `import()`, so `load` stands in for it. */
+/** The chunk as one function. A script cannot call `import()`, so its loader does that for it. */
 async function asScript(chunk, options) {
   const { outputFiles } = await build({
     ...options,

@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { Provenance } from "./conceal.ts";
 import { at, type Json, textAt } from "./json.ts";
@@ -65,20 +64,11 @@ export class ManifestReader {
   }
 
   read(text: string, namespace: string, provenance: Provenance): KubeObject[] {
-    return [...this.#objectsOf(text, namespace, provenance)];
+    return [...this.objectsOf(text, namespace, provenance)];
   }
 
-  /** Like `read`, and lets other work go on between the objects. */
-  async readInTurns(text: string, namespace: string, provenance: Provenance): Promise<KubeObject[]> {
-    const objects: KubeObject[] = [];
-    for (const object of this.#objectsOf(text, namespace, provenance)) {
-      objects.push(object);
-      await setImmediate();
-    }
-    return objects;
-  }
-
-  *#objectsOf(text: string, namespace: string, provenance: Provenance): Generator<KubeObject> {
+  /** Parses no further than is asked for. */
+  *objectsOf(text: string, namespace: string, provenance: Provenance): Generator<KubeObject> {
     let count = 0;
     let linesBefore = 0;
     let source: string | undefined;

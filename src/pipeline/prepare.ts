@@ -225,7 +225,7 @@ async function predict(
 
 /** Most objects are the same on both sides, so much of the work can be done while Helm is busy with the second. */
 function rehearse(request: PrepareRequest, { release, state }: Groundwork, first: Rendering): Upgrades | undefined {
-  // A guess at random values would be of no use to the real run.
+  // The real run masks what is unstable, and would find none of its objects here.
   if (!request.base || (first.probe && !first.isSteady)) return undefined;
   request.meanwhile?.(first);
   if (state.cluster || state.live) return undefined;
@@ -260,14 +260,8 @@ export async function prepareRelease(run: Run, request: PrepareRequest): Promise
     const rendered = [...head.objects, ...(base instanceof ChartError ? [] : (base?.objects ?? []))];
     const audited =
       request.purpose === "audit" ? await onDeployedOccasion(run, request.head.tree, head, groundwork) : head;
-    return predict(
-      run,
-      request,
-      { ...groundwork, state: withoutSiblings(state, release, rendered) },
-      audited,
-      base,
-      rehearsal,
-    );
+    const own = { ...groundwork, state: withoutSiblings(state, release, rendered) };
+    return predict(run, request, own, audited, base, rehearsal);
   }
   const unrendered: Unchecked = { what: "the upgrade", reason: "head does not render", rulesOutSuccess: true };
   return { ...groundwork, outcome: "does-not-render", error: head, unchecked: [...state.caveats, unrendered] };

@@ -28,6 +28,15 @@ export function rewriteActionsIn(text: string, change: (action: string) => strin
   return result + text.slice(done);
 }
 
+export function actionsRunIn(text: string): string[] {
+  const actions: string[] = [];
+  rewriteActionsIn(text, (action) => {
+    actions.push(action);
+    return action;
+  });
+  return actions;
+}
+
 /** latin1 maps bytes to characters one to one, so whatever the file's encoding is, it survives. */
 export function rewriteActions(content: Buffer, change: (action: string) => string): Buffer {
   const text = content.toString("latin1");

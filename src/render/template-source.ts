@@ -1,7 +1,7 @@
 // Reads and rewrites our own copy of a chart's templates. Line numbers stay as they are.
 import { oncePer } from "../kube/memo.ts";
 import type { Files } from "../sources/chart/archive.ts";
-import { QUOTED, rewriteActions } from "./go-actions.ts";
+import { actionsRunIn, QUOTED, rewriteActions } from "./go-actions.ts";
 
 const REVISION = /(?:\$\w*)?(?:\.\w+){0,8}\.Release\.Revision\b/g;
 const LITERAL = new RegExp(QUOTED, "g");
@@ -62,12 +62,16 @@ export const namesUnstableCall = oncePer(
   (content: Buffer): boolean => content.includes("{{") && UNSTABLE_CALL.test(content.toString("latin1")),
 );
 
+/** Each action without its quoted text: those that Go runs, and those within quotes, which `tpl` may. */
+function callsIn(content: Buffer): string[] {
+  const actions = [...actionsRunIn(content.toString()), ...actionsOf(content)];
+  return actions.filter((action) => UNSTABLE_CALL.test(action)).map((action) => action.replace(LITERAL, ""));
+}
+
 const traitsOfFile = oncePer((content: Buffer): Traits => {
   const namesField = content.includes("{{") && TELLING_FIELD.test(content.toString("latin1"));
-  const mayHaveAny = namesField || namesUnstableCall(content);
-  const actions = mayHaveAny ? actionsOf(content).join("\n") : "";
-  // Each action by itself: one that prints braces leaves a quote open.
-  const calls = UNSTABLE_CALL.test(actions) ? actionsOf(content).map((action) => action.replace(LITERAL, "")) : [];
+  const actions = namesField ? actionsOf(content).join("\n") : "";
+  const calls = namesUnstableCall(content) ? callsIn(content) : [];
   return {
     usesRevision: actions.includes(".Release.Revision"),
     usesLookup: calls.some((action) => LOOKUP.test(action)),

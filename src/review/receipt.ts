@@ -31,14 +31,8 @@ const knownHashes = oncePer((_body: JsonMap) => new Map<string, string>());
 /** The part of a receipt that comes from the render. Only what reviewers may see is hashed. */
 export function renderReceipt(objects: KubeObject[]): Omit<Receipt, "chart" | "valuesFiles" | "helm"> {
   const mask = maskFor("reviewers", objects);
-  const secrets = sha256(
-    sorted(
-      objects
-        .filter(({ kind }) => kind === "Secret")
-        .map(dataOf)
-        .map(fingerprint),
-    ).join(),
-  );
+  const secretData = objects.filter(({ kind }) => kind === "Secret").map(dataOf);
+  const secrets = sha256(sorted(secretData.map(fingerprint)).join());
   const hashOf = ({ body }: KubeObject): string => {
     const hash = knownHashes(body).get(secrets) ?? sha256(JSON.stringify(mask(withoutChecksums(body))));
     knownHashes(body).set(secrets, hash);

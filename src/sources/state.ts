@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { ManifestError, type ManifestReader } from "../kube/manifest.ts";
 import type { KubeObject } from "../kube/object.ts";
 import type { Sketch } from "../model/sketch.ts";
@@ -50,15 +51,23 @@ export function readObjects(reader: ManifestReader, text: string, namespace: str
   }
 }
 
-export function readObjectsInTurns(
+/** The same, and lets other work go on between the objects. */
+export async function readObjectsInTurns(
   reader: ManifestReader,
   text: string,
   namespace: string,
   what: string,
 ): Promise<KubeObject[]> {
-  return reader.readInTurns(text, namespace, "deployed").catch((error: unknown) => {
+  const objects: KubeObject[] = [];
+  try {
+    for (const object of reader.objectsOf(text, namespace, "deployed")) {
+      objects.push(object);
+      await setImmediate();
+    }
+    return objects;
+  } catch (error) {
     throw asUnreadable(error, what);
-  });
+  }
 }
 
 /** An empty stored manifest would make every deletion look harmless. */

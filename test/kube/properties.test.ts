@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { matchesName } from "../../src/config/glob.ts";
 import { parseCommands } from "../../src/github/commands.ts";
 import { compare } from "../../src/kube/json.ts";
 import { managedFieldsSchema, ownersOf, writeSet } from "../../src/kube/ownership.ts";
@@ -92,5 +93,12 @@ test("a snapshot keeps agreement and emptiness, and a damaged one is refused in 
       false,
     ]);
     expect(() => readSnapshot(text.slice(0, cut % (text.length - 2)), "file")).toThrow(InputError);
+  });
+});
+
+test("a glob over names matches what its regular expression does", () => {
+  const text = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 5 });
+  holds(text("a", "b", "*"), text("a", "b"), (pattern, name) => {
+    expect(matchesName(pattern, name)).toBe(new RegExp(`^${pattern.replaceAll("*", ".*")}$`).test(name));
   });
 });

@@ -165,6 +165,21 @@ describe("an app-of-apps", () => {
     expect(report).toMatchObject({ reviewed: [parent, "shop/admin"], introduced: [deletes("admin")], unread: [] });
   });
 
+  test("may be a configured chart that prints what its values file holds", async () => {
+    const extra = (claim) => ({
+      "prod.yaml": JSON.stringify({
+        extra: application("admin", { helm: { values: `persistence: ${claim}` } }, PRUNING),
+      }),
+    });
+    const base = {
+      ...webChart(),
+      ...parentChart("charts/apps", "{{ toYaml .Values.extra }}"),
+      ...extra(true),
+      [CONFIG_FILE]: "releases: [{chart: charts/apps, values: [prod.yaml]}]",
+    };
+    expect((await reviewOf(base, extra(false))).introduced).toEqual([deletes("admin")]);
+  });
+
   test("deletes a dropped child's objects with it", async () => {
     const report = await reviewOf({ ...PARENT, ...ROOT }, { "charts/apps/values-prod.yaml": apps({ web: true }) });
     expect(report.introduced).toEqual(expect.arrayContaining([deletes("admin"), "warning release-changed admin"]));

@@ -1,8 +1,7 @@
-import { chmodSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { check, WEB } from "../support/check.ts";
+import { watchedHelm } from "../support/helm.ts";
 import { chart } from "../support/objects.ts";
-import { temporaryFile } from "../support/repository.ts";
 
 const UNUSED = {
   "chart/templates/_unused.tpl":
@@ -13,13 +12,11 @@ const configWith = (value) =>
 
 /** Reviews a change of `mode`, and counts the renders. */
 async function review(value, files = {}, settings = undefined) {
-  const record = temporaryFile("");
-  const helm = temporaryFile(`#!/bin/sh\necho "$1" >>${record}\nexec ${process.env.HELM_BIN} "$@"\n`);
-  chmodSync(helm, 0o755);
+  const helm = watchedHelm();
   const base = { ...configWith(value), ...UNUSED, "prod.yaml": "mode: fast\n", ...files };
-  const options = { env: { HELM_BIN: helm }, settings };
+  const options = { env: helm.env, settings };
   const report = await check(base, { "prod.yaml": "mode: slow\n" }, [...WEB, "-f", "prod.yaml"], options);
-  return { ...report, renders: readFileSync(record, "utf8").match(/template/g).length };
+  return { ...report, renders: helm.renders() };
 }
 
 const changedFields = ({ diff }) => [...new Set(diff.join().match(/MODE|TEXT/g))];
@@ -35,6 +32,11 @@ test.each([
   ["as an argument", '{{ default uuidv4 "" }}'],
   ["at the end of a pipe", '{{ "abcdefghijklmnopqrstuvwxyz" | shuffle }}'],
   ["after quoted braces", '{{ print "x{{ y }}" (randAlpha 12) }}'],
+  [
+    "after quoted braces, as the only one",
+    '{{ print "x{{ y }}" (randAlpha 12) }}',
+    { "chart/templates/_unused.tpl": "" },
+  ],
   ["after a quoted quote", `{{ print "x" '"' (randAlpha 12) '"' }}`],
   ["in a literal that tpl runs", '{{ tpl "{{ randAlpha 12 }}" . }}'],
   ["in a value that tpl runs", "{{ tpl .Values.text . }}", { "chart/values.yaml": 'text: "{{ randAlpha 12 }}"' }],
