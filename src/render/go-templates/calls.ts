@@ -2,7 +2,7 @@
 // which puts its result into a map, since `include` itself gives only text.
 import type { Maybe } from "../../kube/json.ts";
 import { isMap } from "../../kube/json.ts";
-import { QUOTED, rewriteActionsIn } from "../go-actions.ts";
+import { actionsRunIn, QUOTED, rewriteActionsIn } from "../go-actions.ts";
 
 const TOKEN = new RegExp(`${QUOTED}|\\)[\\w.]*|[(|]|[^\\s()|"\`']+`, "g");
 /** An action's inside: its body, between the marks that trim white space. */
@@ -15,13 +15,10 @@ type Stage = string[];
 
 /** The text of each action that is no comment. */
 export function goActionsIn(template: string): string[] {
-  const bodies: string[] = [];
-  rewriteActionsIn(template, (action) => {
+  return actionsRunIn(template).map((action) => {
     const [, , body = ""] = MARKED_BODY.exec(action) ?? [];
-    bodies.push(body.trim());
-    return action;
+    return body.trim();
   });
-  return bodies;
 }
 
 function callOf([name, ...args]: Stage): string {
