@@ -40,6 +40,8 @@ class Answers {
   }
 }
 
+type ObjectType = "blob" | "commit";
+
 interface Session {
   git: ChildProcessWithoutNullStreams;
   answers: Answers;
@@ -78,7 +80,7 @@ export class BlobReader {
   }
 
   /** Undefined if the blobs come to more than `maxBytes`. */
-  async read(ids: string[], maxBytes: number): Promise<Map<string, Buffer> | undefined> {
+  async read(ids: string[], maxBytes: number, type: ObjectType = "blob"): Promise<Map<string, Buffer> | undefined> {
     clearTimeout(this.#idleTimer);
     this.#session ??= this.#open();
     const session = this.#session;
@@ -87,7 +89,7 @@ export class BlobReader {
     git.stdin.write(`${ids.map((id) => `contents ${id}\n`).join("")}flush\n`);
     let blobs: Map<string, Buffer> | undefined;
     try {
-      blobs = await blobsIn(answers, ids, maxBytes);
+      blobs = await blobsIn(answers, ids, maxBytes, type);
       return blobs;
     } finally {
       // What is left unread would be taken for the next answer.
@@ -104,12 +106,17 @@ export class BlobReader {
   }
 }
 
-async function blobsIn(answers: Answers, ids: string[], maxBytes: number): Promise<Map<string, Buffer> | undefined> {
+async function blobsIn(
+  answers: Answers,
+  ids: string[],
+  maxBytes: number,
+  wanted: ObjectType,
+): Promise<Map<string, Buffer> | undefined> {
   const blobs = new Map<string, Buffer>();
   let bytesLeft = maxBytes;
   for (const id of ids) {
     const [answered, type, size] = (await answers.line()).split(" ");
-    if (answered !== id || type !== "blob") throw new InputError(`git lacks the object ${id}; fetch without a filter`);
+    if (answered !== id || type !== wanted) throw new InputError(`git lacks the object ${id}; fetch without a filter`);
     bytesLeft -= Number(size);
     if (bytesLeft < 0) return undefined;
     blobs.set(id, await answers.bytes(Number(size)));

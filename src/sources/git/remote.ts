@@ -77,19 +77,19 @@ export class Clone {
     return this.#inTurn(async () => {
       // Once the fetch is under way.
       setImmediate(() => this.store.expectReads());
-      let commits = [base, head];
+      let [baseTip, headCommit] = [base, head];
       let unshared: string[] = [];
       for (const depth of DEPTHS.filter((it) => it >= this.#firstDepth)) {
-        commits = await this.#fetch(remote, commits, depth, signal);
+        [baseTip = "", headCommit = ""] = await this.#fetch(remote, [baseTip, headCommit], depth, signal);
         this.#firstDepth = Math.min(depth, DEEPEST_START);
+        if (await this.store.buildsOn(baseTip, headCommit)) break;
         const cut = this.#cut();
-        unshared = (await this.store.run(["rev-list", "--left-right", commits.join("...")])).split("\n");
+        unshared = (await this.store.run(["rev-list", "--left-right", `${baseTip}...${headCommit}`])).split("\n");
         if (!unshared.some((line) => cut.has(line.slice(1)))) break;
       }
-      const [baseTip = "", headCommit = ""] = commits;
       const isBehind = unshared.some((line) => line.startsWith("<"));
       await this.store.merge(baseTip, headCommit, !isBehind);
-      return commits;
+      return [baseTip, headCommit];
     });
   }
 

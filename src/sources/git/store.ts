@@ -10,6 +10,9 @@ import { type GitOptions, type GitResult, runGit, startGit } from "./run.ts";
 
 const blobs = new LRUCache<string, Buffer>({ maxSize: 24 * 2 ** 20, sizeCalculation: (blob) => blob.length + 200 });
 
+const LARGEST_COMMIT = 2 ** 16;
+const FIRST_PARENT = /^tree \w+\nparent (\w+)\n/;
+
 export interface Commit {
   commit: string;
   /** In seconds. */
@@ -76,7 +79,11 @@ export class GitStore {
   /** Undefined if the blobs come to more than `maxBytes`. */
   read(ids: string[], maxBytes: number): Promise<Map<string, Buffer> | undefined> {
     // Base and head mostly ask for the same blobs at the same time, so the second waits and finds them cached.
-    const reading = this.#lastRead.then(() => this.#read(ids, maxBytes));
+    return this.#inTurn(() => this.#read(ids, maxBytes));
+  }
+
+  #inTurn<Result>(read: () => Promise<Result>): Promise<Result> {
+    const reading = this.#lastRead.then(read);
     this.#lastRead = reading.then(
       () => undefined,
       () => undefined,
@@ -101,6 +108,17 @@ export class GitStore {
     return found;
   }
 
+  /** Whether head's parent is the base, or is known to hold it. That spares most pushes a walk through history. */
+  async buildsOn(baseTip: string, headCommit: string): Promise<boolean> {
+    const reading = this.#inTurn(() => this.#reader.read([headCommit], LARGEST_COMMIT, "commit"));
+    // The walk will say what is wrong.
+    const commits = await reading.catch(() => undefined);
+    const parent = FIRST_PARENT.exec(commits?.get(headCommit)?.toString() ?? "")?.[1];
+    if (!parent) return false;
+    const known = this.#merges.get(`${baseTip} ${parent}`);
+    return parent === baseTip || (known?.head === parent && !known.conflicted);
+  }
+
   /** Merges first, so that a branch that is behind is not blamed for deleting what others added since. */
   async merge(baseTip: string, headCommit: string, holdsBase = baseTip === headCommit): Promise<Merge> {
     const key = `${baseTip} ${headCommit}`;
@@ -111,6 +129,7 @@ export class GitStore {
   }
 
   async #merge(baseTip: string, headCommit: string): Promise<Merge> {
+    if (await this.buildsOn(baseTip, headCommit)) return { base: baseTip, head: headCommit, conflicted: false };
     const mergeBase = (await this.run(["merge-base", baseTip, headCommit], {}, [1])).trim();
     if (!mergeBase) throw new InputError("base and head share no history; in a shallow clone, fetch all of it");
     if (mergeBase === baseTip) return { base: baseTip, head: headCommit, conflicted: false };
