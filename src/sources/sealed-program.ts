@@ -20,6 +20,9 @@ const prlimit = findProgram("prlimit") ?? findProgram("/usr/bin/prlimit");
 export const RUNS_AT_ONCE = Math.max(2, availableParallelism());
 const OUT_OF_MEMORY = /^(fatal error|runtime): .*(memory|stack|allocate)|pthread_create failed/m;
 
+/** Go collects garbage less often, and takes no samples for a heap profile that nobody reads. */
+export const FASTER_GO = { GOGC: "400", GODEBUG: "memprofilerate=0" };
+
 export const canCapMemory: boolean = prlimit !== undefined;
 
 export interface SealedRun {
@@ -68,8 +71,8 @@ async function runNow(run: SealedRun): Promise<ProgramResult> {
     env: {
       HOME: join(folder, "home"),
       MALLOC_ARENA_MAX: "2",
-      // Collecting garbage less often makes a run faster, and the second limit keeps that below the cap.
-      GOGC: "400",
+      ...FASTER_GO,
+      // Garbage that is left lying must stay below the cap.
       GOMEMLIMIT: String(Math.floor((limits.renderMemoryMiB * MIB) / 4)),
       ...run.env,
     },

@@ -4,12 +4,18 @@ import { code } from "../../text/phrases.ts";
 import { InputError } from "../errors.ts";
 import { runProcess } from "../process.ts";
 import type { ProgramResult } from "../sealed-program.ts";
-import { findProgram, runSealed } from "../sealed-program.ts";
+import { FASTER_GO, findProgram, runSealed } from "../sealed-program.ts";
 
 const programs = new Map<string, Helm>();
 
+/**
+ * Helm spends a third of its start on loading kubectl's help texts, which it never shows, and the French ones are few.
+ * Its own messages have no translation. No system has this locale, so other programs stay with English too.
+ */
+const LANGUAGE_WITH_LITTLE_TO_LOAD = "fr_FR.none";
+
 /** No plugin and no cluster. */
-const SEALED = { KUBECONFIG: devNull, HELM_PLUGINS: "/nonexistent" };
+const SEALED = { KUBECONFIG: devNull, HELM_PLUGINS: "/nonexistent", LANG: LANGUAGE_WITH_LITTLE_TO_LOAD };
 
 export class Helm {
   readonly path: string;
@@ -41,7 +47,7 @@ export class Helm {
   }
 
   version(): Promise<string> {
-    const env = { ...SEALED, HOME: "/nonexistent" };
+    const env = { ...SEALED, ...FASTER_GO, HOME: "/nonexistent" };
     this.#version ??= runProcess(this.path, ["version", "--short"], { env }).then(({ output }) => {
       const version = /v?(\d+\.\d+\.\d+)/.exec(output.toString())?.[1];
       if (!version) throw new InputError(`${code(this.path)} does not answer like Helm`);
