@@ -77,6 +77,7 @@ const PATHSPECS = [
   ".gitlab-ci.yml",
   "azure-pipelines.yml",
 ];
+const ANY_TEXT = [""];
 const MOST_BARE_SCRIPTS = 500;
 export const DEPLOYS_WITH_HELM = /helm[\s\S]{0,200}?\b(upgrade|install)\b/i;
 
@@ -88,13 +89,13 @@ export async function scriptTexts({ tree, isFixture }: ExtractionContext): Promi
   );
   const pathspecs = [...PATHSPECS, ...bare.slice(0, MOST_BARE_SCRIPTS).map(({ path }) => `:(literal)${path}`)];
 
-  const find = async (pattern: string | string[]): Promise<Map<string, string>> => {
-    const paths = (await searchTree(tree, pattern, pathspecs)).map(({ path }) => path);
+  const find = async (words: string[]): Promise<Map<string, string>> => {
+    const paths = (await searchTree(tree, words, pathspecs)).map(({ path }) => path);
     const texts = await tree.texts(
       paths.filter((path) => !isFixture(path.replace(/^\.github\//, "")) && !CONFIG_FILES.some((it) => it === path)),
     );
     return new Map([...texts].filter(([, text]) => !/^#!(?!.*sh\b)/.test(text)));
   };
   const naming = await find(["helm", "HELM"]);
-  return [...naming.values()].some((text) => DEPLOYS_WITH_HELM.test(text)) ? find(".") : new Map();
+  return [...naming.values()].some((text) => DEPLOYS_WITH_HELM.test(text)) ? find(ANY_TEXT) : new Map();
 }

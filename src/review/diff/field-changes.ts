@@ -23,9 +23,10 @@ export interface Reader {
 type Lines = string[];
 
 function spell(value: Json): string {
+  // The ellipsis is escaped, since V8 would otherwise hold the whole bundle at two bytes a character.
   const isPlain =
     typeof value === "string" &&
-    /^[a-z(/…][^\n]*$|^\d[\d.]*[a-z%][^\n]*$|^\d+(\.\d+){2}|^--?[a-z][^\n]*$/i.test(value) &&
+    /^[a-z(/\u2026][^\n]*$|^\d[\d.]*[a-z%][^\n]*$|^\d+(\.\d+){2}|^--?[a-z][^\n]*$/i.test(value) &&
     !/^(true|false|null)$/.test(value);
   return isPlain ? value : JSON.stringify(value);
 }

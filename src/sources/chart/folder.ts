@@ -18,7 +18,7 @@ export async function readFolder(tree: Tree, path: string, budget: Budget): Prom
       const name = prefix + entry.path.slice((folder.path && folder.path.length + 1) || 0);
       // Applied already; and it must not reach into the dependencies that are added beside it.
       if (entry.type === "folder" || hides(name) || (isPlain && name === ".helmignore")) continue;
-      const target = tree.find(entry.path);
+      const target = entry.type === "link" ? tree.find(entry.path) : entry;
       if (typeof target !== "object" || target.type === "submodule") throw new ChartError(tree.whyMissing(entry.path));
       if (ancestors.includes(target) || !isSafePath(name))
         throw new ChartError(`${code(entry.path)} leads in a circle or out of the chart`);
