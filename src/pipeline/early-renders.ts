@@ -68,7 +68,7 @@ export class EarlyRenders {
 
   /** The side that Helm has finished, if it is still busy with the other. */
   firstOf(rendering: Promise<unknown>): Promise<Rendering | undefined> {
-    const first = this.#first.then((it) => pause(MILLISECONDS_TO_REACH_HELM, it, { ref: false }));
+    const first = pause(MILLISECONDS_TO_REACH_HELM, undefined, { ref: false }).then(() => this.#first);
     return Promise.race([rendering.then(() => undefined), first]);
   }
 }
