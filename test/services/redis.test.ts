@@ -61,9 +61,12 @@ test("two replicas run a scheduled audit once", async () => {
   const repository = github.host({ ...SHOP, ...config({}, { audit: { enabled: true } }) });
   await expect.poll(() => repository.issues.length).toBe(1);
   github.requests.length = 0;
-  await expect.poll(() => github.requests.filter((line) => line.includes("contents/")).length).toBeGreaterThan(0);
-  await expect.poll(() => github.requests.filter((line) => line.endsWith("/pulls")).length).toBeGreaterThan(7);
-  expect(github.requests.filter((line) => /^(PATCH|POST) .*issues/.test(line))).toEqual([]);
+  const requests = (pattern) => github.requests.filter((line) => pattern.test(line));
+  // Whichever replica next asks whether an audit is due reads the issue.
+  await expect.poll(() => requests(/^GET .*\/issues$/).length).toBeGreaterThan(0);
+  const sweepsSoFar = requests(/\/pulls$/).length;
+  await expect.poll(() => requests(/\/pulls$/).length).toBeGreaterThan(sweepsSoFar + 2);
+  expect(requests(/^(PATCH|POST) .*issues/)).toEqual([]);
 });
 
 test("an event that comes while Redis is down is refused, and reviewed once Redis is back", async () => {
