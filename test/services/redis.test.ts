@@ -65,7 +65,7 @@ test("two replicas run a scheduled audit once", async () => {
   // Whichever replica next asks whether an audit is due reads the issue.
   await expect.poll(() => requests(/^GET .*\/issues$/).length).toBeGreaterThan(0);
   const sweepsSoFar = requests(/\/pulls$/).length;
-  await expect.poll(() => requests(/\/pulls$/).length).toBeGreaterThan(sweepsSoFar + 2);
+  await expect.poll(() => requests(/\/pulls$/).length).toBeGreaterThan(Math.max(7, sweepsSoFar + 2));
   expect(requests(/^(PATCH|POST) .*issues/)).toEqual([]);
 });
 
