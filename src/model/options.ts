@@ -24,6 +24,8 @@ export interface DeployOptions {
   reuses: "nothing" | "values" | "values-and-defaults";
   /** Otherwise an upgrade that is given no values at all keeps the last revision's. */
   resetsValues: boolean;
+  /** The deploy removes the release, and then installs it anew. */
+  uninstallsFirst?: boolean;
   /** Unset where it is the deployer's usual way. */
   dependencies?: DependencyStep;
   /** The values files take the place of the chart's own values.yaml. */

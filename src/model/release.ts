@@ -63,6 +63,8 @@ export interface Gap {
 
 export interface Definition {
   by: "argocd" | "flux" | "helmfile" | "script" | "convention" | "configuration" | "flags";
+  /** Nothing that was read deploys the release this way. */
+  isGuessed?: boolean;
   /** The file in which another tool defines it. */
   file?: string;
   /** The files and folders that lead to it, from the entry point on. */

@@ -103,8 +103,16 @@ export interface ReleaseSummary {
   name: string;
   namespace: string;
   environment?: string;
-  /** `base` means that no release was consulted. */
-  stored: { source: "cluster" | "snapshot" | "file" | "ref" | "base"; revision?: number; takenAt?: string };
+  /** Nothing that was read deploys the release this way. */
+  guessed?: boolean;
+  stored: {
+    /** `base` means that no release was consulted. */
+    source: "cluster" | "snapshot" | "file" | "ref" | "base";
+    revision?: number;
+    takenAt?: string;
+    /** The last revision, where that failed or is pending. */
+    unfinished?: { revision: number; status: string };
+  };
   live: boolean;
   apply: string;
   /** Lines of the base-to-head diff, masked. */

@@ -35,7 +35,7 @@ function releasesWith(
     newRelease({
       id: { name: releaseNameFor(chartName), namespace: "default", environment },
       source: {
-        definition: { by: "convention", lineage: [chart] },
+        definition: { by: "convention", isGuessed: true, lineage: [chart] },
         chart: { kind: "folder", path: chart },
         values: layers.map(({ path }) => ({ kind: "file", path })),
       },
