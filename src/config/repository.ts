@@ -65,6 +65,8 @@ export const kubeVersionSchema = version.regex(
   "expected a version such as 1.34",
 );
 
+export const DEFAULT_MAX_AGE_DAYS = 14;
+
 const deployedSchema = z
   .strictObject({
     cluster: text.optional().describe("A cluster that the operator has granted to this repository"),
@@ -75,6 +77,11 @@ const deployedSchema = z
       .regex(/^[\w.-]+\/[\w.-]+$/, "expected owner/name")
       .optional()
       .describe("The repository that holds `file`"),
+    maxAgeDays: z
+      .number("expected a number of days")
+      .positive("expected more than 0 days")
+      .optional()
+      .describe(`A snapshot that is older is neutral at best; by default ${DEFAULT_MAX_AGE_DAYS}`),
   })
   .refine((it) => [it.cluster, it.ref, it.file].filter(Boolean).length === 1, "expected one of cluster, file and ref")
   .refine((it) => it.file || !(it.branch || it.repository), "branch and repository go with file");

@@ -52,6 +52,8 @@ export interface SuppliedValue {
   sketch?: Sketch;
   /** Only the chart's demand for it shows that it is supplied. */
   isGuessed?: boolean;
+  /** The deploy does not pass it: Helm keeps it from the last revision. */
+  isReused?: boolean;
 }
 
 /** Something in a release's definition that is not modelled. */
@@ -77,6 +79,8 @@ export interface Definition {
   entry?: string;
   /** The cluster that it goes to, as the definition names it. */
   destination?: string;
+  /** The change makes its command install it under this name and namespace, so base has no such release. */
+  isMoved?: boolean;
   /** Its Application has other sources, whose objects are not this release's. */
   hasSiblings?: boolean;
   /** The keys of the definitions that lead to it, nearest last. */
@@ -92,6 +96,8 @@ export interface ReleaseSource {
   values: ValuesLayer[];
   set: Assignment[];
   supplied: SuppliedValue[];
+  /** What `--reuse-values` puts in place of the chart's values.yaml. */
+  keptDefaults?: string;
   /** Each is the content of a kustomization, without its resources. */
   postRenderers: JsonMap[];
   target: { kubeVersion?: string; apiVersions: string[]; helm?: 3 | 4 };
@@ -116,6 +122,8 @@ export interface ReleasePolicy {
   live?: LiveSource;
   /** Where the deployer's record lies, if not in its usual place. */
   storageNamespace?: string;
+  /** An older snapshot rules out success. */
+  maxAgeDays?: number;
   apply?: ApplyMethod;
   group?: string;
   env?: EnvContract;
@@ -128,6 +136,8 @@ export interface Release {
   policy: ReleasePolicy;
   /** Every file and folder of the repository that it came from, those that could not be read included. */
   inputs: string[];
+  /** For a configured release: the command that deploys it, among all that the commit has. */
+  command?: { own: Release; all: Release[] };
 }
 
 export interface ReleaseParts {

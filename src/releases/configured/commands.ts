@@ -7,7 +7,8 @@ import { chartKey, valuesFilesOf } from "../../model/release.ts";
 import { startsWithPath } from "../../model/values-paths.ts";
 
 /** The command's release, if it is clear which one deploys this. */
-function commandFor(release: Release, scripted: Release[]): Release | undefined {
+export function commandFor(release: Release, scripted: Release[]): Release | undefined {
+  if (release.source.definition.by !== "configuration" || !deployerOf(release).runsByHand) return undefined;
   const files = valuesFilesOf(release.source).join();
   const fitting = scripted.filter(
     (other) => chartKey(other) === chartKey(release) && valuesFilesOf(other.source).join() === files,
@@ -20,24 +21,24 @@ function commandFor(release: Release, scripted: Release[]): Release | undefined 
   return tests.map((test) => fitting.find(test)).find(Boolean);
 }
 
-export function withItsCommand(release: Release, scripted: Release[]): Release {
-  const isPlain = release.source.definition.by === "configuration" && deployerOf(release).runsByHand;
-  const command = isPlain ? commandFor(release, scripted) : undefined;
-  if (!command) return release;
+/** What the configuration states wins over the command. */
+export function withCommand(release: Release, command: Release, scripted: Release[]): Release {
   const { source } = release;
+  const { definition, options } = command.source;
   const stated = [...source.set.flatMap(assignedPaths).map(keysOfPath), ...source.supplied.map(({ path }) => path)];
   const isOpen = (path: string[]): boolean => !stated.some((other) => startsWithPath(path, other));
   return {
     ...release,
     source: {
       ...source,
-      definition: { ...source.definition, digest: command.source.definition.digest },
+      definition: { ...source.definition, digest: definition.digest, destination: definition.destination },
       values: [...source.values, ...command.source.values.filter(({ kind }) => kind === "unknown")],
       set: [...command.source.set.filter((it) => assignedPaths(it).map(keysOfPath).every(isOpen)), ...source.set],
       supplied: [...command.source.supplied.filter(({ path }) => isOpen(path)), ...source.supplied],
-      options: command.source.options,
+      options: options.apply === "recorded" ? { ...options, apply: source.options.apply } : options,
       gaps: command.source.gaps,
     },
     inputs: [...new Set([...release.inputs, ...command.inputs])],
+    command: { own: command, all: scripted },
   };
 }

@@ -26,6 +26,7 @@ function policyOf(entry: ReleaseEntry, bindings: Bindings, otherwise: ReleasePol
     deployer: entry.deployer ?? otherwise.deployer,
     stored: storedSourceOf(entry, bindings),
     storageNamespace: filled(entry.storageNamespace) ?? otherwise.storageNamespace,
+    maxAgeDays: entry.deployed?.maxAgeDays,
     apply: entry.apply,
     group: filled(entry.group),
     env: entry.env && { ...entry.env, schema: filled(entry.env.schema) },
@@ -68,6 +69,8 @@ export function withEntry(entry: ReleaseEntry, release: Release, bindings: Bindi
         ...source.supplied,
         ...supplied.map(({ path, sample }) => ({ path: keysOfPath(fill(path, bindings)), sample })),
       ],
+      // `apply` is policy. A switch to `server` shows in the source too, since that can only add conflicts.
+      options: entry.apply === "server" ? { ...source.options, apply: "server" } : source.options,
       target: {
         kubeVersion: kubeVersion ?? source.target.kubeVersion,
         apiVersions: [...source.target.apiVersions, ...apiVersions],

@@ -14,7 +14,8 @@ import type { Extraction, ExtractionContext } from "../extractor.ts";
 import { combine, extraction } from "../extractor.ts";
 import { parentDetector, withDescendants } from "../gitops/descendants.ts";
 import { scriptedReleases } from "../scripts/extract.ts";
-import { withItsCommand } from "./commands.ts";
+import { followingCommand, isUninstalled } from "./changed-command.ts";
+import { commandFor, withCommand } from "./commands.ts";
 import { releasesOfEntry, withEntry } from "./entry.ts";
 import { fill } from "./patterns.ts";
 
@@ -63,15 +64,35 @@ async function withChildren(context: ExtractionContext, found: Extraction): Prom
   ]);
 }
 
-/** The releases that the configuration's entries stand for in one tree. */
+/** The configured releases, each with what its deploy command adds or, since base, has changed. */
+function withCommands(
+  configured: Map<string, Release>,
+  discovered: Extraction,
+  onBase: ReadonlyMap<string, Release> | undefined,
+): Pick<Extraction, "releases" | "uninstalled"> {
+  const scripted = discovered.releases.filter(({ source }) => source.definition.by === "script");
+  const releases: Release[] = [];
+  const uninstalled = [...discovered.uninstalled];
+  for (const [key, release] of configured) {
+    const former = release.source.definition.by === "configuration" ? onBase?.get(key)?.command : undefined;
+    if (!former) {
+      const command = commandFor(release, scripted);
+      releases.push(command ? withCommand(release, command, scripted) : release);
+    } else if (isUninstalled(former, scripted, discovered.uninstalled)) uninstalled.push(release.id);
+    else releases.push(followingCommand(release, former, scripted));
+  }
+  return { releases: distinct(releases), uninstalled };
+}
+
+/** The releases that the configuration's entries stand for in one tree. `base` is given for a pull request's. */
 export async function configuredReleases(
   context: ExtractionContext,
   entries: ReleaseEntry[],
   file: NamedText,
+  base?: Promise<{ releases: ReadonlyMap<string, Release> }>,
 ): Promise<Extraction> {
   const { charts, tree } = context;
   const discovered = await (entries.some(({ from }) => from) ? discover(context) : scriptedReleases(context));
-  const scripted = discovered.releases.filter(({ source }) => source.definition.by === "script");
   const otherNames = new Set([
     ...charts.folders.map((folder) => posix.basename(folder)),
     ...entries.flatMap(({ name }) => name ?? []),
@@ -91,13 +112,13 @@ export async function configuredReleases(
           `the configuration names ${code(releaseTitle(release.id))} twice; give each an \`environment\` of its own`,
         );
       }
-      releases.set(releaseKey(release), withItsCommand(release, scripted));
+      releases.set(releaseKey(release), release);
     }
   }
   const isNamed = ({ lineage }: { lineage: string[] }): boolean => entries.some((entry) => leadsFrom(entry, lineage));
   const adoptedPart = {
     ...discovered,
-    releases: [...releases.values()],
+    ...withCommands(releases, discovered, (await base)?.releases),
     unfollowed: discovered.unfollowed.filter(isNamed),
     unmodelled: discovered.unmodelled.filter(isNamed),
     reached: [],
