@@ -1,16 +1,21 @@
 import type { TestExpression } from "unbash";
 import type { Tree } from "../../sources/git/tree.ts";
 import { isKnown, repositoryPath } from "./unknowns.ts";
+import type { Scope } from "./words.ts";
 import { expandText } from "./words.ts";
 import type { Branches, World } from "./world.ts";
-import { whetherEqual } from "./world.ts";
+import { distinctWorlds, whetherEqual } from "./world.ts";
 
 const negated = ({ yes, no }: Branches): Branches => ({ yes: no, no: yes });
 
 /** The worlds in which `test` with these words holds, and those in which it does not. */
 export function testWords(words: string[], world: World, tree: Tree): Branches {
   const [first = "", second = "", third = ""] = words;
-  if (first === "!") return negated(testWords(words.slice(1), world, tree));
+  if (first === "!") {
+    const negations = words.findIndex((word) => word !== "!");
+    const branches = testWords(negations < 0 ? [] : words.slice(negations), world, tree);
+    return negations % 2 === 0 ? branches : negated(branches);
+  }
   if (words.length === 3 && /^(==?|!=)$/.test(second)) {
     const branches = isKnown(third) ? whetherEqual(world, first, third) : whetherEqual(world, third, first);
     return second === "!=" ? negated(branches) : branches;
@@ -24,18 +29,20 @@ export function testWords(words: string[], world: World, tree: Tree): Branches {
 }
 
 /** The same for `[[ … ]]`. */
-export function testExpression(test: TestExpression, world: World, tree: Tree): Branches {
+export function testExpression(test: TestExpression, scope: Scope): Branches {
+  const { world } = scope;
+  const { tree } = scope.files;
   switch (test.type) {
     case "TestUnary":
-      return testWords([test.operator, expandText(test.operand, world)], world, tree);
+      return testWords([test.operator, expandText(test.operand, scope)], world, tree);
     case "TestBinary":
-      return testWords([expandText(test.left, world), test.operator, expandText(test.right, world)], world, tree);
+      return testWords([expandText(test.left, scope), test.operator, expandText(test.right, scope)], world, tree);
     case "TestGroup":
-      return testExpression(test.expression, world, tree);
+      return testExpression(test.expression, scope);
     case "TestNot":
-      return negated(testExpression(test.operand, world, tree));
+      return negated(testExpression(test.operand, scope));
     case "TestLogical": {
-      const steps = test.operands.map((operand) => (from: World) => testExpression(operand, from, tree));
+      const steps = test.operands.map((operand) => (from: World) => testExpression(operand, { ...scope, world: from }));
       return chain(
         world,
         steps,
@@ -52,8 +59,8 @@ export function chain(world: World, steps: ((world: World) => Branches)[], opera
     const isOr = operators[index - 1] === "||";
     const results = (isOr ? branches.no : branches.yes).map(step);
     branches = {
-      yes: [...results.flatMap(({ yes }) => yes), ...(isOr ? branches.yes : [])],
-      no: [...results.flatMap(({ no }) => no), ...(isOr ? [] : branches.no)],
+      yes: distinctWorlds([...results.flatMap(({ yes }) => yes), ...(isOr ? branches.yes : [])]),
+      no: distinctWorlds([...results.flatMap(({ no }) => no), ...(isOr ? [] : branches.no)]),
     };
   }
   return branches;

@@ -1,16 +1,22 @@
 // A path such as `values-$ENV.yaml` stands for one release for each file that fits it.
 
-import { TooManyBranches } from "./shell.ts";
-import { fillUnknowns, isKnown, unknownsIn } from "./unknowns.ts";
+import type { Tree } from "../../sources/git/tree.ts";
+import { mayBeEnvironment } from "../names.ts";
+import { keepWithin } from "./limits.ts";
+import { fillUnknowns, isKnown, soleUnknown, unknownsIn } from "./unknowns.ts";
+import type { World } from "./world.ts";
 import { entryOf } from "./world.ts";
 
 export type Assumed = Record<string, string>;
 
-const MOST_RELEASES_A_COMMAND = 500;
+/** With more, a path says too little, and matching it takes too long. */
+const MOST_UNKNOWNS_IN_A_PATH = 6;
+const LONGEST_PATH = 4096;
 
 /** The values of the path's unknowns that make it one of `existing`. */
 function valuesFitting(path: string, existing: string[]): Assumed[] {
   const names = unknownsIn(path).map(({ name }) => name);
+  if (names.length > MOST_UNKNOWNS_IN_A_PATH || path.length > LONGEST_PATH) return [];
   const pieces = fillUnknowns(path, () => "\0").split("\0");
   // Without a fixed part in its last name or its folder, it could be any file.
   if (!pieces.some((piece) => /[a-z]/i.test(piece.replace(/\.ya?ml$/, "")))) return [];
@@ -29,7 +35,9 @@ export interface Enumerable {
 }
 
 /** Each way to fill the paths' unknowns. One that nothing fits stays unknown. */
-export function enumerate(paths: Enumerable[], isAllowed: (name: string, value: string) => boolean): Assumed[] {
+export function enumerate(paths: Enumerable[], { excluded }: World): Assumed[] {
+  const isAllowed = (name: string, value: string): boolean =>
+    !entryOf(excluded, name)?.includes(value) && mayBeEnvironment(value);
   let ways: Assumed[] = [{}];
   for (const { path, existing } of paths) {
     ways = ways.flatMap((assumed): Assumed[] => {
@@ -39,7 +47,17 @@ export function enumerate(paths: Enumerable[], isAllowed: (name: string, value: 
       const allowed = fitting.filter((more) => Object.entries(more).every(([name, value]) => isAllowed(name, value)));
       return fitting.length > 0 ? allowed.map((more) => ({ ...assumed, ...more })) : [assumed];
     });
-    if (ways.length > MOST_RELEASES_A_COMMAND) throw new TooManyBranches();
+    keepWithin("releases", ways.length);
   }
   return ways;
+}
+
+/** One world for each committed file that a path such as `envs/$STAGE.env` may name. */
+export function worldsNaming(path: string, world: World, tree: Tree): World[] {
+  // An unknown first folder is where the script lies or runs, and names no environment.
+  if (isKnown(path) || (soleUnknown(path.split("/")[0] ?? "") && !path.endsWith(".env"))) return [];
+  return enumerate([{ path, existing: tree.filesBelow("") }], world).flatMap((assumed) => {
+    const environment = Object.values(assumed).at(-1);
+    return environment === undefined ? [] : { ...world, environment, assumed: { ...world.assumed, ...assumed } };
+  });
 }

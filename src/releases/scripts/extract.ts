@@ -1,38 +1,47 @@
 import { posix } from "node:path";
 import type { YamlLimits } from "../../kube/yaml.ts";
-import type { Release } from "../../model/release.ts";
 import { tryParseValues } from "../../model/values-paths.ts";
 import { installableCharts } from "../conventions/extract.ts";
 import type { Extraction, ExtractionContext, Extractor, Unfollowed } from "../extractor.ts";
 import { extraction, unfollowedFile } from "../extractor.ts";
-import { parseHelmCommand } from "./helm-command.ts";
+import { ScriptFiles } from "./files.ts";
+import type { HelmCall } from "./helm-calls.ts";
+import { PastLimit } from "./limits.ts";
+import type { Calls } from "./read.ts";
 import { callsIn, DEPLOYS_WITH_HELM, scriptTexts } from "./read.ts";
-import type { Deploy, ScriptSetting } from "./release.ts";
-import { releasesOfDeploy } from "./release.ts";
-import { TooManyBranches } from "./shell.ts";
+import type { ScriptSetting } from "./release.ts";
+import { variantsOfCall } from "./release.ts";
 import { isKnown, repositoryPath } from "./unknowns.ts";
 import { valuesArguments } from "./values.ts";
-import { mergeVariants } from "./variants.ts";
+import type { Variant } from "./variants.ts";
+import { releasesOfVariants } from "./variants.ts";
+
+/** What another file calls it by. */
+const calledAs = (path: string): string => posix.basename(path.replace(/\/action\.ya?ml$/, ""));
 
 /** The files that deploy with Helm, and those that name one of them, however indirectly. */
 function filesLeadingToHelm(texts: Map<string, string>): string[] {
   const leading = new Set([...texts].flatMap(([path, text]) => (DEPLOYS_WITH_HELM.test(text) ? path : [])));
   for (const callee of leading) {
-    const name = posix.basename(callee.replace(/\/action\.ya?ml$/, ""));
+    const name = calledAs(callee);
     for (const [path, text] of texts) if (text.includes(name)) leading.add(path);
   }
   return [...leading].sort();
 }
 
-const tooBranched = (path: string): Unfollowed => unfollowedFile(path, "it has more branches than are followed");
-
-function unlessTooBranched<Result>(path: string, unfollowed: Unfollowed[], work: () => Result[]): Result[] {
+/** Undefined, with the file noted as unfollowed, where the work passes a limit. */
+async function withinLimits<Result>(
+  path: string,
+  files: ScriptFiles,
+  unfollowed: Unfollowed[],
+  work: () => Result,
+): Promise<Result | undefined> {
   try {
-    return work();
+    return await files.withAllRead(work);
   } catch (error) {
-    if (!(error instanceof TooManyBranches)) throw error;
-    unfollowed.push(tooBranched(path));
-    return [];
+    if (!(error instanceof PastLimit)) throw error;
+    unfollowed.push(unfollowedFile(path, error.message, [...files.inputs]));
+    return undefined;
   }
 }
 
@@ -41,13 +50,14 @@ function malformedWorkflow(path: string, text: string, limits: YamlLimits): Unfo
   return isMalformed ? [unfollowedFile(path, "it may run Helm, and it is not valid YAML")] : [];
 }
 
-function settingFor(context: ExtractionContext, deploys: Deploy[]): ScriptSetting {
-  const named = deploys.flatMap(({ command, call }) => {
+function settingFor(context: ExtractionContext, files: ScriptFiles, calls: HelmCall[]): ScriptSetting {
+  const named = calls.flatMap(({ command, world }) => {
     const words = valuesArguments(command);
-    return words.every(isKnown) ? words.slice(-1).flatMap((word) => repositoryPath(call.world.folder, word) ?? []) : [];
+    return words.every(isKnown) ? words.slice(-1).flatMap((word) => repositoryPath(world.folder, word) ?? []) : [];
   });
   return {
     charts: context.charts,
+    files,
     installable: installableCharts(context),
     yamlFiles: context.tree.filesBelow("").filter((path) => /\.ya?ml$/.test(path)),
     spokenFor: new Set(named),
@@ -58,24 +68,35 @@ function settingFor(context: ExtractionContext, deploys: Deploy[]): ScriptSettin
 export async function scriptedReleases(context: ExtractionContext): Promise<Extraction> {
   const texts = await scriptTexts(context);
   const leading = filesLeadingToHelm(texts);
-  const unfollowed = leading.flatMap((path) => malformedWorkflow(path, texts.get(path) ?? "", context.engine.limits));
-  const entries = leading.flatMap((path) =>
-    unlessTooBranched(path, unfollowed, () => [{ path, ...callsIn(path, texts, context) }]),
-  );
+  const { limits } = context.engine;
+  const unfollowed = leading.flatMap((path) => malformedWorkflow(path, texts.get(path) ?? "", limits));
+  const files = new ScriptFiles(context.tree, texts);
+  const names = leading.map(calledAs);
+  const mayRunHelm = (text: string): boolean => /helm/i.test(text) || names.some((name) => text.includes(name));
+  const entries: (Calls & { path: string })[] = [];
+  for (const path of leading) {
+    const read = await withinLimits(path, files, unfollowed, () => callsIn(path, { texts, files, limits, mayRunHelm }));
+    if (read) entries.push({ ...read, path });
+  }
+  for (const path of new Set(entries.flatMap(({ malformed }) => malformed))) {
+    unfollowed.push(unfollowedFile(path, "its shell code has a syntax error, so what Helm is given is not known"));
+  }
   const called = new Set(entries.flatMap((entry) => entry.called));
   const calls = entries.flatMap(({ path, calls }) => (called.has(path) ? [] : calls));
-  const deploys = calls.flatMap((call): Deploy[] => {
-    const command = parseHelmCommand(call.words);
-    return command ? [{ command, call }] : [];
-  });
-  if (deploys.length === 0) return extraction({ unfollowed });
-  const setting = settingFor(context, deploys);
-  const releases = deploys.flatMap((deploy) =>
-    unlessTooBranched(deploy.call.lineage.at(-1) ?? "", unfollowed, () => releasesOfDeploy(deploy, setting)),
-  );
-  const isTest = (release: Release): boolean =>
-    release.inputs.some((path) => !path.startsWith(".github/") && context.isFixture(path));
-  return extraction({ releases: mergeVariants(releases.filter((release) => !isTest(release))), unfollowed });
+  if (calls.length === 0) return extraction({ unfollowed });
+
+  const setting = settingFor(context, files, calls);
+  const variants: Variant[][] = [];
+  for (const call of calls) {
+    files.startRun();
+    const path = call.lineage.at(-1) ?? "";
+    variants.push((await withinLimits(path, files, unfollowed, () => variantsOfCall(call, setting))) ?? []);
+  }
+  const isTest = ({ release, call }: Variant): boolean =>
+    release.inputs.some(
+      (path) => !path.startsWith(".github/") && context.isFixture(path) && !call.inputs.includes(path),
+    );
+  return { ...releasesOfVariants(variants.flat().filter((variant) => !isTest(variant))), unfollowed };
 }
 
 export const scripts: Extractor = {

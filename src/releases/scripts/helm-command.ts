@@ -1,39 +1,69 @@
 import type { DependencyStep, DeployOptions } from "../../model/options.ts";
 import { PLAIN_UPGRADE } from "../../model/options.ts";
 import type { Gap } from "../../model/release.ts";
-import { repositoryPath } from "./unknowns.ts";
+import { isKnown, repositoryPath } from "./unknowns.ts";
+import type { World } from "./world.ts";
+import { entryOf, withAssumptions } from "./world.ts";
 
-/** A `helm upgrade` or `helm install`, whose words may hold unknowns. */
+/** A `helm upgrade` or `install`, or a `helm uninstall`. Its words may hold unknowns. */
 export interface HelmCommand {
+  verb: "deploy" | "uninstall";
   /** The release and the chart, and any variable that stands for further arguments. */
   operands: string[];
   /** Each flag by its long name, in order. A switch has the value `true`. */
   flags: [name: string, value: string][];
+  /** The operands that may be the rest of a `--set` value with a space in it, and so must not be shown. */
+  strays: string[];
+  stdin?: string;
 }
 
 const SHORT_FLAGS: Record<string, string> = { f: "values", n: "namespace", i: "install", o: "output", l: "labels" };
 const TAKES_VALUE =
-  /^(values|namespace|set(-string|-json|-file|-literal)?|version|repo|timeout|history-max|description|output|labels|post-renderer(-args)?|kube-(context|apiserver|token|as-user|as-group|ca-file|tls-server-name)|kubeconfig|username|password|(ca|cert|key)-file|keyring|name(-template)?|registry-config|repository-(cache|config)|burst-limit|qps|tiller-namespace)$/;
+  /^(values|namespace|set(-string|-json|-file|-literal)?|version|repo|timeout|history-max|description|output|labels|post-renderer(-args)?|kube-(context|apiserver|token|as-user|as-group|ca-file|tls-server-name)|kubeconfig|username|password|(ca|cert|key)-file|keyring|name(-template)?|registry-config|repository-(cache|config)|burst-limit|qps|tiller-namespace|cascade)$/;
+
+function verbOf(word = ""): HelmCommand["verb"] | undefined {
+  if (/^(upgrade|install)$/.test(word)) return "deploy";
+  return /^(uninstall|un|delete|del)$/.test(word) ? "uninstall" : undefined;
+}
 
 /** Undefined for any other command, and for a dry run. */
 export function parseHelmCommand(words: string[]): HelmCommand | undefined {
-  const operands: string[] = [];
+  const all: string[] = [];
+  const afterSet: string[] = [];
   const flags: HelmCommand["flags"] = [];
   const rest = [...words];
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
     const [, long, short, attached] = /^(?:--([\w-]+)|-(\w))(?:=?(.+))?$/s.exec(word) ?? [];
     const name = long ?? (short && (SHORT_FLAGS[short] ?? short));
     if (name) flags.push([name, attached ?? (TAKES_VALUE.test(name) ? (rest.shift() ?? "") : "true")]);
-    else if (word !== "") operands.push(word);
+    else if (word !== "") all.push(word);
+    if (!name && flags.at(-1)?.[0].startsWith("set")) afterSet.push(word);
   }
   // The helm-secrets plugin wraps the same commands.
-  const [verb, ...names] = operands[0] === "secrets" ? operands.slice(1) : operands;
+  const [first, ...operands] = all[0] === "secrets" ? all.slice(1) : all;
+  const verb = verbOf(first);
   const isDryRun = flags.some(([name, value]) => name === "dry-run" && value !== "none");
-  return (verb === "upgrade" || verb === "install") && !isDryRun ? { operands: names, flags } : undefined;
+  const hasTooMany = operands.filter(isKnown).length > 2;
+  return verb && !isDryRun ? { verb, operands, flags, strays: hasTooMany ? afterSet : [] } : undefined;
 }
 
 export const flagOf = ({ flags }: HelmCommand, name: string): string | undefined =>
   flags.findLast(([it]) => it === name)?.[1];
+
+export const namespaceOf = (command: HelmCommand, { variables }: World): string | undefined =>
+  flagOf(command, "namespace") ?? entryOf(variables, "HELM_NAMESPACE")?.[0];
+
+export const kubeContextOf = (command: HelmCommand, { variables }: World): string | undefined =>
+  flagOf(command, "kube-context") ?? entryOf(variables, "HELM_KUBECONTEXT")?.[0];
+
+/** A release of this name, in the cluster and the namespace that the command goes to. */
+export function releaseAddress(name: string, command: HelmCommand, world: World): string {
+  const cluster = [
+    flagOf(command, "kubeconfig") ?? entryOf(world.variables, "KUBECONFIG"),
+    kubeContextOf(command, world),
+  ];
+  return withAssumptions(world, [...cluster, namespaceOf(command, world) ?? "default", name].join(" "));
+}
 
 const isOn = (command: HelmCommand, name: string): boolean => (flagOf(command, name) ?? "false") !== "false";
 

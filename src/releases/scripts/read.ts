@@ -7,19 +7,29 @@ import { isLeaf, mapAt, newMap } from "../../kube/json.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
 import { tryParseValues } from "../../model/values-paths.ts";
 import { searchTree } from "../../sources/git/search.ts";
-import { cleanPath } from "../../sources/git/tree.ts";
 import type { ExtractionContext } from "../extractor.ts";
-import { scriptsOfMakefile } from "./makefile.ts";
-import type { HelmCall } from "./shell.ts";
+import type { ScriptFiles } from "./files.ts";
+import type { HelmCall } from "./helm-calls.ts";
+import { Make } from "./makefile.ts";
 import { Shell } from "./shell.ts";
-import { markUnknown, ROOT } from "./unknowns.ts";
-import { startsTestCluster, Workflows } from "./workflow.ts";
+import { absolutePath, markComputed } from "./unknowns.ts";
+import { Workflows } from "./workflow.ts";
 import { newWorld, withVariables } from "./world.ts";
 
-interface Calls {
+export interface Calls {
   calls: HelmCall[];
   /** The files that it ran in turn, which are then not read on their own. */
   called: string[];
+  /** The files on the way that have a syntax error. */
+  malformed: string[];
+}
+
+export interface Scripts {
+  texts: Map<string, string>;
+  files: ScriptFiles;
+  limits: YamlLimits;
+  /** Whether the text names Helm, or a file that leads to it. */
+  mayRunHelm(text: string): boolean;
 }
 
 const isMakefile = (path: string): boolean => /(^|\/)(GNU)?[Mm]akefile$|\.mk$/.test(path);
@@ -32,38 +42,40 @@ function* scriptsInCiFile(node: Json, inherited: JsonMap): Generator<{ text: str
   for (const [key, child] of isLeaf(node) ? [] : Object.entries(node ?? {})) {
     const lines = /^(run|command|script|bash)$/.test(key) ? [child].flat() : [];
     if (lines.length > 0 && lines.every(isLeaf)) {
-      const text = lines.join("\n").replace(/<<\s*([\w.-]+)\s*>>|\$\{\{(.*?)\}\}/g, (match) => markUnknown(match));
+      const text = lines
+        .join("\n")
+        .replace(/<<\s*([\w.-]+)\s*>>|\$\{\{(.{0,1000}?)\}\}/g, (match) => markComputed(match));
       yield { text, variables };
     } else yield* scriptsInCiFile(child, variables);
   }
 }
 
-function documentIn(text: string | undefined, limits: YamlLimits): JsonMap | undefined {
-  return text === undefined ? undefined : tryParseValues(Buffer.from(text), limits);
+function runCiFile(shell: Shell, path: string, document: JsonMap): void {
+  for (const { text, variables } of scriptsInCiFile(document, {})) {
+    const literals = Object.entries(variables).flatMap(([name, value]) =>
+      isLeaf(value) && /^[\w./-]+$/.test(String(value)) ? [[name, [String(value)]]] : [],
+    );
+    shell.calls.startRun();
+    shell.run(text, [withVariables(newWorld(), Object.fromEntries(literals))], [path]);
+  }
 }
 
-export function callsIn(path: string, texts: Map<string, string>, { tree, engine }: ExtractionContext): Calls {
+export function callsIn(path: string, { texts, files, limits, mayRunHelm }: Scripts): Calls {
   const scripts = new Map([...texts].filter(([name]) => !isYamlFile(name) && !isMakefile(name)));
-  const shell = new Shell(tree, scripts);
-  const workflows = new Workflows(shell, (name) =>
-    isWorkflow(name) ? documentIn(texts.get(name), engine.limits) : undefined,
-  );
+  const shell = new Shell(files, scripts, mayRunHelm);
+  const documents = new Map<string, JsonMap | undefined>();
+  const documentAt = (name: string): JsonMap | undefined => {
+    const text = texts.get(name);
+    if (text !== undefined && !documents.has(name)) documents.set(name, tryParseValues(Buffer.from(text), limits));
+    return documents.get(name);
+  };
   const text = texts.get(path) ?? "";
-  if (isWorkflow(path)) workflows.run([path]);
-  else if (isMakefile(path)) {
-    for (const script of scriptsOfMakefile(text).filter((it) => !startsTestCluster(it))) {
-      shell.run(script, [newWorld(cleanPath(path, ".."))], [path]);
-    }
-  } else if (isYamlFile(path)) {
-    for (const { text: script, variables } of scriptsInCiFile(documentIn(text, engine.limits) ?? {}, {})) {
-      const literals = Object.entries(variables).flatMap(([name, value]) =>
-        /^[\w./-]+$/.test(String(value)) ? [[name, [String(value)]]] : [],
-      );
-      shell.run(script, [withVariables(newWorld(), Object.fromEntries(literals))], [path]);
-    }
-  } else if (!startsTestCluster(text))
-    shell.run(text, [withVariables(newWorld(), { "0": [`${ROOT}/${path}`] })], [path]);
-  return { calls: shell.calls, called: [...shell.called, ...workflows.called] };
+  shell.calls.startRun();
+  if (isWorkflow(path)) new Workflows(shell, (name) => (isWorkflow(name) ? documentAt(name) : undefined)).run([path]);
+  else if (isMakefile(path)) new Make(shell, path).run(text);
+  else if (isYamlFile(path)) runCiFile(shell, path, documentAt(path) ?? {});
+  else shell.run(text, [withVariables(newWorld(), { "0": [absolutePath(path)] })], [path]);
+  return { calls: shell.calls.all, called: [...shell.called], malformed: [...shell.malformed] };
 }
 
 const PATHSPECS = [

@@ -1,31 +1,37 @@
 // Makes releases of one Helm command.
 
 import { posix } from "node:path";
-import type { ChartSource, Release, ValuesLayer } from "../../model/release.ts";
-import { newRelease, pathInTree } from "../../model/release.ts";
+import type { ChartSource, ValuesLayer } from "../../model/release.ts";
+import { newRelease } from "../../model/release.ts";
 import type { ChartIndex } from "../../sources/chart/inputs.ts";
 import { withoutCredentials } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
 import { digestOf } from "../extractor.ts";
-import { guessEnvironment, mayBeEnvironment, releaseNameFor, splitReference } from "../names.ts";
+import { guessEnvironment, releaseNameFor, splitReference } from "../names.ts";
 import type { Assumed, Enumerable } from "./enumerate.ts";
 import { enumerate } from "./enumerate.ts";
+import type { ScriptFiles } from "./files.ts";
+import type { HelmCall } from "./helm-calls.ts";
 import type { HelmCommand } from "./helm-command.ts";
-import { flagOf, gapsOfCommand, optionsOfCommand } from "./helm-command.ts";
-import type { HelmCall } from "./shell.ts";
-import { fillUnknowns, isKnown, repositoryPath, soleUnknown, spelledOut, withFallbacks } from "./unknowns.ts";
+import { flagOf, gapsOfCommand, kubeContextOf, namespaceOf, optionsOfCommand, releaseAddress } from "./helm-command.ts";
+import {
+  fillUnknowns,
+  isKnown,
+  repositoryPath,
+  soleUnknown,
+  spelledOut,
+  variableName,
+  withFallbacks,
+} from "./unknowns.ts";
 import { valuesArguments, valuesOfCommand } from "./values.ts";
+import type { Variant } from "./variants.ts";
 import type { World } from "./world.ts";
-import { entryOf } from "./world.ts";
-
-export interface Deploy {
-  command: HelmCommand;
-  call: HelmCall;
-}
+import { entryOf, withAssumptions } from "./world.ts";
 
 export interface ScriptSetting {
   charts: ChartIndex;
+  files: ScriptFiles;
   /** The charts that can be installed. */
   installable: string[];
   yamlFiles: string[];
@@ -34,9 +40,9 @@ export interface ScriptSetting {
 }
 
 /** Nothing says where a script is run from: the root, or else its own folder. */
-function folderOf({ command, call }: Deploy, { charts }: ScriptSetting): string {
-  const { folder } = call.world;
-  const beside = cleanPath(call.lineage.at(-1) ?? "", "..");
+function folderOf({ command, world, lineage }: HelmCall, { charts }: ScriptSetting): string {
+  const { folder } = world;
+  const beside = cleanPath(lineage.at(-1) ?? "", "..");
   const findsPaths = (from: string): boolean =>
     [...command.operands.slice(1), ...valuesArguments(command)].some((word) => {
       const path = repositoryPath(from, withFallbacks(word));
@@ -58,7 +64,7 @@ function remoteChart(reference: string, command: HelmCommand, world: World): Cha
 
 function chartNamed(
   word: string,
-  deploy: Deploy,
+  call: HelmCall,
   folder: string,
   { charts, installable }: ScriptSetting,
 ): ChartSource | undefined {
@@ -73,84 +79,108 @@ function chartNamed(
   });
   const local: ChartSource | undefined =
     packed.length === 1 && packed[0] !== undefined ? { kind: "folder", path: packed[0] } : undefined;
-  return remoteChart(reference, deploy.command, deploy.call.world) ?? local;
+  return remoteChart(reference, call.command, call.world) ?? local;
 }
 
 /** Of the operands, the release's name, its chart, and variables that may hold any flag. */
 function operandsOf(
-  deploy: Deploy,
+  call: HelmCall,
   folder: string,
   setting: ScriptSetting,
 ): { name: string; chart?: ChartSource; spelled: string; more: string[] } {
-  const { operands } = deploy.command;
+  const { operands, strays } = call.command;
   const charts = operands.map((word, index) =>
-    index > 0 || operands.length === 1 ? chartNamed(word, deploy, folder, setting) : undefined,
+    index > 0 || operands.length === 1 ? chartNamed(word, call, folder, setting) : undefined,
   );
   const found = charts.findIndex(Boolean);
   const index = found < 0 ? 1 : found;
   const spelled = operands[index] ?? "";
   const [only, other] = setting.installable;
   const isTheOnlyChart = found < 0 && soleUnknown(spelled) && only !== undefined && other === undefined;
+  const name = operands.slice(0, index).findLast((word) => !strays.includes(word));
   return {
-    name: flagOf(deploy.command, "name") ?? operands[index - 1] ?? "",
+    name: flagOf(call.command, "name") ?? name ?? "",
     chart: isTheOnlyChart ? { kind: "folder", path: only } : charts[index],
     spelled,
     more: operands.filter((_, position) => position !== index && position !== index - 1),
   };
 }
 
-function environmentOfCommand(command: HelmCommand, assumed: Assumed, files: string[]): string | undefined {
+function environmentOfCommand({ command, world }: HelmCall, assumed: Assumed, files: string[]): string | undefined {
   const targets = ["namespace", "kube-context"].map((flag) => flagOf(command, flag) ?? "").filter(isKnown);
   const named = files.map((file) => /(?:^|\/)values[-._](.+)\.ya?ml$/.exec(file)?.[1]).findLast(Boolean);
-  return guessEnvironment(...files.toReversed(), ...targets) ?? Object.values(assumed).at(-1) ?? named;
+  const picked = Object.values(assumed).at(-1) ?? world.environment;
+  return guessEnvironment(...files.toReversed(), ...targets) ?? picked ?? named;
 }
 
-function releaseOf(deploy: Deploy, assumed: Assumed, folder: string, setting: ScriptSetting): Release {
-  const { command, call } = deploy;
-  const { lineage } = call;
+function unknownChart(word: string, { strays }: HelmCommand): ChartSource {
+  const spelled = spelledOut(withoutCredentials(word));
+  const isName = !strays.includes(word) && /^(\w+:\/\/)?([\w./@:+$-]|\(…\))+$/.test(spelled);
+  if (!isName) return { kind: "unknown", name: "chart", reason: "its chart is known only when the script runs" };
+  const reason = `its chart ${code(spelled)} is known only when the script runs`;
+  return { kind: "unknown", name: posix.basename(spelled), reason };
+}
+
+function furtherArguments(word: string, file: string): ValuesLayer {
+  const variable = variableName(word);
+  const what = variable ? `the arguments in ${variable}` : `further arguments of the Helm command in ${code(file)}`;
+  return { kind: "unknown", what };
+}
+
+const literal = (text = ""): string | undefined => (isKnown(text) && text) || undefined;
+
+function variantOf(call: HelmCall, assumed: Assumed, folder: string, setting: ScriptSetting): Variant {
+  const { command, world, lineage } = call;
   const file = lineage.at(-1) ?? "";
-  const { name, chart, spelled, more } = operandsOf(deploy, folder, setting);
-  const stated = valuesOfCommand(command, folder, setting.charts.tree);
-  const unknownFlags = more.map(
-    (word): ValuesLayer => ({ kind: "unknown", what: `the arguments in ${code(spelledOut(word))}` }),
-  );
-  const literal = (text = ""): string | undefined => (isKnown(withFallbacks(text)) && withFallbacks(text)) || undefined;
-  const reason = `its chart ${code(spelledOut(withoutCredentials(spelled)))} is known only when the script runs`;
-  const source = chart ?? { kind: "unknown", name: spelledOut(posix.basename(spelled)), reason };
+  const { name, chart, spelled, more } = operandsOf(call, folder, setting);
+  const { origins, inputs, ...stated } = valuesOfCommand(command, { file, folder, files: setting.files });
+  const source = chart ?? unknownChart(spelled, command);
   const chartName = source.kind === "folder" ? (setting.charts.metadata(source.path)?.name ?? "") : source.name;
-  const files = stated.values.flatMap((layer) => pathInTree(layer) ?? []);
-  return newRelease({
+  const files = stated.values.flatMap((layer) => (layer.kind === "file" ? layer.path : []));
+  const address = releaseAddress(name, command, world);
+  const uninstallsFirst = world.uninstalled.some((it) => withAssumptions(world, it) === address) || undefined;
+  const release = newRelease({
     id: {
-      name: literal(name) ?? releaseNameFor(chartName),
-      namespace:
-        literal(flagOf(command, "namespace") ?? entryOf(call.world.variables, "HELM_NAMESPACE")?.[0]) ?? "default",
-      environment: environmentOfCommand(command, assumed, files),
+      name: literal(withFallbacks(name)) ?? releaseNameFor(chartName),
+      namespace: literal(withFallbacks(namespaceOf(command, world) ?? "")) ?? "default",
+      environment: environmentOfCommand(call, assumed, files),
     },
     source: {
-      definition: { by: "script", file, lineage, digest: digestOf([command.operands, command.flags]) },
+      definition: {
+        by: "script",
+        file,
+        lineage,
+        digest: digestOf([command.operands, command.flags]),
+        destination: literal(withAssumptions(world, kubeContextOf(command, world) ?? "")),
+      },
       chart: source,
       ...stated,
-      values: [...stated.values, ...unknownFlags],
-      options: optionsOfCommand(command, call.world.dependencies),
+      values: [...stated.values, ...more.map((word) => furtherArguments(word, file))],
+      options: { ...optionsOfCommand(command, world.dependencies), uninstallsFirst },
       gaps: gapsOfCommand(command, folder),
     },
-    inputs: lineage,
+    inputs: [...lineage, ...call.inputs, ...inputs],
   });
+  return { release, origins, call: { ...call, inputs: [...call.inputs, ...inputs] } };
 }
 
-function withAssumed({ command, call }: Deploy, assumed: Assumed): Deploy {
+function withAssumed(call: HelmCall, assumed: Assumed): HelmCall {
+  const { command, world } = call;
   const filled = (text: string): string => fillUnknowns(text, ({ name }) => entryOf(assumed, name));
   return {
-    call,
+    ...call,
+    world: { ...world, assumed: { ...world.assumed, ...assumed } },
     command: {
+      ...command,
       operands: command.operands.map(filled),
       flags: command.flags.map(([name, value]) => [name, filled(value)]),
+      stdin: command.stdin && filled(command.stdin),
     },
   };
 }
 
-export function releasesOfDeploy(deploy: Deploy, setting: ScriptSetting): Release[] {
-  const folder = folderOf(deploy, setting);
+export function variantsOfCall(call: HelmCall, setting: ScriptSetting): Variant[] {
+  const folder = folderOf(call, setting);
   const inRepository = (words: string[], existing: string[]): Enumerable[] =>
     words.flatMap((word) => {
       const path = repositoryPath(folder, word);
@@ -158,13 +188,8 @@ export function releasesOfDeploy(deploy: Deploy, setting: ScriptSetting): Releas
     });
   const unclaimed = setting.yamlFiles.filter((path) => !setting.spokenFor.has(path));
   const paths = [
-    ...inRepository(deploy.command.operands.slice(1, 2), setting.installable),
-    ...inRepository(valuesArguments(deploy.command), unclaimed),
+    ...inRepository(call.command.operands.slice(1, 2), setting.installable),
+    ...inRepository(valuesArguments(call.command), unclaimed),
   ];
-  const { excluded } = deploy.call.world;
-  const isAllowed = (name: string, value: string): boolean =>
-    !entryOf(excluded, name)?.includes(value) && mayBeEnvironment(value);
-  return enumerate(paths, isAllowed).map((assumed) =>
-    releaseOf(withAssumed(deploy, assumed), assumed, folder, setting),
-  );
+  return enumerate(paths, call.world).map((assumed) => variantOf(withAssumed(call, assumed), assumed, folder, setting));
 }

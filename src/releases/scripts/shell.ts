@@ -2,7 +2,6 @@
 
 import {
   type AndOr,
-  type Assignment,
   type Case,
   type Command,
   type For,
@@ -11,72 +10,67 @@ import {
   parse,
   type Statement,
 } from "unbash";
-import { matchesPath } from "../../config/glob.ts";
-import { cleanPath, type Tree } from "../../sources/git/tree.ts";
-import { chain, testExpression, testWords } from "./conditions.ts";
-import { markUnknown, ROOT, repositoryPath, soleUnknown, withFallbacks } from "./unknowns.ts";
-import { commandWords, expandFields, expandText } from "./words.ts";
+import { cleanPath } from "../../sources/git/tree.ts";
+import { builtin, followRedirects, withAssignments } from "./builtins.ts";
+import { chain, testExpression } from "./conditions.ts";
+import { worldsNaming } from "./enumerate.ts";
+import type { ScriptFiles } from "./files.ts";
+import { HelmCalls, isHelm } from "./helm-calls.ts";
+import { keepWithin } from "./limits.ts";
+import { absolutePath, markUnknown, repositoryPath } from "./unknowns.ts";
+import type { Scope } from "./words.ts";
+import { commandWords, expandFields, expandText, stdinOf } from "./words.ts";
 import type { Branches, World } from "./world.ts";
-import { entryOf, isArgument, whetherEqual, withArguments, withAssumptions, withVariables } from "./world.ts";
-
-export interface HelmCall {
-  /** The arguments after `helm`. */
-  words: string[];
-  world: World;
-  /** The files that lead to the call; the last one holds it. */
-  lineage: string[];
-}
+import {
+  distinctWorlds,
+  either,
+  entryOf,
+  returned,
+  succeeded,
+  surelyUninstalled,
+  whetherEqual,
+  withArguments,
+  withAssumptions,
+  withVariables,
+} from "./world.ts";
 
 type Node = PipelineNode | AndOr | { type: "CompoundList"; commands: readonly Statement[] };
 
-const MOST_WORLDS = 200;
-const MOST_STEPS = 200_000;
 const DEEPEST_CALL = 12;
 const WRAPPERS = /^(sudo|exec|command|time|env|retry|timeout|eval|nice|run|\w+=.*|\d+[smh]?)$/;
-const SHELLS = /^(source|\.|(\/(usr\/)?bin\/)?(ba|z|da)?sh)$/;
-
-export class TooManyBranches extends Error {}
-
-const either = (worlds: World[]): Branches => ({ yes: worlds, no: worlds });
-const succeeded = (worlds: World[]): Branches => ({ yes: worlds, no: [] });
-
-function distinctWorlds(worlds: World[]): World[] {
-  const distinct =
-    worlds.length < 2 ? worlds : [...new Map(worlds.map((world) => [JSON.stringify(world), world])).values()];
-  if (distinct.length > MOST_WORLDS) throw new TooManyBranches();
-  return distinct;
-}
-
-function assign(world: World, { name, value, append }: Assignment): World {
-  const old = append ? (entryOf(world.variables, name) ?? []) : [];
-  if (value.type === "Word") return withVariables(world, { [name]: [old.join(" ") + expandText(value, world)] });
-  return withVariables(world, { [name]: [...old, ...value.elements.flatMap((word) => expandFields(word, world))] });
-}
-
-function isHelm(word: string): boolean {
-  return /(^|\/)helm[34]?$/.test(withFallbacks(word)) || /^HELM(_BIN|_CMD)?$/i.test(soleUnknown(word)?.name ?? "");
-}
+const SHELLS = /^(\/(usr\/)?bin\/)?(ba|z|da)?sh$/;
 
 export class Shell {
-  readonly calls: HelmCall[] = [];
-  /** The scripts that another one ran. */
+  readonly files: ScriptFiles;
+  readonly calls: HelmCalls;
+  /** The files that another one ran or included. */
   readonly called = new Set<string>();
-  readonly #tree: Tree;
+  /** The files with a syntax error that may hide or alter a call of Helm. */
+  readonly malformed = new Set<string>();
+  readonly mayRunHelm: (text: string) => boolean;
   readonly #scripts: Map<string, string>;
   readonly #functions = new Map<string, { body: Node; file: string }>();
   #lineage: string[] = [];
   #steps = 0;
+  #depth = 0;
 
-  constructor(tree: Tree, scripts: Map<string, string>) {
-    this.#tree = tree;
+  constructor(files: ScriptFiles, scripts: Map<string, string>, mayRunHelm: (text: string) => boolean) {
+    this.files = files;
+    this.calls = new HelmCalls(files);
     this.#scripts = scripts;
+    this.mayRunHelm = mayRunHelm;
   }
 
   /** The worlds in which the text ends, of those in which it starts. `lineage` ends with the file that holds it. */
-  run(text: string, worlds: World[], lineage: string[]): World[] {
-    const { commands } = parse(text.replaceAll("\r\n", "\n"));
+  run(text: string, worlds: World[], lineage: string[], isSourced = false): World[] {
+    const { commands, errors = [] } = parse(text.replaceAll("\r\n", "\n"));
+    if (errors.length > 0 && (isSourced || this.mayRunHelm(text))) this.malformed.add(lineage.at(-1) ?? "");
     const ended = this.#within(lineage, worlds, { type: "CompoundList", commands });
     return distinctWorlds(ended.map((world) => ({ ...world, leaving: undefined })));
+  }
+
+  #scope(world: World): Scope {
+    return { world, files: this.files };
   }
 
   #within(lineage: string[], worlds: World[], body: Node): World[] {
@@ -95,8 +89,14 @@ export class Shell {
 
   /** The worlds after the node has succeeded, and after it has failed. */
   #visit(node: Node, world: World): Branches {
-    if (++this.#steps > MOST_STEPS) throw new TooManyBranches();
-    if (world.leaving) return succeeded([world]);
+    keepWithin("steps", ++this.#steps);
+    keepWithin("levels", ++this.#depth);
+    const branches = world.leaving ? succeeded([world]) : this.#follow(node, world);
+    this.#depth--;
+    return branches;
+  }
+
+  #follow(node: Node, world: World): Branches {
     switch (node.type) {
       case "Command":
         return this.#command(node, world);
@@ -111,7 +111,7 @@ export class Shell {
         return node.prefixes.some(({ type }) => type === "Negation") ? { yes: last.no, no: last.yes } : last;
       }
       case "TestCommand":
-        return testExpression(node.expression, world, this.#tree);
+        return testExpression(node.expression, this.#scope(world));
       case "If":
         return succeeded(this.#if(node, world));
       case "Case":
@@ -148,30 +148,23 @@ export class Shell {
     let open = [world];
     for (const branch of [node, ...node.elif]) {
       const results = open.map((from) => this.#visit(branch.clause, from));
-      ended.push(
-        ...this.#all(
-          branch.then,
-          results.flatMap(({ yes }) => yes),
-        ),
-      );
+      const taken = results.flatMap(({ yes }) => yes);
+      ended.push(...this.#all(branch.then, taken));
       open = distinctWorlds(results.flatMap(({ no }) => no));
     }
     return [...ended, ...(node.else ? this.#all(node.else, open) : open)];
   }
 
   #case({ word, items }: Case, world: World): World[] {
-    const text = expandText(word, world);
+    const text = expandText(word, this.#scope(world));
     const ended: World[] = [];
     let open = [world];
     for (const { pattern, body } of items) {
-      for (const literal of pattern.map((it) => expandText(it, world))) {
+      for (const literal of pattern.map((it) => expandText(it, this.#scope(world)))) {
         const results = open.map((from) => (literal === "*" ? succeeded([from]) : whetherEqual(from, text, literal)));
-        ended.push(
-          ...this.#all(
-            body,
-            results.flatMap(({ yes }) => yes),
-          ),
-        );
+        const taken = results.flatMap(({ yes }) => yes);
+        ended.push(...this.#all(body, taken));
+        keepWithin("words", ended.length);
         open = results.flatMap(({ no }) => no);
       }
     }
@@ -179,86 +172,56 @@ export class Shell {
   }
 
   #for({ name, wordlist, body }: For, world: World): World[] {
-    const words = wordlist?.flatMap((word) => expandFields(word, world)) ??
-      entryOf(world.variables, "@") ?? [markUnknown(name.value)];
-    const items = words.flatMap((word) => {
+    const given = wordlist ? expandFields(wordlist, this.#scope(world)) : entryOf(world.variables, "@");
+    const items = (given ?? [markUnknown(name.value)]).flatMap((word) => {
       const pattern = word.includes("*") ? repositoryPath(world.folder, word) : undefined;
       if (pattern === undefined) return word;
-      return this.#tree.entries.flatMap(({ path }) => (matchesPath(pattern, path) ? `${ROOT}/${path}` : []));
+      return this.files.matching(pattern).map(absolutePath);
     });
-    return items.reduce(
-      (worlds, item) =>
-        this.#all(
-          body,
-          worlds.map((it) => withVariables(it, { [name.value]: [item] })),
-        ),
-      [world],
-    );
+    let worlds = [world];
+    for (const item of items) {
+      const starts = worlds.map((it) => withVariables(it, { [name.value]: [item] }));
+      worlds = this.#all(body, starts);
+    }
+    return worlds;
   }
 
   #command(command: Command, outer: World): Branches {
-    const assignments = [...command.prefix, ...command.args].filter((part) => part.type === "Assignment");
-    const world = assignments.reduce(assign, outer);
-    const words = commandWords(command, outer);
-    const [name = "", ...args] = words.slice(
-      Math.max(
-        0,
-        words.findIndex((word) => !WRAPPERS.test(word)),
-      ),
-    );
-    const exported = command.redirects.some(
-      (it) => it.type === "Redirect" && /GITHUB_ENV|BASH_ENV/.test(it.target?.text ?? ""),
-    );
-    if (name === "echo" && exported) {
-      const [, variable, value = ""] = /^(?:export )?(\w+)=(.*)$/s.exec(args.join(" ")) ?? [];
-      return succeeded([variable ? withVariables(world, { [variable]: [value] }) : world]);
-    }
-    if (isHelm(name)) return either([this.#helm(args, world)]);
-    return this.#builtin(name, args, world) ?? either(this.#call(name, args, world));
+    const world = withAssignments(command, this.#scope(outer));
+    const scope = this.#scope(world);
+    const stated = commandWords(command, this.#scope(outer));
+    const start = stated.findIndex((word) => !WRAPPERS.test(word));
+    const words = stated.slice(Math.max(0, start));
+    const [name = "", ...args] = words;
+    const exported = followRedirects(command, words, scope);
+    if (exported) return succeeded([exported]);
+    if (isHelm(name)) return either([this.calls.note(args, stdinOf(command, scope), world, this.#lineage)]);
+    if (name === "source" || name === ".") return either(this.#source(args[0] ?? "", world));
+    this.calls.noteTestCluster(words, world);
+    return builtin(name, args, scope) ?? either(this.#call(name, args, world));
   }
 
-  #helm(words: string[], world: World): World {
-    const [command, verb, alias, url] = words.filter((word) => !word.startsWith("-"));
-    if (command === "repo" && verb === "add" && alias && url) {
-      return { ...world, repositories: { ...world.repositories, [alias]: url } };
-    }
-    if (/^dep(endency|endencies)?$/.test(command ?? "") && /^(build|up|update)$/.test(verb ?? "")) {
-      return { ...world, dependencies: verb === "build" ? "builds" : "updates" };
-    }
-    this.calls.push({
-      words: words.map((word) => withAssumptions(world, word)),
-      world,
-      lineage: [...new Set(this.#lineage)],
-    });
-    return world;
+  /** Nothing says where a script is run from: the present folder, or else its own. */
+  #placesOf(word: string, world: World): string[] {
+    const beside = cleanPath(this.#lineage.at(-1) ?? "", "..");
+    return [world.folder, beside].flatMap((folder) => repositoryPath(folder, withAssumptions(world, word)) ?? []);
   }
 
-  #builtin(name: string, args: string[], world: World): Branches | undefined {
-    switch (name) {
-      case "":
-        return succeeded([world]);
-      case "[":
-      case "test":
-        return testWords(name === "[" ? args.slice(0, -1) : args, world, this.#tree);
-      case "cd":
-      case "pushd":
-        return succeeded([{ ...world, folder: repositoryPath(world.folder, args.at(-1) ?? "") ?? world.folder }]);
-      case "popd":
-        return succeeded([{ ...world, folder: "" }]);
-      case "read":
-        return either([withVariables(world, Object.fromEntries(args.map((it) => [it, [markUnknown(it)]])))]);
-      case "shift": {
-        const given = entryOf(world.variables, "@");
-        return succeeded([given ? withArguments(world, given.slice(Number(args[0] ?? 1))) : world]);
-      }
-      case "return":
-        return succeeded([{ ...world, leaving: "function" }]);
-      case "exit":
-        // A way that ends in an error deploys nothing more.
-        return succeeded(Number(args[0] ?? 0) === 0 ? [{ ...world, leaving: "script" }] : []);
-      default:
-        return undefined;
-    }
+  /** The lineage inside another file. One that only a test runs is still read on its own. */
+  #enter(path: string, world: World): string[] {
+    if (!this.calls.isTest(world)) this.called.add(path);
+    return [...this.#lineage, path];
+  }
+
+  #source(word: string, world: World): World[] {
+    const { tree } = this.files;
+    const places = this.#placesOf(word, world);
+    const several = places.map((path) => worldsNaming(path, world, tree)).find((worlds) => worlds.length > 0);
+    if (several) return several.flatMap((named) => this.#source(word, named));
+    const path = places.find((it) => tree.file(it));
+    const text = this.files.read(path);
+    if (path === undefined || text === undefined || this.#lineage.includes(path)) return [world];
+    return this.run(text, [world], this.#enter(path, world), true);
   }
 
   /** A function, or another script of the repository. Any other program changes nothing that we follow. */
@@ -271,29 +234,10 @@ export class Shell {
     const [program = "", ...rest] = SHELLS.test(name)
       ? args.slice(args.findIndex((word) => !word.startsWith("-")))
       : [name, ...args];
-    const beside = cleanPath(this.#lineage.at(-1) ?? "", "..");
-    const path = [world.folder, beside]
-      .map((folder) => repositoryPath(folder, program))
-      .find((it) => this.#scripts.has(it ?? ""));
+    const path = this.#placesOf(program, world).find((it) => this.#scripts.has(it));
     if (path === undefined || this.#lineage.includes(path)) return [world];
-    this.called.add(path);
-    const text = this.#scripts.get(path) ?? "";
-    const lineage = [...this.#lineage, path];
-    if (name === "source" || name === ".") return this.run(text, [world], lineage);
-    this.run(text, [withVariables(withArguments(world, rest), { "0": [`${ROOT}/${path}`] })], lineage);
-    return [world];
+    const start = withVariables(withArguments(world, rest), { "0": [absolutePath(path)] });
+    const ended = this.run(this.#scripts.get(path) ?? "", [start], this.#enter(path, world));
+    return [ended.length > 0 ? { ...world, uninstalled: surelyUninstalled(ended) } : world];
   }
-}
-
-/** The world after a function, with its caller's arguments. */
-function returned(inner: World, caller: World): World {
-  const variables = [
-    ...Object.entries(inner.variables).filter(([name]) => !isArgument(name)),
-    ...Object.entries(caller.variables).filter(([name]) => isArgument(name)),
-  ];
-  return {
-    ...inner,
-    variables: Object.fromEntries(variables),
-    leaving: inner.leaving === "script" ? "script" : undefined,
-  };
 }

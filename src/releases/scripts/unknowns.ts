@@ -1,11 +1,18 @@
 // What a script cannot know until it runs is carried through its text as a mark, in private-use characters.
+import { posix } from "node:path";
 import { cleanPath } from "../../sources/git/tree.ts";
+import { code } from "../../text/phrases.ts";
+import { digestOf } from "../extractor.ts";
 
 const [START, FALLBACK, END] = ["\uE000", "\uE001", "\uE002"];
-const UNKNOWN = new RegExp(`${START}([^${FALLBACK}${END}]*)(?:${FALLBACK}([^${END}]*))?${END}`, "g");
+const UNKNOWN = new RegExp(`${START}(\\w*)(?:${FALLBACK}([^${START}${END}]*))?${END}`, "g");
 
 /** Stands for the repository's root in an absolute path. */
 export const ROOT = "/\uE003";
+
+export const absolutePath = (path: string): string => posix.join(ROOT, path);
+
+const COMPUTED = "computed__";
 
 export interface Unknown {
   name: string;
@@ -13,10 +20,16 @@ export interface Unknown {
   fallback?: string;
 }
 
-/** The mark is one plain word to a shell. */
+/** The mark of a variable. It is one plain word to a shell. */
 export function markUnknown(name: string, fallback?: string): string {
+  if (!/^[\w.@*-]{1,200}$/.test(name)) return markComputed(name);
   const isPlain = fallback !== undefined && /^[\w./@:+-]*$/.test(fallback);
-  return `${START}${name.trim().replace(/\W+/g, "_")}${isPlain ? FALLBACK + fallback : ""}${END}`;
+  return `${START}${name.replace(/\W+/g, "_")}${isPlain ? FALLBACK + fallback : ""}${END}`;
+}
+
+/** The mark of what a command or an expression gives. Its text may hold a password, so only a digest is kept. */
+export function markComputed(text: string): string {
+  return `${START}${COMPUTED}${digestOf(text.trim().replace(/\s+/g, " ")).slice(0, 16)}${END}`;
 }
 
 export const isKnown = (text: string): boolean => !text.includes(START);
@@ -38,9 +51,15 @@ export function fillUnknowns(text: string, valueFor: (unknown: Unknown) => strin
 
 export const withFallbacks = (text: string): string => fillUnknowns(text, ({ fallback }) => fallback);
 
-/** For people to read. */
+/** For people to read, once the text is known to be a name. */
 export const spelledOut = (text: string): string =>
-  fillUnknowns(text, ({ name }) => `$${name}`).replaceAll(`${ROOT}/`, "");
+  fillUnknowns(text, ({ name }) => (name.startsWith(COMPUTED) ? "$(…)" : `$${name}`)).replaceAll(`${ROOT}/`, "");
+
+/** Such as `$FLAGS`, if one variable is all of the text. */
+export function variableName(text: string): string | undefined {
+  const name = soleUnknown(text)?.name;
+  return name === undefined || name.startsWith(COMPUTED) ? undefined : code(`$${name}`);
+}
 
 /** The path in the repository that a script means; undefined if it lies elsewhere. */
 export function repositoryPath(folder: string, path: string): string | undefined {

@@ -1,64 +1,75 @@
 // Expands the words of a shell command as far as that can be done without running anything.
 
 import { posix } from "node:path";
-import type { Command, CommandExpansionPart, ParameterExpansionPart, Word, WordPart } from "unbash";
-import { cleanPath } from "../../sources/git/tree.ts";
-import { isKnown, markUnknown, ROOT, repositoryPath, withFallbacks } from "./unknowns.ts";
+import type { Command, ParameterExpansionPart, ParsedScript, PipelineNode, Word, WordPart } from "unbash";
+import type { ScriptFiles } from "./files.ts";
+import { joinWithinLimit, keepWithin } from "./limits.ts";
+import { outputOf } from "./output.ts";
+import { absolutePath, markComputed, markUnknown, ROOT, repositoryPath, withFallbacks } from "./unknowns.ts";
 import type { World } from "./world.ts";
 import { entryOf, withAssumptions } from "./world.ts";
+
+/** What a word's value may depend on. */
+export interface Scope {
+  world: World;
+  files: ScriptFiles;
+  /** How many expansions lie around it. */
+  depth?: number;
+}
+
+type Quoting = "quoted" | "bare";
 
 /** Separates fields while a word is being put together. */
 const BREAK = "\uE004";
 
-const absolute = (folder: string): string => posix.join(ROOT, folder);
-
 function variable(world: World, name: string): string[] | undefined {
-  if (name === "PWD") return [absolute(world.folder)];
+  if (name === "PWD") return [absolutePath(world.folder)];
   return entryOf(world.variables, name === "BASH_SOURCE" ? "0" : name.replace("*", "@"));
 }
 
-/** The ways in which scripts find their own folder or the repository's. */
-function outputOf(command: Command, world: World): string | undefined {
-  const [name, ...args] = commandWords(command, world);
-  const operands = args.filter((word) => !word.startsWith("-"));
-  const path = repositoryPath(world.folder, operands[0] ?? ".");
-  if (name === "echo") return args.join(" ");
-  if (name === "git") return args.includes("--show-toplevel") ? ROOT : undefined;
-  if (path === undefined || !isKnown(path)) return undefined;
-  if (name === "dirname") return absolute(cleanPath(path, ".."));
-  if (name === "basename") return posix.basename(path, operands[1]);
-  return name === "pwd" || name === "realpath" || name === "readlink" ? absolute(path) : undefined;
-}
-
-function substitution({ script, text }: CommandExpansionPart, world: World): string {
-  const steps =
-    script?.commands.flatMap(({ command }) => (command.type === "AndOr" ? command.commands : [command])) ?? [];
-  let inner = world;
+function pipedOutput(commands: readonly PipelineNode[], scope: Scope): string | undefined {
   let output: string | undefined;
-  for (const step of steps) {
-    if (step.type !== "Command") return markUnknown(text);
-    const [name, ...args] = commandWords(step, inner);
-    const folder = name === "cd" ? repositoryPath(inner.folder, args.at(-1) ?? "") : undefined;
-    if (folder === undefined) output = outputOf(step, inner);
-    else inner = { ...inner, folder };
+  for (const command of commands) {
+    if (command.type !== "Command") return undefined;
+    const stdin = stdinOf(command, scope) ?? output;
+    output = outputOf(commandWords(command, scope), stdin, scope.world.folder, scope.files);
   }
-  return output ?? markUnknown(text);
+  return output;
 }
 
-function parameter(
-  { parameter: name, operation, index, prefix, text }: ParameterExpansionPart,
-  world: World,
-): string[] {
-  const stated = variable(world, name);
+/** What `$(…)` gives. Undefined where only running it would tell. */
+export function substitution(script: ParsedScript | undefined, outer: Scope): string | undefined {
+  if (!script || script.errors?.length) return undefined;
+  let scope = outer;
+  let output: string | undefined;
+  for (const { command } of script.commands) {
+    const steps = command.type === "AndOr" ? command.commands : [command];
+    for (const [index, step] of steps.entries()) {
+      if (command.type === "AndOr" && command.operators[index - 1] === "||") {
+        // The right side runs only if the left one fails.
+        if (output === undefined) return undefined;
+      } else if (step.type === "Command" && step.name?.value === "cd") {
+        const folder = repositoryPath(scope.world.folder, commandWords(step, scope).at(-1) ?? "");
+        if (folder === undefined) return undefined;
+        scope = { ...scope, world: { ...scope.world, folder } };
+      } else output = pipedOutput(step.type === "Pipeline" ? step.commands : [step], scope);
+    }
+  }
+  return output?.replace(/(?<![\r\n])[\r\n]+$/, "");
+}
+
+function parameter(part: ParameterExpansionPart, scope: Scope): string[] {
+  const { parameter: name, operation, index, prefix, text } = part;
+  const stated = variable(scope.world, name);
   const isItem = index !== undefined && /^\d+$/.test(index.value);
   const value = isItem ? stated?.slice(Number(index.value), Number(index.value) + 1) : stated;
-  if (prefix) return [markUnknown(text)];
+  if (prefix) return [markComputed(text)];
   if (!operation) return value ?? [markUnknown(name)];
   if (operation.type === "Remove" && name.match(/^(0|BASH_SOURCE)$/) && operation.operand.value === "/*") {
     return [posix.dirname(value?.[0] ?? ROOT)];
   }
-  if (operation.type !== "Default") return [markUnknown(text)];
-  const operand = expandText(operation.operand, world);
+  if (operation.type !== "Default") return [markComputed(`${text} ${value ?? ""}`)];
+  const operand = expandText(operation.operand, scope);
   const isSet = value?.join("") !== "";
   if (operation.operator.endsWith("+")) return [isSet ? operand : ""];
   if (operation.operator.endsWith("?")) return value ?? [markUnknown(name)];
@@ -66,9 +77,9 @@ function parameter(
   return isSet ? value : [operand];
 }
 
-function expandPart(part: WordPart, world: World, quoting: "quoted" | "bare"): string {
+function expandPart(part: WordPart, scope: Scope, quoting: Quoting): string {
   const asFields = (values: string[]): string => {
-    const joined = values.map((value) => withAssumptions(world, value)).join(BREAK);
+    const joined = values.map((value) => withAssumptions(scope.world, value)).join(BREAK);
     return quoting === "quoted" ? joined : joined.replace(/\s+/g, BREAK);
   };
   switch (part.type) {
@@ -78,34 +89,58 @@ function expandPart(part: WordPart, world: World, quoting: "quoted" | "bare"): s
       return part.value;
     case "DoubleQuoted":
     case "LocaleString":
-      return part.parts.map((child) => expandPart(child, world, "quoted")).join("");
+      return expandParts(part.parts, scope, "quoted");
     case "SimpleExpansion":
-      return asFields(variable(world, part.text.slice(1)) ?? [markUnknown(part.text.slice(1))]);
+      return asFields(variable(scope.world, part.text.slice(1)) ?? [markUnknown(part.text.slice(1))]);
     case "ParameterExpansion":
-      return asFields(parameter(part, world));
+      return asFields(parameter(part, scope));
     case "CommandExpansion":
-      return asFields([substitution(part, world)]);
+      return asFields([substitution(part.script, scope) ?? markComputed(part.text)]);
     case "Glob":
     case "BraceExpansion":
       return part.text;
     default:
-      return markUnknown(part.text);
+      return markComputed(part.text);
   }
 }
 
-const expand = (word: Word, world: World, quoting: "quoted" | "bare"): string =>
-  word.parts?.map((part) => expandPart(part, world, quoting)).join("") ?? word.value;
-
-/** A word as one text, as in an assignment. */
-export const expandText = (word: Word, world: World): string => expand(word, world, "quoted").replaceAll(BREAK, " ");
-
-export function expandFields(word: Word, world: World): string[] {
-  const fields = expand(word, world, "bare").split(BREAK).filter(Boolean);
-  const isEmptyText = fields.length === 0 && /^["']/.test(word.text) && !word.text.includes("@");
-  return isEmptyText ? [""] : fields;
+function expandParts(parts: readonly WordPart[], scope: Scope, quoting: Quoting): string {
+  const depth = (scope.depth ?? 0) + 1;
+  keepWithin("levels", depth);
+  return joinWithinLimit(parts, (part) => expandPart(part, { ...scope, depth }, quoting));
 }
 
-export function commandWords({ name, args }: Command, world: World): string[] {
+const expand = (word: Word, scope: Scope, quoting: Quoting): string =>
+  word.parts ? expandParts(word.parts, scope, quoting) : word.value;
+
+/** A word as one text, as in an assignment. */
+export const expandText = (word: Word, scope: Scope): string => expand(word, scope, "quoted").replaceAll(BREAK, " ");
+
+export function expandFields(words: readonly Word[], scope: Scope): string[] {
+  let count = 0;
+  return words.flatMap((word) => {
+    const fields = expand(word, scope, "bare").split(BREAK).filter(Boolean);
+    count += fields.length;
+    keepWithin("words", count);
+    const isEmptyText = fields.length === 0 && /^["']/.test(word.text) && !word.text.includes("@");
+    return isEmptyText ? [""] : fields;
+  });
+}
+
+export function commandWords({ name, args }: Command, scope: Scope): string[] {
   const words = [...(name ? [name] : []), ...args].filter((word) => word.type === "Word");
-  return words.flatMap((word) => expandFields(word, world));
+  return expandFields(words, scope);
+}
+
+/** What a redirection gives the command to read, if that is known. */
+export function stdinOf({ redirects }: Command, scope: Scope): string | undefined {
+  const redirect = redirects.findLast(({ operator }) => /^<(<[-<]?)?$/.test(operator));
+  if (redirect?.type === "HereDoc") {
+    const { parts, text } = redirect.body;
+    const body = parts ? expandParts(parts, scope, "quoted").replaceAll(BREAK, " ") : text;
+    return redirect.operator === "<<-" ? body.replace(/^\t+/gm, "") : body;
+  }
+  if (!redirect?.target) return undefined;
+  const target = expandText(redirect.target, scope);
+  return redirect.type === "HereString" ? target : scope.files.read(repositoryPath(scope.world.folder, target));
 }

@@ -3,11 +3,14 @@
 import * as z from "zod";
 import type { Json, JsonMap } from "../../kube/json.ts";
 import { at, compare, isLeaf, isMap, mapAt, mapsAt } from "../../kube/json.ts";
+import { valueLeaves } from "../../model/values-paths.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
-import { type Shell, TooManyBranches } from "./shell.ts";
-import { markUnknown, ROOT, repositoryPath, withFallbacks } from "./unknowns.ts";
+import type { Labels } from "./helm-calls.ts";
+import { keepWithin } from "./limits.ts";
+import type { Shell } from "./shell.ts";
+import { markComputed, markUnknown, ROOT, repositoryPath, withFallbacks } from "./unknowns.ts";
 import type { World } from "./world.ts";
-import { newWorld, withVariables } from "./world.ts";
+import { newWorld, surelyUninstalled, withVariables } from "./world.ts";
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 const variables = z.record(z.string(), scalar.catch("")).catch({});
@@ -16,15 +19,16 @@ const defaults = z
   .optional()
   .catch(undefined);
 const stepSchema = z.object({
+  if: z.unknown().optional(),
   run: z.string().optional().catch(undefined),
-  uses: z.string().optional(),
+  uses: z.string().optional().catch(undefined),
   with: variables,
   env: variables,
   "working-directory": z.string().optional(),
 });
 const jobSchema = z.object({
   steps: z.array(stepSchema).catch([]),
-  uses: z.string().optional(),
+  uses: z.string().optional().catch(undefined),
   with: variables,
   env: variables,
   defaults,
@@ -51,14 +55,16 @@ interface Contexts {
   env: Record<string, string>;
 }
 
-const MOST_CELLS = 256;
+const TEST_CLUSTER_ACTION = /kind-action|setup-(kind|minikube|k3d)|(k3s|k3d|minikube)-(action|helm)|actions?-k3[sd]/;
 
 function matrixCells({ include, exclude, ...axes }: JsonMap): JsonMap[] {
   let cells: JsonMap[] = [{}];
   for (const [name, values] of Object.entries(axes)) {
-    if (Array.isArray(values)) cells = cells.flatMap((cell) => values.map((value) => ({ ...cell, [name]: value })));
-    if (cells.length > MOST_CELLS) throw new TooManyBranches();
+    if (!Array.isArray(values)) continue;
+    keepWithin("branches", cells.length * values.length);
+    cells = cells.flatMap((cell) => values.map((value) => ({ ...cell, [name]: value })));
   }
+  keepWithin("branches", Math.max(mapsAt(include).length, mapsAt(exclude).length));
   const agrees = (cell: JsonMap, part: JsonMap): boolean =>
     Object.keys(part).every((key) => !(key in axes) || compare(cell[key], part[key]) === "same");
   const kept =
@@ -73,14 +79,27 @@ function expressionValue(expression: string, contexts: Contexts): string {
   const literal = (text = ""): string | undefined => /^'([^']*)'$/.exec(text)?.[1];
   if (first === "github.workspace") return ROOT;
   const path = first.replace(/^github\.event\.inputs\./, "inputs.");
+  keepWithin("levels", path.split(".").length);
   const value = literal(first) ?? at({ ...contexts }, ...path.split("."));
   if (isLeaf(value) && value !== "") return String(value);
-  if (!/^[\w.-]+$/.test(path)) return markUnknown(expression);
+  if (!/^[\w.-]+$/.test(path)) return markComputed(expression);
   return markUnknown(path.replace(/^env\./, ""), literal(otherwise));
 }
 
-const evaluated = (text: string, contexts: Contexts): string =>
-  text.replace(/\$\{\{(.*?)\}\}/gs, (_, expression: string) => expressionValue(expression.trim(), contexts));
+function evaluated(text: string, contexts: Contexts): string {
+  let added = 0;
+  return text.replace(/\$\{\{((?:(?!\$\{\{).)*?)\}\}/gs, (_, expression: string) => {
+    const value = expressionValue(expression.trim(), contexts);
+    added += value.length;
+    keepWithin("characters", added);
+    return value;
+  });
+}
+
+const labelsOf = (map: JsonMap): Labels =>
+  Object.fromEntries(
+    [...valueLeaves(map)].map(([path, value]) => [path.join("."), isLeaf(value) ? String(value) : ""]),
+  );
 
 const evaluatedAll = (texts: Record<string, string>, contexts: Contexts): Record<string, string> =>
   Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, evaluated(text, contexts)]));
@@ -99,10 +118,9 @@ function declaredInputs(document: JsonMap): Record<string, string> {
 }
 
 export class Workflows {
-  /** The workflows and actions that another one uses. */
-  readonly called = new Set<string>();
   readonly #shell: Shell;
   readonly #documentAt: (path: string) => JsonMap | undefined;
+  #runs = 0;
 
   constructor(shell: Shell, documentAt: (path: string) => JsonMap | undefined) {
     this.#shell = shell;
@@ -110,7 +128,8 @@ export class Workflows {
   }
 
   /** `lineage` ends with the workflow or the action. */
-  run(lineage: string[], given?: Pick<Contexts, "inputs" | "env">): void {
+  run(lineage: string[], given?: Pick<Contexts, "inputs" | "env">, outerLabels: Labels = {}): void {
+    keepWithin("reads", lineage.length);
     const document = this.#documentAt(lineage.at(-1) ?? "");
     if (!document) return;
     const workflow = workflowSchema.parse(document);
@@ -120,26 +139,29 @@ export class Workflows {
       : declared;
     const outer = withEnv({ matrix: {}, inputs: { ...unset, ...given?.inputs }, env: given?.env ?? {} }, workflow.env);
     if (workflow.runs) this.#steps(workflow.runs.steps, outer, "", lineage);
-    for (const job of Object.values(workflow.jobs)) {
+    for (const [id, job] of Object.entries(workflow.jobs)) {
       const folder = (job.defaults ?? workflow.defaults)?.run["working-directory"] ?? "";
       for (const matrix of matrixCells(job.strategy?.matrix ?? {})) {
         const contexts = withEnv({ ...outer, matrix }, job.env);
-        this.#use(job, { ...contexts, env: {} }, lineage);
-        if (!job.steps.some(({ uses = "", run = "" }) => startsTestCluster(`${uses} ${run}`))) {
-          this.#steps(job.steps, contexts, folder, lineage);
-        }
+        const labels = { ...labelsOf(matrix), ...labelsOf(given?.inputs ?? {}), job: id, ...outerLabels };
+        this.#use(job, { ...contexts, env: {} }, lineage, labels);
+        if (job.steps.some(({ uses = "" }) => TEST_CLUSTER_ACTION.test(uses))) continue;
+        this.#shell.calls.startRun(labels);
+        this.#steps(job.steps, contexts, folder, lineage);
       }
     }
   }
 
-  #use({ uses, with: inputs }: Pick<Step, "uses" | "with">, contexts: Contexts, lineage: string[]): void {
+  #use(user: Pick<Step, "uses" | "with">, contexts: Contexts, lineage: string[], labels?: Labels): void {
+    const { uses, with: inputs } = user;
     if (!uses?.startsWith("./")) return;
     const path = ["", "action.yml", "action.yaml"]
       .map((name) => cleanPath(uses, name))
       .find((it) => this.#documentAt(it));
     if (path === undefined || lineage.includes(path)) return;
-    this.called.add(path);
-    this.run([...lineage, path], { inputs: evaluatedAll(inputs, contexts), env: contexts.env });
+    keepWithin("uses", ++this.#runs);
+    this.#shell.called.add(path);
+    this.run([...lineage, path], { inputs: evaluatedAll(inputs, contexts), env: contexts.env }, labels);
   }
 
   #steps(steps: Step[], job: Contexts, jobFolder: string, lineage: string[]): void {
@@ -148,7 +170,7 @@ export class Workflows {
     let worlds = [withVariables(newWorld(), asVariables(job.env))];
     for (const step of steps) {
       const contexts = withEnv(job, step.env);
-      this.#use(step, contexts, lineage);
+      if (!worlds.every((world) => this.#shell.calls.isTest(world))) this.#use(step, contexts, lineage);
       if (!step.run) continue;
       const folder = repositoryPath("", evaluated(step["working-directory"] ?? jobFolder, contexts)) ?? "";
       const stepVariables = asVariables(evaluatedAll(step.env, job));
@@ -157,14 +179,10 @@ export class Workflows {
       const asShell = (expression: string, name: string): string => (name in contexts.env ? expression : `\${${name}}`);
       const script = evaluated(step.run.replace(/\$\{\{ *env\.(\w+) *\}\}/g, asShell), contexts);
       const ends = this.#shell.run(script, starts, lineage);
-      if (ends.length > 0) worlds = ends;
+      if (ends.length === 0) continue;
+      // A step with a condition may be passed over.
+      const uninstalled = surelyUninstalled(worlds);
+      worlds = step.if === undefined ? ends : ends.map((world) => ({ ...world, uninstalled }));
     }
   }
-}
-
-/** What is installed into a throwaway cluster is a test, not a deploy. */
-export function startsTestCluster(text: string): boolean {
-  return /\b(kind|k3d) (create cluster|cluster create)|minikube start|kind-action|setup-(kind|minikube|k3d)|(k3s|k3d|minikube)-(action|helm)|actions?-k3[sd]/.test(
-    text,
-  );
 }

@@ -1,5 +1,6 @@
 import { matchesName } from "../../config/glob.ts";
 import type { DependencyStep } from "../../model/options.ts";
+import { keepWithin } from "./limits.ts";
 import { fillUnknowns, isKnown, ROOT, soleUnknown } from "./unknowns.ts";
 
 /** One way in which a script may run: a branch that cannot be decided makes two. */
@@ -14,13 +15,29 @@ export interface World {
   repositories: Record<string, string>;
   /** From the last `helm dependency`. */
   dependencies?: DependencyStep;
+  /** The releases that `helm uninstall` has removed. */
+  uninstalled: string[];
+  /** The name that picked one of several env files. */
+  environment?: string;
   /** Set from `return` or `exit` until the function or the script ends. */
   leaving?: "function" | "script";
 }
 
 export function newWorld(folder = ""): World {
   const roots = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR", "CIRCLE_WORKING_DIRECTORY"].map((name) => [name, [ROOT]]);
-  return { variables: Object.fromEntries(roots), assumed: {}, excluded: {}, folder, repositories: {} };
+  return { variables: Object.fromEntries(roots), assumed: {}, excluded: {}, folder, repositories: {}, uninstalled: [] };
+}
+
+export function distinctWorlds(worlds: World[]): World[] {
+  if (worlds.length < 2) return worlds;
+  const distinct = new Map([...new Set(worlds)].map((world) => [JSON.stringify(world), world]));
+  keepWithin("branches", distinct.size);
+  return [...distinct.values()];
+}
+
+export function surelyUninstalled(worlds: World[]): string[] {
+  const candidates = worlds[0]?.uninstalled ?? [];
+  return candidates.filter((release) => worlds.every(({ uninstalled }) => uninstalled.includes(release)));
 }
 
 export function entryOf<Value>(record: Record<string, Value>, key: string): Value | undefined {
@@ -28,14 +45,29 @@ export function entryOf<Value>(record: Record<string, Value>, key: string): Valu
 }
 
 export function withVariables(world: World, variables: World["variables"]): World {
-  return { ...world, variables: { ...world.variables, ...variables } };
+  const all = { ...world.variables, ...variables };
+  keepWithin("variables", Object.keys(all).length);
+  return { ...world, variables: all };
 }
 
-export const isArgument = (name: string): boolean => /^([1-9]|@)$/.test(name);
+const isArgument = (name: string): boolean => /^([1-9]|@)$/.test(name);
 
 export function withArguments(world: World, args: string[]): World {
   const numbered = Array.from({ length: 9 }, (_, index) => [String(index + 1), [args[index] ?? ""]]);
   return withVariables(world, { ...Object.fromEntries(numbered), "@": args });
+}
+
+/** The world after a function, with its caller's arguments. */
+export function returned(inner: World, caller: World): World {
+  const variables = [
+    ...Object.entries(inner.variables).filter(([name]) => !isArgument(name)),
+    ...Object.entries(caller.variables).filter(([name]) => isArgument(name)),
+  ];
+  return {
+    ...inner,
+    variables: Object.fromEntries(variables),
+    leaving: inner.leaving === "script" ? "script" : undefined,
+  };
 }
 
 export function withAssumptions({ assumed }: World, text: string): string {
@@ -46,6 +78,9 @@ export interface Branches {
   yes: World[];
   no: World[];
 }
+
+export const either = (worlds: World[]): Branches => ({ yes: worlds, no: worlds });
+export const succeeded = (worlds: World[]): Branches => ({ yes: worlds, no: [] });
 
 /** The worlds in which a text is, and is not, the literal. */
 export function whetherEqual(world: World, text: string, literal: string): Branches {

@@ -1,0 +1,80 @@
+// What the shell's own commands, and a command's assignments and redirections, do to a world.
+
+import type { Assignment, Command } from "unbash";
+import { testWords } from "./conditions.ts";
+import { joinWithinLimit } from "./limits.ts";
+import { outputOf } from "./output.ts";
+import { markUnknown, repositoryPath } from "./unknowns.ts";
+import type { Scope } from "./words.ts";
+import { expandFields, expandText, stdinOf } from "./words.ts";
+import type { Branches, World } from "./world.ts";
+import { either, entryOf, succeeded, withArguments, withVariables } from "./world.ts";
+
+function assign({ name, value, append }: Assignment, scope: Scope): World {
+  const old = append ? (entryOf(scope.world.variables, name) ?? []) : [];
+  const items =
+    value.type === "Word"
+      ? [old.join(" ") + expandText(value, scope)]
+      : old.concat(expandFields(value.elements, scope));
+  joinWithinLimit(items, (item) => `${item} `);
+  return withVariables(scope.world, { [name]: items });
+}
+
+export function withAssignments({ prefix, args }: Command, scope: Scope): World {
+  const assignments = [...prefix, ...args].filter((part) => part.type === "Assignment");
+  return assignments.reduce((world, assignment) => assign(assignment, { ...scope, world }), scope.world);
+}
+
+function withDefinitions(world: World, definitions: string[]): World {
+  const entries = definitions.flatMap((definition) => {
+    const [, name, value = ""] = /^(?:export )?(\w+)=(.*)$/s.exec(definition) ?? [];
+    return name ? [[name, [value]]] : [];
+  });
+  return withVariables(world, Object.fromEntries(entries));
+}
+
+/** Notes the files that the command writes. Gives the world after it, if it sets variables for a job's later steps. */
+export function followRedirects(command: Command, words: string[], scope: Scope): World | undefined {
+  const { world, files } = scope;
+  for (const redirect of command.redirects) {
+    if (redirect.type !== "Redirect" || !redirect.target || !redirect.operator.includes(">")) continue;
+    if (/GITHUB_ENV|BASH_ENV/.test(redirect.target.text)) {
+      const output = outputOf(words, stdinOf(command, scope), world.folder, files);
+      return output === undefined ? undefined : withDefinitions(world, output.split(/\r?\n/));
+    }
+    const path = repositoryPath(world.folder, expandText(redirect.target, scope));
+    if (path !== undefined) files.markOverwritten(path);
+  }
+  return undefined;
+}
+
+/** Undefined for any other command. */
+export function builtin(name: string, args: string[], { world, files }: Scope): Branches | undefined {
+  switch (name) {
+    case "":
+      return succeeded([world]);
+    case "[":
+    case "test":
+      return testWords(name === "[" ? args.slice(0, -1) : args, world, files.tree);
+    case "cd":
+    case "pushd":
+      return succeeded([{ ...world, folder: repositoryPath(world.folder, args.at(-1) ?? "") ?? world.folder }]);
+    case "popd":
+      return succeeded([{ ...world, folder: "" }]);
+    case "export":
+      return succeeded([withDefinitions(world, args)]);
+    case "read":
+      return either([withVariables(world, Object.fromEntries(args.map((it) => [it, [markUnknown(it)]])))]);
+    case "shift": {
+      const given = entryOf(world.variables, "@");
+      return succeeded([given ? withArguments(world, given.slice(Number(args[0] ?? 1))) : world]);
+    }
+    case "return":
+      return succeeded([{ ...world, leaving: "function" }]);
+    case "exit":
+      // A way that ends in an error deploys nothing more.
+      return succeeded(Number(args[0] ?? 0) === 0 ? [{ ...world, leaving: "script" }] : []);
+    default:
+      return undefined;
+  }
+}

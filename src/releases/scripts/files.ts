@@ -1,0 +1,57 @@
+import { matchesPath } from "../../config/glob.ts";
+import type { Tree } from "../../sources/git/tree.ts";
+import { keepWithin } from "./limits.ts";
+
+/** Binary or encrypted content, or the characters that mark unknowns. */
+const NO_TEXT = /[\0\uFFFD\uE000-\uE004]/;
+
+/** The committed files that a script reads as it runs: sourced, included, printed or passed to Helm. */
+export class ScriptFiles {
+  readonly tree: Tree;
+  /** What the present run has read. */
+  readonly inputs = new Set<string>();
+  readonly #overwritten = new Set<string>();
+  readonly #texts: Map<string, string>;
+  readonly #wanted = new Set<string>();
+
+  constructor(tree: Tree, texts: Map<string, string>) {
+    this.tree = tree;
+    this.#texts = new Map(texts);
+  }
+
+  /** Each run starts from a fresh checkout. */
+  startRun(): void {
+    this.inputs.clear();
+    this.#overwritten.clear();
+  }
+
+  markOverwritten(path: string): void {
+    this.#overwritten.add(path);
+  }
+
+  /** The files and folders that a glob stands for. */
+  matching(pattern: string): string[] {
+    keepWithin("pattern", pattern.length);
+    return this.tree.entries.flatMap(({ path }) => (matchesPath(pattern, path) ? path : []));
+  }
+
+  /** Undefined unless the run finds the file as it is committed. */
+  read(path: string | undefined): string | undefined {
+    if (path === undefined || !this.tree.file(path) || this.#overwritten.has(path)) return undefined;
+    this.inputs.add(path);
+    const text = this.#texts.get(path);
+    if (text === undefined) this.#wanted.add(path);
+    return text === undefined || NO_TEXT.test(text) ? undefined : text;
+  }
+
+  /** Git answers later, so the work is repeated until it asks for no file that it has not been given. */
+  async withAllRead<Result>(work: () => Result): Promise<Result> {
+    for (let round = 1; ; round++) {
+      keepWithin("reads", round);
+      this.#wanted.clear();
+      const result = work();
+      if (this.#wanted.size === 0) return result;
+      for (const [path, text] of await this.tree.texts([...this.#wanted])) this.#texts.set(path, text);
+    }
+  }
+}
