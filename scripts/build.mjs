@@ -32,6 +32,17 @@ const oneCoreChunk = {
   },
 };
 
+/** Leaves out each module of which nothing is used, with the libraries that it imports. */
+const onlyWhatIsUsed = {
+  name: "only-what-is-used",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\..*\.ts$/ }, ({ path, resolveDir }) => ({
+      path: resolve(resolveDir, path),
+      sideEffects: false,
+    }));
+  },
+};
+
 const options = {
   outdir: "dist",
   bundle: true,
@@ -51,7 +62,7 @@ const options = {
 rmSync("dist", { recursive: true, force: true });
 const cli = await build({
   ...options,
-  entryPoints: { cli: "src/cli/main.ts" },
+  entryPoints: { command: "src/cli/command.ts" },
   plugins: [oneCoreChunk],
   metafile: true,
 });
@@ -60,4 +71,5 @@ const [core, { exports }] = Object.entries(cli.metafile.outputs).find(
 );
 await precompile(core, exports, options);
 await build({ ...options, entryPoints: { worker: "src/server/worker.ts" } });
+await build({ ...options, entryPoints: { cli: "src/cli/main.ts" }, plugins: [onlyWhatIsUsed] });
 chmodSync("dist/cli.js", 0o755);

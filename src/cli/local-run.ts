@@ -1,12 +1,12 @@
-import { once } from "node:events";
 import type { ClusterAccess, OperatorSettings } from "../config/operator.ts";
+import { startAliasBudget } from "../kube/yaml.ts";
 import { Clusters } from "../pipeline/clusters.ts";
 import type { Run } from "../pipeline/run.ts";
 import { EVERY_RELEASE } from "../pipeline/run.ts";
 import { Engine } from "../render/engine.ts";
 import type { WantedChart } from "../sources/chart/assemble.ts";
 import { builtDependency } from "../sources/chart/built-dependency.ts";
-import { InputError, tookTooLong } from "../sources/errors.ts";
+import { InputError } from "../sources/errors.ts";
 import type { GitAccess, RefName } from "../sources/git/access.ts";
 import { openedOnce } from "../sources/git/access.ts";
 import { listedRemote } from "../sources/git/address.ts";
@@ -19,24 +19,12 @@ import { code } from "../text/phrases.ts";
 import { progress } from "./output.ts";
 import type { ReleaseFlags } from "./release-flags.ts";
 import { originFrom, selectionFrom } from "./release-flags.ts";
+import { throwIfOverrun, withinBudget } from "./thread.ts";
 
 /** At a terminal the user is the operator: a cluster's name is a kubeconfig context, unless the settings say more. */
 export function ownAccess({ clusters }: OperatorSettings, name: string | undefined): ClusterAccess {
   const known = new Map(Object.entries(clusters)).get(name ?? "");
   return { context: name || undefined, excludeKinds: [], ...known, namespaces: ["*"], clusterScoped: true };
-}
-
-const SIGNAL_STATUSES = { SIGINT: 130, SIGTERM: 143 };
-
-function stopOnSignals(): AbortController {
-  const stop = new AbortController();
-  for (const [signal, status] of Object.entries(SIGNAL_STATUSES)) {
-    process.once(signal, () => {
-      stop.abort();
-      process.exit(status);
-    });
-  }
-  return stop;
 }
 
 export function localAccess(
@@ -75,14 +63,13 @@ export function localAccess(
   };
 }
 
-/** Runs a command with the user's own rights, within `reviewSeconds`, and clears up afterwards, also on Ctrl-C. */
+/** Runs a command with the user's own rights, within `reviewSeconds` and `reviewMemoryMiB`. */
 export async function withOwnRun<Result, Git extends GitAccess>(
   settings: OperatorSettings,
   particulars: (signal: AbortSignal) => Partial<Run> & { git: Git },
   use: (run: Run & { git: Git }) => Promise<Result>,
 ): Promise<Result> {
-  const { reviewSeconds } = settings.limits;
-  const stop = stopOnSignals();
+  const stop = new AbortController();
   const clusters = new Clusters((name) => ownAccess(settings, name), settings.limits);
   const run: Run & { git: Git } = {
     engine: new Engine(settings),
@@ -98,14 +85,12 @@ export async function withOwnRun<Result, Git extends GitAccess>(
     progress,
     ...particulars(stop.signal),
   };
-  const timer = setTimeout(() => stop.abort(), reviewSeconds * 1000);
-  const overdue = once(stop.signal, "abort").then(() => Promise.reject());
+  startAliasBudget(settings.limits);
   try {
-    return await Promise.race([use(run), overdue]);
-  } catch (error) {
-    throw stop.signal.aborted ? tookTooLong(reviewSeconds) : error;
+    return await withinBudget(settings.limits, () => use(run));
   } finally {
-    clearTimeout(timer);
+    // Ends whatever a fault has left running.
+    stop.abort();
     await clusters.close();
   }
 }
@@ -115,6 +100,8 @@ export async function withLocalRun<Result>(
   flags: ReleaseFlags & { base?: string },
   use: (run: Run, repository: LocalRepository) => Promise<Result>,
 ): Promise<Result> {
+  // Ahead of the files that the flags name, since a pipe can be read only once.
+  throwIfOverrun();
   const settings = await readOperatorSettings(flags.settings);
   const repository = await LocalRepository.open(flags.repo);
   const particulars = {

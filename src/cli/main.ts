@@ -1,45 +1,69 @@
 #!/usr/bin/env node
-import { setFlagsFromString } from "node:v8";
-import { CommanderError } from "commander";
-import { failedReport, problemFrom } from "../pipeline/problems.ts";
-import { errorCode, InputError } from "../sources/errors.ts";
-import { complain, hasPrinted, printReport } from "./output.ts";
-import { buildProgram } from "./program.ts";
+// Runs the command on a thread, so that this one can always end it: on Ctrl-C, and past its time or its memory.
+// It loads next to nothing, since it stands ahead of every command.
 
-// Left alone, V8 lets the heap grow to four times what is alive before it collects.
-setFlagsFromString("--heap-growing-percent=30");
-// A short run would spend a tenth of its time collecting in a young generation that is still growing.
-setFlagsFromString("--semi-space-growth-factor=16");
-// Node 20 optimises code that is hardly warm, on the core that Helm needs. Later versions wait by themselves.
-const isShortRun = process.argv[2] !== "serve";
-if (isShortRun && process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=1000000");
+import { Worker } from "node:worker_threads";
+import { endGroup } from "../sources/process.ts";
+import { scratchFolder } from "../sources/scratch.ts";
+import type { Budget, Overrun, ThreadData, ThreadMessage } from "./thread.ts";
+
+const COMMAND = new URL("./command.js", import.meta.url);
+const SIGNAL_STATUSES = { SIGINT: 130, SIGTERM: 143, SIGHUP: 129 };
+const MILLISECONDS_BETWEEN_LOOKS = 50;
+
+let groups: number[] = [];
+
+/** Memory counts from the start of the run, and includes buffers, which a cap on the heap would miss. */
+function watch(budget: Budget, stop: (overrun: Overrun) => void): NodeJS.Timeout {
+  const deadline = performance.now() + budget.reviewSeconds * 1000;
+  const mostBytes = process.memoryUsage.rss() + budget.reviewMemoryMiB * 2 ** 20;
+  return setInterval(() => {
+    if (performance.now() > deadline) stop({ limit: "reviewSeconds", amount: budget.reviewSeconds });
+    else if (process.memoryUsage.rss() > mostBytes) stop({ limit: "reviewMemoryMiB", amount: budget.reviewMemoryMiB });
+  }, MILLISECONDS_BETWEEN_LOOKS);
+}
+
+/** Resolves with the command's exit status, or with the limit for which it was ended. */
+async function runThread(workerData: ThreadData): Promise<number | Overrun> {
+  const worker = new Worker(COMMAND, { argv: process.argv.slice(2), workerData, stdout: true });
+  let watcher: NodeJS.Timeout | undefined;
+  let outcome: number | Overrun | undefined;
+  const stop = (overrun: Overrun): void => {
+    outcome ??= overrun;
+    void worker.terminate();
+  };
+  worker.stdout.on("data", (chunk: Buffer) => outcome === undefined && process.stdout.write(chunk));
+  worker.on("message", (message: ThreadMessage) => {
+    if (message.kind === "groups") groups = message.ids;
+    else if (message.kind === "started") watcher = watch(message.budget, stop);
+    else clearInterval(watcher);
+  });
+  worker.on("error", (error: NodeJS.ErrnoException) => {
+    if (process.env.CHART_DRIFT_DEBUG) console.error(error);
+    process.stderr.write(`chart-drift: the command's thread crashed (${error.code ?? error.name})\n`);
+    outcome = 2;
+  });
+  const status = await new Promise<number>((resolve) => worker.on("exit", resolve));
+  clearInterval(watcher);
+  groups.splice(0).forEach(endGroup);
+  return outcome ?? status;
+}
+
+async function superviseCommand(): Promise<void> {
+  // Ahead of the scratch folder's removal, so that nothing writes into it meanwhile.
+  process.once("exit", () => groups.forEach(endGroup));
+  for (const [signal, status] of Object.entries(SIGNAL_STATUSES)) process.once(signal, () => process.exit(status));
+  const scratch = scratchFolder();
+  let outcome = await runThread({ scratch });
+  // Each command reports a failed run in its own way, so it starts once more, and is told that its run has failed.
+  if (typeof outcome !== "number") outcome = await runThread({ scratch, overrun: outcome });
+  process.exitCode ??= typeof outcome === "number" ? outcome : 2;
+}
 
 // A reader such as `head` may close the pipe; the exit status still stands.
-process.stdout.on("error", (error) => {
-  if (errorCode(error) !== "EPIPE") process.exitCode = 2;
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") process.exitCode = 2;
 });
 
-function describe(error: unknown): string {
-  try {
-    return problemFrom(error).message;
-  } catch {
-    if (process.env.CHART_DRIFT_DEBUG) console.error(error);
-    return `an internal error (${errorCode(error)}); set CHART_DRIFT_DEBUG=1 to see where`;
-  }
-}
-
-try {
-  await buildProgram().parseAsync();
-} catch (error) {
-  const isBadCall = error instanceof CommanderError;
-  const message = isBadCall ? error.message.replace(/^error: /, "") : describe(error);
-  if (!isBadCall) complain(message);
-  process.exitCode = isBadCall && error.exitCode === 0 ? 0 : 2;
-  // A script that asked for a JSON report gets one, whatever went wrong.
-  const [, command, format] =
-    /^(check|audit) (?:.* )?--format[ =](json|sarif)\b/.exec(process.argv.slice(2).join(" ")) ?? [];
-  if (command && process.exitCode === 2 && !hasPrinted()) {
-    const report = failedReport(command === "audit" ? "audit" : "review", new InputError(message));
-    await printReport(format === "sarif" ? format : "json", report, () => []);
-  }
-}
+// The App gives each review a thread of its own, and takes signals itself.
+await (process.argv[2] === "serve" ? import(COMMAND.href) : superviseCommand());

@@ -1,3 +1,4 @@
+import { isatty } from "node:tty";
 import manifest from "../../package.json" with { type: "json" };
 import type { Block } from "../report/blocks.ts";
 import type { Format } from "../report/formats.ts";
@@ -6,6 +7,7 @@ import type { Report } from "../report/report.ts";
 import { sarifOf } from "../report/sarif.ts";
 import { oneLine } from "../text/phrases.ts";
 
+const STDOUT = 1;
 const LONG_RUN = 2000;
 let printed = false;
 
@@ -38,6 +40,6 @@ export async function printReport(
 export async function print(format: Format, data: unknown, layout: () => Block[], detailFlag?: string): Promise<void> {
   printed = true;
   const { NO_COLOR, FORCE_COLOR } = process.env;
-  const color = !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : process.stdout.isTTY === true);
+  const color = !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : isatty(STDOUT));
   process.stdout.write(await FORMATS[format]({ data, layout }, { color, detailFlag }));
 }

@@ -7,7 +7,8 @@ export interface JsonMap {
 export type Maybe = Json | undefined;
 
 // Keys are users' text: `constructor` and `__proto__` must be keys like any other.
-const NOTHING_INHERITED: object = Object.create(null);
+// A mapping that stands where text belongs reads as this text, which shows none of it.
+const NOTHING_INHERITED: object = Object.create(null, { [Symbol.toPrimitive]: { value: () => "{…}" } });
 
 export function newMap(...sources: (JsonMap | undefined)[]): JsonMap {
   return Object.assign(Object.create(NOTHING_INHERITED), ...sources);
@@ -103,6 +104,11 @@ export function fingerprint(value: Maybe): string {
 export function* leavesOf(value: Maybe): Generator<Scalar | Hidden> {
   if (isLeaf(value)) yield value;
   else if (value) for (const child of Object.values(value)) yield* leavesOf(child);
+}
+
+/** `push(...items)` overflows the stack where a list is long. */
+export function append<Item>(list: Item[], items: Iterable<Item>): void {
+  for (const item of items) list.push(item);
 }
 
 export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, [Item, ...Item[]]> {

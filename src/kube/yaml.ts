@@ -54,16 +54,39 @@ const GO_YAML = yaml.FAILSAFE_SCHEMA.extend({
   ],
 });
 
-/** Copies a parsed tree with its aliases written out, within the limits. */
-function expand(root: unknown, limits: YamlLimits): Json {
-  let budget = limits.yamlNodes;
+/** A long text that is repeated counts as several nodes. */
+const CHARACTERS_A_NODE = 64;
+
+/** How many nodes aliases may still add. A thread does one review at a time. */
+let aliasBudget = Number.POSITIVE_INFINITY;
+
+/** Many small documents, each within the limits, would otherwise fill the memory together. */
+export function startAliasBudget({ yamlNodes }: YamlLimits): void {
+  aliasBudget = yamlNodes;
+}
+
+/** Copies parsed trees with their aliases written out. Without aliases, a text has fewer nodes than characters. */
+function expand(documents: unknown[], characters: number, limits: YamlLimits): Json[] {
+  let free = characters + 1;
+  let nodes = 0;
   const copy = (node: unknown, depth: number): Json => {
-    if (--budget < 0) throw new YamlError(`it expands past the limit of ${limits.yamlNodes} nodes (yamlNodes)`);
+    if (++nodes > limits.yamlNodes) throw tooLarge("it expands", limits);
     if (depth > limits.yamlDepth) throw tooDeep(limits);
+    const size = 1 + (typeof node === "string" ? Math.floor(node.length / CHARACTERS_A_NODE) : 0);
+    if (free > 0) free -= size;
+    else if (aliasBudget >= size) aliasBudget -= size;
+    else throw tooLarge("its aliases, with those read before, expand", limits);
     if (Array.isArray(node)) return node.map((item) => copy(item, depth + 1));
     return isMap(node) ? mapValues(node, (value) => copy(value, depth + 1)) : ((node ?? null) as Json);
   };
-  return copy(root, 0);
+  return documents.map((document) => {
+    nodes = 0;
+    return copy(document, 0);
+  });
+}
+
+function tooLarge(subject: string, limits: YamlLimits): YamlError {
+  return new YamlError(`${subject} past the limit of ${limits.yamlNodes} nodes (yamlNodes)`);
 }
 
 function tooDeep(limits: YamlLimits): YamlError {
@@ -74,7 +97,7 @@ function tooDeep(limits: YamlLimits): YamlError {
 export function parseYaml(text: string, limits: YamlLimits): Json[] {
   const options = { schema: GO_YAML, json: true, maxDepth: limits.yamlDepth + 2, maxTotalMergeKeys: limits.yamlNodes };
   try {
-    return yaml.loadAll(text, null, options).map((document) => expand(document, limits));
+    return expand(yaml.loadAll(text, null, options), text.length, limits);
   } catch (error) {
     if (!(error instanceof yaml.YAMLException)) throw error;
     if (error.reason.includes("maxDepth")) throw tooDeep(limits);

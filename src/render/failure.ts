@@ -1,11 +1,13 @@
 // Helm's errors quote values. Only a file that the chart has, a line and our own words for the cause are passed on.
 
+import { assignedPaths, keysOfPath } from "../model/assignment.ts";
 import type { Chart } from "../sources/chart/assemble.ts";
 import { locate } from "../sources/chart/assemble.ts";
 import { ChartError } from "../sources/errors.ts";
 import { code } from "../text/phrases.ts";
-import type { ValuesFile } from "../values/layer.ts";
+import type { LayeredValues } from "../values/layer.ts";
 import { definitionOf } from "../values/lines.ts";
+import { shownSetPaths } from "./set-paths.ts";
 import { traitsOf } from "./template-source.ts";
 import { wantedValues } from "./wanted-value.ts";
 
@@ -42,7 +44,7 @@ const VIOLATIONS: [RegExp, string][] = [
   [/match pattern/, "does not match the pattern"],
 ];
 
-function schemaViolation(helmText: string, chart: Chart, values: ValuesFile[]): ChartError {
+function schemaViolation(helmText: string, chart: Chart, { values, set }: LayeredValues): ChartError {
   const [, owner = "", pointer, dotted, complaint = ""] =
     /\n([^\n]+):\n- (?:at '([^\n']*)'|(\S+)): ([^\n]*)/.exec(helmText) ?? [];
   const steps =
@@ -60,7 +62,9 @@ function schemaViolation(helmText: string, chart: Chart, values: ValuesFile[]): 
   const path = [owner === chart.metadata.name ? "" : owner, ...steps, property ?? ""].filter(Boolean);
   const verdict = VIOLATIONS.find(([pattern]) => pattern.test(complaint))?.[1] ?? "is not valid";
   const isUnset = /missing propert|is required|got null|given: null|minLength: got 0|length must be/.test(complaint);
-  const key = path.join(".") || undefined;
+  const startsAlike = (stated: string): boolean => keysOfPath(stated)[0] === path[0];
+  const isNamed = !set.flatMap(assignedPaths).some(startsAlike) || shownSetPaths({ values, set }).some(startsAlike);
+  const key = (isNamed && path.join(".")) || undefined;
   return new ChartError(`by \`values.schema.json\`, ${key ? code(key) : "a value"} ${verdict}`, {
     key,
     file: definitionOf(values, path),
@@ -71,9 +75,10 @@ function schemaViolation(helmText: string, chart: Chart, values: ValuesFile[]): 
 }
 
 /** `values` starts with the chart's own, and then lists the files that were passed, in order. */
-export function explainFailure(helmText: string, chart: Chart, values: ValuesFile[]): ChartError {
+export function explainFailure(helmText: string, chart: Chart, layers: LayeredValues): ChartError {
+  const { values } = layers;
   const error = helmText.slice(Math.max(0, helmText.search(/^Error:/m)));
-  if (/^Error: values don't meet the specifications/.test(error)) return schemaViolation(error, chart, values);
+  if (/^Error: values don't meet the specifications/.test(error)) return schemaViolation(error, chart, layers);
   const [, layer] = /^Error: (?:failed to parse values\/(\d+)|.*cannot load values\.yaml)/.exec(error) ?? [
     undefined,
     null,

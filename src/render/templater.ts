@@ -139,7 +139,7 @@ export class Templater {
         helm.run(argumentsOf(request, relative(folder, chartFolder)), folder, this.#limits, signal),
       );
     const { ok, output, errors } = await this.#charts.use(chartKeyOf(request), () => chartFilesOf(request), runHelm);
-    if (!ok) return explainFailure(errors, chart, values);
+    if (!ok) return explainFailure(errors, chart, request);
     if (request.postRenderers.length === 0) return output;
     const run = (manifest: string, renderer: JsonMap): Promise<string> =>
       this.#kustomizer.postRender(manifest, renderer, signal);

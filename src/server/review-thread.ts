@@ -4,7 +4,7 @@ import { type BirpcReturn, createBirpc } from "birpc";
 import { foreignRemote } from "../github/remotes.ts";
 import type { JobContext } from "../github/reviewer.ts";
 import { faultMessage } from "../github/reviewer.ts";
-import { errorCode, InputError, tookTooLong } from "../sources/errors.ts";
+import { errorCode, InputError, neededTooMuchMemory, tookTooLong } from "../sources/errors.ts";
 import { endGroup } from "../sources/process.ts";
 import { removeFolder, scratchFolder } from "../sources/scratch.ts";
 import { Stopwatch } from "./stopwatch.ts";
@@ -48,7 +48,7 @@ export class ReviewThread {
     this.#worker.on("error", (error) => {
       cause =
         errorCode(error) === "ERR_WORKER_OUT_OF_MEMORY"
-          ? `it needed more than the limit of ${reviewMemoryMiB} MiB (reviewMemoryMiB)`
+          ? neededTooMuchMemory(reviewMemoryMiB).message
           : `the reviewing thread crashed (${errorCode(error)})`;
     });
     this.ended = new Promise((resolve) => this.#worker.on("exit", resolve)).then(() => {

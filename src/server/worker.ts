@@ -8,6 +8,7 @@ import { seal } from "../github/memory.ts";
 import type { Outcome } from "../github/outcome.ts";
 import { auditOutcomeOf, outcomeOf } from "../github/outcome.ts";
 import type { ReviewTask, Task } from "../github/reviewer.ts";
+import { startAliasBudget } from "../kube/yaml.ts";
 import { Clusters } from "../pipeline/clusters.ts";
 import { failedReport, problemFrom } from "../pipeline/problems.ts";
 import type { Run } from "../pipeline/run.ts";
@@ -64,6 +65,7 @@ async function withRun<Result>(
     signal: stop.signal,
   };
   current = stop;
+  startAliasBudget(settings.limits);
   try {
     return await use(run, git);
   } finally {

@@ -67,15 +67,23 @@ export class UnknownChart extends InputError {}
 
 export type InputFault = InputError | ConfigError | ChartError;
 
+const PAST_THE_ENGINE = /call stack size|Invalid (string|array) length/;
+
 /** Rethrows what is no fault of an input. */
 export function asInputFault(error: unknown): InputFault {
   if (error instanceof InputError || error instanceof ConfigError || error instanceof ChartError) return error;
+  if (error instanceof RangeError && PAST_THE_ENGINE.test(error.message)) {
+    return new InputError("something in it is longer, or nests deeper, than Node.js can hold");
+  }
   throw error;
 }
 
 export function describeInputFault(fault: InputFault): string {
   return fault instanceof ChartError ? `the chart does not render: ${describeChartError(fault)}` : fault.message;
 }
+
+export const neededTooMuchMemory = (mebibytes: number): InputError =>
+  new InputError(`it needed more than the limit of ${mebibytes} MiB (reviewMemoryMiB)`);
 
 export const tookTooLong = (seconds: number): InputError =>
   new InputError(`it took longer than the limit of ${seconds} s (reviewSeconds)`);

@@ -17,6 +17,9 @@ export function isKnownPath(tree: Tree, folder: string, text: string): boolean {
   return startsInFolder || FILE_TYPE.test(text);
 }
 
+/** A chart's reference or a URL, with nothing in it that a sentence, a document or a `key=value` would have. */
+export const isPlainReference = (text: string): boolean => /^([\w+:-]+:\/\/)?[\w./@:+$%~-]{1,500}$/.test(text);
+
 /** Such as "the path at line 4". `source` is the text of the file that states it. */
 export function pathAtLine(source: string, text: string): string {
   const [start = ""] = text.trim().split("\n", 1);

@@ -1,9 +1,9 @@
 // Runs a program in a process group of its own, so that ending it also ends whatever it has started.
 
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, type SpawnOptionsWithoutStdio, spawn } from "node:child_process";
 import { Socket } from "node:net";
 import type { Readable } from "node:stream";
-import { errorCode } from "./errors.ts";
+import { errorCode, InputError } from "./errors.ts";
 
 export interface ProcessOptions {
   cwd?: string;
@@ -44,12 +44,27 @@ export function watchGroups(listener: (running: number[]) => void): void {
   onChange = listener;
 }
 
+function spawnDetached(
+  program: string,
+  args: string[],
+  options: SpawnOptionsWithoutStdio,
+): ChildProcessWithoutNullStreams {
+  if (args.some((argument) => argument.includes("\0")))
+    throw new InputError("a name or a `--set` holds a NUL character");
+  try {
+    return spawn(program, args, { ...options, detached: true });
+  } catch (error) {
+    if (errorCode(error) !== "E2BIG") throw error;
+    throw new InputError("a name or a `--set` is longer than the system's limit for a program's arguments");
+  }
+}
+
 export function startInGroup(
   program: string,
   args: string[],
   { cwd, env }: Pick<ProcessOptions, "cwd" | "env">,
 ): ChildProcessWithoutNullStreams {
-  const child = spawn(program, args, { cwd, env, detached: true });
+  const child = spawnDetached(program, args, { cwd, env });
   const { pid } = child;
   // Either failure shows in what the program answers.
   child.on("error", () => undefined);

@@ -5,12 +5,13 @@ import { at, listAt, mapAt, mapsAt } from "../../kube/json.ts";
 import type { Release } from "../../model/release.ts";
 import { valuesFilesOf } from "../../model/release.ts";
 import { hasStandIn } from "../../model/stand-in.ts";
-import { asInputFault } from "../../sources/errors.ts";
+import { asInputFault, InputError } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
 import type { Extraction, ExtractionContext, Extractor } from "../extractor.ts";
 import { combine, digestOf, extraction, unfollowedFile } from "../extractor.ts";
 import { MOST_GENERATIONS } from "../gitops/trail.ts";
+import { meantForDefault } from "./default-environment.ts";
 import type { HelmfileSetting } from "./release.ts";
 import { followEntry } from "./release.ts";
 import { readEntry } from "./release-entry.ts";
@@ -18,12 +19,17 @@ import type { StateRequest } from "./state.ts";
 import { HelmfileState } from "./state.ts";
 
 const MOST_ENVIRONMENTS = 200;
+const MOST_NESTED = 2000;
 const NAMED_HELMFILE = /(^|\/)helmfile[^/]*\.(ya?ml|gotmpl)$|(^|\/)helmfile\.d\/[^/]+$/;
 
 interface Visit extends StateRequest {
   ancestors: string[];
   /** Gathers the environments that any state declares. */
   declared: Set<string>;
+  /** Counts the nested states of this environment. */
+  nested: { count: number };
+  /** Set where `default` is tried on the states that do not declare it. Gathers those that test for it by name. */
+  askingForDefault?: Set<string>;
 }
 
 /** What it names, as far as that can be told without evaluating it, is unread along with it. */
@@ -34,7 +40,7 @@ async function refusal(
   reason: string,
 ): Promise<Extraction> {
   const { path } = state.request;
-  const words = (await tree.texts([path])).get(path)?.match(/[\w./-]+(\.ya?ml|\.gotmpl|\/(?=\{\{))/g) ?? [];
+  const words = (await tree.texts([path])).get(path)?.match(/(?<![\w./-])[\w./-]+(\.ya?ml|\.gotmpl|\/(?=\{\{))/g) ?? [];
   const named = words
     .map((word) => cleanPath(state.folder, word))
     .filter((it) => it !== "" && typeof tree.find(it) === "object");
@@ -52,6 +58,9 @@ async function followNested(context: ExtractionContext, state: HelmfileState, vi
     const paths = named.flatMap((path) =>
       context.tree.folder(path) ? context.tree.glob(cleanPath(path, "*.y*ml*")) : path,
     );
+    visit.nested.count += paths.length;
+    if (visit.nested.count > MOST_NESTED)
+      throw new InputError(`its \`helmfiles\` lead to more than the limit of ${MOST_NESTED} states`);
     const ancestors = [...visit.ancestors, visit.path];
     return pMap(paths, (path) => followState(context, { ...visit, path, overrides, ancestors }));
   });
@@ -83,13 +92,17 @@ function hooksOf({ context, state, lineage }: HelmfileSetting): Extraction {
   });
 }
 
+/** helmfile passes over a state that does not know the environment. */
+function isDeployed({ declared }: HelmfileState, { environment, askingForDefault }: Visit): boolean {
+  if (askingForDefault) return declared.size > 0 && !declared.has("default");
+  return declared.size === 0 ? environment === "default" : declared.has(environment);
+}
+
 async function followLoaded(setting: HelmfileSetting, visit: Visit): Promise<Extraction> {
   const { context, state, lineage } = setting;
   const nested = await followNested(context, state, visit);
-  // helmfile passes over a state that does not know the environment. One that lists its own is not meant for `default`.
-  const isDeployed =
-    state.declared.size === 0 ? visit.environment === "default" : state.declared.has(visit.environment);
-  const own = await pMap(isDeployed ? mapsAt(state.content, "releases") : [], async (stated) => {
+  if (state.asksForDefault) visit.askingForDefault?.add(visit.path);
+  const own = await pMap(isDeployed(state, visit) ? mapsAt(state.content, "releases") : [], async (stated) => {
     try {
       return await followEntry(setting, await readEntry(state, stated));
     } catch (error) {
@@ -131,8 +144,10 @@ async function followState(context: ExtractionContext, visit: Visit, hasEnvironm
 
 async function followHelmfile(context: ExtractionContext, path: string): Promise<Extraction> {
   const declared = new Set<string>();
-  const inEnvironment = (environment: string): Promise<Extraction> =>
-    followState(context, { path, environment, overrides: {}, ancestors: [], declared });
+  const inEnvironment = (environment: string, askingForDefault?: Set<string>): Promise<Extraction> => {
+    const start = { overrides: {}, ancestors: [], nested: { count: 0 } };
+    return followState(context, { ...start, path, environment, declared, askingForDefault });
+  };
   const byDefault = await inEnvironment("default");
   if (declared.size === 0) return byDefault;
   if (declared.size > MOST_ENVIRONMENTS) {
@@ -140,13 +155,15 @@ async function followHelmfile(context: ExtractionContext, path: string): Promise
       unfollowed: [unfollowedFile(path, `it has more than ${MOST_ENVIRONMENTS} environments`, byDefault.reached)],
     });
   }
-  const found = combine(await pMap([...declared], inEnvironment, { concurrency: 16 }));
+  const found = combine(await pMap([...declared], (name) => inEnvironment(name), { concurrency: 16 }));
   // A nested state that declares no environment is deployed only by default.
   const files = new Set(found.releases.map(({ source }) => source.definition.file));
   const onlyByDefault = byDefault.releases.filter(
     ({ source }) => !files.has(source.definition.file) && source.definition.file !== path,
   );
-  return combine([found, extraction({ releases: onlyByDefault })]);
+  const named = combine([found, extraction({ releases: onlyByDefault })]);
+  const asking = new Set<string>();
+  return combine([named, meantForDefault(context.tree, await inEnvironment("default", asking), named, asking)]);
 }
 
 function looksLikeState({ charts }: ExtractionContext, path: string, text: string): boolean {

@@ -3,7 +3,7 @@
 import pMap from "p-map";
 import * as z from "zod";
 import type { Json, JsonMap } from "../../kube/json.ts";
-import { isEmpty, listAt, mapAt, mapsAt, mapValues, newMap } from "../../kube/json.ts";
+import { at, isEmpty, listAt, mapAt, mapsAt, mapValues, newMap } from "../../kube/json.ts";
 import type { Gap } from "../../model/release.ts";
 import { InputError } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
@@ -61,15 +61,23 @@ export function unmodelledFields({ stated }: HelmfileEntry, file: string): Gap[]
   return others.map((field) => ({ reason: `its ${code(field)} is not followed`, paths: [file, ...filesIn(field)] }));
 }
 
-function inherited(entry: JsonMap, templates: JsonMap, seen: string[]): JsonMap {
-  const parents = mapsAt(entry, "inherit").map(({ template, except }) => {
-    const name = String(template);
-    if (seen.includes(name) || !templates[name])
-      throw new InputError(`its template ${code(name)} is missing, or inherits itself`);
-    const whole = inherited(mapAt(templates, name), templates, [...seen, name]);
-    return mapValues(whole, (value, field) => (listAt(except).includes(field) ? undefined : value));
-  });
-  return [...parents, entry].reduce(layeredState);
+const MOST_INHERITED = 100;
+
+function withInherited(own: JsonMap, templates: JsonMap): JsonMap {
+  let count = 0;
+  const inherited = (entry: JsonMap, seen: string[]): JsonMap => {
+    const parents = mapsAt(entry, "inherit").map(({ template, except }) => {
+      const name = String(template);
+      if (seen.includes(name) || !templates[name])
+        throw new InputError(`its template ${code(name)} is missing, or inherits itself`);
+      if (++count > MOST_INHERITED)
+        throw new InputError(`it inherits more than the limit of ${MOST_INHERITED} templates`);
+      const whole = inherited(mapAt(templates, name), [...seen, name]);
+      return mapValues(whole, (value, field) => (listAt(except).includes(field) ? undefined : value));
+    });
+    return [...parents, entry].reduce(layeredState);
+  };
+  return inherited(own, []);
 }
 
 const TEMPLATED = [
@@ -114,8 +122,8 @@ async function withOwnTemplates(state: HelmfileState, entry: JsonMap): Promise<J
     );
   }
   const { files, ...filled } = fields;
-  const paths = [...listAt(files)];
-  return { ...entry, ...filled, values: values.map((item) => (isFile(item) ? (paths.shift() ?? item) : item)) };
+  const paths = listAt(files).toReversed();
+  return { ...entry, ...filled, values: values.map((item) => (isFile(item) ? (paths.pop() ?? item) : item)) };
 }
 
 const FROM_DEFAULTS = [
@@ -136,9 +144,11 @@ export async function readEntry(state: HelmfileState, own: JsonMap): Promise<Hel
     FROM_DEFAULTS.includes(field) ? value : undefined,
   );
   const always = [content.defaultInherit ?? []].flat().map((template) => ({ template }));
-  const whole = inherited({ ...own, inherit: [...always, ...listAt(own, "inherit")] }, mapAt(content, "templates"), []);
+  const whole = withInherited({ ...own, inherit: [...always, ...listAt(own, "inherit")] }, mapAt(content, "templates"));
   const overrides: JsonMap = content.namespace ? { namespace: content.namespace } : {};
-  const stated = await withOwnTemplates(state, newMap(defaults, whole, overrides));
+  const kubeContext = at(state.data, "Environment", "KubeContext");
+  const ofEnvironment: JsonMap = kubeContext ? { kubeContext } : {};
+  const stated = await withOwnTemplates(state, newMap(defaults, ofEnvironment, whole, overrides));
   const { data, error } = entrySchema.safeParse(stated);
   if (error) throw new InputError(whyInvalid(error));
   return { ...data, stated };

@@ -1,5 +1,5 @@
 import pMap from "p-map";
-import type { Json } from "../../kube/json.ts";
+import type { Json, Maybe } from "../../kube/json.ts";
 import { at, isEmpty, listAt, mapsAt, textAt } from "../../kube/json.ts";
 import type { Assignment } from "../../model/assignment.ts";
 import { PLAIN_UPGRADE } from "../../model/options.ts";
@@ -8,7 +8,8 @@ import { newRelease } from "../../model/release.ts";
 import { hasStandIn } from "../../model/stand-in.ts";
 import { InputError, withoutCredentials } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
-import { code } from "../../text/phrases.ts";
+import { isPlainReference } from "../../sources/known-path.ts";
+import { code, listed } from "../../text/phrases.ts";
 import type { Extraction, ExtractionContext } from "../extractor.ts";
 import { digestOf, extraction, inlineLayer } from "../extractor.ts";
 import { guessEnvironment, splitReference, withScheme } from "../names.ts";
@@ -45,11 +46,9 @@ function chartOfEntry({ context, state }: HelmfileSetting, { chart, version = "*
   const why = isLocal
     ? "is a folder without a Chart.yaml"
     : "is neither here nor in a chart repository that its state file names";
-  return {
-    kind: "unknown",
-    name: isLocal ? folder : withoutCredentials(chart),
-    reason: `its chart ${code(withoutCredentials(chart))} ${why}`,
-  };
+  const reference = withoutCredentials(chart);
+  if (!isLocal && !isPlainReference(reference)) return { kind: "unknown", name: "chart", reason: `its chart ${why}` };
+  return { kind: "unknown", name: isLocal ? folder : reference, reason: `its chart ${code(reference)} ${why}` };
 }
 
 async function layersOfEntry(
@@ -66,10 +65,10 @@ async function layersOfEntry(
   };
   const layersOf = async (item: Json, isSecret?: true): Promise<ValuesLayer[]> => {
     if (typeof item !== "string") return inlineLayer(state.request.path, item).map((layer) => ({ ...layer, isSecret }));
-    if (item.includes("://"))
+    if (item.includes("://") && isPlainReference(withoutCredentials(item)))
       return [{ kind: "unknown", what: `${code(withoutCredentials(item))}, which is never fetched` }];
-    const paths = state.filesNamed(`${entry.valuesPathPrefix ?? ""}${item}`);
-    if (paths.length > 1) throw new InputError(`${code(item)} matches several files, which helmfile refuses`);
+    const paths = state.filesNamed(`${entry.valuesPathPrefix ?? ""}${item}`, isOptional);
+    if (paths.length > 1) throw new InputError(`one entry matches ${listed(paths.map(code))}, which helmfile refuses`);
     return pMap(paths, (path) => layerOf(path, isSecret));
   };
   const plain = await pMap([...entry.valuesTemplate, ...entry.values], (item) => layersOf(item));
@@ -104,7 +103,8 @@ function idOfEntry({ state }: HelmfileSetting, entry: HelmfileEntry, files: stri
 export async function followEntry(setting: HelmfileSetting, entry: HelmfileEntry): Promise<Extraction> {
   const { context, state, lineage, hasEnvironment } = setting;
   const { path } = state.request;
-  if (entry.condition && at(state.values, ...entry.condition.split(".")) !== true) return extraction();
+  if (entry.condition && entry.condition.split(".").reduce<Maybe>((node, key) => at(node, key), state.values) !== true)
+    return extraction();
   const namedFiles = entry.values.flatMap((item) => (typeof item === "string" ? cleanPath(state.folder, item) : []));
   const id = idOfEntry(setting, entry, namedFiles);
   if ((entry.installedTemplate ?? entry.installed) === false) return extraction({ uninstalled: [id] });
@@ -124,8 +124,7 @@ export async function followEntry(setting: HelmfileSetting, entry: HelmfileEntry
         by: "helmfile",
         file: path,
         lineage,
-        destination:
-          [entry.kubeContext, at(state.data, "Environment", "KubeContext")].filter(Boolean).join() || undefined,
+        destination: entry.kubeContext || undefined,
         digest: digestOf(entry.stated),
       },
       chart,

@@ -3,9 +3,11 @@
 import { posix } from "node:path";
 import type { JsonMap, Maybe } from "../../kube/json.ts";
 import { isEmpty, isMap, listAt, mapAt, mapValues, newMap, textAt } from "../../kube/json.ts";
+import { hasStandIn } from "../../model/stand-in.ts";
 import { mergeValues, parseValues } from "../../model/values-paths.ts";
 import { InputError } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
+import { isKnownPath, isPlainReference, pathAtLine } from "../../sources/known-path.ts";
 import { code } from "../../text/phrases.ts";
 import { keysOnly } from "../../values/encrypted.ts";
 import { documentsOrFault } from "../argocd/generator-sources.ts";
@@ -13,8 +15,10 @@ import type { ExtractionContext } from "../extractor.ts";
 import { StateTemplates, withoutLookups } from "./templates.ts";
 
 const MOST_BASES_DEEP = 10;
+const MOST_BASES = 200;
 /** A state file of helmfile 0.x is a template whatever its name. */
 const LEGACY_TEMPLATE = /\{\{/;
+const ASKS_FOR_DEFAULT = /\beq\s+(\.Environment\.Name\s+"default"|"default"\s+\.Environment\.Name)/;
 const ENVIRONMENTS_BLOCK = /^environments:[^\n]*\n([ \t\r#][^\n]*\n?|\n)*/m;
 
 export interface StateRequest {
@@ -42,6 +46,9 @@ export class HelmfileState {
   readonly declared = new Set<string>();
   content: JsonMap = newMap();
   readonly #context: ExtractionContext;
+  /** The texts of the state file and its bases. */
+  readonly #texts = new Map<string, string>();
+  #basesLoaded = 0;
   #defaults: JsonMap = newMap();
   #values: JsonMap = newMap();
 
@@ -69,14 +76,30 @@ export class HelmfileState {
     return documents.filter(isMap).reduce(layeredState, newMap());
   }
 
+  /** Whether it tests for the environment `default` by name. */
+  get asksForDefault(): boolean {
+    return [...this.#texts.values()].some((text) => ASKS_FOR_DEFAULT.test(text));
+  }
+
+  #placeOf(entry: string): string {
+    const texts = [...this.#texts];
+    const [path, text] = texts.find(([, it]) => it.includes(entry.trim().split("\n", 1)[0] ?? "")) ?? [];
+    return path && text ? `${pathAtLine(text, entry)} of ${code(path)}` : "a path that it computes";
+  }
+
   /** The files that an entry names, which may be a glob. */
-  filesNamed(entry: string): string[] {
+  filesNamed(entry: string, mayBeMissing = false): string[] {
+    const { tree } = this.#context;
     const path = cleanPath(this.folder, entry);
-    if (entry.includes("://") || entry.startsWith("git::"))
-      throw new InputError("it names a URL, which is never fetched");
-    if (posix.isAbsolute(entry) || this.#context.tree.find(path) === "outside")
+    if (/^([\w+-]+:\/\/|git::)/.test(entry)) throw new InputError("it names a URL, which is never fetched");
+    if (!isKnownPath(tree, this.folder, entry) && !(hasStandIn(entry) && isPlainReference(entry))) {
+      const matches = /^[\w./*-]{1,500}$/.test(entry) ? tree.glob(path) : [];
+      if (mayBeMissing || matches.length > 0) return matches;
+      throw new InputError(`${this.#placeOf(entry)} names no file`);
+    }
+    if (posix.isAbsolute(entry) || tree.find(path) === "outside")
       throw new InputError(`${code(entry)} leads outside the repository`);
-    return path.includes("*") ? this.#context.tree.glob(path) : [path];
+    return path.includes("*") ? tree.glob(path) : [path];
   }
 
   /** Merges a list of maps and files. */
@@ -84,7 +107,7 @@ export class HelmfileState {
     let values = newMap();
     for (const entry of listAt(entries)) {
       if (isMap(entry)) values = mergeValues(values, entry);
-      for (const path of typeof entry === "string" ? this.filesNamed(entry) : []) {
+      for (const path of typeof entry === "string" ? this.filesNamed(entry, mayBeMissing) : []) {
         if (mayBeMissing && !this.#context.tree.file(path)) continue;
         const seen = mergeValues(this.values, values);
         values = mergeValues(values, this.parse(await this.templates.read(path, { ...this.data, Values: seen }), path));
@@ -96,7 +119,7 @@ export class HelmfileState {
   async #secretsIn(entries: Maybe): Promise<JsonMap> {
     const { tree, engine } = this.#context;
     let values = newMap();
-    for (const path of listAt(entries).flatMap((entry) => this.filesNamed(String(entry)))) {
+    for (const path of listAt(entries).flatMap((entry) => this.filesNamed(String(entry), true))) {
       const keys = tree.file(path) && keysOnly(await tree.bytes(path), engine.limits);
       this.templates.inputs.add(path);
       if (keys) values = mergeValues(values, parseValues(keys.content, engine.limits));
@@ -132,11 +155,16 @@ export class HelmfileState {
   }
 
   async #loadFile(path: string, ancestors: string[]): Promise<JsonMap> {
-    if (ancestors.includes(path) || ancestors.length > MOST_BASES_DEEP)
-      throw new InputError(`its \`bases\` lead back to ${code(path)}`);
+    if (ancestors.includes(path)) throw new InputError(`its \`bases\` lead back to ${code(path)}`);
+    if (ancestors.length > MOST_BASES_DEEP)
+      throw new InputError(`its \`bases\` nest past the limit of ${MOST_BASES_DEEP} levels`);
+    if (this.#basesLoaded++ > MOST_BASES)
+      throw new InputError(`its \`bases\` load more than the limit of ${MOST_BASES} files`);
     this.templates.inputs.add(path);
+    const source = await this.#context.tree.text(path);
+    this.#texts.set(path, source);
     let whole = newMap();
-    for (const text of (await this.#context.tree.text(path)).split(/^---[ \t]*\r?\n/m)) {
+    for (const text of source.split(/^---[ \t]*\r?\n/m)) {
       const part = await this.#evaluatePart(text, path);
       let based = newMap();
       for (const base of listAt(part, "bases").flatMap((entry) => this.filesNamed(String(entry)))) {

@@ -1,5 +1,6 @@
 // Reads a Makefile's lines into variables and targets. Conditions are kept, and decided only where they matter.
 
+import { append } from "../../kube/json.ts";
 import { keepWithin } from "./limits.ts";
 
 /** An `ifeq` or an `ifdef`, as a comparison of two texts. */
@@ -152,7 +153,7 @@ export class Makefile {
     keepWithin("steps", prerequisites.length * this.#current.length);
     for (const target of this.#current) {
       if (assignment) target.assignments.push(assignment);
-      else for (const name of prerequisites) target.prerequisites.push(name);
+      else append(target.prerequisites, prerequisites);
       if (recipe && !assignment) target.recipe.push({ ...line, text: recipe });
     }
   }

@@ -6,6 +6,7 @@ import { newRelease } from "../../model/release.ts";
 import type { ChartIndex } from "../../sources/chart/inputs.ts";
 import { withoutCredentials } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
+import { isPlainReference } from "../../sources/known-path.ts";
 import { code } from "../../text/phrases.ts";
 import { digestOf } from "../extractor.ts";
 import { guessEnvironment, releaseNameFor, splitReference } from "../names.ts";
@@ -115,7 +116,7 @@ function environmentOfCommand({ command, world }: HelmCall, assumed: Assumed, fi
 
 function unknownChart(word: string, { strays }: HelmCommand): ChartSource {
   const spelled = spelledOut(withoutCredentials(word));
-  const isName = !strays.includes(word) && /^(\w+:\/\/)?([\w./@:+$-]|\(…\))+$/.test(spelled);
+  const isName = !strays.includes(word) && isPlainReference(spelled.replaceAll("(…)", ""));
   if (!isName) return { kind: "unknown", name: "chart", reason: "its chart is known only when the script runs" };
   const reason = `its chart ${code(spelled)} is known only when the script runs`;
   return { kind: "unknown", name: posix.basename(spelled), reason };

@@ -1,6 +1,6 @@
 // Several commands, or several ways through one script, often deploy one release.
 
-import { groupBy } from "../../kube/json.ts";
+import { append, groupBy } from "../../kube/json.ts";
 import type { Assignment } from "../../model/assignment.ts";
 import { assignedPaths, keysOfPath } from "../../model/assignment.ts";
 import type { Release } from "../../model/release.ts";
@@ -126,7 +126,7 @@ export function releasesOfVariants(variants: Variant[]): Extraction {
       const words = qualifiers(ways.map(([first]) => first));
       const cluster = byDestination.size > 1 ? destination : undefined;
       for (const [index, way] of ways.entries()) found.releases.push(qualified(merged(way), [cluster, words[index]]));
-      for (const entry of unseenInRenders(together, ways.length)) found.unmodelled.push(entry);
+      append(found.unmodelled, unseenInRenders(together, ways.length));
     }
   }
   return found;

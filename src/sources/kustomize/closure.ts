@@ -7,6 +7,7 @@ import { code } from "../../text/phrases.ts";
 import { InputError } from "../errors.ts";
 import type { Entry } from "../git/tree.ts";
 import { cleanPath, type Tree } from "../git/tree.ts";
+import { isKnownPath, pathAtLine } from "../known-path.ts";
 import type { Resolver } from "./kustomization.ts";
 import { checkedKustomization, transforms, withOverlay } from "./kustomization.ts";
 
@@ -31,7 +32,7 @@ export interface Closure {
   inputs: Set<string>;
   /** `inputs` may alter what is left out. */
   leftOut: { path: string; reason: string; inputs: string[] }[];
-  /** It does more than list files, so it takes Kustomize. */
+  /** It does more than list files, or may be refused, so it takes Kustomize. */
   transforms: boolean;
   fault?: { path: string; reason: string };
 }
@@ -41,6 +42,8 @@ class Walk {
   readonly #tree: Tree;
   readonly #limits: YamlLimits;
   readonly #done = new Set<string>();
+  readonly #listed = new Set<string>();
+  readonly #texts = new Map<string, string>();
 
   constructor(tree: Tree, folder: string, limits: YamlLimits) {
     this.#tree = tree;
@@ -59,15 +62,21 @@ class Walk {
 
   async read(path: string): Promise<JsonMap[]> {
     this.closure.inputs.add(path).add(this.#tree.file(path)?.path ?? path);
-    return this.#parse(await this.#tree.text(path));
+    const text = await this.#tree.text(path);
+    this.#texts.set(path, text);
+    return this.#parse(text);
   }
 
-  #find(folder: string, reference: string): Entry {
+  /** `file` is the kustomization that states the reference. */
+  #find(folder: string, reference: string, file: string): Entry {
     const path = cleanPath(folder, reference);
     const entry = posix.isAbsolute(reference) ? "outside" : this.#tree.find(path);
-    if (entry === "outside") throw new InputError(`${code(reference)} leads outside the repository`);
+    const isPath = isKnownPath(this.#tree, folder, reference);
+    const subject = (): string => (isPath ? code(reference) : pathAtLine(this.#texts.get(file) ?? "", reference));
+    if (entry === "outside") throw new InputError(`${subject()} leads outside the repository`);
     if (!entry && LOOKS_REMOTE.test(reference)) throw new InputError("it names a URL, which is never fetched");
     if (entry?.type !== "folder") this.closure.inputs.add(path).add(entry?.path ?? path);
+    if (!entry && !isPath) throw new InputError(`${subject()} does not exist`);
     if (!entry || entry.type === "submodule") throw new InputError(this.#tree.whyMissing(path));
     return entry;
   }
@@ -84,8 +93,9 @@ class Walk {
       return relative(entry.path);
     };
     return {
-      file: (reference) => copy(this.#find(folder, reference)),
-      documents: async (text) => (/\n|^\{/.test(text) ? this.#parse(text) : this.read(this.#find(folder, text).path)),
+      file: (reference) => copy(this.#find(folder, reference, path)),
+      documents: async (text) =>
+        /\n|^\{/.test(text) ? this.#parse(text) : this.read(this.#find(folder, text, path).path),
       leaveOut: (reason) => leftOut.push({ path, reason, inputs: [folder || path] }),
       written(text) {
         const name = cleanPath(folder, `.inline-${written.size}.yaml`);
@@ -97,7 +107,10 @@ class Walk {
           leftOut.push({ path, reason: "it names a URL, which is never fetched", inputs: [path] });
           return undefined;
         }
-        const entry = this.#find(folder, reference);
+        const entry = this.#find(folder, reference, path);
+        // Whether Kustomize refuses it hangs on the objects in it.
+        if (this.#listed.has(entry.path)) this.closure.transforms = true;
+        this.#listed.add(entry.path);
         if (entry.type === "folder") await this.#include(entry.path, [...ancestors, folder]);
         else manifests.push(entry.path);
         return entry.type === "folder" ? relative(entry.path) : copy(entry);

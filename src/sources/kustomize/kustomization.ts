@@ -38,7 +38,12 @@ function picked(item: Json, keys: string[]): JsonMap {
   return chosen;
 }
 
-const textsOf = (list: Maybe): string[] => listAt(list).flatMap((item) => (item === null ? [] : String(item)));
+function itemsOf(list: Maybe): Json[] {
+  if (!isEmpty(list) && !Array.isArray(list)) throw new InputError("a field that takes a list holds something else");
+  return listAt(list);
+}
+
+const textsOf = (list: Maybe): string[] => itemsOf(list).flatMap((item) => (item === null ? [] : String(item)));
 
 function withPath(item: Json, keys: string[], resolver: Resolver): JsonMap {
   const { path, ...rest } = picked(item, ["path", ...keys]);
@@ -75,9 +80,9 @@ type Rewrite = (value: Json, resolver: Resolver) => Maybe | Promise<Maybe>;
 
 const resources: Rewrite = (value, resolver) => inTurn(value, (reference) => resolver.resource(reference));
 const plainFiles: Rewrite = (value, resolver) => textsOf(value).map((reference) => resolver.file(reference));
-const generators: Rewrite = (value, resolver) => listAt(value).map((item) => generatorOf(item, resolver));
+const generators: Rewrite = (value, resolver) => itemsOf(value).map((item) => generatorOf(item, resolver));
 const patches: Rewrite = (value, resolver) =>
-  listAt(value).map((item) => withPath(item, ["patch", "target", "options"], resolver));
+  itemsOf(value).map((item) => withPath(item, ["patch", "target", "options"], resolver));
 
 function leftOut(reason: string): Rewrite {
   return (value, resolver) => {
@@ -99,7 +104,7 @@ const REWRITES: Record<string, Rewrite> = {
   patchesStrategicMerge: (value, resolver) =>
     textsOf(value).map((text) => (/\n|^\{/.test(text) ? resolver.written(text) : resolver.file(text))),
   replacements: (value, resolver) =>
-    listAt(value).map((item) => withPath(item, ["source", "sourceValue", "targets"], resolver)),
+    itemsOf(value).map((item) => withPath(item, ["source", "sourceValue", "targets"], resolver)),
   openapi: (value, resolver) => withPath(value, ["version"], resolver),
   transformers: (value, resolver) =>
     inTurn(value, async (text) => {
@@ -128,10 +133,13 @@ export async function checkedKustomization(stated: JsonMap, resolver: Resolver):
   return checked;
 }
 
-/** Whether it does anything but list resources. */
-export function transforms(kustomization: JsonMap): boolean {
-  const listsOnly = ["apiVersion", "kind", "metadata", "resources", "bases"];
-  return Object.entries(kustomization).some(([field, value]) => !listsOnly.includes(field) && !isEmpty(value));
+/** Whether it does anything but list resources, or says of itself what Kustomize may refuse. */
+export function transforms({ apiVersion, kind, ...fields }: JsonMap): boolean {
+  const isPlainKind = isEmpty(kind) || kind === "Kustomization";
+  const isPlainVersion = isEmpty(apiVersion) || apiVersion === "kustomize.config.k8s.io/v1beta1";
+  const listsOnly = ["metadata", "resources", "bases"];
+  const doesMore = Object.entries(fields).some(([field, value]) => !listsOnly.includes(field) && !isEmpty(value));
+  return doesMore || !isPlainKind || !isPlainVersion;
 }
 
 /** Flux and Argo CD write their own settings into the kustomization: lists grow, and the rest is replaced. */
