@@ -1,6 +1,6 @@
 // The directions in which src/ may import. docs/architecture.md shows them as a table.
 const FACTS = ["text", "kube", "config", "model"];
-const INPUT = [...FACTS, "sources", "values", "render", "releases"];
+const INPUT = [...FACTS, "sources", "values", "render", "suspects", "releases"];
 const ENGINE = [...INPUT, "upgrade", "rules", "report", "pipeline"];
 
 const MAY_IMPORT = {
@@ -14,6 +14,8 @@ const MAY_IMPORT = {
   sources: FACTS,
   values: [...FACTS, "sources"],
   render: [...FACTS, "sources", "values"],
+  // The net knows no extractor, so that one bug cannot blind both.
+  suspects: [...FACTS, "sources"],
   releases: INPUT,
   pipeline: ENGINE,
   review: ENGINE,

@@ -20,6 +20,7 @@ interface ListedRelease extends ReleaseId {
   chart: string;
   values: string[];
   definedIn?: string;
+  guessed: boolean;
 }
 
 function listedRelease(release: Release): ListedRelease {
@@ -30,6 +31,7 @@ function listedRelease(release: Release): ListedRelease {
     chart: withoutCredentials(chartKey(release)) || ".",
     values: valuesFilesOf(source),
     definedIn: source.definition.file,
+    guessed: source.definition.isGuessed ?? false,
   };
 }
 
@@ -54,7 +56,7 @@ function layoutReleases(releases: ListedRelease[], unfollowed: { path: string; r
     it.name,
     it.namespace,
     it.environment ?? "",
-    it.deployer,
+    it.guessed ? `${it.deployer} (guessed)` : it.deployer,
     it.chart,
     it.values.join(", "),
   ]);

@@ -141,7 +141,7 @@ export async function workflowCommand(flags: WorkflowFlags): Promise<void> {
   const report = await reviewProposal(job, proposal, flags).catch((fault: unknown) => failedReport("review", fault));
   process.exitCode = exitStatus(report);
 
-  const layout = (room: Room): Block[] => layoutReview(report, { room, now: Date.now() });
+  const layout = (room: Room): Block[] => layoutReview(report, { room, now: Date.now(), listsFiles: true });
   const fence = randomUUID();
   process.stdout.write(runnerCommand("stop-commands", fence));
   await print("text", report, () => layout(ALL));

@@ -115,7 +115,7 @@ export function outcomeOf(report: ReviewReport, sealOf: (id: string) => string, 
     comment: commentOf(report, commands),
     isWorthAComment: hasSomethingToSay(report),
     summary: fittedMarkdown(
-      (room) => layoutReview({ ...report, notes }, { room, now: Date.now(), commands }),
+      (room) => layoutReview({ ...report, notes }, { room, now: Date.now(), commands, listsFiles: true }),
       CHECK_BYTES,
       IN_THE_CLI,
     ),

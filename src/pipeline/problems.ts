@@ -5,7 +5,11 @@ import { emptyReport } from "../report/report.ts";
 import { shortHash } from "../report/rows.ts";
 import { asInputFault, describeInputFault, TransientError } from "../sources/errors.ts";
 
-export const scopeOf = ({ id }: Release): Scope => ({ release: id.name, environment: id.environment });
+export const scopeOf = ({ id }: Release): Scope => ({
+  release: id.name,
+  releaseNamespace: id.namespace,
+  environment: id.environment,
+});
 
 /** One cause has one id, whichever releases it hits. Rethrows what is no fault of an input. */
 export function problemFrom(thrown: unknown, release?: Release): Problem {

@@ -13,7 +13,6 @@ import { configuredReleases, namedPaths } from "./configured/extract.ts";
 import { discover, extractionContext } from "./discover.ts";
 import type { Extraction, Outside } from "./extractor.ts";
 import { extraction } from "./extractor.ts";
-import { isFixture } from "./fixtures.ts";
 import type { Consulted } from "./outside.ts";
 import { outsideOf } from "./outside.ts";
 
@@ -28,7 +27,6 @@ export interface Catalog extends Omit<Extraction, "releases"> {
   releases: Map<string, Release>;
   /** The releases were found without configuration. */
   isDiscovered: boolean;
-  isFixture(path: string): boolean;
   consulted: Consulted;
   outside: Outside;
 }
@@ -61,13 +59,14 @@ async function releasesOf(
   catalog: Catalog,
   file: NamedText | undefined,
   named: string[],
+  base?: Promise<Catalog>,
 ): Promise<Extraction> {
   const { origin } = context;
   const entries = catalog.config.releases;
   const extracting = extractionContext(context, catalog.charts, named, catalog.outside);
   if (origin.kind === "flags") return extraction({ releases: [origin.release] });
   if (context.skipsDiscovery && (entries ?? []).every(({ from }) => from)) return extraction();
-  return entries && file ? configuredReleases(extracting, entries, file) : discover(extracting);
+  return entries && file ? configuredReleases(extracting, entries, file, base) : discover(extracting);
 }
 
 /** A commit that has a `base` is a pull request's, and is trusted no further than that. */
@@ -83,13 +82,11 @@ export async function openCatalog(context: CatalogContext, tree: Tree, base?: Pr
     config: repositoryConfigSchema.parse({}),
     releases: new Map(),
     isDiscovered: false,
-    isFixture: (path) => isFixture(tree, [], path),
   };
   try {
     const file = await readConfigFile(context.origin, tree);
     if (file) catalog.config = parseOnce(file);
     const named = namedPaths(catalog.config.releases ?? []);
-    catalog.isFixture = (path) => isFixture(tree, named, path);
     catalog.isDiscovered = context.origin.kind !== "flags" && !catalog.config.releases;
     const clusters = (catalog.config.releases ?? []).flatMap(({ from, deployed }) => (from && deployed?.cluster) || []);
     catalog.outside = outsideOf(
@@ -98,7 +95,7 @@ export async function openCatalog(context: CatalogContext, tree: Tree, base?: Pr
       clusters.filter((name) => !name.includes("{")),
       base,
     );
-    const found = await releasesOf(context, catalog, file, named);
+    const found = await releasesOf(context, catalog, file, named, base);
     return { ...catalog, ...found, releases: byKey(found.releases) };
   } catch (error) {
     if (error instanceof ConfigError || error instanceof InputError) return { ...catalog, fault: error };

@@ -5,6 +5,15 @@ export function guessEnvironment(...names: string[]): string | undefined {
   return names.map((name) => ENVIRONMENT.exec(name)?.[1]?.replace(/-values$/, "")).find(Boolean);
 }
 
+/** Whether some of the environments come ahead of production, and none of them is it. */
+export function lacksProduction(environments: string[]): boolean {
+  const words = environments.flatMap((name) => name.toLowerCase().split(/[-_./\d]+/));
+  const hasStage = words.some((word) =>
+    /^(dev|development|test|qa|uat|stag(e|ing)|stg|sandbox|preprod|local|preview)$/.test(word),
+  );
+  return hasStage && !words.some((word) => /^(prod|production|prd|live)$/.test(word));
+}
+
 /** A name that Helm takes for a release. */
 export function releaseNameFor(chartName: string): string {
   const name = chartName

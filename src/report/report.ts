@@ -1,7 +1,7 @@
 import type { ChangeClass, RuleName } from "../config/repository.ts";
 import type { FileLine } from "../model/file-line.ts";
 import type { Unchecked } from "../model/unchecked.ts";
-import type { Unread } from "../model/unread.ts";
+import type { FileFate, Unread } from "../model/unread.ts";
 import type { Observation, Severity } from "../rules/rule.ts";
 
 export type Origin = "introduced" | "existing" | "resolved";
@@ -14,6 +14,7 @@ export interface Acknowledgement {
 
 export interface Scope {
   release?: string;
+  releaseNamespace?: string;
   environment?: string;
 }
 
@@ -161,6 +162,8 @@ interface CommonReport {
 
 export interface ReviewReport extends CommonReport {
   kind: "review";
+  /** Every changed file, once. */
+  files: FileFate[];
   unread: Unread[];
   /** A configuration for the releases that were guessed. */
   suggestedConfig?: string;
@@ -189,14 +192,15 @@ export function emptyReport<Kind extends Report["kind"]>(kind: Kind): ReportOf<K
     releases: [],
   };
   const reports: { review: ReviewReport; audit: AuditReport } = {
-    review: { kind: "review", ...common, unread: [] },
+    review: { kind: "review", ...common, files: [], unread: [] },
     audit: { kind: "audit", ...common, causes: [], unmanaged: [] },
   };
   return reports[kind];
 }
 
-export function isAbout(scope: Scope, { name, environment }: ReleaseSummary): boolean {
-  return scope.release === name && scope.environment === environment;
+export function isAbout(scope: Scope, { name, namespace, environment }: ReleaseSummary): boolean {
+  const isInNamespace = (scope.releaseNamespace ?? namespace) === namespace;
+  return scope.release === name && scope.environment === environment && isInNamespace;
 }
 
 /** Whether something that may alter a deploy went unjudged. */

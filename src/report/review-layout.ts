@@ -1,10 +1,10 @@
 import { CHANGE_CLASSES, type ChangeClass } from "../config/repository.ts";
-import { groupBy } from "../kube/json.ts";
 import { titleOf } from "../kube/object.ts";
 import { code, listed } from "../text/phrases.ts";
 import { type Block, fold, type Item } from "./blocks.ts";
 import { diffFold } from "./diff-layout.ts";
 import { effectItems } from "./effects-layout.ts";
+import { filesFold, guessLine, unreadItems } from "./files-layout.ts";
 import type { NotChecked, ReviewReport } from "./report.ts";
 import { blocks, type Finding, isIncomplete } from "./report.ts";
 import { type Row, rowsOf } from "./rows.ts";
@@ -51,16 +51,6 @@ function rowItem({ id, findings }: Row, report: ReviewReport, { commands }: Layo
   };
 }
 
-/** One row for each reason. */
-function unreadItems({ unread }: ReviewReport): Item[] {
-  return [...groupBy(unread, ({ reason }) => reason)].map(([reason, files]) => ({
-    tone: "waiting",
-    label: "Not read",
-    text: `${listed(files.map(({ path }) => code(path)))}: ${reason}.`,
-    lines: [["To settle it:", code(files[0].settleWith)]],
-  }));
-}
-
 const MOST_GAPS_ON_TOP = 5;
 
 /** What keeps the check from being green stands at the top, as far as there is room. */
@@ -96,7 +86,7 @@ function proofs(report: ReviewReport): Block[] {
 function configurationOffer({ suggestedConfig }: ReviewReport, room: Room): Block[] {
   if (!suggestedConfig) return [];
   const lines = suggestedConfig.trimEnd().split("\n");
-  const text = "Save this as `.github/chart-drift.yml`, correct the guesses, and say where each release is deployed.";
+  const text = "Save this as `.github/chart-drift.yml`, check it, and say where each release is deployed.";
   const content: Block =
     lines.length <= room.diffLines
       ? { type: "code", language: "yaml", lines }
@@ -138,6 +128,7 @@ export function layoutReview(report: ReviewReport, options: LayoutOptions): Bloc
   return [
     { type: "heading", text: `Chart Drift · ${text}`, tone },
     ...effects.top.map((item): Block => ({ type: "text", ...item })),
+    ...guessLine(report),
     ...(rows.length > 0 ? [limitedList(rows, { ...room, rows: Math.max(room.rows, 3) })] : []),
     ...folded("More warnings", foldedWarnings),
     ...folded("What the other releases do", effects.folded),
@@ -157,6 +148,7 @@ export function layoutReview(report: ReviewReport, options: LayoutOptions): Bloc
     ...proofs(report),
     ...diffFold(report, room),
     ...caveats({ ...report, notChecked: gaps.notChecked }, room),
+    ...(options.listsFiles ? filesFold(report, room) : []),
     ...configurationOffer(report, room),
     ...footer(report, options),
   ];

@@ -5,7 +5,7 @@ import { oncePer } from "../kube/memo.ts";
 import { releaseTitle } from "../model/release.ts";
 import { code, count, duration, listed } from "../text/phrases.ts";
 import { type Block, fold, type Item } from "./blocks.ts";
-import type { NotChecked, Report, Scope } from "./report.ts";
+import type { NotChecked, ReleaseSummary, Report, Scope } from "./report.ts";
 
 /** How much of a report there is room for. */
 export interface Room {
@@ -20,6 +20,8 @@ export interface LayoutOptions {
   now: number;
   /** Set where `/drift` can be used. */
   commands?: boolean;
+  /** Set where there is room to say what became of each changed file. */
+  listsFiles?: boolean;
 }
 
 export const ALL: Room = { rows: Infinity, diffLines: Infinity, elsewhere: "" };
@@ -37,12 +39,25 @@ const releaseNames = oncePer(
     new Set([...releases.map(({ name }) => name), ...[...findings, ...errors].flatMap(({ release }) => release ?? [])]),
 );
 
+const namesakesIn = oncePer(({ releases }: Report) => {
+  const byTitle = [...groupBy(releases, releaseTitle)];
+  return new Set(byTitle.flatMap(([title, all]) => (all.some((it) => it.namespace !== all[0].namespace) ? title : [])));
+});
+
+export const scopeOfSummary = ({ name, namespace, environment }: ReleaseSummary): Scope => ({
+  release: name,
+  releaseNamespace: namespace,
+  environment,
+});
+
 /** The release is named only where the report covers several. */
 export function scopeLabel(scopes: Scope[], report: Report): string | undefined {
   const names = releaseNames(report);
-  const labels = scopes.flatMap(({ release, environment }) => {
+  const labels = scopes.flatMap(({ release, releaseNamespace, environment }) => {
     if (!release) return [];
-    return environment && names.size <= 1 ? environment : releaseTitle({ name: release, environment });
+    const title = releaseTitle({ name: release, environment });
+    if (releaseNamespace && namesakesIn(report).has(title)) return `${title} in ${releaseNamespace}`;
+    return environment && names.size <= 1 ? environment : title;
   });
   return listed(labels.map((label) => (/^[a-z\d ()-]+$/i.test(label) ? label : code(label)))) || undefined;
 }
@@ -117,7 +132,7 @@ export function footer(report: Report, { now, commands }: LayoutOptions): Block[
     ([state, group], _, all) =>
       all.length > 1
         ? `${scopeLabel(
-            group.map(([, it]) => ({ release: it.name, environment: it.environment })),
+            group.map(([, it]) => scopeOfSummary(it)),
             report,
           )}: ${state}`
         : state,

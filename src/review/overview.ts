@@ -39,11 +39,11 @@ const CONFLICT: NotChecked = {
   reason: "head conflicts with base, so it was compared with their merge base instead",
 };
 
-function guessNote(touched: Pair[]): string {
+function sourceNote(touched: Pair[]): string {
   const places = touched.map(
     ({ head }) => head.source.definition.file ?? valuesFilesOf(head.source).at(-1) ?? (chartKey(head) || "."),
   );
-  return `No releases are configured, so they were guessed from ${listed(places.map(code))}.`;
+  return `No releases are configured, so they were taken from ${listed(places.map(code))}.`;
 }
 
 const MOST_LINES_TO_PASTE = 60;
@@ -51,8 +51,9 @@ const MOST_LINES_TO_PASTE = 60;
 /** A configuration that lacked the untouched releases would hide them, so a long one is left to `init`. */
 function offerOf(head: Catalog, touched: Pair[]): Pick<ReviewReport, "notes" | "suggestedConfig"> {
   const config = suggestedConfig(head);
-  if (config.split("\n").length <= MOST_LINES_TO_PASTE) return { notes: [guessNote(touched)], suggestedConfig: config };
-  return { notes: [`${guessNote(touched)} \`chart-drift init\` writes the configuration.`] };
+  if (config.split("\n").length <= MOST_LINES_TO_PASTE)
+    return { notes: [sourceNote(touched)], suggestedConfig: config };
+  return { notes: [`${sourceNote(touched)} \`chart-drift init\` writes the configuration.`] };
 }
 
 export function overviewOf(

@@ -7,7 +7,7 @@ import { applyPolicy, withoutRepeats } from "../pipeline/policy.ts";
 import { problemFrom, scopeOf } from "../pipeline/problems.ts";
 import type { Run } from "../pipeline/run.ts";
 import { isSelected, RELEASES_AT_ONCE } from "../pipeline/run.ts";
-import { unreadFiles } from "../releases/accounting/account.ts";
+import { accountForFiles } from "../releases/accounting/account.ts";
 import type { Pair, Pairing, Redefined } from "../releases/pairing.ts";
 import { pairReleases } from "../releases/pairing.ts";
 import type { Acknowledgement, NotChecked, Problem, ReviewReport } from "../report/report.ts";
@@ -20,6 +20,7 @@ import { openComparison, requireNamedRelease } from "./comparison.ts";
 import { deadEverywhere } from "./dead-values/everywhere.ts";
 import { withFailure } from "./effects.ts";
 import { compareFleets } from "./fleets.ts";
+import { withholdDoubted } from "./guesses.ts";
 import { overviewOf } from "./overview.ts";
 import type { ReleaseReview } from "./release-review.ts";
 import { reviewRelease } from "./release-review.ts";
@@ -126,8 +127,9 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
   const touched = pairs.filter(({ isTouched }) => isTouched);
   const overview = overviewOf(comparison, touched);
   const { unrelated } = comparison.policy.config;
-  const unread = await unreadFiles(run, {
+  const { files, unread, doubted } = await accountForFiles(run, {
     ...comparison,
+    pairing,
     unrelated,
     isSelected: (release) => isSelected(run, release),
   });
@@ -174,6 +176,7 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
     ...emptyReport("review"),
     commits: { base: request.baseTip, head: request.headCommit },
     findings: policed.findings,
+    files,
     unread,
     errors: [
       ...overview.errors,
@@ -183,9 +186,13 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
     notChecked: withoutRepeats([...notChecked, ...fleets.notChecked]),
     waiting: attempts.flatMap(({ waiting }) => waiting ?? []),
     notes: touched.length > 0 || policed.findings.length > 0 ? [...overview.notes, ...policed.notes] : [],
-    releases: reviewed.map(({ summary }) => summary),
+    releases: reviewed.map(({ summary, release }) => ({
+      ...summary,
+      guessed: release.source.definition.isGuessed ?? false,
+    })),
     suggestedConfig: overview.suggestedConfig,
   };
+  withholdDoubted(report, [...doubted.keys()]);
   const fingerprints = acknowledge(report, unique, request);
   const releases = report.releases.map((release) => withFailure(release, report.findings));
   return { report: { ...report, releases, conclusion: conclude(report) }, fingerprints };

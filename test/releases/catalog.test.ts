@@ -44,7 +44,11 @@ describe("discovery", () => {
   ])("follows %s, and init writes the same releases", async (_, file, content, release) => {
     const result = await check({ ...chart(OPTIONAL_CLAIM), [file]: content(true) }, { [file]: content(false) });
     expect([reviewed(result), result.introduced]).toEqual([[release], ["error pending-deletion data"]]);
-    expect(result.notes[0]).toContain("guessed");
+    const isGuessed = /^(chart|envs)\//.test(file);
+    expect([result.releases[0].guessed, (await result.as("markdown")).includes("guess")]).toEqual([
+      isGuessed,
+      isGuessed,
+    ]);
 
     const { folder } = result.repository;
     expect((await cli(["init", "--repo", folder])).status).toBe(0);

@@ -9,6 +9,7 @@ import type { Path } from "../../kube/path.ts";
 import { itemKey } from "../../kube/path.ts";
 import type { Shape } from "../../kube/shape.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
+import { respelledNumbers } from "../../model/respelled.ts";
 import { valueLeaves } from "../../model/values-paths.ts";
 import type { Rendering } from "../../render/render.ts";
 import type { Mangled } from "../../rules/model/render-facts.ts";
@@ -17,7 +18,6 @@ import { definitionOf } from "../../values/lines.ts";
 
 const EXPONENT = /(?<![\w.+/])\d(?:\.\d+)?e\+\d\d(?![\w+/])/g;
 const WRONG_VERB = /%!\w\((?:float|int)64=([^)]+)\)/g;
-const RESPELLED = /^[ \t-]*([\w-]+):[ \t]+(\d+\.\d*0|0[0-7]+)[ \t]*(?:#.*)?\r?$/gm;
 const VERSION_KEY = /(tag|version)$/i;
 
 /** Text in a render that no one wrote. */
@@ -41,12 +41,12 @@ function printedByGo({ request, output }: Rendering): Suspect[] {
     .map(([text, facts]) => ({ ...facts, isIn: (value) => value.includes(text) }));
 }
 
-const respelledLines = oncePer((content: Buffer) => [...content.toString().matchAll(RESPELLED)]);
+const respelledLines = oncePer((content: Buffer) => respelledNumbers(content.toString()));
 
 /** `1.10` is read as 1.1, and `0022` as 18. */
 function respelledByYaml({ request }: Rendering): Suspect[] {
-  const lines = request.values.flatMap(({ content }) => respelledLines(content));
-  return lines.flatMap(([, name = "", written = ""]): Suspect[] => {
+  const lines = request.values.flatMap(({ content, host, isInline }) => respelledLines((isInline && host) || content));
+  return lines.flatMap(({ name, written }): Suspect[] => {
     const isOctal = !written.includes(".");
     if (!isOctal && !VERSION_KEY.test(name)) return [];
     const number = isOctal ? Number.parseInt(written, 8) : Number(written);

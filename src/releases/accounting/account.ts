@@ -1,148 +1,190 @@
-// Every changed file is read by a release, or is unrelated, or is listed here.
+// Says what became of each changed file. A suspect is unread unless there is evidence of what its change does.
 
-import { posix } from "node:path";
 import { liesUnder } from "../../config/glob.ts";
 import { CONFIG_FILES } from "../../config/repository.ts";
 import { groupBy } from "../../kube/json.ts";
 import type { Release } from "../../model/release.ts";
-import { chartFolderOf, valuesFilesOf } from "../../model/release.ts";
-import type { Unread } from "../../model/unread.ts";
-import { cleanPath, foldersAround } from "../../sources/git/tree.ts";
-import { encryptionOf } from "../../sources/text.ts";
-import { code } from "../../text/phrases.ts";
+import { chartFolderOf, releaseTitle, valuesFilesOf } from "../../model/release.ts";
+import type { FileFate, Unread } from "../../model/unread.ts";
+import { cleanPath } from "../../sources/git/tree.ts";
+import { SuspectChanges } from "../../suspects/changes.ts";
+import { code, listed } from "../../text/phrases.ts";
 import type { Catalog } from "../catalog.ts";
-import { discoveredIn } from "../catalog.ts";
 import type { CatalogContext } from "../catalog-context.ts";
-import { installableCharts } from "../conventions/extract.ts";
-import { pairReleases } from "../pairing.ts";
-import { filesRendered } from "../signature.ts";
-import { isReadByHelm } from "../touched.ts";
-import { asDefinition, asUnrelated } from "./settle-with.ts";
-import { Unclaimed } from "./unclaimed.ts";
-import type { Findings } from "./unmodelled.ts";
-import { isWithin, unmodelledChanges } from "./unmodelled.ts";
-
-const MAY_DEFINE_RELEASES = /\.(ya?ml|gotmpl|sh|bash|mk|json|env)$|(^|\/)[^/.]+$/;
-
-interface Claims {
-  /** Files that a release or a definition names. */
-  files: Set<string>;
-  /** Charts, and all else that is read as a whole. */
-  folders: string[];
-}
-
-function claimsOf(catalogs: Catalog[]): Claims {
-  const files = new Set<string>();
-  const folders = new Set<string>();
-  for (const catalog of catalogs) {
-    const releases = [...catalog.releases.values()];
-    const rendered = releases.flatMap((release) => [...filesRendered(catalog, release).keys()]);
-    const named = new Set(catalog.reached);
-    for (const { inputs } of [...releases, ...catalog.unmodelled]) for (const path of inputs) named.add(path);
-    const states = releases.flatMap(({ policy: { stored } }) => (stored?.kind === "file" ? stored.path : []));
-    for (const path of new Set([...rendered, ...named, ...states])) {
-      const entry = catalog.tree.find(path);
-      const target = typeof entry === "object" ? entry : undefined;
-      for (const name of [path, target?.path ?? path]) (target?.type === "folder" ? folders : files).add(name);
-    }
-  }
-  return { files, folders: [...folders] };
-}
-
-async function* encryptedChanges(changed: string[], releases: Release[], { tree }: Catalog): AsyncGenerator<Unread> {
-  const layers = new Set(releases.flatMap(({ source }) => valuesFilesOf(source)));
-  for (const path of changed.filter((it) => layers.has(it) && tree.file(it))) {
-    const encryption = encryptionOf(await tree.bytes(path));
-    if (encryption)
-      yield { path, reason: `its values are encrypted with ${encryption}`, settleWith: asUnrelated(path) };
-  }
-}
-
-/** What discovery finds changed, where a configuration names other releases or none. */
-async function* unlistedChanges(
-  context: CatalogContext,
-  changed: string[],
-  base: Catalog,
-  head: Catalog,
-): AsyncGenerator<Unread> {
-  if (!changed.some((path) => MAY_DEFINE_RELEASES.test(path))) return;
-  const [before, after] = await Promise.all([discoveredIn(context, base), discoveredIn(context, head)]);
-  const { pairs, redefined } = await pairReleases(before, after);
-  const altered = [
-    ...pairs.flatMap((pair) => (pair.isTouched ? pair.head : [])),
-    ...redefined.map(({ release }) => release),
-  ];
-  for (const { id, source, inputs } of altered) {
-    const { file } = source.definition;
-    if (file === undefined) continue;
-    const reason = `it alters the release ${code(id.name)}, which the configuration does not name`;
-    for (const path of changed.filter((it) => inputs.includes(it)))
-      yield { path, reason, settleWith: asDefinition(file) };
-  }
-  yield* unmodelledChanges(changed, { ...before, releases: [] }, { ...after, releases: [] });
-}
-
-/** Files that no release names, and that may be meant for a deploy all the same. */
-async function* unnamedChanges(
-  context: CatalogContext,
-  unnamed: string[],
-  { base, head }: Pick<Accounting, "base" | "head">,
-  claims: Claims,
-): AsyncGenerator<Unread> {
-  const isDescribed = context.origin.kind === "flags";
-  if (!isDescribed && !head.isDiscovered) {
-    yield* unlistedChanges(
-      context,
-      unnamed.filter((path) => !isWithin(claims.folders, path)),
-      base,
-      head,
-    );
-  }
-  const releases = [...base.releases.values(), ...head.releases.values()];
-  const charts = isDescribed ? releases.flatMap(({ source }) => chartFolderOf(source) ?? []) : installableCharts(head);
-  if (charts.length + releases.length === 0) return;
-  const unclaimed = new Unclaimed(base, head, [...new Set(charts)], releases, context.engine.limits);
-  const otherCharts = head.charts.folders.filter((folder) => !charts.includes(folder) && folder !== "");
-  const isChartsOwn = (path: string): boolean =>
-    foldersAround(path).some(
-      (folder) => claims.folders.includes(folder) && isReadByHelm(posix.relative(`/${folder}`, `/${path}`)),
-    );
-  for (const path of unnamed.filter((it) => !isWithin(otherCharts, it) && !isChartsOwn(it))) {
-    const unread =
-      (await unclaimed.valuesFile(path)) ?? (isWithin(claims.folders, path) ? undefined : unclaimed.chartFile(path));
-    if (unread) yield unread;
-  }
-}
+import type { Pairing } from "../pairing.ts";
+import { Evidence } from "./evidence.ts";
+import { objectionToGuess, secondDeployerOf } from "./other-deployers.ts";
+import { reportedChanges, unlistedChanges } from "./reported.ts";
+import { isShownBy } from "./scripts.ts";
+import { asRelease, BY_RENDERING, notFollowedReason, unreadSuspect } from "./wording.ts";
 
 export interface Accounting {
   base: Catalog;
   head: Catalog;
+  pairing: Pairing;
   /** The patterns of `unrelated`, from the base branch. */
   unrelated: string[];
   isSelected(release: Release): boolean;
 }
 
-export async function unreadFiles(
-  context: CatalogContext,
-  { base, head, unrelated, isSelected }: Accounting,
-): Promise<Unread[]> {
-  if (base.fault || head.fault) return [];
-  const patterns = unrelated.map((pattern) => cleanPath(pattern));
-  const changed = head.tree
-    .changedSince(base.tree)
-    .filter((path) => !liesUnder(patterns, path) && !CONFIG_FILES.some((name) => name === path));
-  const releases = [...base.releases.values(), ...head.releases.values()];
-  const selected = (catalog: Catalog): Findings => ({
-    ...catalog,
-    releases: [...catalog.releases.values()].filter(isSelected),
-  });
-  const found = [...unmodelledChanges(changed, selected(base), selected(head))];
-  for await (const unread of encryptedChanges(changed, releases.filter(isSelected), head)) found.push(unread);
+export interface Account {
+  files: FileFate[];
+  unread: Unread[];
+  /** The guesses whose charts are seen to be deployed in some other way, each with what says so. */
+  doubted: Map<Release, string>;
+}
 
-  const claims = claimsOf([base, head]);
-  const unnamed = changed.filter((path) => !claims.files.has(path) && !head.isFixture(path.replace(/^\.github\//, "")));
-  if (unnamed.length > 0) {
-    for await (const unread of unnamedChanges(context, unnamed, { base, head }, claims)) found.push(unread);
+type Verdict = FileFate | (Unread & { fate: "unread" });
+
+const read = (path: string, reason: string): Verdict => ({ path, fate: "read", reason });
+const unrelated = (path: string, reason: string): Verdict => ({ path, fate: "unrelated", reason });
+const unread = (file: Unread): Verdict => ({ ...file, fate: "unread" });
+const titles = (releases: Release[]): string => listed(releases.map(({ id }) => code(releaseTitle(id))));
+const isDescribed = ({ source: { definition } }: Release): boolean => !definition.file && !definition.isGuessed;
+
+class Accountant {
+  readonly #context: CatalogContext;
+  readonly #accounting: Accounting;
+  readonly #evidence: Evidence;
+  readonly #suspects: SuspectChanges;
+  readonly #releases: Release[];
+  readonly #valuesByFolder: Map<string, string[]>;
+  readonly doubted = new Map<Release, string>();
+
+  constructor(context: CatalogContext, accounting: Accounting, evidence: Evidence) {
+    const { base, head } = accounting;
+    this.#context = context;
+    this.#accounting = accounting;
+    this.#evidence = evidence;
+    this.#suspects = new SuspectChanges(base.charts, head.charts, context.engine.limits, (path) =>
+      this.#isIgnored(path),
+    );
+    this.#releases = [...base.releases.values(), ...head.releases.values()];
+    const values = new Set(this.#releases.flatMap(({ source }) => valuesFilesOf(source)));
+    this.#valuesByFolder = groupBy(values, (path) => cleanPath(path, ".."));
   }
-  return [...groupBy(found, ({ path }) => path).values()].map(([first]) => first);
+
+  #isIgnored(path: string): boolean {
+    return liesUnder(
+      this.#accounting.unrelated.map((pattern) => cleanPath(pattern)),
+      path,
+    );
+  }
+
+  async doubtGuesses(): Promise<void> {
+    const { pairing, head } = this.#accounting;
+    for (const { head: release } of pairing.pairs.filter(({ isTouched }) => isTouched)) {
+      const objection = await objectionToGuess(head, this.#suspects.head, release);
+      if (objection) this.doubted.set(release, objection);
+    }
+  }
+
+  /** The configuration, and what it says of a file. */
+  async byConfiguration(path: string): Promise<Verdict | undefined> {
+    if (CONFIG_FILES.some((name) => name === path)) return read(path, "it is the configuration");
+    const stating = this.#releases.filter(({ policy: { stored } }) => stored?.kind === "file" && stored.path === path);
+    if (stating.length > 0) return read(path, `it records what is deployed of ${titles(stating)}`);
+    if (!this.#isIgnored(path)) return undefined;
+    const using = [...(await this.#evidence.rendering(path)), ...this.#evidence.redefining(path)];
+    return using.length > 0 ? read(path, `it goes into ${titles(using)}`) : unrelated(path, "`unrelated` names it");
+  }
+
+  async #rendered(path: string, releases: Release[]): Promise<Verdict> {
+    const { head, isSelected } = this.#accounting;
+    if (!releases.some(isSelected))
+      return unrelated(path, `it goes into ${titles(releases)}, which this run leaves out`);
+    const guess = releases.find((release) => this.doubted.has(release));
+    if (guess) {
+      const way = asRelease(chartFolderOf(guess.source) ?? "", valuesFilesOf(guess.source));
+      return unread({ path, reason: this.doubted.get(guess) ?? "", ...way });
+    }
+    const isDefined = releases.every(({ source }) => source.definition.file !== undefined);
+    const second = isDefined ? await secondDeployerOf(head, this.#suspects.head, path) : undefined;
+    if (second) return unread({ path, reason: notFollowedReason(second), ...BY_RENDERING });
+    return read(path, `it goes into the render of ${titles(releases)}`);
+  }
+
+  /** A file that an extractor newly cannot read has changed in more than its comments. */
+  #breaks(path: string): boolean {
+    const { base, head } = this.#accounting;
+    const faultsOf = ({ unfollowed }: Catalog): string[] =>
+      unfollowed.flatMap((it) => (it.path === path ? it.reason : []));
+    return faultsOf(head).length > faultsOf(base).length;
+  }
+
+  /** Undefined where no release speaks for the change. `reported` is what an extractor says against it. */
+  async byEvidence(path: string, reported: Unread | undefined): Promise<Verdict | undefined> {
+    const rendering = await this.#evidence.rendering(path);
+    const redefined = this.#evidence.redefining(path);
+    if (rendering.length > 0 && !this.#suspects.isToolsOwn(path)) {
+      return reported ? unread(reported) : this.#rendered(path, rendering);
+    }
+    if (redefined.length === 0 && !this.#breaks(path)) {
+      const proof = await this.#suspects.whyIdle(path);
+      if (proof) return unrelated(path, proof);
+    }
+    if (reported) return unread(reported);
+    if (redefined.length > 0) {
+      const { changed, all } = await this.#suspects.statementsOf(path);
+      return isShownBy(redefined, changed, all)
+        ? read(path, `it changes the definition of ${titles(redefined)}`)
+        : undefined;
+    }
+    const pinning = this.#evidence.pinning(path);
+    if (pinning.length === 0 || (await secondDeployerOf(this.#accounting.head, this.#suspects.head, path)))
+      return undefined;
+    return unrelated(path, `${titles(pinning)} reads it from a fixed revision, which stays`);
+  }
+
+  async bySuspicion(path: string): Promise<Verdict> {
+    const valuesBeside = this.#valuesByFolder.get(cleanPath(path, ".."));
+    const suspicion = await this.#suspects.suspicionOf(path, valuesBeside);
+    const listing = this.#evidence.listing(path);
+    const isMute = !suspicion?.deployer || suspicion.sign === "object";
+    if (listing.length > 0 && isMute) {
+      const reason = `it goes into the definition of ${titles(listing)}, and changes nothing of it that is followed`;
+      return unread({ path, reason, ...BY_RENDERING });
+    }
+    if (!suspicion) return unrelated(path, this.#suspects.whyClear(path));
+    const describedCharts = this.#releases.filter(isDescribed).flatMap(({ source }) => chartFolderOf(source) ?? []);
+    const isOfOtherRelease = this.#context.origin.kind === "flags" && !describedCharts.includes(suspicion.chart ?? "/");
+    if (isOfOtherRelease) return unrelated(path, "it has nothing to do with the chart that this run is about");
+    return unread(unreadSuspect(path, suspicion, describedCharts));
+  }
+}
+
+export async function accountForFiles(context: CatalogContext, accounting: Accounting): Promise<Account> {
+  const { base, head, pairing, isSelected } = accounting;
+  const changed = head.tree.changedSince(base.tree).sort();
+  if (base.fault || head.fault) {
+    const reason = "the configuration cannot be read";
+    return { files: changed.map((path) => ({ path, fate: "unread", reason })), unread: [], doubted: new Map() };
+  }
+  const accountant = new Accountant(context, accounting, await Evidence.of(base, head, pairing));
+  await accountant.doubtGuesses();
+  const reported = await reportedChanges(changed, [base, head], isSelected);
+  const settled = new Map<string, Verdict | undefined>();
+  for (const path of changed) {
+    settled.set(
+      path,
+      (await accountant.byConfiguration(path)) ?? (await accountant.byEvidence(path, reported.get(path))),
+    );
+  }
+  const unlisted = await unlistedChanges(
+    context,
+    changed.filter((path) => !settled.get(path)),
+    [base, head],
+  );
+  const verdicts: Verdict[] = [];
+  // What an extractor says is the most exact, so it comes first.
+  for (const path of new Set([...reported.keys(), ...changed])) {
+    const verdict = settled.get(path);
+    const found = unlisted.get(path);
+    verdicts.push(verdict ?? (found ? unread(found) : await accountant.bySuspicion(path)));
+  }
+  return {
+    files: verdicts.map(({ path, fate, reason }) => ({ path, fate, reason })),
+    unread: verdicts.flatMap(({ fate: _, ...file }) => ("settleWith" in file ? file : [])),
+    doubted: accountant.doubted,
+  };
 }

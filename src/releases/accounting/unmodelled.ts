@@ -3,14 +3,15 @@
 import type { Release } from "../../model/release.ts";
 import type { Unread } from "../../model/unread.ts";
 import type { Extraction, Unmodelled } from "../extractor.ts";
-import { asUnrelated } from "./settle-with.ts";
+import { asUnrelated, BY_RENDERING } from "./wording.ts";
 
 /** What can be found in one commit, whether or not its configuration names it. */
-export type Findings = Pick<Extraction, "unfollowed" | "unmodelled"> & { releases: Release[] };
+type Findings = Pick<Extraction, "unfollowed" | "unmodelled"> & { releases: Release[] };
 
-function* unreadUnder(changed: string[], inputs: string[], reason: string): Generator<Unread> {
-  if (inputs.length === 0) return;
-  for (const path of changed) if (isWithin(inputs, path)) yield { path, reason, settleWith: asUnrelated(path) };
+function* unreadUnder(changed: string[], inputs: string[], reason: string, isDormant = false): Generator<Unread> {
+  for (const path of changed.filter((it) => isWithin(inputs, it))) {
+    yield { path, reason, ...(isDormant ? asUnrelated(path) : BY_RENDERING) };
+  }
 }
 
 /** Whether the path is one of these, or lies in one. */
@@ -34,7 +35,7 @@ export function* unmodelledChanges(changed: string[], base: Findings, head: Find
   for (const { releases, unfollowed } of [head, base]) {
     for (const { paths, reason } of releases.flatMap(({ source }) => source.gaps))
       yield* unreadUnder(changed, paths, reason);
-    for (const { inputs, reason } of unfollowed) yield* unreadUnder(changed, inputs, reason);
+    for (const it of unfollowed) yield* unreadUnder(changed, it.inputs, it.reason, it.hidesNoRelease);
   }
   yield* changedBeside(changed, base.unmodelled, head.unmodelled);
 }

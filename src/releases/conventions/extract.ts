@@ -3,9 +3,9 @@ import { groupBy } from "../../kube/json.ts";
 import type { Release } from "../../model/release.ts";
 import { chartKey, newRelease, valuesFilesOf } from "../../model/release.ts";
 import { tryParseValues, valueLeaves } from "../../model/values-paths.ts";
+import { ChartKeys } from "../../sources/chart/keys.ts";
 import type { ExtractionContext } from "../extractor.ts";
-import { isSharedLayer, mayBeEnvironment, releaseNameFor } from "../names.ts";
-import { ChartKeys } from "./chart-keys.ts";
+import { isSharedLayer, lacksProduction, mayBeEnvironment, releaseNameFor } from "../names.ts";
 import type { EnvironmentFile } from "./values-files.ts";
 import { environmentFiles } from "./values-files.ts";
 
@@ -19,7 +19,7 @@ export function installableCharts({ charts, isFixture }: Pick<ExtractionContext,
   );
 }
 
-/** One release for each environment that the files suggest; else one with the chart's defaults. */
+/** One release for each environment that the files suggest, and one on the chart's defaults where production has no file. */
 function releasesWith(
   chart: string,
   chartName: string,
@@ -42,7 +42,8 @@ function releasesWith(
     });
   if (specific.length === 0) return [release([])];
   const environments = groupBy(specific, ({ environment }) => environment);
-  return [...environments].map(([environment, own]) => release([...shared, ...own], environment));
+  const releases = [...environments].map(([environment, own]) => release([...shared, ...own], environment));
+  return lacksProduction([...environments.keys()]) ? [release(shared), ...releases] : releases;
 }
 
 /** An environment may be called `base`. Its file then gives that name to a key in which the others give theirs. */
@@ -85,9 +86,11 @@ export function guesser(context: ExtractionContext): (chart: string) => Promise<
 export async function conventionalReleases(context: ExtractionContext, defined: Release[]): Promise<Release[]> {
   const byChart = groupBy(defined, chartKey);
   const namedFiles = new Set(defined.flatMap(({ source }) => valuesFilesOf(source)));
-  const isLeftOut = ({ source }: Release): boolean => {
-    const ownFile = valuesFilesOf(source).at(-1);
-    return ownFile !== undefined && !namedFiles.has(ownFile);
+  const isLeftOut = ({ id, source }: Release, claims: Release[]): boolean => {
+    if (id.environment !== undefined) return !namedFiles.has(valuesFilesOf(source).at(-1) ?? "");
+    const isStage = (claim: Release): boolean =>
+      valuesFilesOf(claim.source).length > 0 && lacksProduction([claim.id.environment ?? ""]);
+    return claims.every(isStage);
   };
   const guess = guesser(context);
   const releases: Release[] = [];
@@ -95,7 +98,7 @@ export async function conventionalReleases(context: ExtractionContext, defined: 
     const claims = byChart.get(chart);
     if (!claims) releases.push(...(await guess(chart)));
     else if (claims.every(({ source }) => source.definition.by === "script"))
-      releases.push(...(await guess(chart)).filter(isLeftOut));
+      releases.push(...(await guess(chart)).filter((release) => isLeftOut(release, claims)));
   }
   return releases;
 }

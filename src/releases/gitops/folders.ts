@@ -88,7 +88,7 @@ export async function buildClosure(context: ExtractionContext, closure: Closure,
 
 /** For files that can hold no definition: it is enough to know when they change. */
 export function unmodelledFiles(tree: Tree, paths: string[], trail: Trail, by: string): Unmodelled[] {
-  const reason = `${by} applies it, outside any Helm release`;
+  const reason = `Argo CD's ${by} applies it, outside any Helm release`;
   return paths.map((path) => {
     const { id = "", path: target = path } = tree.file(path) ?? {};
     return { key: path, digest: id, reason, path, inputs: [path, target], lineage: trail.lineage };

@@ -50,12 +50,18 @@ export function whyTooDeep(stated: Stated): string | undefined {
   return ancestors.length > MOST_GENERATIONS ? `it lies more than ${MOST_GENERATIONS} definitions deep` : undefined;
 }
 
+function applierOf({ ancestors, lineage }: Trail): string {
+  const [kind, , name] = ancestors.at(-1)?.split("/") ?? [];
+  if (!kind) return `whatever starts from ${code(lineage[0] || ".")}`;
+  return `${kind.startsWith("Application") ? "Argo CD" : "Flux"}'s ${code(`${kind}/${name}`)}`;
+}
+
 export function unmodelledObject(stated: Stated, reason?: string): Unmodelled {
   const { path, document, trail } = stated;
   return {
     key: `${trail.environment} ${trail.ancestors.at(-1)} ${objectKeyOf(stated)}`,
     digest: digestOf(document),
-    reason: reason ?? `it alters ${statedTitle(stated)}, which is deployed outside any Helm release`,
+    reason: reason ?? `${applierOf(trail)} applies it, outside any Helm release`,
     path,
     inputs: [path, ...trail.inputs],
     lineage: lineageOf(stated),

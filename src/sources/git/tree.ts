@@ -77,11 +77,11 @@ export class Tree {
   find(path: string, linksLeft = MOST_LINKS_IN_A_PATH): Entry | "outside" | undefined {
     const clean = cleanPath(path);
     if (posix.isAbsolute(path) || /^\.\.(\/|$)/.test(clean) || linksLeft === 0) return "outside";
-    const direct = this.#entry(clean);
+    const direct = this.entry(clean);
     if (direct && direct.type !== "link") return direct;
     const names = clean.split("/");
     for (let depth = 1; depth <= names.length; depth++) {
-      const entry = this.#entry(names.slice(0, depth).join("/"));
+      const entry = this.entry(names.slice(0, depth).join("/"));
       if (entry?.type === "submodule") return entry;
       const target = entry && this.#links.get(entry.path);
       if (target === undefined) continue;
@@ -134,7 +134,7 @@ export class Tree {
   /** The files that differ from those of another tree, or that only one of the two has. */
   changedSince(other: Tree): string[] {
     const onlyIn = (one: Tree, another: Tree): Entry[] =>
-      one.entries.filter(({ path, id, type }) => type !== "folder" && another.#entry(path)?.id !== id);
+      one.entries.filter(({ path, id, type }) => type !== "folder" && another.entry(path)?.id !== id);
     return [...new Set([...onlyIn(this, other), ...onlyIn(other, this)].map(({ path }) => path))];
   }
 
@@ -174,7 +174,8 @@ export class Tree {
     return texts;
   }
 
-  #entry(path: string): Entry | undefined {
+  /** The path itself, and not what a link there leads to. */
+  entry(path: string): Entry | undefined {
     return this.entries[this.#positions.get(path) ?? -1];
   }
 }

@@ -1,7 +1,7 @@
 import type { YamlLimits } from "../../kube/yaml.ts";
 import { tryParseValues } from "../../model/values-paths.ts";
-import type { ChartIndex } from "../../sources/chart/inputs.ts";
-import { cleanPath } from "../../sources/git/tree.ts";
+import { cleanPath } from "../git/tree.ts";
+import type { ChartIndex } from "./inputs.ts";
 
 const KEY_IN_TEMPLATE = /\.Values\.([A-Za-z_]\w*)/g;
 

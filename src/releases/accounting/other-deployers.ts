@@ -1,0 +1,37 @@
+// A chart that we review may also be deployed, or only be deployed, by something that we do not follow.
+
+import type { Release } from "../../model/release.ts";
+import { chartFolderOf, chartKey } from "../../model/release.ts";
+import { cleanPath } from "../../sources/git/tree.ts";
+import type { Deployer } from "../../suspects/deployers.ts";
+import type { Net } from "../../suspects/net.ts";
+import type { Catalog } from "../catalog.ts";
+import { isWithin } from "./unmodelled.ts";
+import { notFollowedReason } from "./wording.ts";
+
+const leadsTo = (releases: Release[], { path }: Deployer): boolean =>
+  releases.some(({ inputs }) => inputs.includes(path));
+
+/** Why a guess cannot be how its chart is deployed; undefined where the repository says nothing of that. */
+export async function objectionToGuess(catalog: Catalog, net: Net, guess: Release): Promise<string | undefined> {
+  const chart = chartFolderOf(guess.source);
+  if (!guess.source.definition.isGuessed || chart === undefined) return undefined;
+  const definition = catalog.unfollowed.find(({ inputs, lineage }) => isWithin(inputs, chart) && lineage[0] !== chart);
+  if (definition) return definition.reason;
+
+  const defined = [...catalog.releases.values()].filter(({ source }) => !source.definition.isGuessed);
+  const ofChart = defined.filter((release) => chartKey(release) === chart);
+  const naming = await net.deployersNaming(cleanPath(chart, "Chart.yaml"));
+  const deployer =
+    naming.find((it) => !it.isFaint && !leadsTo(ofChart, it)) ??
+    (await net.deployersOfAnyChart()).find((it) => !leadsTo(defined, it));
+  return deployer && notFollowedReason(deployer);
+}
+
+/** A tool that installs charts with this file, beside the definitions that we follow. */
+export async function secondDeployerOf(catalog: Catalog, net: Net, path: string): Promise<Deployer | undefined> {
+  const releases = [...catalog.releases.values()];
+  const isKnown = (it: Deployer): boolean =>
+    leadsTo(releases, it) || catalog.unfollowed.some((other) => other.path === it.path);
+  return (await net.deployersNaming(path)).find((it) => it.installsCharts && !it.isLocal && !isKnown(it));
+}

@@ -1,0 +1,142 @@
+// Finds the parts of a repository that deploy.
+
+import { posix } from "node:path";
+import type { Entry } from "../sources/git/tree.ts";
+import { foldersAround } from "../sources/git/tree.ts";
+import { code } from "../text/phrases.ts";
+import { foldersOf } from "./file-kinds.ts";
+import type { Library } from "./library.ts";
+import { KUSTOMIZATION } from "./library.ts";
+import { pathsNamedBy } from "./named-paths.ts";
+import type { Part } from "./parts.ts";
+import type { Sign } from "./signs.ts";
+import * as signs from "./signs.ts";
+import type { Statement } from "./statements.ts";
+import { statementsOfData, statementsOfScript } from "./statements.ts";
+
+/** A file that deploys. */
+export interface Deployer extends Pick<Sign, "implies" | "installsCharts" | "findsCharts" | "isLocal"> {
+  path: string;
+  /** Undefined where only what it names, or calls itself, shows that it deploys. */
+  tool?: string;
+  /** It only handles a chart or objects, and may as well check or pack them. */
+  isFaint?: boolean;
+}
+
+export type Deploying = Map<Part, Deployer>;
+
+const MOST_FOLDERS_SEARCHED = 200;
+
+export function signIn({ text }: Statement): Sign | undefined {
+  const action = signs.DEPLOY_ACTION.exec(text)?.[1];
+  if (action) return { tool: code(action), ...signs.ANY_CHART };
+  return signs.SIGNS.find((sign) => sign.text?.test(text));
+}
+
+const signAmong = (statements: Statement[]): Sign | undefined => statements.map(signIn).find(Boolean);
+
+/** It surely starts a throwaway cluster, and names no other. */
+export function isTestRun({ statements }: Part): boolean {
+  const starts = statements.some(({ text, isConditional }) => !isConditional && signs.STARTS_TEST_CLUSTER.test(text));
+  return starts && !statements.some(({ text }) => signs.NAMES_OTHER_CLUSTER.test(text));
+}
+
+function namesObjects(library: Library, part: Part): boolean {
+  const folders = foldersOf(library.tree);
+  return pathsNamedBy(library.tree, part).some(({ entry: { path, type } }) => {
+    if (path === part.path || folders.isTestData(`${path}/`)) return false;
+    if (type !== "folder") return library.holdsObjects(path) || Boolean(folders.chartAround(path));
+    return folders.isChart(path) || library.holdsObjects(path);
+  });
+}
+
+function deployerOfScript(library: Library, part: Part): Deployer | undefined {
+  const { path, title, statements } = part;
+  if (isTestRun(part)) return undefined;
+  const sign = signAmong(statements);
+  if (sign) return { ...sign, path };
+  const commands = statements.filter(({ isCommand }) => isCommand);
+  const label = `${posix.basename(title)} ${posix.basename(path)}`;
+  if (commands.length === 0 || signs.SAYS_OTHER_WORK.test(label)) return undefined;
+  // A workflow of this repository speaks for itself.
+  const isHandedOn = commands.some(({ text }) => text.startsWith("uses: ./"));
+  if (signs.SAYS_DEPLOY.test(posix.basename(title)) && !isHandedOn) return { path };
+  if (!namesObjects(library, part)) return undefined;
+  return { path, isFaint: !commands.some(({ text }) => signs.SAYS_DEPLOY.test(text)) };
+}
+
+function deployerOfProgram(library: Library, { path, statements }: Part): Deployer | undefined {
+  const imported = signs.LIBRARIES.find((sign) => statements.some(({ text }) => sign.text?.test(text)));
+  if (imported) return { ...imported, path };
+  const text = library.textOf(path) ?? "";
+  if (/[._](test|spec)\.\w+$|(^|\/)test_/.test(path) || !signs.STARTS_PROCESS.test(text)) return undefined;
+  // A list of arguments often has a line for each.
+  const sign = signAmong(statements) ?? signIn({ text: text.replace(/(?<=["'],)\s+/g, " "), isCommand: true });
+  return sign && { ...sign, path };
+}
+
+function deployerOfData(library: Library, part: Part): Deployer | undefined {
+  const { path } = part;
+  const folders = foldersOf(library.tree);
+  const own = signs.SIGNS.find(({ file }) => file?.test(path));
+  if (own) return { ...own, path };
+  const chart = folders.chartAround(path);
+  const isChartsOwn = chart !== undefined && /^(values|Chart|templates\/)/.test(posix.relative(chart, path));
+  if (isChartsOwn || library.holdsObjects(path)) return undefined;
+  const sign = signAmong(statementsOfScript(part.statements.filter(signIn).map(({ text }) => text)));
+  if (sign) return { ...sign, path };
+  return folders.surroundingsOf(path) !== "code" && namesObjects(library, part) ? { path } : undefined;
+}
+
+/** What a tool that we have never heard of would have to name. */
+function placesOfObjects({ objectFiles }: Library): string[] {
+  const outermost = [...objectFiles].map((path) => foldersAround(path)[1] ?? path);
+  return [...new Set(outermost)].slice(0, MOST_FOLDERS_SEARCHED);
+}
+
+/** Scripts, CI, Terraform, programs, and the files of tools. */
+export async function findDeployers(library: Library): Promise<Deploying> {
+  const folders = foldersOf(library.tree);
+  const ofTools = library.files("data").filter(({ path }) => signs.SIGNS.some(({ file }) => file?.test(path)));
+  const data = await library.search("data", [...signs.DATA_WORDS, ...placesOfObjects(library)]);
+  const searches: [Entry[], typeof deployerOfScript][] = [
+    [library.files("script"), deployerOfScript],
+    [await library.search("code", signs.PROGRAM_WORDS), deployerOfProgram],
+    [[...ofTools, ...data.filter(({ path }) => !library.holdsObjects(path))], deployerOfData],
+  ];
+  const deploying: Deploying = new Map();
+  for (const [entries, deployerOf] of searches) {
+    const candidates = entries.filter(({ path }) => !folders.isTestData(path));
+    await library.load(candidates);
+    for (const part of candidates.flatMap((entry) => library.partsOf(entry))) {
+      const deployer = deployerOf(library, part);
+      if (deployer) deploying.set(part, deployer);
+    }
+  }
+  return deploying;
+}
+
+const PATH_IN_OBJECT = /\b(?:paths?|chart)["']?: *[["']*([^\n,\]]+)|[\w./*$-]+\.(?:ya?ml|json)\b/g;
+
+/** Kustomizations, and the objects that tell a controller what to apply. */
+export async function findDefinitions(library: Library): Promise<Deploying> {
+  const { tree } = library;
+  const folders = foldersOf(tree);
+  const isLive = ({ path }: Entry): boolean => !folders.isTestData(path);
+  const groups = signs.CONTROLLERS.map(([, group]) => group);
+  const definitions = (await library.search("data", groups)).filter(isLive);
+  const kustomizations = tree.entries.filter((entry) => KUSTOMIZATION.test(entry.path) && isLive(entry));
+  await library.load([...definitions, ...kustomizations]);
+
+  const deploying: Deploying = new Map();
+  for (const { path } of definitions) {
+    const text = library.textOf(path) ?? "";
+    const tool = signs.CONTROLLERS.find(([, group]) => text.includes(group))?.[0];
+    const paths = [...text.matchAll(PATH_IN_OBJECT)].map(([whole, value]) => value ?? whole);
+    deploying.set({ path, title: path, statements: statementsOfData(paths), names: [] }, { path, tool });
+  }
+  for (const part of kustomizations.flatMap((entry) => library.partsOf(entry))) {
+    deploying.set(part, { path: part.path, tool: "Kustomize" });
+  }
+  return deploying;
+}

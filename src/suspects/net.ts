@@ -1,0 +1,201 @@
+// Tells, by plain signs and without any extractor, whether a file could alter a deploy.
+
+import { posix } from "node:path";
+import type { YamlLimits } from "../kube/yaml.ts";
+import type { ChartIndex } from "../sources/chart/inputs.ts";
+import { ChartKeys } from "../sources/chart/keys.ts";
+import type { Entry } from "../sources/git/tree.ts";
+import { cleanPath, foldersAround } from "../sources/git/tree.ts";
+import { encryptionOf } from "../sources/text.ts";
+import type { Deployer } from "./deployers.ts";
+import { findDefinitions, findDeployers } from "./deployers.ts";
+import { foldersOf } from "./file-kinds.ts";
+import { KUSTOMIZATION, Library, smallTexts } from "./library.ts";
+import { ANSIBLE_VARIABLES } from "./parts.ts";
+import { Reach } from "./reach.ts";
+import * as signs from "./signs.ts";
+import type { Statement } from "./statements.ts";
+
+export type Sign =
+  /** It deploys, or something that deploys leads to it. */
+  | "deploys"
+  | "named"
+  | "object"
+  /** It is one of the files that Helm reads of a chart. */
+  | "chart"
+  | "values"
+  /** Only its place or its format speaks for it. */
+  | "place"
+  | "too-large";
+
+export interface Suspicion {
+  sign: Sign;
+  deployer?: Deployer;
+  /** The chart that it belongs to, or that its deployer names. */
+  chart?: string;
+  /** Set where only these statements of the file bear on a deploy. */
+  statements?: Statement[];
+}
+
+const CHARTS_OWN =
+  /^(Chart\.(yaml|lock)|requirements\.(yaml|lock)|values\.(yaml|schema\.json)|\.helmignore|(templates|charts|crds)\/.*)$/s;
+const CONFIG_LANGUAGE = /\.(jsonnet|libsonnet|cue|k|dhall|pkl|gotmpl)$/;
+const YAML = /\.(ya?ml|json)(\.\w+)?$/;
+
+function once<Result>(work: () => Promise<Result>): () => Promise<Result> {
+  let result: Promise<Result> | undefined;
+  return () => (result ??= work());
+}
+
+export class Net {
+  readonly #charts: ChartIndex;
+  readonly #keys: ChartKeys;
+  readonly #library: () => Promise<Library>;
+  readonly #scripts: () => Promise<Reach>;
+  readonly #definitions: () => Promise<Reach>;
+
+  /** `isIgnored` tells the files that the configuration calls unrelated. They deploy nothing. */
+  constructor(charts: ChartIndex, limits: YamlLimits, isIgnored: (path: string) => boolean) {
+    const folders = foldersOf(charts.tree);
+    const counted = <Key>(found: Map<Key, Deployer>): Map<Key, Deployer> =>
+      new Map([...found].filter(([, { path }]) => !isIgnored(path)));
+    this.#charts = charts;
+    this.#keys = new ChartKeys(
+      charts,
+      charts.folders.filter((chart) => !folders.isTestData(`${chart}/`)),
+      limits,
+    );
+    this.#library = once(() => Library.open(charts.tree, limits));
+    this.#scripts = once(async () => {
+      const library = await this.#library();
+      return Reach.ofScripts(library, counted(await findDeployers(library)));
+    });
+    this.#definitions = once(async () => {
+      const library = await this.#library();
+      return Reach.ofDefinitions(library, counted(await findDefinitions(library)));
+    });
+  }
+
+  /** Undefined for a file that the commit lacks, or that is too large to open. */
+  async textOf(path: string): Promise<string | undefined> {
+    const { tree } = this.#charts;
+    const entry = tree.entry(path);
+    return entry && (await smallTexts(tree, [entry])).get(path);
+  }
+
+  /** The scripts and tools that name the file, or a folder around it. */
+  async deployersNaming(path: string): Promise<Deployer[]> {
+    const entry = this.#charts.tree.file(path);
+    return entry ? (await this.#scripts()).deployersNaming(entry) : [];
+  }
+
+  /** Those that install some chart, and do not say which. */
+  async deployersOfAnyChart(): Promise<Deployer[]> {
+    const reach = await this.#scripts();
+    const folders = foldersOf(this.#charts.tree);
+    const naming = new Set(reach.namings.flatMap(([path, by]) => (folders.isChart(path) ? by.path : [])));
+    return reach.deployers.filter(({ path, findsCharts }) => findsCharts && !naming.has(path));
+  }
+
+  async #chartNamedBy(deployer: Deployer | undefined): Promise<string | undefined> {
+    const folders = foldersOf(this.#charts.tree);
+    const { namings } = await this.#scripts();
+    const charts = namings.flatMap(([path, by]) => (by.path === deployer?.path && folders.isChart(path) ? path : []));
+    const around = deployer && folders.chartAround(deployer.path);
+    return new Set(charts).size > 1 ? undefined : (charts[0] ?? (around || undefined));
+  }
+
+  async #asValues(path: string, text: string): Promise<Suspicion | undefined> {
+    const folders = foldersOf(this.#charts.tree);
+    const around = folders.chartAround(path) || undefined;
+    const surroundings = folders.surroundingsOf(path);
+    const fit = await this.#keys.bestFit(text);
+    const chart = around ?? fit?.chart;
+    const isEncrypted = encryptionOf(Buffer.from(text)) !== undefined;
+    const isNamedSo = signs.NAMED_LIKE_VALUES.test(path);
+    if (around !== undefined || isEncrypted || isNamedSo) return { sign: "values", chart };
+    const isNear = surroundings === "deploy" || (surroundings !== "code" && signs.NAMES_STAGE.test(path));
+    if (fit && fit.share >= (isNear ? 0.5 : 0.8)) return { sign: "values", chart };
+    const usualKeys = new Set(text.match(signs.USUAL_VALUES));
+    return surroundings !== "code" && usualKeys.size >= (isNear ? 1 : 2) ? { sign: "values" } : undefined;
+  }
+
+  /** It lies in a folder that is named for deploys, or at any depth beside objects or values. */
+  async #liesAmongDeploys(path: string): Promise<boolean> {
+    const { objectFiles } = await this.#library();
+    const surroundings = foldersOf(this.#charts.tree).surroundingsOf(path);
+    if (surroundings !== undefined) return surroundings === "deploy";
+    const around = foldersAround(path).slice(1);
+    return [...objectFiles].some((other) => around.includes(cleanPath(other, "..")));
+  }
+
+  #mayBeInstalled(chart: string): boolean {
+    const charts = this.#charts;
+    const { name = "", type } = charts.metadata(chart) ?? {};
+    if (foldersOf(charts.tree).isTestData(`${chart}/`)) return false;
+    return type !== "library" || charts.folders.some((other) => charts.dependsOn(other, name));
+  }
+
+  /** Whether the file has a top-level key in common with any of the others. */
+  async sharesKeys(path: string, others: string[]): Promise<boolean> {
+    const texts = await this.#charts.tree.texts(others);
+    const known = new Set([...texts.values()].flatMap((text) => this.#keys.keysIn(text)));
+    return known.size > 0 && this.#keys.keysIn((await this.textOf(path)) ?? "").some((key) => known.has(key));
+  }
+
+  /** What the file's own text and place say. */
+  async #ownSign(entry: Entry, text: string): Promise<Suspicion | undefined> {
+    const { path } = entry;
+    const library = await this.#library();
+    const folders = foldersOf(this.#charts.tree);
+    const chart = foldersAround(path).find(
+      (it) => folders.isChart(it) && CHARTS_OWN.test(posix.relative(`/${it}`, `/${path}`)),
+    );
+    if (chart !== undefined) return this.#mayBeInstalled(chart) ? { sign: "chart", chart } : undefined;
+    if (library.kindOf(entry) !== "data" || folders.isTestData(path)) return undefined;
+    if (KUSTOMIZATION.test(path)) return { sign: "object" };
+    const groups = [...text.matchAll(signs.API_VERSION)].map(([, group = ""]) => group);
+    if (groups.length > 0 && /\bkind["']?\s*[:=]/.test(text)) {
+      return groups.every((group) => signs.NO_CLUSTER_OBJECT.test(group)) ? undefined : { sign: "object" };
+    }
+    if (signs.SETS_UP_MACHINES.test(path)) return undefined;
+    const values = YAML.test(path) && (await this.#asValues(path, text));
+    if (values) return values;
+    const isInChart = Boolean(folders.chartAround(path));
+    return isInChart || CONFIG_LANGUAGE.test(path) || (await this.#liesAmongDeploys(path))
+      ? { sign: "place" }
+      : undefined;
+  }
+
+  /** Undefined for a file that nothing speaks for, and for one that the commit lacks. */
+  async suspicionOf(path: string): Promise<Suspicion | undefined> {
+    const entry = this.#charts.tree.entry(path);
+    if (!entry) return undefined;
+    const library = await this.#library();
+    await library.load([entry]);
+    const text = library.textOf(path);
+    const kind = library.kindOf(entry);
+    const scripts = await this.#scripts();
+    const own = await this.#ownSign(entry, text ?? "");
+    const live = scripts.liveStatements(entry);
+    const isCutUp = kind === "script" || ANSIBLE_VARIABLES.test(path);
+    if (live.deployer && (isCutUp || live.deployer.path === path) && own?.sign !== "chart") {
+      const statements = isCutUp ? live.statements : undefined;
+      return { sign: "deploys", deployer: live.deployer, chart: await this.#chartNamedBy(live.deployer), statements };
+    }
+    if (kind === "script" && text === undefined) return { sign: "too-large" };
+
+    const fromScripts = scripts.deployersNaming(entry);
+    // A script that a deploy runs, and that has no live part, does nothing that bears on it.
+    const naming = isCutUp && own === undefined ? [] : fromScripts;
+    const deployer =
+      naming.find(({ tool }) => tool) ?? (await this.#definitions()).deployersNaming(entry)[0] ?? naming[0];
+    if (!deployer) return own;
+    const sign = own === undefined || own.sign === "place" ? "named" : own.sign;
+    return {
+      sign,
+      deployer,
+      chart: own?.chart ?? (sign === "object" ? undefined : await this.#chartNamedBy(deployer)),
+    };
+  }
+}

@@ -1,0 +1,197 @@
+// Follows the parts that deploy to all that runs them, and to all that feeds them, at any remove.
+
+import { posix } from "node:path";
+import { groupBy } from "../kube/json.ts";
+import type { Entry } from "../sources/git/tree.ts";
+import { cleanPath, foldersAround } from "../sources/git/tree.ts";
+import type { Deployer, Deploying } from "./deployers.ts";
+import { isTestRun } from "./deployers.ts";
+import { foldersOf } from "./file-kinds.ts";
+import type { Library } from "./library.ts";
+import type { Named } from "./named-paths.ts";
+import { entriesNamed, pathsNamedBy } from "./named-paths.ts";
+import type { Part } from "./parts.ts";
+import { ANSIBLE_VARIABLES, isTerraform, namesUsedBy } from "./parts.ts";
+import type { Statement } from "./statements.ts";
+
+interface Naming extends Named {
+  by: Deployer;
+}
+
+/** Data in these formats goes on to name other files. */
+const NAMES_MORE = /\.(jsonnet|libsonnet|cue|j2|jinja2?|gotmpl|tm?pl|tftpl|env|hcl|toml|ya?ml|json|properties)$/;
+
+export class Reach {
+  readonly #library: Library;
+  readonly #live: Deploying;
+  /** By the path that is named. */
+  readonly #namings = new Map<string, Naming[]>();
+  #byName = new Map<string, Part[]>();
+
+  private constructor(library: Library, deploying: Deploying) {
+    this.#library = library;
+    this.#live = new Map(deploying);
+  }
+
+  static async ofScripts(library: Library, deploying: Deploying): Promise<Reach> {
+    const reach = new Reach(library, deploying);
+    if (deploying.size === 0) return reach;
+    const folders = foldersOf(library.tree);
+    const variables = library.files("data").filter(({ path }) => ANSIBLE_VARIABLES.test(path));
+    const entries = [...library.files("script"), ...variables].filter(({ path }) => !folders.isTestData(path));
+    await library.load(entries);
+    const parts = entries.flatMap((entry) => library.partsOf(entry));
+    const named = parts.flatMap((part) => part.names.map((name) => ({ name, part })));
+    const byName = [...groupBy(named, ({ name }) => name)];
+    reach.#byName = new Map(byName.map(([name, all]) => [name, all.map(({ part }) => part)]));
+    reach.#addCallers(parts);
+    await reach.#addInputs();
+    return reach;
+  }
+
+  static async ofDefinitions(library: Library, deploying: Deploying): Promise<Reach> {
+    const reach = new Reach(library, deploying);
+    await reach.#addInputs();
+    return reach;
+  }
+
+  #partsUsedBy(part: Part): Part[] {
+    return namesUsedBy(part).flatMap((name) => this.#byName.get(name) ?? []);
+  }
+
+  /** What a part runs: tasks by their names, scripts and programs by their paths, and Terraform's modules by folder. */
+  #calleesOf(part: Part): (Part | string)[] {
+    const isModule = /^module |^terraform /.test(part.statements[0]?.text ?? "") || part.path.endsWith(".hcl");
+    if (isTerraform(part.path) && !isModule) return [];
+    const calls = isModule
+      ? part.statements.filter(({ text }) => /\bsource =|\bsource +=/.test(text))
+      : part.statements;
+    const named = pathsNamedBy(this.#library.tree, { ...part, statements: calls });
+    const paths = named.flatMap(({ entry, isExact }) => (isExact ? entry.path : []));
+    return [...this.#partsUsedBy(part).filter(({ isCallable }) => isCallable), ...paths];
+  }
+
+  #addCallers(parts: Part[]): void {
+    const calls = parts
+      .filter((part) => !this.#live.has(part) && !part.isShared && !isTestRun(part))
+      .flatMap((caller) => this.#calleesOf(caller).map((callee) => ({ caller, callee })));
+    const callers = new Map<Part | string, Part[]>();
+    for (const { caller, callee } of calls) callers.set(callee, [...(callers.get(callee) ?? []), caller]);
+    // A map's iterator also visits what is added on the way.
+    for (const [part, deployer] of this.#live) {
+      const isCalledByFolder = isTerraform(part.path) || /(^|\/)action\.ya?ml$/.test(part.path);
+      const handles = [part, isCalledByFolder ? cleanPath(part.path, "..") : part.path];
+      for (const caller of handles.flatMap((handle) => callers.get(handle) ?? [])) this.#add(caller, deployer);
+    }
+  }
+
+  #add(part: Part, deployer: Deployer): void {
+    if (!this.#live.has(part)) this.#live.set(part, deployer);
+  }
+
+  #name(naming: Naming): void {
+    const { path } = naming.entry;
+    const known = this.#namings.get(path) ?? [];
+    const isSame = (it: Naming): boolean =>
+      it.by === naming.by && it.isExact === naming.isExact && it.takesAnyFile === naming.takesAnyFile;
+    if (!known.some(isSame)) this.#namings.set(path, [...known, naming]);
+  }
+
+  #namedBy(part: Part, by: Deployer): Naming[] {
+    const { tree } = this.#library;
+    const implied = (part.path === by.path && by.implies) || [];
+    const starts = (word: string): string[] =>
+      word.startsWith("./") ? [cleanPath(by.path, "..")] : foldersAround(by.path);
+    const entries = implied.flatMap((word) => entriesNamed(tree, word, starts(word)));
+    const named = [
+      ...pathsNamedBy(tree, part),
+      ...entries.map((entry) => ({ entry, isExact: false, takesAnyFile: false })),
+    ];
+    const linked = named.flatMap((it) =>
+      tree.linksBelow(it.entry).flatMap((link) => entriesNamed(tree, link, [""]).map((entry) => ({ ...it, entry }))),
+    );
+    return [...named, ...linked].map((it) => ({ ...it, by }));
+  }
+
+  /** The named files whose own text may name more. */
+  #filesToOpen(naming: Naming): Entry[] {
+    const library = this.#library;
+    const { entry } = naming;
+    const isAction = ({ path }: Entry): boolean => /^action\.ya?ml$/.test(posix.relative(entry.path, path));
+    const isProgram = ({ path }: Entry): boolean => /\.(jsonnet|libsonnet|cue)$/.test(path);
+    const files =
+      entry.type === "folder" ? library.tree.below(entry).filter((it) => isAction(it) || isProgram(it)) : [entry];
+    return files.filter((file) => {
+      if (file.type !== "file" || isTerraform(file.path) || library.holdsObjects(file.path)) return false;
+      const kind = library.kindOf(file);
+      if (kind === "data") return NAMES_MORE.test(file.path) && this.#takes(naming, file);
+      return isAction(file) || (naming.isExact && (kind === "script" || kind === "code"));
+    });
+  }
+
+  async #addInputs(): Promise<void> {
+    const library = this.#library;
+    const opened = new Set([...this.#live.keys()].map(({ path }) => path));
+    const followed = new Set<Part>();
+    while (followed.size < this.#live.size) {
+      const files = new Map<Entry, Deployer>();
+      for (const [part, deployer] of this.#live) {
+        if (followed.has(part)) continue;
+        followed.add(part);
+        const entry = library.tree.file(part.path);
+        const isScript = entry !== undefined && library.kindOf(entry) === "script";
+        const shared = isScript ? library.partsOf(entry).filter(({ isShared }) => isShared) : [];
+        for (const used of [...shared, ...this.#partsUsedBy(part)]) this.#add(used, deployer);
+        for (const naming of this.#namedBy(part, deployer)) {
+          this.#name(naming);
+          for (const file of this.#filesToOpen(naming)) if (!opened.has(file.path)) files.set(file, deployer);
+        }
+      }
+      await library.load([...files.keys()]);
+      for (const [file, deployer] of files) {
+        opened.add(file.path);
+        for (const part of library.partsOf(file)) if (!part.isCallable) this.#add(part, deployer);
+      }
+    }
+  }
+
+  /** Whether naming this file, or a folder around it, makes the file an input. */
+  #takes({ entry, isExact, takesAnyFile }: Naming, file: Entry): boolean {
+    const folders = foldersOf(this.#library.tree);
+    const kind = this.#library.kindOf(file);
+    const isItself = entry.path === file.path;
+    if (kind === "build") return false;
+    if (takesAnyFile || (isItself && isExact)) return true;
+    if (kind !== "data") return false;
+    if (folders.isTestData(file.path) && !(isExact && folders.isTestData(`${entry.path}/`))) return false;
+    return isItself || folders.surroundingsOf(file.path) !== "code";
+  }
+
+  /** The deployers that name the file or a folder around it, the nearest naming first. */
+  deployersNaming(file: Entry): Deployer[] {
+    const places = [file.path, ...foldersAround(file.path).reverse()];
+    const namings = places.flatMap((path) => this.#namings.get(path) ?? []);
+    return [...new Set(namings.filter((naming) => this.#takes(naming, file)).map(({ by }) => by))];
+  }
+
+  /** The paths that each deployer leads to. */
+  get namings(): [path: string, by: Deployer][] {
+    return [...this.#namings].flatMap(([path, namings]) => namings.map(({ by }): [string, Deployer] => [path, by]));
+  }
+
+  get deployers(): Deployer[] {
+    return [...new Set(this.#live.values())];
+  }
+
+  /** What the file says that bears on a deploy. */
+  liveStatements(file: Entry): { statements: Statement[]; deployer?: Deployer } {
+    const own = [...this.#live].filter(([part]) => part.path === file.path);
+    const parts = new Set(own.map(([part]) => part));
+    const inOrder = parts.size > 0 ? this.#library.partsOf(file).filter((part) => parts.has(part)) : [];
+    const deployers = own.map(([, deployer]) => deployer);
+    return {
+      statements: inOrder.flatMap(({ statements }) => statements),
+      deployer: deployers.find(({ tool }) => tool) ?? deployers[0],
+    };
+  }
+}

@@ -1,0 +1,148 @@
+// The plain signs of a deploy. The tools that are named here only give a better message: `reach.ts` also takes
+// whatever names a chart or a manifest, or calls itself a deploy.
+
+export interface Sign {
+  tool: string;
+  /** The name of its own file. */
+  file?: RegExp;
+  /** A command, an action or a resource. */
+  text?: RegExp;
+  /** What it reads without being told. */
+  implies?: string[];
+  installsCharts?: boolean;
+  /** It may be given its chart in a way that no file shows. */
+  findsCharts?: boolean;
+  /** It is mostly run against a developer's own cluster. */
+  isLocal?: boolean;
+}
+
+/** A program and one of its verbs, with flags between them, in a shell or in a list of arguments. */
+const command = (programs: string, verbs: string): RegExp =>
+  new RegExp(`(?<![\\w.-])(${programs})(?![\\w./-])[^|;&]{0,200}?[\\s"',](${verbs})(?![\\w./:=-])`, "i");
+
+const HELM_DEPLOY = command("helm[234]?|helm_(bin|cmd)", "upgrade|(?<!plugin )install|uninstall|delete|rollback");
+
+export const ANY_CHART = { installsCharts: true, findsCharts: true };
+
+export const SIGNS: Sign[] = [
+  { tool: "helmfile", file: /(^|\/)helmfile(\.d\/|[.-])[^/]*$/, text: command("helmfile", "apply|sync|destroy") },
+  { tool: "Helm", text: HELM_DEPLOY, ...ANY_CHART },
+  {
+    tool: "kubectl",
+    text: command(
+      "kubectl|oc",
+      "apply|create|replace|patch|delete|scale|set (image|env|resources)|annotate|label|process",
+    ),
+  },
+  { tool: "Kustomize", text: command("kustomize", "edit") },
+  { tool: "Argo CD", text: command("argocd", "sync|set|create|delete") },
+  { tool: "Flux", text: /\bflux (bootstrap|create|push|delete)\b|\bresource "flux_/ },
+  {
+    tool: "Terraform",
+    text: /\bresource "(helm_release|kube(rnetes|ctl)_\w+|kustomization_\w+|argocd_app\w+|rancher2_app\w*|carvel_\w+)"/,
+    installsCharts: true,
+  },
+  { tool: "Terraform", text: /^source *= *"[^."][^"]*(helm|kubernetes|k8s|argo-?cd|addon)/ },
+  {
+    tool: "werf",
+    file: /(^|\/)werf(-giterminism)?\.ya?ml$/,
+    text: /\b(werf (converge|deploy|bundle|dismiss)|werf\/actions\/converge|nelm release)\b/,
+    implies: [".helm"],
+    installsCharts: true,
+  },
+  { tool: "Fleet", file: /(^|\/)fleet\.ya?ml$/, implies: ["./*"], installsCharts: true },
+  { tool: "Helmsman", text: /\bhelmsman\b.*(-apply|-f )/, ...ANY_CHART },
+  {
+    tool: "Ansible",
+    text: /\b(kubernetes\.core|community\.(kubernetes|okd))\.(helm|k8s)\b|^(- )?k8s:$|\bchart_ref:/,
+    installsCharts: true,
+  },
+  { tool: "Skaffold", file: /(^|\/)skaffold[^/]*\.ya?ml$/, text: /\bskaffold (run|deploy|apply)\b/, isLocal: true },
+  { tool: "Tilt", file: /(^|\/)Tiltfile$/, isLocal: true },
+  { tool: "DevSpace", file: /(^|\/)devspace\.ya?ml$/, text: /\bdevspace deploy\b/, isLocal: true },
+  { tool: "Azure Pipelines", text: /\b(HelmDeploy|Kubernetes(Manifest)?)@\d/, ...ANY_CHART },
+  { tool: "Tanka", text: /\b(tk|tanka) (apply|export|prune)\b/ },
+  { tool: "Carvel", text: /\bkapp (deploy|delete)\b/ },
+  { tool: "Kluctl", file: /(^|\/)\.kluctl\.ya?ml$/, text: /\bkluctl deploy\b/, implies: ["deployment.y*ml"] },
+  { tool: "Kapitan", file: /(^|\/)\.kapitan$/, implies: ["./inventory", "./components"] },
+  { tool: "helmwave", file: /(^|\/)helmwave[^/]*$/, text: /\bhelmwave up\b/, installsCharts: true },
+];
+
+/** In a program, a tool's name is as likely to be in a message. So it must import one of these, or start a process. */
+export const LIBRARIES: Sign[] = [
+  { tool: "Pulumi", text: /pulumi[/_.-]kubernetes\b/i, implies: ["Pulumi.*.yaml"] },
+  { tool: "cdk8s", text: /\b(from|import|require)\b.*\bcdk8s\b|cdk8s-team\//, implies: ["cdk8s.yaml"] },
+  {
+    tool: "the AWS CDK",
+    text: /\b(add_?Helm_?Chart|add_?Manifest|KubernetesManifest)\(|\beks\.HelmChart\(/i,
+    implies: ["cdk.json"],
+  },
+];
+export const STARTS_PROCESS = /subprocess|os\.system|child_process|\bexeca\b|exec\.Command|\b(sh|system|run)[ (]|\$`/;
+
+/** Words of which a program or a data file with a sign holds one. Git finds these far quicker than a pattern. */
+export const PROGRAM_WORDS = ["helm", "HelmChart", "kubectl", "pulumi", "cdk8s", "Manifest(", "_manifest("];
+export const DATA_WORDS = [
+  "helm",
+  "Helm",
+  "kubectl",
+  "kubernetes.core",
+  "community.",
+  "k8s:",
+  "Kubernetes",
+  "werf",
+  "kapp",
+];
+
+/** Objects that tell a controller which files to apply. */
+export const CONTROLLERS: [tool: string, apiGroup: string][] = [
+  ["Argo CD", "argoproj.io/v1alpha1"],
+  ["Flux", "kustomize.toolkit.fluxcd.io/"],
+  ["Flux", "helm.toolkit.fluxcd.io/"],
+  ["Flux", "fluxcd.controlplane.io/"],
+  ["Fleet", "fleet.cattle.io/"],
+];
+
+/** An action, or another repository's workflow. */
+export const DEPLOY_ACTION =
+  /^uses: ([\w.-]+\/[\w./-]*(deploy|helm|k8s|kube|argo|rollout)[\w./-]*|[\w.-]*deploy[\w.-]*\/[\w./-]+)$/i;
+export const SAYS_DEPLOY = /deploy|roll-?out/i;
+export const SAYS_OTHER_WORK =
+  /(?<![a-z])(test(s|ing)?|e2e|lint\w*|valid\w+|check\w*|verify|scan\w*|diff|docs?|pages|storybook|renovate|label\w*|format|fmt|notify)(?![a-z])/i;
+
+const anyOf = (words: string): string => words.trim().split(/\s+/).join("|").replaceAll("_", " ");
+
+/** Commands that build, test, look or log in. */
+export const IDLE_COMMAND = new RegExp(
+  `^(\\./)?(${anyOf(`
+    echo printf print println true false sleep wait set shopt trap exit return ls pwd which command_-v type mkdir chmod
+    docker podman buildah buildx ko jib pack crane skopeo cosign /kaniko/executor
+    (npm|yarn|pnpm|bun)_(ci|i|install|test|audit|(run_)?(build|test|lint)[\\w:-]*) (pip3?|pipx|poetry|uv|bundle)_(install|sync)
+    go_(build|test|vet|mod|install|fmt) cargo mvnw? gradlew? dotnet pytest tox rspec
+    apt(-get)? apk brew yum dnf asdf mise_install unzip git_(config|fetch|status|diff|log)
+    helm_(lint|test|unittest|template|package|push|version|status|list|ls|history|get|diff|plugin|registry|repo_update)
+    kubectl_(get|describe|logs|wait|version|cluster-info|diff|kustomize|rollout_status) kustomize_build
+    ct cr helm-docs kubeconform kubeval kube-linter kube-score conftest trivy checkov pluto yamllint shellcheck pre-commit
+    (aws_ecr|az_acr|gcloud_auth)`)})(\\s|$)`,
+);
+
+/** Actions that set up, build, test or report. */
+export const IDLE_ACTION =
+  /^(actions|docker|github|codecov|sigstore|aquasecurity|slackapi|step-security)\/|setup|install(er)?\b|login|cache|pages|lint|scan|kubeconform|chart-(testing|releaser)|helm-(docs|unittest)|flux-local|notif|slack|comment|deployment-(action|status)|\/deployments$/i;
+
+export const STARTS_TEST_CLUSTER =
+  /\b(kind create cluster|k3d cluster create|minikube start)\b|^uses: .*(kind-action|setup-(kind|minikube|k3d)|(k3[sd]|minikube)-action|actions?-k3[sd])/;
+export const NAMES_OTHER_CLUSTER =
+  /(context[= ]|use-context )["']?(?!["']|kind-|k3d-|minikube)|get-credentials|update-kubeconfig|set-context|secrets\.\w*KUBE|\boc login\b/i;
+
+export const API_VERSION = /\bapiVersion["']?\s*[:=]\s*["']?([\w.{$/-]*)/g;
+/** Files of these groups set up a machine, a test or a catalogue, and reach no cluster. */
+export const NO_CLUSTER_OBJECT =
+  /^(backstage\.io|kind\.x-k8s\.io|k3d\.io|eksctl\.io|kube(adm|let\.config|proxy\.config)\.k8s\.io|k0sctl\.|kuttl\.dev|(chainsaw|cli)\.kyverno\.io|v1alpha1$)/;
+export const SETS_UP_MACHINES = /(^|\/)(talos|packer|cloud-init|ansible|roles|playbooks|inventory|inventories)\//;
+
+export const NAMED_LIKE_VALUES = /(^|[/._-])values([._-][^/]*)?\.(ya?ml|json)(\.\w+)?$|(^|\/)values\//;
+export const NAMES_STAGE =
+  /(^|[/._-])(dev|development|test|qa|uat|stag(e|ing)|stg|sandbox|preprod|prod|production|prd|envs?|environments?)[/._-]/;
+export const USUAL_VALUES =
+  /\b(replica(Count|s)|imageTag|imagePullSecrets|pullPolicy|ingress|nodeSelector|tolerations|podAnnotations|(full)?nameOverride|serviceAccount|storageClass|releaseName|chart|chartVersion|namespace|autoscaling|repository(?=: *\S+\n\s*tag:))(?=["']?:)/gi;
