@@ -2,6 +2,7 @@ import pMap from "p-map";
 import { RULE_NAMES } from "../config/repository.ts";
 import type { Release } from "../model/release.ts";
 import { releaseKey, releaseTitle } from "../model/release.ts";
+import { placementOf } from "../pipeline/placement.ts";
 import { applyPolicy, withoutRepeats } from "../pipeline/policy.ts";
 import { problemFrom, scopeOf } from "../pipeline/problems.ts";
 import type { Run } from "../pipeline/run.ts";
@@ -14,7 +15,7 @@ import { AUDIT_ONLY } from "../rules/audit-only.ts";
 import type { Write } from "../sources/audit-log.ts";
 import { usersBehind } from "../sources/audit-log.ts";
 import { InputError } from "../sources/errors.ts";
-import { count } from "../text/phrases.ts";
+import { code, count, listed } from "../text/phrases.ts";
 import { causesOf } from "./causes.ts";
 import type { Decisions } from "./plan.ts";
 import { planOf } from "./plan.ts";
@@ -45,9 +46,21 @@ async function nameUsers(path: string, audits: ReleaseAudit[]): Promise<NotCheck
   return [{ what: `${count(skippedLines, "line")} of the audit log`, reason: "not valid audit events" }];
 }
 
+/** Leaves out the releases that go to another cluster than `--kube-context` names, unless that leaves none. */
+async function releasesToAudit(run: Run, catalog: Catalog): Promise<{ releases: Release[]; notes: string[] }> {
+  const selected = selectedReleases(run, catalog);
+  const placements = await Promise.all(selected.map((release) => placementOf(run, release, catalog)));
+  const elsewhere = selected.filter((_, index) => placements[index]?.goes === "elsewhere");
+  if (elsewhere.length === 0 || elsewhere.length === selected.length) return { releases: selected, notes: [] };
+  const titles = listed(elsewhere.map(({ id }) => code(releaseTitle(id))));
+  const releases = selected.filter((release) => !elsewhere.includes(release));
+  return { releases, notes: [`Left out, as deployed to another cluster: ${titles}.`] };
+}
+
 async function auditAll(
   run: Run,
   catalog: Catalog,
+  releases: Release[],
   request: AuditRequest,
 ): Promise<{ audits: ReleaseAudit[]; errors: Problem[] }> {
   const errors: Problem[] = [];
@@ -60,7 +73,7 @@ async function auditAll(
       return [];
     }
   };
-  const audits = (await pMap(selectedReleases(run, catalog), auditOne, { concurrency: RELEASES_AT_ONCE })).flat();
+  const audits = (await pMap(releases, auditOne, { concurrency: RELEASES_AT_ONCE })).flat();
   if (errors.length === 0 && !audits.some(({ summary }) => summary)) {
     const reason = audits[0]?.unchecked[0]?.reason ?? "none was found";
     errors.push(problemFrom(new InputError(`no release could be audited: ${reason}`)));
@@ -86,7 +99,8 @@ function policedFindings(
 export async function audit(run: Run, request: AuditRequest): Promise<AuditReport> {
   const catalog = await catalogAt(run, request.commit);
   if (catalog.fault) throw catalog.fault;
-  const { audits, errors } = await auditAll(run, catalog, request);
+  const chosen = await releasesToAudit(run, catalog);
+  const { audits, errors } = await auditAll(run, catalog, chosen.releases, request);
   const logFaults = request.auditLog ? await nameUsers(request.auditLog, audits) : [];
   const unmanaged = await unmanagedWorkloads(audits);
   const { findings, notes } = policedFindings(audits, catalog);
@@ -107,7 +121,7 @@ export async function audit(run: Run, request: AuditRequest): Promise<AuditRepor
     findings,
     errors,
     notChecked: withoutRepeats([...unchecked, ...logFaults, ...unmanaged.notChecked]),
-    notes,
+    notes: [...chosen.notes, ...notes],
     releases: audits.flatMap(({ summary }) => summary ?? []),
     causes,
     unmanaged: unmanaged.names,

@@ -13,7 +13,8 @@ function causeKeys(items: AuditItem[]): (item: AuditItem) => string {
   const findingMadeBy = new Map(wrongNow.map(({ drift, finding }) => [drift, finding.id]));
   return ({ finding, drift, isCleared }) => {
     if (!drift) return [finding.rule, finding.object?.name, finding.severity, isCleared].join();
-    const { cause, writer, writerKind, source, nextDeploy, isConflict } = drift;
+    const { writer, writerKind, source, nextDeploy, isConflict } = drift;
+    const cause = drift.lost ? "values" : drift.cause;
     // An entry that makes a shadow is settled with that shadow.
     return (
       findingMadeBy.get(drift) ?? [finding.rule, cause, writer?.name, writerKind, source, nextDeploy, isConflict].join()

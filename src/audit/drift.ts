@@ -13,6 +13,8 @@ import { compareQuantities } from "../kube/quantity.ts";
 import { autoscalerOf } from "../kube/workload.ts";
 import { belongsTo } from "../model/deployers/helm.ts";
 import { isIgnored } from "../rules/model/ignored.ts";
+import type { LostValues } from "../rules/model/lost-values.ts";
+import { lostHandEdit } from "../rules/model/lost-values.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
 import { INJECTED, type WriterKind, writerKind } from "./writers.ts";
 
@@ -34,6 +36,8 @@ export interface Drift {
   nextDeploy: "reconciles" | "keeps" | "fails";
   /** The deploy fails on it, and `--force-conflicts` would get past that. */
   isConflict?: boolean;
+  /** Its cause is no commit, but these values of the stored release, which the deploy does not pass. */
+  lost?: LostValues;
 }
 
 const SERVER_MARKS =
@@ -156,4 +160,15 @@ export function* driftIn(scenario: Scenario, writers: RepositoryConfig["writers"
       yield { ...whole, class: "cluster-only", object, cause: "cluster", nextDeploy };
     }
   }
+}
+
+/** Marks a difference that a one-off `--set` or a rollback made. */
+export function withLostValues(drift: Drift, scenario: Scenario): Drift {
+  const lost = lostHandEdit(scenario.lost);
+  if (!lost || drift.cause !== "commit") return drift;
+  const isSameObject = ({ id }: KubeObject): boolean => id === drift.object.id;
+  const isSameField = ({ object, path }: LostValues["changed"][number]): boolean =>
+    isSameObject(object) && formatPath(path) === formatPath(drift.path);
+  const isCaused = [...lost.deleted, ...lost.created].some(isSameObject) || lost.changed.some(isSameField);
+  return isCaused ? { ...drift, lost } : drift;
 }

@@ -16,6 +16,7 @@ import type { Catalog } from "../releases/catalog.ts";
 import { chartFetcher } from "../releases/outside.ts";
 import type { Rendering } from "../render/render.ts";
 import type { Finding, ReleaseSummary } from "../report/report.ts";
+import { valuesNamed } from "../rules/model/lost-values.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
 import { keyIn, named } from "../rules/model/wording.ts";
 import { pendingDeletion } from "../rules/pending-deletion/rule.ts";
@@ -27,7 +28,7 @@ import { likelySource } from "../values/likely-source.ts";
 import { suppliedPathsOf } from "../values/stand-ins.ts";
 import type { Target } from "./commands.ts";
 import type { Drift } from "./drift.ts";
-import { driftIn } from "./drift.ts";
+import { driftIn, withLostValues } from "./drift.ts";
 import { DRIFT_RULES, LIVE_RULES } from "./rules.ts";
 import type { LocatedDrift } from "./ways-out.ts";
 
@@ -160,13 +161,18 @@ function locatedDrifts(
     (drift) => !isSettling(drift) && !scenario.deployed.unread?.(drift.object.id),
   );
   const layers = found.length > 0 ? Layers.read(head.request, run.engine.limits) : undefined;
-  return found.map((drift) => ({ ...drift, place: placeOf(drift, head, layers) }));
+  return found.map((drift) => ({ ...withLostValues(drift, scenario), place: placeOf(drift, head, layers) }));
 }
 
-function* leftOut({ rendered, deployed }: Scenario, rolling: KubeObject[]): Generator<Unchecked> {
+function* leftOut({ rendered, deployed, lost }: Scenario, rolling: KubeObject[]): Generator<Unchecked> {
   const names = (objects: KubeObject[]): string => listed(objects.map(named));
   const unread = [...rendered.values()].filter(({ id }) => deployed.unread?.(id));
   if (unread.length > 0) yield { what: names(unread), reason: "the live side does not cover that" };
+  const hidden = lost?.isCertain ? lost.changed.filter(({ certain }) => !certain) : [];
+  if (lost && hidden.length > 0) {
+    const reason = `the next deploy does not pass the deployed ${valuesNamed(lost.paths)}, and what that changes is hidden`;
+    yield { what: names(hidden.map(({ object }) => object)), reason, rulesOutSuccess: true };
+  }
   if (rolling.length > 0)
     yield { what: `the pods of ${names(rolling)}`, reason: "the rollout is unfinished, which is no drift" };
 }

@@ -4,6 +4,7 @@ import type { RuleName } from "../config/repository.ts";
 import { chartOnly, clusterOnly, differs } from "../rules/audit-only.ts";
 import { envCollision } from "../rules/env-collision.ts";
 import { envShadow } from "../rules/env-shadow.ts";
+import { valuesNamed } from "../rules/model/lost-values.ts";
 import { field, named, shown } from "../rules/model/wording.ts";
 import { pendingDeletion } from "../rules/pending-deletion/rule.ts";
 import type { Rule } from "../rules/rule.ts";
@@ -16,6 +17,11 @@ interface DriftRule {
 
 const subjectOf = ({ object, path }: Drift): string =>
   path.length > 0 ? `${field(path)} of ${named(object)}` : named(object);
+
+function causeOf({ cause, lost }: Drift): string {
+  if (lost) return `it comes from the deployed ${valuesNamed(lost.paths)}`;
+  return cause === "commit" ? "a commit is not deployed yet" : "it was edited in the cluster";
+}
 
 export const DRIFT_RULES: Record<Drift["class"], DriftRule> = {
   "pending-deletion": {
@@ -42,8 +48,7 @@ export const DRIFT_RULES: Record<Drift["class"], DriftRule> = {
       const live = shown(drift.live);
       const chart = shown(drift.chart);
       const values = live === chart ? "differs from the chart" : `is ${live} in the cluster and ${chart} in the chart`;
-      const cause = drift.cause === "commit" ? "a commit is not deployed yet" : "it was edited in the cluster";
-      return `${subjectOf(drift)} ${values}: ${cause}.`;
+      return `${subjectOf(drift)} ${values}: ${causeOf(drift)}.`;
     },
   },
 };

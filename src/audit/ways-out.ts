@@ -2,6 +2,7 @@ import { groupBy } from "../kube/json.ts";
 import { isBuiltIn } from "../kube/object.ts";
 import { formatPath } from "../kube/path.ts";
 import type { Cause, WayOut } from "../report/report.ts";
+import { sourceOfLost, valuesNamed } from "../rules/model/lost-values.ts";
 import { code, listed, sentences } from "../text/phrases.ts";
 import { deleteCommand, deployCommand, reapplyCommand, removeCommand, type Target } from "./commands.ts";
 import type { AccidentalSource, Drift } from "./drift.ts";
@@ -51,6 +52,7 @@ const NEXT_DEPLOY: Record<Drift["nextDeploy"], string> = {
 };
 
 export function authorOf([drift, ...others]: LocatedDrift[]): string | undefined {
+  if (drift?.lost) return `Helm. ${sourceOfLost(drift.lost)}`;
   if (!drift || (drift.cause === "commit" && !drift.source)) return undefined;
   const { writer, writerKind, source } = drift;
   const users = [drift, ...others].flatMap((it) => it.users ?? []);
@@ -100,7 +102,8 @@ function chartWins(drifts: [Drift, ...Drift[]], target: Target): WayOut {
   return { text: commands.length > 0 ? "Run the command below." : "Edit the object by hand.", commands };
 }
 
-export function clusterEdit({ class: kind, cause, source, place, path, writerKind }: LocatedDrift): string {
+export function clusterEdit({ class: kind, cause, source, place, path, writerKind, lost }: LocatedDrift): string {
+  if (lost) return `Put the deployed ${valuesNamed(lost.paths)} in a values file.`;
   if (source === "autoscaler" && kind === "differs")
     return `Drop \`spec.replicas\` from ${place}, so that the autoscaler owns it.`;
   if (writerKind === "controller") {
@@ -118,7 +121,12 @@ function recommend({
   source,
   writerKind,
   nextDeploy,
+  lost,
 }: Drift): Pick<Cause, "recommended" | "why" | "prevention"> {
+  if (lost) {
+    const why = "Someone deployed it on purpose; ask whether it is still needed before a deploy drops it.";
+    return { recommended: "cluster", why, prevention: "Follow each `--set` or rollback by hand with a commit." };
+  }
   if (source) {
     const { why, prevention } = SOURCES[source];
     return { recommended: source === "undersized" && nextDeploy !== "fails" ? "chart" : "cluster", why, prevention };
@@ -157,7 +165,7 @@ export function planFor(keep: LocatedDrift[], revert: LocatedDrift[], undecided:
   const byHand = handCommands(revert, target);
   const isForced = revert.some(needsForce);
   const sweptAlong = undecided.filter(
-    (drift) => drift.cause === "cluster" && (drift.nextDeploy === "reconciles" || needsForce(drift)),
+    (drift) => (drift.cause === "cluster" || drift.lost) && (drift.nextDeploy === "reconciles" || needsForce(drift)),
   );
   const deploys =
     keep.some(({ writerKind, class: kind }) => writerKind !== "controller" || kind !== "cluster-only") ||

@@ -47,7 +47,7 @@ function withReleaseFlags(command: Command, ...moreFormats: string[]): Command {
     .optionsGroup("What is deployed:")
     .option("--manifest <file>", "the stored release: helm get manifest output, or a snapshot")
     .option("--live <file>", "the live objects: kubectl get -o json --show-managed-fields")
-    .option("--kube-context <name>", "read the stored release and the live objects from this cluster")
+    .option("--kube-context <name>", "compare the releases that go to this cluster with it")
     .addOption(apply())
     .optionsGroup("Output:")
     .addOption(format("text", "markdown", "json", ...moreFormats))

@@ -6,9 +6,10 @@ import { keysOfPath } from "../model/assignment.ts";
 import type { ApplyMethod } from "../model/options.ts";
 import type { NamedText, Release, ReleasePolicy } from "../model/release.ts";
 import { newRelease } from "../model/release.ts";
-import type { Selection } from "../pipeline/run.ts";
+import type { KubeContext, Selection } from "../pipeline/run.ts";
 import type { ReleaseOrigin } from "../releases/catalog-context.ts";
 import { releaseNameFor } from "../releases/names.ts";
+import { serversByContext } from "../sources/cluster/kubeconfig.ts";
 import { InputError } from "../sources/errors.ts";
 import type { LocalRepository } from "../sources/git/local.ts";
 import { readTextFile } from "../sources/text.ts";
@@ -81,6 +82,13 @@ async function policyFrom({ manifest, live, kubeContext, apply }: ReleaseFlags):
   return policy;
 }
 
+/** With `--environment` or `--chart`, the user has said which releases go to the cluster. */
+function contextFrom({ kubeContext: name, environment, chart }: ReleaseFlags): KubeContext | undefined {
+  if (name === undefined || environment !== undefined || chart !== undefined) return undefined;
+  let servers: ReturnType<KubeContext["servers"]> | undefined;
+  return { name, servers: () => (servers ??= serversByContext()) };
+}
+
 export async function selectionFrom(flags: ReleaseFlags): Promise<Selection> {
   const policy = await policyFrom(flags);
   const supplied = (flags.supplied ?? []).map((path) => ({ path: keysOfPath(path) }));
@@ -90,5 +98,5 @@ export async function selectionFrom(flags: ReleaseFlags): Promise<Selection> {
     policy: { ...release.policy, ...policy },
   });
   const only = { name: flags.release, namespace: flags.namespace, environment: flags.environment };
-  return { only: flags.chart === undefined ? only : {}, adjust };
+  return { only: flags.chart === undefined ? only : {}, adjust, context: contextFrom(flags) };
 }

@@ -12,10 +12,11 @@ import type { Catalog } from "../releases/catalog.ts";
 import { catalogAt } from "../releases/catalog.ts";
 import { chartFetcher } from "../releases/outside.ts";
 import { withHooks } from "../render/unstable-fields.ts";
+import type { Scenario } from "../rules/model/scenario.ts";
 import { containersAfter } from "../rules/model/scenario.ts";
 import { named, whereIn } from "../rules/model/wording.ts";
 import { InputError } from "../sources/errors.ts";
-import { code, listed } from "../text/phrases.ts";
+import { code, listed, sentences } from "../text/phrases.ts";
 import { Layers } from "../values/layers.ts";
 import { suppliedPathsOf } from "../values/stand-ins.ts";
 import { envLayers } from "./env-name.ts";
@@ -28,6 +29,19 @@ export interface Explanation {
   /** In order; a later one overrides an earlier one. */
   layers: ExplainedLayer[];
   notChecked?: string;
+}
+
+const isStray = (name: string, { lost }: Scenario): boolean =>
+  lost?.paths.some((path) => path.join(".") === name) ?? false;
+
+function droppedLayer(name: string, scenario: Scenario): ExplainedLayer[] {
+  if (!isStray(name, scenario) || !scenario.lost?.isCertain) return [];
+  return [{ what: "the stored release", remark: "the next deploy does not pass it again", wins: false }];
+}
+
+function doubtAbout(name: string, scenario: Scenario): string | undefined {
+  if (!isStray(name, scenario) || scenario.lost?.isCertain) return undefined;
+  return "The stored release has a value for it, and nothing shows whether the deploy passes that again.";
 }
 
 function explanationsOf(run: Run, predicted: PredictedRelease, name: string): Omit<Explanation, "release">[] {
@@ -48,9 +62,13 @@ function explanationsOf(run: Run, predicted: PredictedRelease, name: string): Om
   });
   const value = {
     subject: `The value ${code(name)}`,
-    layers: layers ? valuesLayers(name, layers, suppliedPathsOf(head.request), mask) : [],
+    layers: [
+      ...droppedLayer(name, scenario),
+      ...(layers ? valuesLayers(name, layers, suppliedPathsOf(head.request), mask) : []),
+    ],
+    notChecked: doubtAbout(name, scenario),
   };
-  return [value, ...variables].filter((explanation) => explanation.layers.length > 0);
+  return [value, ...variables].filter((it) => it.layers.length > 0 || (it === value && it.notChecked));
 }
 
 async function explainRelease(run: Run, catalog: Catalog, release: Release, name: string): Promise<Explanation[]> {
@@ -71,7 +89,13 @@ async function explainRelease(run: Run, catalog: Catalog, release: Release, name
     const { path, line } = layer.file ?? {};
     if (path && line) layer.lastCommit = await run.git.store.lastCommit(catalog.tree.revision, path, line);
   }
-  return explanations.map((explanation) => ({ release: title, ...explanation }));
+  const { misplaced } = prepared.state;
+  const unread = misplaced && `The cluster was not read: ${misplaced}.`;
+  return explanations.map((it) => ({
+    release: title,
+    ...it,
+    notChecked: sentences(it.notChecked, unread) || undefined,
+  }));
 }
 
 /** Each layer that sets an env name or a values path, in every release. */

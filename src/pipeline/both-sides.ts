@@ -1,6 +1,7 @@
 // Renders base and head with the same stand-ins, and tells a fault of the change from a want of values.
 
-import type { Release } from "../model/release.ts";
+import type { Release, SuppliedValue } from "../model/release.ts";
+import type { Unchecked } from "../model/unchecked.ts";
 import type { ValuesPath } from "../model/values-paths.ts";
 import { startsWithPath } from "../model/values-paths.ts";
 import type { ReleaseAt } from "../releases/catalog.ts";
@@ -8,11 +9,17 @@ import type { RenderContext } from "../render/plan.ts";
 import type { Rendering } from "../render/render.ts";
 import { RenderError, renderRelease } from "../render/render.ts";
 import { ChartError, describeChartError, InputError, orChartError } from "../sources/errors.ts";
+import type { StoredRelease } from "../sources/state.ts";
 import { suppliedPathsOf } from "../values/stand-ins.ts";
-import { learnSupplied, withSupplied } from "./learn-supplied.ts";
-import { renderOverOldValues } from "./reused-values.ts";
 import type { Run } from "./run.ts";
 import type { State } from "./state.ts";
+import { classifyStoredValues } from "./stored-values/classify.ts";
+import { asSupplied } from "./stored-values/committed.ts";
+import { withOverridesMarked } from "./stored-values/overridden.ts";
+import type { Reusing } from "./stored-values/reuse.ts";
+import { overOldValues, withReused } from "./stored-values/reuse.ts";
+import { settleStrays } from "./stored-values/settle.ts";
+import type { Weighed } from "./stored-values/weigh.ts";
 
 export interface BothSides {
   base?: ReleaseAt;
@@ -28,6 +35,8 @@ export interface Renders {
   baseFault?: InputError;
   /** Why head's failure to render is no fault of the change. */
   excuse?: string;
+  lost?: Weighed["lost"];
+  caveats?: Unchecked[];
 }
 
 const MOST_GUESSES = 30;
@@ -50,20 +59,40 @@ function oldDemand({ base, head }: Renders, release: Release, hasGuessed: boolea
   return isNewGuess || hasUnknownLayers(head) ? head : undefined;
 }
 
-function excuseFor(renders: Renders, release: Release): string | undefined {
+function excuseFor(renders: Renders, release: Release, isCommandKnown = false): string | undefined {
   const { base, head } = renders;
   if (!(head instanceof ChartError)) return undefined;
   const cause = describeChartError(head);
-  if (head.wantsValues && oldDemand(renders, release, false)) {
+  if (head.wantsValues && !isCommandKnown && oldDemand(renders, release, false)) {
     return `it needs values that no file holds (${cause}); name its values files in the configuration, or what the deploy passes under \`supplied\``;
   }
   const failsAlike = base instanceof ChartError && base.message === head.message && base.file?.path === head.file?.path;
-  const hasStandIns = head instanceof RenderError && suppliedPathsOf(head.plan.request).length > 0;
-  if (!failsAlike || !(hasStandIns || hasUnknownLayers(head))) return undefined;
+  const standIns = head instanceof RenderError ? suppliedPathsOf(head.plan.request) : [];
+  if (!failsAlike || !(standIns.length > 0 || hasUnknownLayers(head))) return undefined;
+  const isStoodIn = (wanted: ValuesPath): boolean => standIns.some((path) => path[0] === wanted[0]);
+  if (isCommandKnown && head.wantedValues.length > 0 && !head.wantedValues.some(isStoodIn)) return undefined;
   return `neither side renders without the values that the deploy supplies (${cause}); give samples of them under \`supplied\``;
 }
 
-async function renderWith(run: Run, render: (side: ReleaseAt) => Promise<Result>, sides: BothSides): Promise<Renders> {
+/** The release with more supplied values, and with the stored release's types for those that it declares. */
+function withSupplied(release: Release, more: SuppliedValue[], stored: StoredRelease | undefined): Release {
+  const typed = release.source.supplied.flatMap((declared): SuppliedValue[] => {
+    const deployed = stored?.userValues?.filter(({ path }) => startsWithPath(path, declared.path)) ?? [];
+    if (deployed.length === 0 || declared.sample !== undefined) return [declared];
+    return deployed.map((value) => ({ ...asSupplied(value), isReused: declared.isReused }));
+  });
+  const isNew = ({ path }: SuppliedValue): boolean => !typed.some((it) => it.isReused && it.path === path);
+  return { ...release, source: { ...release.source, supplied: [...more.filter(isNew), ...typed] } };
+}
+
+/** Renders both sides, each with values beside those that it declares. */
+type RenderSides = (more: { base: SuppliedValue[]; head: SuppliedValue[] }) => Promise<Renders>;
+
+async function renderWith(
+  render: (side: ReleaseAt, more: SuppliedValue[]) => Promise<Result>,
+  sides: { base?: Reusing; head: Reusing },
+  more: Parameters<RenderSides>[0],
+): Promise<Renders> {
   let baseFault: InputError | undefined;
   // Whatever keeps base from rendering, such as a chart repository that is gone, head may be what mends it.
   const asChartError = (error: unknown): ChartError => {
@@ -71,33 +100,68 @@ async function renderWith(run: Run, render: (side: ReleaseAt) => Promise<Result>
     baseFault = error;
     return new ChartError(error.message);
   };
-  const renderingBase = sides.base && render(sides.base).catch(asChartError);
-  const { tree, release } = sides.head;
-  const renderHead = (it: Release): Promise<Result> => render({ tree, release: it });
-  const renderingHead = renderOverOldValues(release, renderingBase, renderHead, run.engine.limits);
-  const [base, head] = await Promise.all([renderingBase, renderingHead]);
+  const renderingBase = sides.base && render(sides.base, more.base).catch(asChartError);
+  const renderHead = async (): Promise<Result> => {
+    const { tree, release, reusesFiles } = sides.head;
+    const old = reusesFiles ? await renderingBase : undefined;
+    if (!old || old instanceof ChartError) return render(sides.head, more.head);
+    return render({ tree, release: overOldValues(release, old) }, more.head);
+  };
+  const [base, head] = await Promise.all([renderingBase, renderHead()]);
   return { base, head, baseFault };
+}
+
+/** Supplies what the chart demands on both sides, one value after another. */
+async function renderGuessing(
+  render: RenderSides,
+  release: Release,
+  known: SuppliedValue[],
+): Promise<{ renders: Renders; guessed: SuppliedValue[] }> {
+  const guessed: SuppliedValue[] = [];
+  for (let guesses = 0; ; guesses++) {
+    const supplied = [...known, ...guessed];
+    const isNew = (path: ValuesPath): boolean => !supplied.some((it) => startsWithPath(it.path, path));
+    const renders = await render({ base: supplied, head: supplied });
+    const wanted = oldDemand(renders, release, guesses > 0)?.wantedValues.filter(isNew) ?? [];
+    if (wanted.length === 0 || guesses === MOST_GUESSES) return { renders, guessed };
+    guessed.push(...wanted.map((path) => ({ path, isGuessed: true })));
+  }
 }
 
 export async function renderBothSides(
   run: Run,
   sides: BothSides,
-  { stored }: State,
+  state: State,
   context: RenderContext,
   onRendered?: (rendering: Rendering) => void,
 ): Promise<Renders> {
-  const supplied = await learnSupplied(run, sides.base ?? sides.head, stored);
-  const render = async ({ tree, release }: ReleaseAt): Promise<Result> => {
-    const result = await orChartError(renderRelease(run, tree, withSupplied(release, supplied, stored), context));
+  const { stored } = state;
+  const { release } = sides.head;
+  const committed = sides.base ?? sides.head;
+  const marked =
+    stored && state.source === "snapshot" ? await withOverridesMarked(run, committed, stored, context) : stored;
+  const values = await classifyStoredValues(run, committed, marked);
+  const last = { committed, state, context, values };
+  const reusing = {
+    base: sides.base && (await withReused(run, sides.base, last)),
+    head: await withReused(run, sides.head, last),
+  };
+  const renderSide = async (side: ReleaseAt, more: SuppliedValue[]): Promise<Result> => {
+    const result = await orChartError(renderRelease(run, side.tree, withSupplied(side.release, more, stored), context));
     if (!(result instanceof ChartError)) onRendered?.(result);
     return result;
   };
-  const isNew = (path: ValuesPath): boolean => !supplied.some((known) => startsWithPath(known.path, path));
-  for (let guesses = 0; ; guesses++) {
-    const renders = await renderWith(run, render, sides);
-    const wanted = oldDemand(renders, sides.head.release, guesses > 0)?.wantedValues.filter(isNew) ?? [];
-    if (wanted.length === 0 || guesses === MOST_GUESSES)
-      return { ...renders, excuse: excuseFor(renders, sides.head.release) };
-    supplied.push(...wanted.map((path) => ({ path, isGuessed: true })));
-  }
+  const render: RenderSides = (more) => renderWith(renderSide, reusing, more);
+  const everything = [...values.supplied, ...values.strays.map(({ value }) => asSupplied(value))];
+  // A demand that neither a known command nor the stored values meet is one that the deploy fails on.
+  const { renders, guessed } = values.isCommandKnown
+    ? { renders: undefined, guessed: [] }
+    : await renderGuessing(render, release, everything);
+  if (renders && values.strays.length === 0) return { ...renders, excuse: excuseFor(renders, release) };
+
+  const supplied = [...values.supplied, ...guessed];
+  const settled = await settleStrays(run, { sides, state, values }, (kept) =>
+    render({ base: [...supplied, ...kept.base], head: [...supplied, ...kept.head] }),
+  );
+  return { ...settled, excuse: excuseFor(settled, release, values.isCommandKnown) };
 }

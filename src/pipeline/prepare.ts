@@ -1,7 +1,6 @@
 // The one way from a release to its predicted upgrade. Review, audit and explain all start here.
 
 import type { KubeObject } from "../kube/object.ts";
-import { indexById } from "../kube/object.ts";
 import type { Release } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import { passedOver } from "../model/unchecked.ts";
@@ -9,8 +8,6 @@ import type { Catalog, ReleaseAt } from "../releases/catalog.ts";
 import type { RenderContext } from "../render/plan.ts";
 import type { Rendering } from "../render/render.ts";
 import { renderRelease } from "../render/render.ts";
-import type { Manifest } from "../render/unstable-fields.ts";
-import { maskUnstableFields } from "../render/unstable-fields.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
 import type { FetchChart } from "../sources/chart/assemble.ts";
 import type { InputFault } from "../sources/errors.ts";
@@ -24,21 +21,23 @@ import {
 } from "../sources/errors.ts";
 import type { Tree } from "../sources/git/tree.ts";
 import type { StoredRelease } from "../sources/state.ts";
-import { code } from "../text/phrases.ts";
-import { blindSpotOf } from "./as-deployed/blind-spot.ts";
 import { unseenValues } from "./as-deployed/caveats.ts";
-import type { MaskedRendering } from "./as-deployed/objects.ts";
-import { asDeployed, asStored } from "./as-deployed/objects.ts";
+import type { Manifests } from "./as-deployed/manifests.ts";
+import { manifestsOf } from "./as-deployed/manifests.ts";
+import { asStored } from "./as-deployed/objects.ts";
+import { whyNotAuditable } from "./auditable.ts";
+import type { Renders } from "./both-sides.ts";
 import { readContract } from "./contract.ts";
 import { EarlyRenders } from "./early-renders.ts";
 import { onDeployedOccasion } from "./occasion.ts";
+import { readPlacedState } from "./placement.ts";
 import { gatherRenderFacts } from "./render-facts/gather.ts";
 import type { Run } from "./run.ts";
 import type { State } from "./state.ts";
-import { notConsulted, readState, recordNamespaceOf, renderContext, withLive, withoutSiblings } from "./state.ts";
+import { notConsulted, renderContext, withLive, withoutSiblings } from "./state.ts";
 import { unseenRestarts, withGuardedSecrets } from "./stored-secrets.ts";
 import type { Demands } from "./upgrades.ts";
-import { Upgrades } from "./upgrades.ts";
+import { isAppliedOtherwise, Upgrades, withSwitchedApply } from "./upgrades.ts";
 
 export interface PrepareRequest {
   /** What is to be deployed. */
@@ -68,8 +67,8 @@ export interface PredictedRelease extends Groundwork {
   outcome: "predicted";
   head: Rendering;
   base?: Rendering;
-  /** As rendered, stand-ins and all. Where base does not render, the stored release takes its place. */
-  manifests: { base: Manifest; head: Manifest };
+  /** As rendered, stand-ins and all. */
+  manifests: Manifests;
   /** The upgrade to head. Its `baseline` is the upgrade to base. */
   scenario: Scenario;
   /** Only to hide their values where they turn up in other deployed text. */
@@ -90,17 +89,6 @@ function despite<Fallback>(faults: InputFault[], fallback: Fallback): (error: un
   };
 }
 
-function whyNotAuditable(release: Release, { facts, stored, cluster, live }: State): string | undefined {
-  if (facts && !stored) {
-    return `the cluster has no release ${code(release.id.name)} in ${code(recordNamespaceOf(release))}: it is not installed yet, or the name is mistyped`;
-  }
-  if (!stored || !(cluster || live)) {
-    return "an audit needs the stored release and the live objects, from a cluster, a snapshot, or `--manifest` with `--live`";
-  }
-  if (!stored.latest?.status.startsWith("pending")) return undefined;
-  return `revision ${stored.latest.revision} is ${code(stored.latest.status)}, and a deploy in progress is no drift`;
-}
-
 async function groundworkFor(run: Run, request: PrepareRequest, early: EarlyRenders): Promise<Groundwork> {
   const { head, base, policy, fetchChart, purpose, formerValues } = request;
   const faults: InputFault[] = [];
@@ -108,7 +96,7 @@ async function groundworkFor(run: Run, request: PrepareRequest, early: EarlyRend
   // An audit and a cluster each bring more to the render than a manifest tells.
   const mayStartEarly = purpose !== "audit" && deployedAs.policy.live?.kind !== "cluster";
   const onManifest = mayStartEarly ? (text: string) => early.begin(text) : undefined;
-  const state = await readState(run, deployedAs, policy.tree, fetchChart, onManifest).catch(
+  const state = await readPlacedState(run, deployedAs, policy, fetchChart, onManifest).catch(
     despite(faults, notConsulted("it could not be read")),
   );
   const context = { ...renderContext(state, fetchChart), formerValues };
@@ -148,36 +136,11 @@ function brokenBase(error: ChartError, { stored }: State): Unchecked {
   return { what: "base", reason: `it does not render (${describeChartError(error)})${standIn}` };
 }
 
-/** Both renders as they are, and as they will be proposed once the deploy has supplied its values. */
-function manifestsOf(
-  head: Rendering,
-  base: Rendering | undefined,
-  standIn: StoredRelease,
-  { stored }: State,
-): { rendered: PredictedRelease["manifests"]; proposed: PredictedRelease["manifests"]; carried: KubeObject[] } {
-  const masking = { role: "next", stored: indexById(standIn.objects) } as const;
-  const masked = (rendering: Rendering): MaskedRendering => ({
-    rendering,
-    manifest: maskUnstableFields(rendering, masking),
-  });
-  const onHead = masked(head);
-  const onBase = base && masked(base);
-  const spot = stored ? blindSpotOf(base ?? head, stored) : new Set<string>();
-  const next = asDeployed(onHead, onBase ?? onHead, standIn, spot);
-  const asItIs = { ...standIn, uncertain: new Set<string>() };
-  return {
-    rendered: { base: onBase?.manifest ?? asItIs, head: onHead.manifest },
-    proposed: { base: onBase ? asDeployed(onBase, onBase, standIn, spot).manifest : asItIs, head: next.manifest },
-    carried: next.carried,
-  };
-}
-
 async function predict(
   run: Run,
   request: PrepareRequest,
   groundwork: Groundwork,
-  head: Rendering,
-  onBase: Rendering | ChartError | undefined,
+  { head, base: onBase, lost, caveats = [] }: Renders & { head: Rendering },
   rehearsal: Upgrades | undefined,
 ): Promise<PredictedRelease> {
   const { release, context, faults } = groundwork;
@@ -188,7 +151,7 @@ async function predict(
   const standIn =
     known.stored ??
     (base && request.base ? await baseAsDeployed(run, request.base.tree, base, context) : { objects: [], hooks: [] });
-  const { rendered: manifests, proposed, carried } = manifestsOf(head, base, standIn, known);
+  const { rendered: manifests, proposed, carried } = manifestsOf(head, base, standIn, known.stored);
   const renders = [...(base ? proposed.base.objects : []), ...proposed.head.objects];
   const { objects, hooks } = proposed.head;
   const read = await withLive(known, renders, hooks, isReview ? objects : undefined).catch(despite(faults, known));
@@ -207,17 +170,23 @@ async function predict(
     rehearsal,
   };
   const upgrades = await Upgrades.start(start, hooks);
+  // How the deploy applies the objects is part of the change.
+  const former = base && isAppliedOtherwise(base.release, release) ? base.release : undefined;
+  const toBase = former ? await Upgrades.start({ ...start, release: former, rehearsal: undefined }, hooks) : upgrades;
   const hasBaseline = isReview && (base || state.stored);
-  const baseline = hasBaseline ? upgrades.to(proposed.base, demands.base, undefined, facts?.base) : undefined;
-  const scenario = upgrades.to(proposed.head, demands.head, baseline, facts?.head);
+  const baseline = hasBaseline
+    ? toBase.to(proposed.base, { ...demands.base, lost: lost?.base }, undefined, facts?.base)
+    : undefined;
+  const scenario = upgrades.to(proposed.head, { ...demands.head, lost: lost?.head }, baseline, facts?.head);
   const unchecked = [
     ...state.caveats,
     ...(onBase instanceof ChartError ? [brokenBase(onBase, state)] : []),
     ...upgrades.caveats(proposed.head.objects),
     ...(isReview && known !== groundwork.state ? unseenRestarts(standIn.objects) : []),
     ...head.caveats,
+    ...caveats,
     ...(facts?.unchecked ?? []),
-    ...unseenValues(head, state.stored, carried),
+    ...unseenValues(head, base, state.stored, carried),
   ];
   const deployedSecrets = groundwork.state.stored?.objects.filter(({ kind }) => kind === "Secret") ?? [];
   return { ...groundwork, outcome: "predicted", state, deployedSecrets, head, base, manifests, scenario, unchecked };
@@ -232,7 +201,15 @@ function rehearse(request: PrepareRequest, { release, state }: Groundwork, first
   return new Upgrades({ release, state, standIn: state.stored ?? asStored(first), renders: first.objects });
 }
 
-export async function prepareRelease(run: Run, request: PrepareRequest): Promise<PreparedRelease> {
+function withChangedCommand(request: PrepareRequest): PrepareRequest {
+  const { head, base } = request;
+  if (!base) return request;
+  if (head.release.source.definition.isMoved) return { ...request, base: undefined };
+  return { ...request, head: { ...head, release: withSwitchedApply(base.release, head.release) } };
+}
+
+export async function prepareRelease(run: Run, asked: PrepareRequest): Promise<PreparedRelease> {
+  const request = withChangedCommand(asked);
   const early = new EarlyRenders(run, request);
   const groundwork = await groundworkFor(run, request, early);
   const { release, state, context, faults } = groundwork;
@@ -261,7 +238,7 @@ export async function prepareRelease(run: Run, request: PrepareRequest): Promise
     const audited =
       request.purpose === "audit" ? await onDeployedOccasion(run, request.head.tree, head, groundwork) : head;
     const own = { ...groundwork, state: withoutSiblings(state, release, rendered) };
-    return predict(run, request, own, audited, base, rehearsal);
+    return predict(run, request, own, { ...renders, head: audited }, rehearsal);
   }
   const unrendered: Unchecked = { what: "the upgrade", reason: "head does not render", rulesOutSuccess: true };
   return { ...groundwork, outcome: "does-not-render", error: head, unchecked: [...state.caveats, unrendered] };

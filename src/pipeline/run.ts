@@ -7,6 +7,14 @@ export interface Selection {
   /** Only releases with these fields are looked at. */
   only: Partial<ReleaseId>;
   adjust(release: Release): Release;
+  /** The cluster that `adjust` gives every release, unless the user has said which releases go there. */
+  context?: KubeContext;
+}
+
+export interface KubeContext {
+  name: string;
+  /** The address of each cluster in the user's kubeconfig, by the name of its context. */
+  servers(): Promise<ReadonlyMap<string, string>>;
 }
 
 export const EVERY_RELEASE: Selection = { only: {}, adjust: (release) => release };

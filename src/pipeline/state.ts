@@ -1,3 +1,4 @@
+import { DEFAULT_MAX_AGE_DAYS } from "../config/repository.ts";
 import { at, isMap } from "../kube/json.ts";
 import type { KubeObject } from "../kube/object.ts";
 import { apiOf, hookEvents, indexById } from "../kube/object.ts";
@@ -18,7 +19,7 @@ import type { Tree } from "../sources/git/tree.ts";
 import { isSnapshot, readSnapshot } from "../sources/snapshot.ts";
 import type { ClusterFacts, Live, StoredRelease } from "../sources/state.ts";
 import { readObjects, readObjectsInTurns, requireObjects } from "../sources/state.ts";
-import { code } from "../text/phrases.ts";
+import { code, count } from "../text/phrases.ts";
 import { asStored } from "./as-deployed/objects.ts";
 import type { Run } from "./run.ts";
 
@@ -31,6 +32,8 @@ export interface State {
   facts?: ClusterFacts;
   /** Set where the live objects are still to be read. */
   cluster?: Cluster;
+  /** Why the cluster that `--kube-context` names was not asked. */
+  misplaced?: string;
   caveats: Unchecked[];
 }
 
@@ -67,7 +70,7 @@ export function stateFromFile({ reader }: Engine, file: NamedText, release: Rele
 }
 
 /** Is told of a stored manifest before that is parsed, and may work meanwhile. */
-type OnManifest = (text: string) => void;
+export type OnManifest = (text: string) => void;
 
 async function stateFromFileInTurns(
   { reader }: Engine,
@@ -166,6 +169,15 @@ async function readStored(
   }
 }
 
+const MILLISECONDS_A_DAY = 86_400_000;
+
+function withAge(state: State, { policy: { maxAgeDays = DEFAULT_MAX_AGE_DAYS } }: Release): State {
+  if (!state.takenAt || Date.now() - Date.parse(state.takenAt) <= maxAgeDays * MILLISECONDS_A_DAY) return state;
+  const reason = `the snapshot is older than ${count(maxAgeDays, "day")}. Take a new one, or raise \`deployed.maxAgeDays\``;
+  const what = `what has happened in the cluster since ${state.takenAt.slice(0, 10)}`;
+  return { ...state, caveats: [...state.caveats, { what, reason, rulesOutSuccess: true }] };
+}
+
 /** `policy` is the base branch: a pull request cannot swap the state that it is checked against. */
 export async function readState(
   run: Run,
@@ -174,7 +186,7 @@ export async function readState(
   fetchChart: FetchChart,
   onManifest?: OnManifest,
 ): Promise<State> {
-  const state = await readStored(run, release, policy, fetchChart, onManifest);
+  const state = withAge(await readStored(run, release, policy, fetchChart, onManifest), release);
   const { live } = release.policy;
   if (!live) return state;
   if (live.kind === "given") {

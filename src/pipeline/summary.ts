@@ -4,7 +4,10 @@ import type { State } from "./state.ts";
 import { applyMethodOf } from "./upgrades.ts";
 
 export function summaryOf(release: Release, state: State): ReleaseSummary {
-  const stored = { source: state.source, revision: state.stored?.revision, takenAt: state.takenAt };
+  const { revision, latest } = state.stored ?? {};
+  const isUnfinished = latest !== undefined && /^(failed|pending|uninstalling)/.test(latest.status);
+  const unfinished = isUnfinished ? { revision: latest.revision, status: latest.status } : undefined;
+  const stored = { source: state.source, revision, takenAt: state.takenAt, unfinished };
   const { name, namespace, environment } = release.id;
   return { name, namespace, environment, stored, live: state.live !== undefined, apply: applyMethodOf(release, state) };
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { indexById, type KubeObject } from "../kube/object.ts";
 import { isHelm } from "../kube/ownership.ts";
 import { deployerOf } from "../model/deployers/registry.ts";
@@ -29,6 +30,17 @@ export function applyMethodOf(release: Release, state: State): ApplyMethod {
   const recorded = wasAppliedServerSide(state) ? "server" : "client";
   const method = options.apply === "recorded" ? recorded : options.apply;
   return method === "server" && deployerOf(release).merge.forcesConflicts ? "server-force" : method;
+}
+
+/** `apply` comes from the base branch. Only a switch to `server` goes over it, since that lets less through. */
+export function withSwitchedApply(base: Release, head: Release): Release {
+  const isSwitched = head.source.options.apply === "server" && base.source.options.apply !== "server";
+  return isSwitched && head.policy.apply ? { ...head, policy: { ...head.policy, apply: "server" } } : head;
+}
+
+export function isAppliedOtherwise(base: Release, head: Release): boolean {
+  const wayOf = ({ source, policy }: Release): unknown => [source.options, source.target.helm, policy.apply];
+  return !isDeepStrictEqual(wayOf(base), wayOf(head));
 }
 
 function withOwnWriter(object: KubeObject, release: Release): KubeObject {
@@ -107,7 +119,7 @@ export class Upgrades {
 
   to(
     { objects, hooks, uncertain }: Manifest,
-    demands: Demands,
+    demands: Demands & Pick<Scenario, "lost">,
     baseline?: Scenario,
     facts = NO_RENDER_FACTS,
   ): Scenario {

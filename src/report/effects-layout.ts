@@ -3,7 +3,8 @@ import { parseImage } from "../kube/image.ts";
 import { groupBy } from "../kube/json.ts";
 import { code, count, listed, sentences } from "../text/phrases.ts";
 import type { Item } from "./blocks.ts";
-import type { Effects, ImageChange, ReleaseSummary, Restart, ReviewReport } from "./report.ts";
+import type { Effects, ImageChange, ReleaseSummary, Report, Restart, ReviewReport } from "./report.ts";
+import { isAbout } from "./report.ts";
 import { scopeLabel } from "./sections.ts";
 
 // One line for what the deploy does, for each group of releases that behave alike.
@@ -59,7 +60,8 @@ function countSentence({ created, changed, deleted }: Effects): string | undefin
   return `${counts.join(", ")} ${noun}.`.replace(/^./, (letter) => letter.toUpperCase());
 }
 
-export function describeEffects(effects: Effects): string {
+/** Where part of a release went unjudged, that no change was seen does not mean that there is none. */
+export function describeEffects(effects: Effects, isPartial = false): string {
   if (effects.fails) return "The deploy fails.";
   const counts = countSentence(effects);
   const sure = restartSentence(
@@ -73,28 +75,32 @@ export function describeEffects(effects: Effects): string {
   const hooks = effects.hooks.length > 0 && `Runs ${listed(effects.hooks.map(code), 2)}.`;
   const stops = effects.stopped.length > 0 && `Stops ${listed(effects.stopped.map(code), 3)}.`;
   const nothingRestarts = counts && !stops && !sure && !possible && effects.changed.length > 0 && "Restarts nothing.";
+  const nothing = isPartial ? "No change is seen in what could be checked." : "Changes nothing.";
   return sentences(
     stops,
     sure,
     possible,
     nothingRestarts,
-    counts ?? (possible ? "Changes nothing else." : "Changes nothing."),
+    counts ?? (possible ? "Changes nothing else." : nothing),
     hooks,
   );
 }
 
-type Predicted = ReleaseSummary & { effects: Effects };
+type Predicted = ReleaseSummary & { effects: Effects; isPartial: boolean };
 
 /** What a release does, less the names that follow from its own. */
-function behaviourOf({ effects }: Predicted): string {
+function behaviourOf({ effects, isPartial }: Predicted): string {
   const kindOf = (title: string): string => title.replace(/\/.*/, "");
   const restarts = effects.restarts.map((restart) => ({ ...restart, workload: kindOf(restart.workload) }));
-  return describeEffects({
-    ...effects,
-    restarts,
-    stopped: effects.stopped.map(kindOf),
-    hooks: effects.hooks.map(kindOf),
-  });
+  return describeEffects(
+    {
+      ...effects,
+      restarts,
+      stopped: effects.stopped.map(kindOf),
+      hooks: effects.hooks.map(kindOf),
+    },
+    isPartial,
+  );
 }
 
 function gravityOf({ effects: { fails, restarts, stopped, created, changed, deleted } }: Predicted): number {
@@ -108,20 +114,42 @@ function gravityOf({ effects: { fails, restarts, stopped, created, changed, dele
 }
 
 function effectItem(group: [Predicted, ...Predicted[]], report: ReviewReport): Item {
-  const texts = new Set(group.map(({ effects }) => describeEffects(effects)));
-  const { effects } = group[0];
+  const texts = new Set(group.map(({ effects, isPartial }) => describeEffects(effects, isPartial)));
+  const { effects, isPartial } = group[0];
   return {
     tone: effects.restarts.some((it) => it.hasVolume && isMajorJump(it)) ? "warning" : undefined,
     label: scopeLabel(
       group.map(({ name, environment }) => ({ release: name, environment })),
       report,
     ),
-    text: texts.size === 1 ? describeEffects(effects) : `Each: ${behaviourOf(group[0])}`,
+    text: texts.size === 1 ? describeEffects(effects, isPartial) : `Each: ${behaviourOf(group[0])}`,
   };
 }
 
+/** A last revision that failed or is pending, whatever the change does. */
+export function unfinishedItems(report: Report): Item[] {
+  return report.releases.flatMap(({ name, environment, stored: { unfinished, revision } }): Item[] => {
+    if (!unfinished) return [];
+    const state = unfinished.status === "failed" ? "failed" : `is ${code(unfinished.status)}`;
+    const start =
+      revision !== undefined &&
+      revision !== unfinished.revision &&
+      `This is compared with revision ${revision}, and the cluster may hold parts of both.`;
+    const label = scopeLabel([{ release: name, environment }], report);
+    return [{ tone: "warning", label, text: sentences(`The last revision, ${unfinished.revision}, ${state}.`, start) }];
+  });
+}
+
 export function effectItems(report: ReviewReport): { top: Item[]; folded: Item[] } {
-  const predicted = report.releases.filter((release): release is Predicted => release.effects !== undefined);
+  const { top, folded } = deployItems(report);
+  return { top: [...top, ...unfinishedItems(report)], folded };
+}
+
+function deployItems(report: ReviewReport): { top: Item[]; folded: Item[] } {
+  const gaps = report.notChecked.filter(({ rulesOutSuccess }) => rulesOutSuccess);
+  const predicted = report.releases.flatMap(({ effects, ...release }): Predicted[] =>
+    effects ? [{ ...release, effects, isPartial: gaps.some((gap) => isAbout(gap, release)) }] : [],
+  );
   const groups = [...groupBy(predicted, behaviourOf).values()].sort(([a], [b]) => gravityOf(b) - gravityOf(a));
   const items = groups.map((group) => effectItem(group, report));
   if (items.length <= MOST_LINES) return { top: items, folded: [] };

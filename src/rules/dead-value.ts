@@ -34,6 +34,11 @@ function explain(cause: DeadCause): [why: string, remedy: string] {
             "Deploy once with `--reset-values`, or keep one value in the file.",
           ]
         : ["the deploy reuses the last release's values", "Set it to the value that you want, or to `null`."];
+    case "old-defaults":
+      return [
+        "`--reuse-values` keeps the old chart's defaults",
+        "Set it in a values file, or deploy with `--reset-then-reuse-values`.",
+      ];
     case "disabled":
       return [
         cause.by ? `${code(cause.by)} is off` : "the part of the chart that reads it is not rendered",
@@ -50,9 +55,9 @@ function explain(cause: DeadCause): [why: string, remedy: string] {
 export const deadValue: Rule = {
   name: "dead-value",
   finds:
-    "A value that the pull request changes and that no render depends on, an override or a supplied value that the chart stops reading, a 0 or `false` that `default` swallows, a removed value that Helm reuses, or a rendered field that its kind does not have.",
+    "A value that the pull request changes and that no render depends on, an override or a supplied value that the chart stops reading, a 0 or `false` that `default` swallows, a removed value that Helm reuses, a new default that `--reuse-values` passes over, or a rendered field that its kind does not have.",
   severity:
-    "Error for a supplied value. Warning for a typo or an overridden value. Notice for a disabled feature or the chart's own defaults.",
+    "Error for a supplied value. Warning for a typo, an overridden value or a default that is passed over. Notice for a disabled feature or the chart's own defaults.",
   example: "`mdoe: slow` is added where the chart reads `mode`.",
   remedy: "Correct the name, or change the value in the layer that wins.",
   *check({ dropped, deployed }) {
@@ -79,7 +84,8 @@ export const deadValue: Rule = {
     }
     for (const { key, file, cause, isChartDefault } of deadValues) {
       const [why, remedy] = explain(cause);
-      const severity = isChartDefault || cause.kind === "disabled" ? "notice" : "warning";
+      const isMinor = cause.kind === "disabled" || (isChartDefault && cause.kind !== "old-defaults");
+      const severity = isMinor ? "notice" : "warning";
       yield {
         key,
         file,

@@ -5,21 +5,45 @@ import { otherWriter } from "../kube/ownership.ts";
 import { formatPath, valueAt } from "../kube/path.ts";
 import { code, sentences } from "../text/phrases.ts";
 import { isUndoneByDeploy } from "./model/ignored.ts";
+import type { LostValues } from "./model/lost-values.ts";
+import { lostHandEdit, sourceOfLost } from "./model/lost-values.ts";
 import { partsOnlyIn } from "./model/parts.ts";
 import { updatedObjects } from "./model/scenario.ts";
 import { field, keyIn, named, shown } from "./model/wording.ts";
-import type { Rule } from "./rule.ts";
+import type { Observation, Rule } from "./rule.ts";
 
 const remedy = "If the edit should stay, put it in the chart before the next deploy.";
 
+/** What the deploy undoes by not passing values that `helm upgrade --set` or `helm rollback` put into the release. */
+function* droppedValues(lost: LostValues): Generator<Observation> {
+  const observed = (deed: string, kind: string): Observation => ({
+    severity: "warning",
+    atDeploy: "undoes-edit",
+    statement: ["values", lost.origin, kind],
+    message: `${sourceOfLost(lost)} Without that, the next deploy ${deed}.`,
+    remedy:
+      "If it should stay, put it in a values file before the next deploy. If the deploy does pass it, name it under `supplied`.",
+  });
+  for (const object of lost.deleted) yield { ...observed(`deletes ${named(object)}`, "deletes"), object };
+  for (const object of lost.created) yield { ...observed(`creates ${named(object)}`, "creates"), object };
+  for (const { object, path, before, after, certain } of lost.changed) {
+    const values = shown(before) === shown(after) ? "" : ` (${shown(before)} becomes ${shown(after)})`;
+    const deed = `${certain ? "changes" : "may change"} ${field(path)} of ${named(object)}${values}`;
+    yield { ...observed(deed, "changes"), object, path, key: keyIn(path) };
+  }
+}
+
 export const handEditReverted: Rule = {
   name: "hand-edit-reverted",
-  finds: "An edit or a deletion, made outside the chart, that the upgrade undoes.",
+  finds:
+    "An edit or a deletion, made outside the chart, that the upgrade undoes. Also a value from a one-off `--set` or a rollback that the deploy command does not pass.",
   severity: "Warning.",
   example: "`kubectl set env` changed a value that the chart also sets.",
   remedy,
   *check(scenario) {
     const { stored, live } = scenario.deployed;
+    const lost = lostHandEdit(scenario.lost);
+    if (lost) yield* droppedValues(lost);
     if (!live) return;
     for (const [id, object] of scenario.release.source.options.selfHeals ? [] : scenario.rendered) {
       if (!stored.has(id) || !scenario.isAbsent(id) || /^(Job|Pod)$/.test(object.kind)) continue;

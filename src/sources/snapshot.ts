@@ -8,11 +8,12 @@ import { type FieldSet, writeSet } from "../kube/ownership.ts";
 import { sketchSchema } from "../model/sketch.ts";
 import { code } from "../text/phrases.ts";
 import { InputError } from "./errors.ts";
-import { type ClusterFacts, type Live, requireObjects, type StoredRelease } from "./state.ts";
+import { type ClusterFacts, type Live, requireObjects, type StoredRelease, type UserValue } from "./state.ts";
 
 const KIND = "ChartDriftSnapshot";
 const VERSION = 1;
 
+const pathsSchema = z.array(z.array(z.string()));
 const objectsSchema = z.array(z.object({ source: z.string().optional(), object: z.custom<JsonMap>(isMap) }));
 const snapshotSchema = z.object({
   kind: z.literal(KIND),
@@ -25,10 +26,15 @@ const snapshotSchema = z.object({
     latest: z
       .object({ revision: z.number(), status: z.string(), applyMethod: z.enum(["csa", "ssa"]).optional() })
       .optional(),
-    userValuePaths: z.array(z.array(z.string())).optional(),
+    userValuePaths: pathsSchema.optional(),
     /** One for each of the paths. */
     userValueSketches: z.array(sketchSchema).optional(),
+    recurringPaths: pathsSchema.optional(),
+    renewedPaths: pathsSchema.optional(),
+    defaultPaths: pathsSchema.optional(),
     deployedAt: z.string().optional(),
+    previousAt: z.string().optional(),
+    isRollback: z.boolean().optional(),
   }),
   cluster: z.object({ kubeVersion: z.string(), apis: z.array(z.string()) }),
   stored: objectsSchema,
@@ -56,6 +62,34 @@ function withoutListKeys({ member, children }: FieldSet): FieldSet | undefined {
   return kept.length > 0 || children.size === 0 ? { member, children: new Map(kept) } : undefined;
 }
 
+type ValueFields = Pick<
+  z.infer<typeof snapshotSchema>["release"],
+  "userValuePaths" | "userValueSketches" | "recurringPaths" | "renewedPaths" | "defaultPaths"
+>;
+
+/** No fingerprint is written, since a guess could be tested against it. */
+function writeValues(userValues: UserValue[] | undefined, defaults: UserValue[] | undefined): ValueFields {
+  return {
+    userValuePaths: userValues?.map(({ path }) => path),
+    userValueSketches: userValues?.map(({ sketch }) => (sketch === undefined ? "text" : sketch)),
+    recurringPaths: userValues?.filter(({ recurs }) => recurs).map(({ path }) => path),
+    renewedPaths: userValues?.filter(({ isRenewed }) => isRenewed).map(({ path }) => path),
+    defaultPaths: defaults?.map(({ path }) => path),
+  };
+}
+
+function readValues(fields: ValueFields): Pick<StoredRelease, "userValues" | "defaults"> {
+  const recurring = new Set(fields.recurringPaths?.map((path) => JSON.stringify(path)));
+  const renewed = new Set(fields.renewedPaths?.map((path) => JSON.stringify(path)));
+  const userValues = fields.userValuePaths?.map((path, index) => ({
+    path,
+    sketch: fields.userValueSketches?.[index],
+    recurs: recurring.has(JSON.stringify(path)),
+    isRenewed: renewed.has(JSON.stringify(path)),
+  }));
+  return { userValues, defaults: fields.defaultPaths?.map((path) => ({ path })) };
+}
+
 export function writeSnapshot({ takenAt, name, namespace, stored, live, cluster }: Snapshot): string {
   const tokens = new Map<string, number>();
   const tokenise = (node: Json): Json => {
@@ -81,15 +115,13 @@ export function writeSnapshot({ takenAt, name, namespace, stored, live, cluster 
     };
     return { source: object.source, object: { ...body, metadata, status: object.status } };
   };
-  const { objects, hooks, userValues, ...record } = stored;
-  const userValuePaths = userValues?.map(({ path }) => path);
-  const userValueSketches = userValues?.map(({ sketch }) => (sketch === undefined ? "text" : sketch));
+  const { objects, hooks, userValues, defaults, ...record } = stored;
   const sorted = live.objects.toSorted((a, b) => a.id.localeCompare(b.id));
   const head = {
     kind: KIND,
     version: VERSION,
     takenAt,
-    release: { name, namespace, ...record, userValuePaths, userValueSketches },
+    release: { name, namespace, ...record, ...writeValues(userValues, defaults) },
     cluster,
     absent: [...live.absent].sort(),
     listed: live.listed?.size ? [...live.listed].sort() : undefined,
@@ -124,7 +156,7 @@ export function readSnapshot(text: string, file: string): Snapshot {
     throw damaged(`has version ${version}, which needs a newer Chart Drift`);
   const { data: snapshot, error } = snapshotSchema.safeParse(data);
   if (error) throw damaged(`has no valid ${code(error.issues[0]?.path.slice(0, 2).join(".") ?? "")}`);
-  const { name, namespace, userValuePaths, userValueSketches, ...record } = snapshot.release;
+  const { name, namespace, revision, latest, deployedAt, previousAt, isRollback } = snapshot.release;
   const objects = (entries: z.infer<typeof objectsSchema>): KubeObject[] =>
     entries.map(({ source, object }) => {
       try {
@@ -134,9 +166,12 @@ export function readSnapshot(text: string, file: string): Snapshot {
       }
     });
   const stored = {
-    ...record,
-    userValues: userValuePaths?.map((path, index) => ({ path, sketch: userValueSketches?.[index] })),
-    deployedAt: record.deployedAt ?? snapshot.takenAt,
+    ...readValues(snapshot.release),
+    revision,
+    latest,
+    previousAt,
+    isRollback,
+    deployedAt: deployedAt ?? snapshot.takenAt,
     objects: requireObjects(objects(snapshot.stored), `the snapshot ${code(file)}`),
     hooks: objects(snapshot.hooks),
   };

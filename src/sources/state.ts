@@ -10,6 +10,14 @@ export interface UserValue {
   sketch?: Sketch;
   /** Equal for equal values. Private, and never set for what may be a credential. */
   fingerprint?: string;
+  /** Each of the last revisions was given this path, and there are several. */
+  recurs?: boolean;
+  /** Each of them was given another value, and there are at least three. */
+  isRenewed?: boolean;
+  /** The fingerprints that it had in the revisions before. As private as its own. */
+  earlier?: string[];
+  /** The fingerprint of a value that it is seen not to be. */
+  unlike?: string;
 }
 
 /** The release revision that an upgrade would start from. */
@@ -23,6 +31,12 @@ export interface StoredRelease {
   userValues?: UserValue[];
   /** When, as an ISO time. */
   deployedAt?: string;
+  /** When the revision before it was deployed. */
+  previousAt?: string;
+  /** `helm rollback` made it. */
+  isRollback?: boolean;
+  /** The chart's defaults in the record. Under `--reuse-values` they may be those of a much older chart. */
+  defaults?: UserValue[];
 }
 
 export interface Live {

@@ -26,7 +26,9 @@ export function chartDefaults(tree: Tree, source: ReleaseSource, chart: Chart): 
   const path = cleanPath(folder, "values.yaml");
   if (source.options.replacesDefaults) return { path, content: Buffer.alloc(0) };
   const gitId = chartFolderOf(source) === undefined ? undefined : tree.file(path)?.id;
-  return { path, content: chart.files.get("values.yaml") ?? Buffer.alloc(0), gitId };
+  const content = chart.files.get("values.yaml") ?? Buffer.alloc(0);
+  if (source.keptDefaults === undefined) return { path, content, gitId };
+  return { path, content: Buffer.from(source.keptDefaults), host: content, gitId };
 }
 
 /** A layer of which not even the keys are known. `what` completes "the values in …". */

@@ -16,8 +16,9 @@ const classed = claim({ spec: { ...claim().spec, storageClassName: "{{ .Values.s
 const FILES = { [CLAIM_TEMPLATE]: `{{ if .Values.storageClass }}\n${manifest(classed)}\n{{ end }}` };
 const SET = ["--set", "image.tag=4f2a9c1,db.password=canary,storageClass=gp3,workers=7"];
 
-test.each([3, 4])("values that Helm %i was given by --set stay as deployed", async (major) => {
+test.each([3, 4])("values that Helm %i is given by --set each time stay as deployed", async (major) => {
   const release = await install(objects("fast"), { major, files: FILES, flags: SET });
+  await release.deploy("upgrade", ...SET);
   const snapshot = (await cli(["snapshot", "--release", "web", "-n", release.namespace])).stdout;
   expect(snapshot).not.toContain("canary");
   for (const source of [[], ["--manifest", temporaryFile(snapshot)]]) {

@@ -14,7 +14,7 @@ import type { Candidate, DeadValues } from "./candidates.ts";
 import { changedValues, deadValueOf, overriderOf } from "./candidates.ts";
 import { TemplateText, whyDead } from "./causes.ts";
 import { Experiments } from "./experiments.ts";
-import { reusedValues } from "./reused.ts";
+import { passedOverDefaults, reusedValues } from "./reused.ts";
 import { isSwallowed } from "./swallowed.ts";
 import type { Marked } from "./trials.ts";
 import { marked, sortOut, withoutShown } from "./trials.ts";
@@ -131,5 +131,9 @@ async function findAmongChanged(workshop: Workshop, base: Rendering, head: Rende
 
 export async function findDeadValues(workshop: Workshop, base: Rendering, head: Rendering): Promise<DeadValues> {
   const found = await Promise.all([findAmongChanged(workshop, base, head), findAbandoned(workshop, base, head)]);
-  return { dead: found.flatMap(({ dead }) => dead), unchecked: found.flatMap(({ unchecked }) => unchecked) };
+  const passedOver = passedOverDefaults(base, head, workshop.engine.limits);
+  return {
+    dead: [...passedOver, ...found.flatMap(({ dead }) => dead)],
+    unchecked: found.flatMap(({ unchecked }) => unchecked),
+  };
 }

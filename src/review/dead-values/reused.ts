@@ -1,9 +1,12 @@
 import { at, compare, isEmpty } from "../../kube/json.ts";
+import type { YamlLimits } from "../../kube/yaml.ts";
 import type { ReleaseSource } from "../../model/release.ts";
 import type { ValuesPath } from "../../model/values-paths.ts";
-import { covers, valueLeaves } from "../../model/values-paths.ts";
+import { covers, tryParseValues, valueLeaves } from "../../model/values-paths.ts";
+import type { Rendering } from "../../render/render.ts";
 import type { DeadValue } from "../../rules/model/change.ts";
-import type { Layers } from "../../values/layers.ts";
+import { Layers } from "../../values/layers.ts";
+import { lineOf } from "../../values/lines.ts";
 
 /** Values that the change removes from its files, and that are rendered all the same. */
 export function reusedValues(old: Layers, next: Layers, { options }: ReleaseSource): DeadValue[] {
@@ -18,4 +21,24 @@ export function reusedValues(old: Layers, next: Layers, { options }: ReleaseSour
       return { key: path.join("."), file: { path: file.path }, isChartDefault: false, cause };
     }),
   );
+}
+
+/** Defaults that the change adds or alters, and that `--reuse-values` never reads. */
+export function passedOverDefaults(base: Rendering, head: Rendering, limits: YamlLimits): DeadValue[] {
+  const [file] = head.request.values;
+  if (head.release.source.keptDefaults === undefined || !file?.gitId) return [];
+  const [before, after] = [base, head].map(({ request }) =>
+    tryParseValues(request.chart.files.get("values.yaml") ?? Buffer.alloc(0), limits),
+  );
+  const layers = Layers.read(head.request, limits);
+  if (!before || !after || !layers) return [];
+  return [...valueLeaves(after)].flatMap(([path, value]): DeadValue[] => {
+    const old = at(before, ...path);
+    // A new option that is off or empty renders as if it were not there.
+    const isIdle = old === undefined && (isEmpty(value) || value === false);
+    const isOverridden = layers.isSet(path) || layers.overriding(0, path) !== undefined;
+    if (compare(old, value) === "same" || isIdle || isOverridden) return [];
+    const place = { path: file.path, line: lineOf(file, path) };
+    return [{ key: path.join("."), file: place, isChartDefault: true, cause: { kind: "old-defaults" } }];
+  });
 }

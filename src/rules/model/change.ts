@@ -29,6 +29,8 @@ export type DeadCause =
   | { kind: "abandoned"; near?: string }
   /** It is removed, and the deploy keeps it all the same. */
   | { kind: "reused"; isByDefault: boolean }
+  /** A default of the new chart, under `--reuse-values`. */
+  | { kind: "old-defaults" }
   | { kind: "disabled"; by?: string }
   | { kind: "unknown"; near?: string };
 

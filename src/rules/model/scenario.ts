@@ -12,6 +12,7 @@ import { admit } from "../../upgrade/admit.ts";
 import type { Deployed } from "../../upgrade/deployed.ts";
 import { hookRunIn } from "../../upgrade/hooks.ts";
 import type { Prediction } from "../../upgrade/predict.ts";
+import type { LostValues } from "./lost-values.ts";
 import type { RenderFacts } from "./render-facts.ts";
 
 /** One predicted upgrade, and what is known around it. */
@@ -31,6 +32,8 @@ export interface Scenario extends Prediction, Pick<RenderFacts, "regenerated" | 
   installed(object: KubeObject): KubeObject;
   intent: readonly Intent[];
   contract?: EnvContract;
+  /** What hangs on stored values that the deploy is not seen to pass. */
+  lost?: LostValues;
   /** For head, the upgrade to base. */
   baseline?: Scenario;
 }

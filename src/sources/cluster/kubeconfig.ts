@@ -30,7 +30,10 @@ async function throughCompanyNetwork(config: KubeConfig): Promise<void> {
   });
 }
 
-export async function loadKubeconfig({ kubeconfig, context }: ClusterAccess): Promise<KubeConfig> {
+export async function loadKubeconfig({
+  kubeconfig,
+  context,
+}: Pick<ClusterAccess, "kubeconfig" | "context">): Promise<KubeConfig> {
   const { KubeConfig } = await import("@kubernetes/client-node");
   const config = new KubeConfig();
   const list = kubeconfig || process.env.KUBECONFIG;
@@ -52,4 +55,10 @@ export async function loadKubeconfig({ kubeconfig, context }: ClusterAccess): Pr
   if (context) config.setCurrentContext(context);
   if (!isInCluster) await throughCompanyNetwork(config);
   return config;
+}
+
+/** The address of each context's cluster, in the user's own kubeconfig. */
+export async function serversByContext(): Promise<Map<string, string>> {
+  const config = await loadKubeconfig({});
+  return new Map(config.contexts.map(({ name, cluster }) => [name, config.getCluster(cluster)?.server ?? cluster]));
 }

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { type Limits, MIB } from "../../config/operator.ts";
 import { mayNameCredential } from "../../kube/credential.ts";
 import type { Json } from "../../kube/json.ts";
-import { fingerprint, isMap, type JsonMap, leafHolds, leavesOf, textAt } from "../../kube/json.ts";
+import { at, fingerprint, isEmpty, isMap, type JsonMap, leafHolds, leavesOf, textAt } from "../../kube/json.ts";
 import type { ManifestReader } from "../../kube/manifest.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { dataOf } from "../../kube/references.ts";
@@ -24,12 +24,17 @@ const revisionSchema = z.object({
 });
 const recordSchema = z.object({
   manifest: z.string().default(""),
-  info: z.object({ last_deployed: z.string().optional() }).optional(),
+  info: z.object({ last_deployed: z.string().optional(), description: z.string().optional() }).optional(),
   hooks: z.array(z.object({ path: z.string(), manifest: z.string() })).nullish(),
   config: z.custom<JsonMap>(isMap).nullish(),
+  chart: z.object({ values: z.custom<JsonMap>(isMap).nullish() }).nullish(),
   apply_method: z.enum(["csa", "ssa"]).optional().catch(undefined),
 });
 type Revision = z.infer<typeof revisionSchema>;
+type ReleaseRecord = z.infer<typeof recordSchema>;
+
+/** How many revisions before the deployed one are asked whether they were given a value too. */
+const EARLIER_REVISIONS = 3;
 
 /** Newest first. Helm keeps releases in Secrets, or if told to, in ConfigMaps. */
 async function history(cluster: Cluster, name: string, namespace: string): Promise<Revision[]> {
@@ -53,7 +58,7 @@ async function readRecord(
   { kind, metadata }: Revision,
   namespace: string,
   limits: Limits,
-): Promise<z.infer<typeof recordSchema>> {
+): Promise<ReleaseRecord> {
   const stored = textAt(await cluster.getRaw(coreRef(kind, metadata.name, namespace)), "data", "release");
   if (!stored) throw new TransientError(`the release record ${code(metadata.name)} is gone or empty`);
   const packed = Buffer.from(kind === "Secret" ? Buffer.from(stored, "base64").toString() : stored, "base64");
@@ -81,6 +86,39 @@ function userValuesOf(config: JsonMap, objects: KubeObject[]): UserValue[] {
   });
 }
 
+const isRollback = ({ info }: ReleaseRecord): boolean => info?.description?.startsWith("Rollback to") ?? false;
+
+/** The deploys that came before the current one, newest first. A rollback is given no values, and is left out. */
+async function earlierDeploys(
+  revisions: Revision[],
+  current: Revision,
+  read: (revision: Revision) => Promise<ReleaseRecord>,
+): Promise<ReleaseRecord[]> {
+  const superseded = revisions
+    .slice(revisions.indexOf(current) + 1)
+    .filter(({ metadata }) => metadata.labels.status === "superseded");
+  try {
+    const records = await Promise.all(superseded.slice(0, EARLIER_REVISIONS).map(read));
+    return records.filter((record) => !isRollback(record));
+  } catch (error) {
+    // The upgrade needs none of them, so one that cannot be read only leaves a value without evidence.
+    if (error instanceof InputError && !(error instanceof TransientError)) return [];
+    throw error;
+  }
+}
+
+/** Adds how the value has fared over the last deploys. Of a credential it tells only that there was one. */
+function withCourse(value: UserValue, record: ReleaseRecord, earlier: ReleaseRecord[]): UserValue {
+  const given = earlier.map(({ config }) => at(config, ...value.path));
+  // A rollback only repeats one of the others.
+  const deploys = earlier.length + (isRollback(record) ? 0 : 1);
+  if (deploys < 2 || given.includes(undefined)) return value;
+  if (value.fingerprint === undefined) return { ...value, recurs: true };
+  const fingerprints = given.map(fingerprint);
+  const isRenewed = deploys > 2 && new Set([value.fingerprint, ...fingerprints]).size === earlier.length + 1;
+  return { ...value, recurs: true, isRenewed, earlier: fingerprints };
+}
+
 /** The revision that `helm upgrade` would start from; undefined if the cluster has no such release. */
 export async function readStoredRelease(
   cluster: Cluster,
@@ -93,8 +131,10 @@ export async function readStoredRelease(
   const [latest] = revisions;
   if (!latest || latest.metadata.labels.status === "uninstalled") return undefined;
   const current = revisions.find(({ metadata }) => metadata.labels.status === "deployed") ?? latest;
-  const record = await readRecord(cluster, current, storageNamespace, limits);
-  const { apply_method } = current === latest ? record : await readRecord(cluster, latest, storageNamespace, limits);
+  const read = (revision: Revision): Promise<ReleaseRecord> => readRecord(cluster, revision, storageNamespace, limits);
+  const record = await read(current);
+  const { apply_method } = current === latest ? record : await read(latest);
+  const earlier = isEmpty(record.config) ? [] : await earlierDeploys(revisions, current, read);
   const what = `revision ${current.metadata.labels.version} of ${code(name)}`;
   const hookManifest = (record.hooks ?? []).map((hook) => `# Source: ${hook.path}\n${hook.manifest}\n`).join("---\n");
   const objects = requireObjects(readObjects(reader, record.manifest, namespace, what), what);
@@ -108,7 +148,10 @@ export async function readStoredRelease(
       status: latest.metadata.labels.status,
       applyMethod: apply_method,
     },
-    userValues: userValuesOf(record.config ?? {}, [...objects, ...hooks]),
+    userValues: userValuesOf(record.config ?? {}, [...objects, ...hooks]).map((it) => withCourse(it, record, earlier)),
+    defaults: record.chart ? userValuesOf(record.chart.values ?? {}, [...objects, ...hooks]) : undefined,
     deployedAt: record.info?.last_deployed,
+    previousAt: earlier[0]?.info?.last_deployed,
+    isRollback: isRollback(record),
   };
 }
