@@ -1,4 +1,4 @@
-import { at, type JsonMap, newMap } from "../kube/json.ts";
+import { append, at, type JsonMap, newMap } from "../kube/json.ts";
 import { annotation, apiOf, idOf, indexById, isBuiltIn, type KubeObject, type Objects } from "../kube/object.ts";
 import { dataOf } from "../kube/references.ts";
 import { builtInKind, customShape, type Shape, UNKNOWN_KIND } from "../kube/shape.ts";
@@ -96,13 +96,16 @@ export class Predictor {
       if (!isRepeat) this.#applied.set(object, applied);
       rendered.add(object.id);
       after.set(object.id, applied.object);
-      refusals.push(...applied.refusals, ...takenNodePorts(applied.object, after.values()));
-      if (isRepeat) refusals.push(...this.#repeatRefusals(object));
+      append(refusals, [...applied.refusals, ...takenNodePorts(applied.object, after.values())]);
+      if (isRepeat) append(refusals, this.#repeatRefusals(object));
     }
     for (const id of leaving) after.delete(id);
-    refusals.push(...hooks.flatMap((hook) => this.#hookRefusals(hook)));
+    append(
+      refusals,
+      hooks.flatMap((hook) => this.#hookRefusals(hook)),
+    );
     const written = [...proposed, ...hooks.filter((hook) => hookRunIn(this.#deployed, hook))];
-    refusals.push(...apiRefusals(this.#deployed, written, unapplied), ...this.#schemaRefusals(written, after));
+    append(refusals, [...apiRefusals(this.#deployed, written, unapplied), ...this.#schemaRefusals(written, after)]);
     const isDropped = ({ reason, object }: Refusal): boolean =>
       reason === "unknown-field" && object !== undefined && this.#methodFor(object) === "client";
 

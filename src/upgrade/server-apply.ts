@@ -1,6 +1,7 @@
 // Server-side apply: the chart's fields are set, and what Helm held before and nobody holds now is removed.
 
 import {
+  append,
   compare,
   fingerprint,
   groupBy,
@@ -94,7 +95,7 @@ function mergeList(live: Json[], config: Json[], keys: string[], place: HeldFiel
     if (applied === undefined) return liveItems.flatMap((item) => merge(item, undefined, child, refusals) ?? []);
     if (liveItems.length <= 1) return [merge(liveItems[0], applied, child, refusals) ?? null];
     // Live items that share a key count as one value, which the chart's item replaces.
-    refusals.push(...conflicts(child));
+    append(refusals, conflicts(child));
     return [applied];
   });
 }
@@ -136,7 +137,7 @@ function merge(live: Maybe, config: Maybe, place: HeldField, refusals: Refusal[]
     return orNull(mergeList(listAt(live), listAt(config), keys, place, refusals), live, config, place, refusals);
   if (config === undefined) return live;
   const verdict = place.others.length > 0 ? compare(live, config) : "same";
-  if (verdict !== "same") refusals.push(...conflicts(place, verdict === "unknown" ? "incomparable" : undefined));
+  if (verdict !== "same") append(refusals, conflicts(place, verdict === "unknown" ? "incomparable" : undefined));
   return config;
 }
 

@@ -1,5 +1,6 @@
 // Client-side apply for built-in kinds: delete what left the chart, then make the live object match the chart.
 import {
+  append,
   at,
   compare,
   EMPTY,
@@ -74,15 +75,15 @@ function mergeKeyedList(lists: Sides<Json[]>, shape: Shape, path: Path, refusals
     const groups = { stored: stored.get(key) ?? [], proposed: proposed.get(key) ?? [], live: live.get(key) ?? [] };
     // A deletion names the key, so it takes every item that has it.
     if (groups.stored.length > groups.proposed.length) {
-      merged.push(...afterDeletion(groups, mergeKey));
+      append(merged, afterDeletion(groups, mergeKey));
       continue;
     }
     const [item] = groups.proposed;
-    if (!item) merged.push(...groups.live);
+    if (!item) append(merged, groups.live);
     else if (groups.proposed.length > 1 || groups.live.length > 1) {
       const { items, edits } = mergeRepeated(groups);
-      merged.push(...items);
-      edited.push(...Array<string>(edits).fill(key));
+      append(merged, items);
+      append(edited, Array<string>(edits).fill(key));
     } else {
       const sides = { stored: groups.stored[0] ?? EMPTY, proposed: item, live: groups.live[0] ?? EMPTY };
       const itemPath = [...path, itemKey(item, shape.detail.keys ?? [mergeKey], shape.item)];

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { append } from "../../kube/json.ts";
 import { code } from "../../text/phrases.ts";
 import { ChartError, InputError } from "../errors.ts";
 import type { Login } from "./http.ts";
@@ -86,7 +87,7 @@ export class OciChart {
     for (let page = 0; next && page < MOST_TAG_PAGES; page++) {
       const response = await this.#get(next);
       next = /<([^>]+)>; *rel="?next/.exec(response.headers.get("link") ?? "")?.[1];
-      tags.push(...((await this.#json(response, tagsSchema)).tags ?? []));
+      append(tags, (await this.#json(response, tagsSchema)).tags ?? []);
     }
     return tags.map((tag) => tag.replace("_", "+"));
   }
