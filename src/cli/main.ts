@@ -11,8 +11,6 @@ const COMMAND = new URL("./command.js", import.meta.url);
 const SIGNAL_STATUSES = { SIGINT: 130, SIGTERM: 143, SIGHUP: 129 };
 const MILLISECONDS_BETWEEN_LOOKS = 50;
 
-let groups: number[] = [];
-
 /** Memory counts from the start of the run, and includes buffers, which a cap on the heap would miss. */
 function watch(budget: Budget, stop: (overrun: Overrun) => void): NodeJS.Timeout {
   const deadline = performance.now() + budget.reviewSeconds * 1000;
@@ -26,16 +24,19 @@ function watch(budget: Budget, stop: (overrun: Overrun) => void): NodeJS.Timeout
 /** Resolves with the command's exit status, or with the limit for which it was ended. */
 async function runThread(workerData: ThreadData): Promise<number | Overrun> {
   const worker = new Worker(COMMAND, { argv: process.argv.slice(2), workerData, stdout: true });
+  let groups: number[] = [];
   let watcher: NodeJS.Timeout | undefined;
   let outcome: number | Overrun | undefined;
-  const stop = (overrun: Overrun): void => {
-    outcome ??= overrun;
+  const stop = (cause: number | Overrun): void => {
+    clearInterval(watcher);
+    outcome = cause;
     void worker.terminate();
   };
+  for (const [signal, status] of Object.entries(SIGNAL_STATUSES)) process.once(signal, () => stop(status));
   worker.stdout.on("data", (chunk: Buffer) => outcome === undefined && process.stdout.write(chunk));
   worker.on("message", (message: ThreadMessage) => {
     if (message.kind === "groups") groups = message.ids;
-    else if (message.kind === "started") watcher = watch(message.budget, stop);
+    else if (message.kind === "started" && outcome === undefined) watcher = watch(message.budget, stop);
     else clearInterval(watcher);
   });
   worker.on("error", (error: NodeJS.ErrnoException) => {
@@ -45,14 +46,11 @@ async function runThread(workerData: ThreadData): Promise<number | Overrun> {
   });
   const status = await new Promise<number>((resolve) => worker.on("exit", resolve));
   clearInterval(watcher);
-  groups.splice(0).forEach(endGroup);
+  groups.forEach(endGroup);
   return outcome ?? status;
 }
 
 async function superviseCommand(): Promise<void> {
-  // Ahead of the scratch folder's removal, so that nothing writes into it meanwhile.
-  process.once("exit", () => groups.forEach(endGroup));
-  for (const [signal, status] of Object.entries(SIGNAL_STATUSES)) process.once(signal, () => process.exit(status));
   const scratch = scratchFolder();
   let outcome = await runThread({ scratch });
   // Each command reports a failed run in its own way, so it starts once more, and is told that its run has failed.

@@ -28,6 +28,7 @@ const CAUSES: [RegExp, string][] = [
   ],
   [/missing in charts\//, "a dependency is missing"],
   [/library charts/, "it is a library chart"],
+  [/greater than maximum supported nested level/, "a `--set` path has more than Helm's limit of 30 keys"],
   [/failed parsing --set/, "a `--set` argument is malformed"],
   [/release name/, "the release's name is not valid"],
   [/invalid kube version/, "the Kubernetes version is not valid"],

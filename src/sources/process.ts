@@ -55,7 +55,7 @@ function spawnDetached(
     return spawn(program, args, { ...options, detached: true });
   } catch (error) {
     if (errorCode(error) !== "E2BIG") throw error;
-    throw new InputError("a name or a `--set` is longer than the system's limit for a program's arguments");
+    throw new InputError("a name or a `--set` is longer than the system's limit for an argument (128 KiB on Linux)");
   }
 }
 

@@ -120,3 +120,21 @@ test("without Kustomize, what needs it is unread, and what does not is reviewed"
     reviewed: ["shop/web"],
   });
 });
+
+test.each([
+  ["one file twice", { resources: ["web.yaml", "./web.yaml"] }],
+  ["one base twice", { resources: ["../a", "../b"] }],
+  ["a kind that it does not know", { kind: "Kustomisation" }],
+  ["a name in place of a list", { resources: "web.yaml" }],
+])("a plain kustomization with %s is refused, as Kustomize does", async (_, fields) => {
+  const bases = {
+    "a/kustomization.yaml": "resources: [../base]",
+    "b/kustomization.yaml": "resources: [../base]",
+    "base/kustomization.yaml": "resources: [web.yaml]",
+    "base/web.yaml": documents(helmRelease("other")),
+  };
+  const { unfollowed } = await catalogOf(withFields({ namespace: undefined, ...fields }, bases));
+  expect(unfollowed).toContainEqual(
+    expect.stringMatching(/^apps\/kustomization.yaml: (Kustomize refuses|it cannot be built)/),
+  );
+});
