@@ -2,13 +2,13 @@
 
 import type { YamlLimits } from "../kube/yaml.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
-import type { Tree } from "../sources/git/tree.ts";
+import type { Entry, Tree } from "../sources/git/tree.ts";
 import type { FileKind } from "./file-kinds.ts";
 import { foldersOf, kindOf } from "./file-kinds.ts";
 import { changedStatements, meanTheSame } from "./idle.ts";
 import type { Suspicion } from "./net.ts";
 import { Net } from "./net.ts";
-import { ANSIBLE_VARIABLES } from "./parts.ts";
+import { hasParts } from "./parts.ts";
 import { SIGNS } from "./signs.ts";
 import type { Statement } from "./statements.ts";
 
@@ -34,19 +34,15 @@ export class SuspectChanges {
     this.#limits = limits;
   }
 
-  #kindOf(path: string): FileKind {
+  #entry(path: string): Pick<Entry, "path" | "isExecutable"> {
     const [base, head] = this.#trees;
-    return kindOf(head.entry(path) ?? base.entry(path) ?? { path });
-  }
-
-  #isCutUp(path: string): boolean {
-    return this.#kindOf(path) === "script" || ANSIBLE_VARIABLES.test(path);
+    return head.entry(path) ?? base.entry(path) ?? { path };
   }
 
   /** `valuesBeside` are the files in its folder that are known to be values. */
   async suspicionOf(path: string, valuesBeside: string[] = []): Promise<Suspicion | undefined> {
     const suspicion = (await this.head.suspicionOf(path)) ?? (await this.#base.suspicionOf(path));
-    if ((suspicion && suspicion.sign !== "place") || this.#kindOf(path) !== "data") return suspicion;
+    if ((suspicion && suspicion.sign !== "place") || kindOf(this.#entry(path)) !== "data") return suspicion;
     const isAlike =
       (await this.head.sharesKeys(path, valuesBeside)) || (await this.#base.sharesKeys(path, valuesBeside));
     return isAlike ? { sign: "values" } : suspicion;
@@ -59,7 +55,7 @@ export class SuspectChanges {
 
   /** Of a script, what bears on a deploy on either side, and what of that has changed. Of any other file, nothing. */
   async statementsOf(path: string): Promise<{ changed: Statement[]; all: Statement[] }> {
-    if (!this.#isCutUp(path)) return { changed: [], all: [] };
+    if (!hasParts(this.#entry(path))) return { changed: [], all: [] };
     const before = (await this.#base.suspicionOf(path))?.statements ?? [];
     const after = (await this.head.suspicionOf(path))?.statements ?? [];
     return { changed: changedStatements(before, after), all: [...before, ...after] };
@@ -69,7 +65,7 @@ export class SuspectChanges {
   async whyIdle(path: string): Promise<string | undefined> {
     const { changed, all } = await this.statementsOf(path);
     if (all.length > 0) return changed.length === 0 ? "only parts of it change that bear on no deploy" : undefined;
-    if (!/^(data|code)$/.test(this.#kindOf(path))) return undefined;
+    if (!/^(data|code)$/.test(kindOf(this.#entry(path)))) return undefined;
     const [before, after] = [await this.#base.textOf(path), await this.head.textOf(path)];
     if (before === undefined || after === undefined || !meanTheSame(path, [before, after], this.#limits))
       return undefined;
@@ -81,7 +77,7 @@ export class SuspectChanges {
 
   /** For a file that is no suspect. */
   whyClear(path: string): string {
-    const kind = this.#kindOf(path);
+    const kind = kindOf(this.#entry(path));
     const isTestData = kind === "data" && this.#trees.some((tree) => foldersOf(tree).isTestData(path));
     return isTestData ? "it is test data or an example, and no deploy leads to it" : CLEAR[kind];
   }

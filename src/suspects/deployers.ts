@@ -43,8 +43,10 @@ export function isTestRun({ statements }: Part): boolean {
 
 function namesObjects(library: Library, part: Part): boolean {
   const folders = foldersOf(library.tree);
-  return pathsNamedBy(library.tree, part).some(({ entry: { path, type } }) => {
+  const isCommand = part.statements.some((it) => it.isCommand);
+  return pathsNamedBy(library.tree, part).some(({ entry: { path, type }, isPlainWord }) => {
     if (path === part.path || folders.isTestData(`${path}/`)) return false;
+    if (isPlainWord) return isCommand && folders.isChart(path);
     if (type !== "folder") return library.holdsObjects(path) || Boolean(folders.chartAround(path));
     return folders.isChart(path) || library.holdsObjects(path);
   });
@@ -81,7 +83,9 @@ function deployerOfData(library: Library, part: Part): Deployer | undefined {
   const own = signs.SIGNS.find(({ file }) => file?.test(path));
   if (own) return { ...own, path };
   const chart = folders.chartAround(path);
-  const isChartsOwn = chart !== undefined && /^(values|Chart|templates\/)/.test(posix.relative(chart, path));
+  const isChartsOwn =
+    chart !== undefined &&
+    (chart ? /^values|^Chart|\// : /^(values|Chart|templates\/)/).test(posix.relative(chart, path));
   if (isChartsOwn || library.holdsObjects(path)) return undefined;
   const sign = signAmong(statementsOfScript(part.statements.filter(signIn).map(({ text }) => text)));
   if (sign) return { ...sign, path };

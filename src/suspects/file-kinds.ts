@@ -1,6 +1,7 @@
 // What a file is, by its name and its place alone.
 
 import { posix } from "node:path";
+import { LRUCache } from "lru-cache";
 import { oncePer } from "../kube/memo.ts";
 import type { Entry, Tree } from "../sources/git/tree.ts";
 import { cleanPath, foldersAround } from "../sources/git/tree.ts";
@@ -32,7 +33,7 @@ const KINDS: [FileKind, RegExp][] = [
     /(gitlab-ci|azure-pipelines?|bitbucket-pipelines|\.drone|\.woodpecker|\.travis|cloudbuild|buildspec)[^/]*\.ya?ml$/,
   ],
   ["script", /(^|\/)(Taskfile[^/]*\.ya?ml|package\.json|(GNU)?[Mm]akefile[^/]*|\.?[Jj]ustfile|Jenkinsfile[^/]*)$/],
-  ["script", /\.(sh|bash|zsh|ps1|bat|cmd|mk|just|jenkinsfile|tf|tofu|tfvars)$|(^|\/)terragrunt\.hcl$/],
+  ["script", /\.(sh|bash|zsh|ps1|bat|cmd|mk|just|jenkinsfile|tf|tofu|tfvars(\.json)?)$|(^|\/)terragrunt\.hcl$/],
   ["build", /(^|\/)(Dockerfile|Containerfile|(docker-)?compose[.-]|docker-bake)[^/]*$|\.[Dd]ockerfile$/],
   ["build", /(^|\/)(go\.(mod|sum|work)|Gemfile|Pipfile|pom\.xml|(Cargo|pyproject)\.toml|composer\.json|setup\.cfg)$/],
   ["build", /(?<!Chart|requirements|helmfile)[.-]lock(\.\w+)?$|\.(gradle(\.kts)?|[cf]sproj|sln|nix)$|(^|\/)gradle[/.]/],
@@ -61,9 +62,13 @@ const KINDS: [FileKind, RegExp][] = [
   ["code", /\.(html?|s?css|less|erb|haml|njk|ejs|twig|sql|proto|graphql|ipynb|feature|snap|po|csv|astro)$/],
 ];
 
+/** Base and head have nearly all their paths in common. */
+const knownKinds = new LRUCache<string, FileKind>({ maxSize: 200_000, sizeCalculation: () => 1 });
+
 export function kindOf({ path, isExecutable }: Pick<Entry, "path" | "isExecutable">): FileKind {
-  const known = KINDS.find(([, pattern]) => pattern.test(path));
-  if (known) return known[0];
+  const kind = knownKinds.get(path) ?? KINDS.find(([, pattern]) => pattern.test(path))?.[0] ?? "data";
+  knownKinds.set(path, kind);
+  if (kind !== "data") return kind;
   const isProgram = isExecutable || /(^|\/)(bin|scripts?)\/[^/]+$/.test(path);
   return isProgram && !posix.extname(path) ? "script" : "data";
 }

@@ -2,7 +2,7 @@
 
 import { MIB } from "../config/operator.ts";
 import type { YamlLimits } from "../kube/yaml.ts";
-import { searchTree } from "../sources/git/search.ts";
+import { searchFiles } from "../sources/git/search.ts";
 import type { Entry, Tree } from "../sources/git/tree.ts";
 import type { FileKind } from "./file-kinds.ts";
 import { kindOf } from "./file-kinds.ts";
@@ -12,13 +12,12 @@ import { partsOf } from "./parts.ts";
 /** Nobody writes a larger script by hand. */
 const LARGEST_OPENED = MIB;
 
-const OBJECT_FILES = ["*.yaml", "*.yml", "*.json"];
 export const KUSTOMIZATION = /(^|\/)(kustomization\.ya?ml|Kustomization)$/;
 
 export async function smallTexts(tree: Tree, entries: Entry[]): Promise<Map<string, string>> {
   const files = entries.filter(({ type }) => type === "file");
   const sizes = await tree.store.sizesOf(files.map(({ id }) => id));
-  return tree.texts(files.flatMap(({ id, path }) => ((sizes.get(id) ?? 0) <= LARGEST_OPENED ? path : [])));
+  return tree.texts(files.flatMap(({ id, path }) => ((sizes.get(id) ?? Infinity) <= LARGEST_OPENED ? path : [])));
 }
 
 export class Library {
@@ -26,7 +25,6 @@ export class Library {
   readonly #limits: YamlLimits;
   readonly #texts = new Map<string, string | undefined>();
   readonly #parts = new Map<string, Part[]>();
-  readonly #kinds = new Map<Entry, FileKind>();
   readonly #objectFiles = new Set<string>();
 
   private constructor(tree: Tree, limits: YamlLimits) {
@@ -36,29 +34,24 @@ export class Library {
 
   static async open(tree: Tree, limits: YamlLimits): Promise<Library> {
     const library = new Library(tree, limits);
-    const stating = await searchTree(tree, ["apiVersion"], OBJECT_FILES);
-    const kustomizations = tree.entries.filter(({ path }) => KUSTOMIZATION.test(path));
-    for (const entry of [...stating, ...kustomizations]) {
-      if (library.kindOf(entry) === "data") library.#objectFiles.add(entry.path);
-    }
+    const data = library.files("data");
+    const stating = await searchFiles(
+      tree,
+      ["apiVersion"],
+      data.filter(({ path }) => /\.(ya?ml|json)$/.test(path)),
+    );
+    const kustomizations = data.filter(({ path }) => KUSTOMIZATION.test(path));
+    for (const { path } of [...stating, ...kustomizations]) library.#objectFiles.add(path);
     return library;
   }
 
-  kindOf(entry: Entry): FileKind {
-    const kind = this.#kinds.get(entry) ?? kindOf(entry);
-    this.#kinds.set(entry, kind);
-    return kind;
-  }
-
   files(kind: FileKind): Entry[] {
-    return this.tree.entries.filter((entry) => entry.type === "file" && this.kindOf(entry) === kind);
+    return this.tree.entries.filter((entry) => entry.type === "file" && kindOf(entry) === kind);
   }
 
   /** The files of one kind that hold any of the words. */
-  async search(kind: FileKind, words: string[]): Promise<Entry[]> {
-    const endingOf = ({ path }: Entry): string => `*${/\.\w+$|[^/]+$/.exec(path)?.[0]}`;
-    const found = await searchTree(this.tree, words, [...new Set(this.files(kind).map(endingOf))]);
-    return found.filter((entry) => this.kindOf(entry) === kind);
+  search(kind: FileKind, words: string[]): Promise<Entry[]> {
+    return searchFiles(this.tree, words, this.files(kind));
   }
 
   get objectFiles(): ReadonlySet<string> {
@@ -86,7 +79,7 @@ export class Library {
 
   partsOf(entry: Entry): Part[] {
     const { path } = entry;
-    const parts = this.#parts.get(path) ?? partsOf(path, this.kindOf(entry), this.textOf(path) ?? "", this.#limits);
+    const parts = this.#parts.get(path) ?? partsOf(path, kindOf(entry), this.textOf(path) ?? "", this.#limits);
     this.#parts.set(path, parts);
     return parts;
   }

@@ -6,25 +6,34 @@ import { oncePer } from "../kube/memo.ts";
 import type { Entry, Tree } from "../sources/git/tree.ts";
 import { cleanPath, foldersAround } from "../sources/git/tree.ts";
 import type { Part } from "./parts.ts";
+import { isTerraform } from "./parts.ts";
 import type { Statement } from "./statements.ts";
 
 export interface Named {
   entry: Entry;
   /** No wildcard or variable stands for it. */
   isExact: boolean;
+  /** It is a plain word, which may as well be the name of something else. */
+  isPlainWord: boolean;
   /** The statement takes whatever files it finds there, be they code or prose. */
   takesAnyFile: boolean;
 }
 
 const VARIABLE = /\$?\{\{[^{}]*\}\}|\$?\{[\w.:[\]'"-]*\}|\$\([\w-]+\)|\$\w+|<<[^<>]*>>|%[sv]/g;
 const CHANGES_FOLDER = /(?:\bcd|pushd|\s-C|chdir|dir|[Dd]irectory)["']?[ =:(]+["']?([\w./*-]+)/g;
-const TAKES_ANY_FILE = /from-file|set-file|fileset|readDir|\.Glob/;
+const TAKES_ANY_FILE = /(?:from-file|set-file)[= ]+["']?(?:[\w.-]+=)?[^\s"']+|(?:fileset|readDir|\.Glob)\b.*/g;
+const SAYS_PATH = /(?:\s-[fk]|chart|path|dir|[Dd]irectory|folder|manifests?|source)s?["']?[ =:[]+["']?([\w-]+)/g;
+const NAMES_NO_PATH = /(?:\s-n|--?namespace|\bnamespace|\bname)["']?[ =:]+["']?[\w-]+(?![\w./-])/g;
 /** Ansible and Jsonnet look in these by themselves. */
 const SEARCHED = ["", "templates", "files", "lib"];
 const LONGEST_PATH = 300;
 
 function wordsOf({ text, isCommand }: Statement): string[] {
-  const words = text.replace(VARIABLE, "*").match(/[\p{L}\d_@+./*-]+:?/gu) ?? [];
+  const words =
+    text
+      .replace(NAMES_NO_PATH, " ")
+      .replace(VARIABLE, "*")
+      .match(/[\p{L}\d_@+./*-]+:?/gu) ?? [];
   // A key, a program and its verb are no paths, though a folder may have their name.
   const isPlain = (word: string): boolean => !/[./]/.test(word);
   const operands = words.filter((word, index) => !(isPlain(word) && (word.endsWith(":") || (isCommand && index < 2))));
@@ -86,6 +95,7 @@ export function entriesNamed(tree: Tree, word: string, folders: string[], extens
 
 /** Nothing says where a part is run from: its own folder, one around that, or one that it changes to. */
 function startsOf(tree: Tree, { path, statements }: Part): string[] {
+  if (isTerraform(path)) return [cleanPath(path, "..")];
   const around = foldersAround(path).flatMap((folder) => SEARCHED.map((name) => cleanPath(folder, name)));
   const existing = around.filter((folder) => tree.folder(folder));
   const targets = statements.flatMap(({ text }) => [...text.replace(VARIABLE, "*").matchAll(CHANGES_FOLDER)]);
@@ -98,13 +108,15 @@ export function pathsNamedBy(tree: Tree, part: Part): Named[] {
   const extension = posix.extname(part.path);
   const known = new Map<string, Entry[]>();
   return part.statements.flatMap((statement) => {
-    const takesAnyFile = TAKES_ANY_FILE.test(statement.text);
+    const taken = statement.text.replace(VARIABLE, "*").match(TAKES_ANY_FILE)?.join(" ") ?? "";
+    const saidToBePaths = [...statement.text.matchAll(SAYS_PATH)].map(([, word]) => word);
     const entered = [...statement.text.matchAll(CHANGES_FOLDER)].map(([, word = ""]) => word);
     return [...wordsOf(statement), ...entered].flatMap((word) => {
       const entries = known.get(word) ?? entriesNamed(tree, word, starts, extension);
       known.set(word, entries);
       const isExact = !word.replace(/^\*\//, "").includes("*");
-      return entries.map((entry) => ({ entry, isExact, takesAnyFile }));
+      const isPlainWord = !/[./]/.test(word) && !saidToBePaths.includes(word);
+      return entries.map((entry) => ({ entry, isExact, isPlainWord, takesAnyFile: taken.includes(word) }));
     });
   });
 }

@@ -9,9 +9,9 @@ import { cleanPath, foldersAround } from "../sources/git/tree.ts";
 import { encryptionOf } from "../sources/text.ts";
 import type { Deployer } from "./deployers.ts";
 import { findDefinitions, findDeployers } from "./deployers.ts";
-import { foldersOf } from "./file-kinds.ts";
+import { foldersOf, kindOf } from "./file-kinds.ts";
 import { KUSTOMIZATION, Library, smallTexts } from "./library.ts";
-import { ANSIBLE_VARIABLES } from "./parts.ts";
+import { hasParts } from "./parts.ts";
 import { Reach } from "./reach.ts";
 import * as signs from "./signs.ts";
 import type { Statement } from "./statements.ts";
@@ -146,13 +146,12 @@ export class Net {
   /** What the file's own text and place say. */
   async #ownSign(entry: Entry, text: string): Promise<Suspicion | undefined> {
     const { path } = entry;
-    const library = await this.#library();
     const folders = foldersOf(this.#charts.tree);
     const chart = foldersAround(path).find(
       (it) => folders.isChart(it) && CHARTS_OWN.test(posix.relative(`/${it}`, `/${path}`)),
     );
     if (chart !== undefined) return this.#mayBeInstalled(chart) ? { sign: "chart", chart } : undefined;
-    if (library.kindOf(entry) !== "data" || folders.isTestData(path)) return undefined;
+    if (kindOf(entry) !== "data" || folders.isTestData(path)) return undefined;
     if (KUSTOMIZATION.test(path)) return { sign: "object" };
     const groups = [...text.matchAll(signs.API_VERSION)].map(([, group = ""]) => group);
     if (groups.length > 0 && /\bkind["']?\s*[:=]/.test(text)) {
@@ -174,28 +173,41 @@ export class Net {
     const library = await this.#library();
     await library.load([entry]);
     const text = library.textOf(path);
-    const kind = library.kindOf(entry);
     const scripts = await this.#scripts();
     const own = await this.#ownSign(entry, text ?? "");
     const live = scripts.liveStatements(entry);
-    const isCutUp = kind === "script" || ANSIBLE_VARIABLES.test(path);
+    const isCutUp = hasParts(entry);
     if (live.deployer && (isCutUp || live.deployer.path === path) && own?.sign !== "chart") {
       const statements = isCutUp ? live.statements : undefined;
       return { sign: "deploys", deployer: live.deployer, chart: await this.#chartNamedBy(live.deployer), statements };
     }
-    if (kind === "script" && text === undefined) return { sign: "too-large" };
+    if (text === undefined && !own && this.#mayHideSign(entry)) return { sign: "too-large" };
 
-    const fromScripts = scripts.deployersNaming(entry);
     // A script that a deploy runs, and that has no live part, does nothing that bears on it.
-    const naming = isCutUp && own === undefined ? [] : fromScripts;
-    const deployer =
-      naming.find(({ tool }) => tool) ?? (await this.#definitions()).deployersNaming(entry)[0] ?? naming[0];
-    if (!deployer) return own;
-    const sign = own === undefined || own.sign === "place" ? "named" : own.sign;
+    const naming = isCutUp && !own ? [] : scripts.deployersNaming(entry);
+    const deployer = await this.#mostTelling(naming, entry);
+    const isPlain = own !== undefined && own.sign !== "place";
+    if (!deployer || (isPlain && deployer.isFaint)) return own;
+    const sign = isPlain ? own.sign : "named";
     return {
       sign,
       deployer,
       chart: own?.chart ?? (sign === "object" ? undefined : await this.#chartNamedBy(deployer)),
     };
+  }
+
+  #mayHideSign(entry: Entry): boolean {
+    const folders = foldersOf(this.#charts.tree);
+    const isYaml = /\.ya?ml$/.test(entry.path) && kindOf(entry) === "data";
+    return entry.type === "file" && (isYaml || kindOf(entry) === "script") && !folders.isTestData(entry.path);
+  }
+
+  /** A known tool says more than a controller, that more than a kustomization, and that more than a mere name. */
+  async #mostTelling(naming: Deployer[], entry: Entry): Promise<Deployer | undefined> {
+    const known = naming.find(({ tool }) => tool);
+    if (known) return known;
+    const defining = (await this.#definitions()).deployersNaming(entry);
+    const controller = defining.find(({ tool }) => tool !== "Kustomize");
+    return controller ?? naming.find(({ isFaint }) => !isFaint) ?? defining[0] ?? naming[0];
   }
 }

@@ -6,8 +6,10 @@ import type { Json, JsonMap } from "../kube/json.ts";
 import { isMap, mapAt } from "../kube/json.ts";
 import type { YamlLimits } from "../kube/yaml.ts";
 import { parseYaml, YamlError } from "../kube/yaml.ts";
+import type { Entry } from "../sources/git/tree.ts";
 import { cleanPath } from "../sources/git/tree.ts";
 import type { FileKind } from "./file-kinds.ts";
+import { kindOf } from "./file-kinds.ts";
 import type { Statement } from "./statements.ts";
 import { linesOf, statementsOfData, statementsOfJob, statementsOfScript } from "./statements.ts";
 
@@ -28,11 +30,16 @@ const TASKS = ":task";
 const VARIABLES = ":variable";
 
 const RUNS_TASK = /\b(make|task|just|npm|yarn|pnpm|bun)\b/i;
-const TERRAFORM = /\.(tf|tofu|tfvars)$|terragrunt\.hcl$/;
+const TERRAFORM = /\.(tf|tofu|tfvars(\.json)?)$|terragrunt\.hcl$/;
 const MAKEFILE = /([Mm]akefile[^/]*|[Jj]ustfile|\.(mk|just))$/;
-export const ANSIBLE_VARIABLES = /(^|\/)((group|host)_vars\/.*|(defaults|vars)\/[^/]+\.ya?ml)$/;
+const ANSIBLE_VARIABLES = /(^|\/)((group|host)_vars\/.*|(defaults|vars)\/[^/]+\.ya?ml)$/;
 
 export const isTerraform = (path: string): boolean => TERRAFORM.test(path);
+
+/** Whether some of the file may bear on a deploy while the rest does not. */
+export function hasParts(file: Pick<Entry, "path" | "isExecutable">): boolean {
+  return kindOf(file) === "script" || ANSIBLE_VARIABLES.test(file.path);
+}
 
 export function namesUsedBy({ path, statements }: Part): string[] {
   const folder = cleanPath(path, "..");
@@ -191,7 +198,13 @@ export function partsOf(path: string, kind: FileKind, text: string, limits: Yaml
     );
   }
   if (kind !== "script") return whole(statementsOfData(lines));
-  if (isTerraform(path)) return partsOfTerraform(path, lines);
+  if (path.endsWith(".tfvars.json")) {
+    const [variables] = documentsIn(text, limits) ?? [];
+    if (variables)
+      return Object.entries(variables).map(([name, value]) =>
+        variable(path, name, [JSON.stringify({ [name]: value })]),
+      );
+  } else if (isTerraform(path)) return partsOfTerraform(path, lines);
   if (MAKEFILE.test(path)) return partsOfMakefile(path, lines);
   if (/jenkinsfile/i.test(posix.basename(path))) return partsOfJenkinsfile(path, lines);
   const documents = /\.(ya?ml|json)$/.test(path) ? documentsIn(text, limits) : undefined;

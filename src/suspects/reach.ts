@@ -6,12 +6,12 @@ import type { Entry } from "../sources/git/tree.ts";
 import { cleanPath, foldersAround } from "../sources/git/tree.ts";
 import type { Deployer, Deploying } from "./deployers.ts";
 import { isTestRun } from "./deployers.ts";
-import { foldersOf } from "./file-kinds.ts";
+import { foldersOf, kindOf } from "./file-kinds.ts";
 import type { Library } from "./library.ts";
 import type { Named } from "./named-paths.ts";
 import { entriesNamed, pathsNamedBy } from "./named-paths.ts";
 import type { Part } from "./parts.ts";
-import { ANSIBLE_VARIABLES, isTerraform, namesUsedBy } from "./parts.ts";
+import { hasParts, isTerraform, namesUsedBy } from "./parts.ts";
 import type { Statement } from "./statements.ts";
 
 interface Naming extends Named {
@@ -37,8 +37,9 @@ export class Reach {
     const reach = new Reach(library, deploying);
     if (deploying.size === 0) return reach;
     const folders = foldersOf(library.tree);
-    const variables = library.files("data").filter(({ path }) => ANSIBLE_VARIABLES.test(path));
-    const entries = [...library.files("script"), ...variables].filter(({ path }) => !folders.isTestData(path));
+    const entries = library.tree.entries.filter(
+      (it) => it.type === "file" && hasParts(it) && !folders.isTestData(it.path),
+    );
     await library.load(entries);
     const parts = entries.flatMap((entry) => library.partsOf(entry));
     const named = parts.flatMap((part) => part.names.map((name) => ({ name, part })));
@@ -105,7 +106,7 @@ export class Reach {
     const entries = implied.flatMap((word) => entriesNamed(tree, word, starts(word)));
     const named = [
       ...pathsNamedBy(tree, part),
-      ...entries.map((entry) => ({ entry, isExact: false, takesAnyFile: false })),
+      ...entries.map((entry) => ({ entry, isExact: false, isPlainWord: false, takesAnyFile: false })),
     ];
     const linked = named.flatMap((it) =>
       tree.linksBelow(it.entry).flatMap((link) => entriesNamed(tree, link, [""]).map((entry) => ({ ...it, entry }))),
@@ -123,7 +124,7 @@ export class Reach {
       entry.type === "folder" ? library.tree.below(entry).filter((it) => isAction(it) || isProgram(it)) : [entry];
     return files.filter((file) => {
       if (file.type !== "file" || isTerraform(file.path) || library.holdsObjects(file.path)) return false;
-      const kind = library.kindOf(file);
+      const kind = kindOf(file);
       if (kind === "data") return NAMES_MORE.test(file.path) && this.#takes(naming, file);
       return isAction(file) || (naming.isExact && (kind === "script" || kind === "code"));
     });
@@ -139,7 +140,7 @@ export class Reach {
         if (followed.has(part)) continue;
         followed.add(part);
         const entry = library.tree.file(part.path);
-        const isScript = entry !== undefined && library.kindOf(entry) === "script";
+        const isScript = entry !== undefined && kindOf(entry) === "script";
         const shared = isScript ? library.partsOf(entry).filter(({ isShared }) => isShared) : [];
         for (const used of [...shared, ...this.#partsUsedBy(part)]) this.#add(used, deployer);
         for (const naming of this.#namedBy(part, deployer)) {
@@ -158,7 +159,7 @@ export class Reach {
   /** Whether naming this file, or a folder around it, makes the file an input. */
   #takes({ entry, isExact, takesAnyFile }: Naming, file: Entry): boolean {
     const folders = foldersOf(this.#library.tree);
-    const kind = this.#library.kindOf(file);
+    const kind = kindOf(file);
     const isItself = entry.path === file.path;
     if (kind === "build") return false;
     if (takesAnyFile || (isItself && isExact)) return true;

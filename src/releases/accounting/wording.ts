@@ -42,7 +42,7 @@ function reasonOf({ sign, deployer, chart }: Suspicion): string {
     return `it looks like values for ${chart === undefined ? "a chart" : code(chart || ".")}, and no release reads it`;
   return sign === "place"
     ? "it lies among files that are deployed, and no release reads it"
-    : "it is too large to open";
+    : "it is too large to open, or git lacks it";
 }
 
 function mayWellBeUnrelated(path: string, { sign, deployer }: Suspicion): boolean {

@@ -35,11 +35,13 @@ async function generatedResources({ tree, charts }: ExtractionContext, folder: s
       ),
   );
   const skipped = [...outermost, ...charts.folders.filter((chart) => chart !== folder && isWithin([folder], chart))];
-  const texts = await tree.texts(below.filter((path) => /\.ya?ml$/.test(path) && !isWithin(skipped, path)));
+  const { texts, lacking } = await tree.textsAtHand(
+    below.filter((path) => /\.ya?ml$/.test(path) && !isWithin(skipped, path)),
+  );
   const manifests = [...texts].flatMap(([path, text]) =>
     /\bapiVersion"?:/.test(text) && /\bkind"?:/.test(text) ? path : [],
   );
-  return [...manifests, ...outermost].sort().map((path) => posix.relative(`/${folder}`, `/${path}`));
+  return [...manifests, ...lacking, ...outermost].sort().map((path) => posix.relative(`/${folder}`, `/${path}`));
 }
 
 export async function buildFluxFolder(

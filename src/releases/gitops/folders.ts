@@ -27,14 +27,19 @@ function objectsIn(text: string, limits: YamlLimits): JsonMap[] {
   return documents.flatMap((document) => (document.kind === "List" ? mapsAt(document, "items") : [document]));
 }
 
-/** A file that is not YAML costs only what it holds. */
+/** A file that is not YAML, or that git lacks, costs only what it holds. */
 export async function readManifests(
   { tree, engine }: ExtractionContext,
   paths: string[],
   trail: Trail,
 ): Promise<Applied> {
   const applied: Applied = { documents: [], found: extraction({ reached: paths }), isBroken: false };
-  for (const [path, text] of await tree.texts(paths)) {
+  const { texts, lacking } = await tree.textsAtHand(paths);
+  for (const path of lacking) {
+    const reason = "git lacks it; fetch without a filter";
+    applied.found.unfollowed.push({ path, reason, inputs: [path], lineage: [...trail.lineage, path] });
+  }
+  for (const [path, text] of texts) {
     try {
       const objects = objectsIn(text, engine.limits).filter(({ kind }) => kind !== undefined);
       applied.documents.push(...objects.map((document) => ({ path, document, trail })));

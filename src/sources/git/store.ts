@@ -82,14 +82,14 @@ export class GitStore {
     return this.#inTurn(() => this.#read(ids, maxBytes));
   }
 
-  /** In bytes, by id. */
-  async sizesOf(ids: string[]): Promise<Map<string, number>> {
+  /** In bytes, by id. A blob that git lacks has none. */
+  async sizesOf(ids: string[]): Promise<Map<string, number | undefined>> {
     const sizes = new Map(ids.map((id) => [id, blobs.get(id)?.length]));
     const unknown = ids.filter((id) => sizes.get(id) === undefined);
     const input = `${unknown.join("\n")}\n`;
     const listing = unknown.length > 0 ? await this.run(["cat-file", "--batch-check"], { input }) : "";
     for (const [, id = "", size] of listing.matchAll(/^(\w+) blob (\d+)$/gm)) sizes.set(id, Number(size));
-    return new Map([...sizes].map(([id, size]) => [id, size ?? 0]));
+    return sizes;
   }
 
   #inTurn<Result>(read: () => Promise<Result>): Promise<Result> {

@@ -174,6 +174,16 @@ export class Tree {
     return texts;
   }
 
+  /** The same, where git may lack some of them, as after a fetch with a filter. */
+  async textsAtHand(paths: string[]): Promise<{ texts: Map<string, string>; lacking: string[] }> {
+    const texts = await this.texts(paths).catch(() => undefined);
+    if (texts) return { texts, lacking: [] };
+    const files = paths.flatMap((path) => this.file(path) ?? []);
+    const sizes = await this.store.sizesOf(files.map(({ id }) => id));
+    const lacking = paths.filter((path) => sizes.get(this.file(path)?.id ?? "") === undefined && this.file(path));
+    return { texts: await this.texts(paths.filter((path) => !lacking.includes(path))), lacking };
+  }
+
   /** The path itself, and not what a link there leads to. */
   entry(path: string): Entry | undefined {
     return this.entries[this.#positions.get(path) ?? -1];
