@@ -9,7 +9,6 @@ import type { RenderContext } from "../render/plan.ts";
 import type { Rendering } from "../render/render.ts";
 import { RenderError, renderRelease } from "../render/render.ts";
 import { ChartError, describeChartError, InputError, orChartError } from "../sources/errors.ts";
-import type { StoredRelease } from "../sources/state.ts";
 import { suppliedPathsOf } from "../values/stand-ins.ts";
 import type { Run } from "./run.ts";
 import type { State } from "./state.ts";
@@ -20,6 +19,7 @@ import type { Reusing } from "./stored-values/reuse.ts";
 import { overOldValues, withReused } from "./stored-values/reuse.ts";
 import { settleStrays } from "./stored-values/settle.ts";
 import type { Weighed } from "./stored-values/weigh.ts";
+import { withSupplied } from "./stored-values/with-supplied.ts";
 
 export interface BothSides {
   base?: ReleaseAt;
@@ -74,24 +74,14 @@ function excuseFor(renders: Renders, release: Release, isCommandKnown = false): 
   return `neither side renders without the values that the deploy supplies (${cause}); give samples of them under \`supplied\``;
 }
 
-/** The release with more supplied values, and with the stored release's types for those that it declares. */
-function withSupplied(release: Release, more: SuppliedValue[], stored: StoredRelease | undefined): Release {
-  const typed = release.source.supplied.flatMap((declared): SuppliedValue[] => {
-    const deployed = stored?.userValues?.filter(({ path }) => startsWithPath(path, declared.path)) ?? [];
-    if (deployed.length === 0 || declared.sample !== undefined) return [declared];
-    return deployed.map((value) => ({ ...asSupplied(value), isReused: declared.isReused }));
-  });
-  const isNew = ({ path }: SuppliedValue): boolean => !typed.some((it) => it.isReused && it.path === path);
-  return { ...release, source: { ...release.source, supplied: [...more.filter(isNew), ...typed] } };
-}
-
-/** Renders both sides, each with values beside those that it declares. */
-type RenderSides = (more: { base: SuppliedValue[]; head: SuppliedValue[] }) => Promise<Renders>;
+/** For each side, the values that it is given beside those that it declares. */
+type MoreValues = Record<"base" | "head", SuppliedValue[]>;
+type RenderSides = (more: MoreValues) => Promise<Renders>;
 
 async function renderWith(
   render: (side: ReleaseAt, more: SuppliedValue[]) => Promise<Result>,
   sides: { base?: Reusing; head: Reusing },
-  more: Parameters<RenderSides>[0],
+  more: MoreValues,
 ): Promise<Renders> {
   let baseFault: InputError | undefined;
   // Whatever keeps base from rendering, such as a chart repository that is gone, head may be what mends it.
@@ -152,14 +142,14 @@ export async function renderBothSides(
     return result;
   };
   const render: RenderSides = (more) => renderWith(renderSide, reusing, more);
-  const everything = [...values.supplied, ...values.strays.map(({ value }) => asSupplied(value))];
+  const strays = values.strays.map(({ value }) => asSupplied(value));
   // A demand that neither a known command nor the stored values meet is one that the deploy fails on.
-  const { renders, guessed } = values.isCommandKnown
-    ? { renders: undefined, guessed: [] }
-    : await renderGuessing(render, release, everything);
-  if (renders && values.strays.length === 0) return { ...renders, excuse: excuseFor(renders, release) };
+  const guess = values.isCommandKnown
+    ? undefined
+    : await renderGuessing(render, release, [...values.supplied, ...strays]);
+  if (guess && strays.length === 0) return { ...guess.renders, excuse: excuseFor(guess.renders, release) };
 
-  const supplied = [...values.supplied, ...guessed];
+  const supplied = [...values.supplied, ...(guess?.guessed ?? [])];
   const settled = await settleStrays(run, { sides, state, values }, (kept) =>
     render({ base: [...supplied, ...kept.base], head: [...supplied, ...kept.head] }),
   );

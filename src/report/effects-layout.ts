@@ -5,7 +5,7 @@ import { code, count, listed, sentences } from "../text/phrases.ts";
 import type { Item } from "./blocks.ts";
 import type { Effects, ImageChange, ReleaseSummary, Report, Restart, ReviewReport } from "./report.ts";
 import { isAbout } from "./report.ts";
-import { scopeLabel } from "./sections.ts";
+import { scopeLabel, scopeOfSummary } from "./sections.ts";
 
 // One line for what the deploy does, for each group of releases that behave alike.
 
@@ -118,25 +118,23 @@ function effectItem(group: [Predicted, ...Predicted[]], report: ReviewReport): I
   const { effects, isPartial } = group[0];
   return {
     tone: effects.restarts.some((it) => it.hasVolume && isMajorJump(it)) ? "warning" : undefined,
-    label: scopeLabel(
-      group.map(({ name, environment }) => ({ release: name, environment })),
-      report,
-    ),
+    label: scopeLabel(group.map(scopeOfSummary), report),
     text: texts.size === 1 ? describeEffects(effects, isPartial) : `Each: ${behaviourOf(group[0])}`,
   };
 }
 
 /** A last revision that failed or is pending, whatever the change does. */
 export function unfinishedItems(report: Report): Item[] {
-  return report.releases.flatMap(({ name, environment, stored: { unfinished, revision } }): Item[] => {
+  return report.releases.flatMap((release): Item[] => {
+    const { unfinished, revision } = release.stored;
     if (!unfinished) return [];
     const state = unfinished.status === "failed" ? "failed" : `is ${code(unfinished.status)}`;
-    const start =
-      revision !== undefined &&
-      revision !== unfinished.revision &&
-      `This is compared with revision ${revision}, and the cluster may hold parts of both.`;
-    const label = scopeLabel([{ release: name, environment }], report);
-    return [{ tone: "warning", label, text: sentences(`The last revision, ${unfinished.revision}, ${state}.`, start) }];
+    const hasEarlier = revision !== undefined && revision !== unfinished.revision;
+    const text = sentences(
+      `The last revision, ${unfinished.revision}, ${state}.`,
+      hasEarlier && `An upgrade starts from revision ${revision}, and the cluster may hold parts of both.`,
+    );
+    return [{ tone: "warning", label: scopeLabel([scopeOfSummary(release)], report), text }];
   });
 }
 

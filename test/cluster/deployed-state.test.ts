@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { startControlPlane } from "../../scripts/control-plane.ts";
 import { chart, service } from "../support/objects.ts";
-import { cli, cliJson, Repository, temporaryFile } from "../support/repository.ts";
+import { cli, cliJson, Repository, temporaryFile, temporaryFolder } from "../support/repository.ts";
 import { CONFIG_FILE } from "../support/shop.ts";
 import { helm, kubectl } from "./cluster.ts";
 import { summary } from "./release.ts";
@@ -99,7 +99,7 @@ test("--kube-context compares only the releases that go to that cluster", async 
     }));
   const configured = (more = () => ({})) => ({ [CONFIG_FILE]: JSON.stringify({ releases: entries(more) }) });
   const repository = new Repository({ ...WEB, "staging.yaml": "tag: v2\n", ...configured() });
-  const options = { cwd: repository.folder, env: { KUBECONFIG, HOME: repository.folder } };
+  const options = { cwd: repository.folder, env: { KUBECONFIG, HOME: temporaryFolder() } };
   const command = (environment) =>
     `upgrade --install web ./chart -n ${namespace} --create-namespace -f ${environment}.yaml --kube-context ${clusters[environment]}`;
   const deploy = (environment) => helm(3, command(environment).split(" "), options);

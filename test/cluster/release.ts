@@ -1,6 +1,6 @@
 import { stringify } from "yaml";
 import { chart } from "../support/objects.ts";
-import { cliJson, Repository } from "../support/repository.ts";
+import { cliJson, Repository, temporaryFolder } from "../support/repository.ts";
 import { CONFIG_FILE } from "../support/shop.ts";
 import { helm, kubectl, newNamespace } from "./cluster.ts";
 
@@ -16,11 +16,12 @@ export async function install(objects, { major = 3, cluster = "admin", files = {
   const all = { ...chart(objects), ...config, ...files };
   const repository = new Repository(all);
   const cwd = repository.folder;
+  const home = temporaryFolder();
   const deploy = (verb = "upgrade", ...more) =>
     helm(major, [verb, "web", "./chart", "-n", namespace, ...more], {
       cwd,
       reject: verb === "install",
-      env: { HOME: cwd, ...env },
+      env: { HOME: home, ...env },
     });
   await deploy("install", ...flags);
   return {

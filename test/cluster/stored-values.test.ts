@@ -59,9 +59,10 @@ describe.each([true, false])("with a command that is known: %s", (isKnown) => {
 describe("a one-off --set", () => {
   test.each([
     [3, "that git lacks", {}, "256Mi"],
-    [4, "over a values file", { "prod.yaml": "tag: v1\nmemory: 1Gi\n" }, "1Gi"],
-  ])("by Helm %i %s is taken back by a known command", async (major, _, files, limit) => {
-    const release = await story({ major, files });
+    [4, "over a values file", { files: { "prod.yaml": "tag: v1\nmemory: 1Gi\n" } }, "1Gi"],
+    [4, "over the command's", { flags: "--set memory=2Gi" }, "2Gi"],
+  ])("by Helm %i %s is taken back by a known command", async (major, _, setting, limit) => {
+    const release = await story({ major, ...setting });
     await release.deploy();
     await release.deploy("--set memory=4Gi,unread=1");
     for (const source of [[], await release.viaSnapshot()]) {

@@ -1,10 +1,11 @@
-// The files in test/fixtures/version-1 were written by the release f3c9c61.
+// The files in test/fixtures/version-1 were written by the release f3c9c61, and snapshot-with-types.json by 8617462.
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { jobSchema } from "../../src/github/jobs.ts";
 import { pullMemorySchema, readMemory, seal } from "../../src/github/memory.ts";
 import { catalogOf, reviewOf } from "../support/catalog.ts";
 import { check } from "../support/check.ts";
+import { chart, configMap, deployment } from "../support/objects.ts";
 import { ROOT } from "../support/repository.ts";
 import { CONFIG_FILE } from "../support/shop.ts";
 import { webChart } from "../support/web-chart.ts";
@@ -39,6 +40,26 @@ test("a snapshot opens, and its user values are supplied", async () => {
   expect([introduced, unchecked]).toEqual([
     ["error pending-deletion web-data"],
     expect.stringContaining("`image.tag`"),
+  ]);
+});
+
+test("a snapshot with types opens, and its one-off value is weighed", async () => {
+  const container = {
+    image: "registry.example/web:{{ .Values.tag }}",
+    resources: { limits: { memory: "{{ .Values.memory }}" } },
+  };
+  const files = {
+    ...chart([configMap({ MODE: "fast" }), deployment(container)]),
+    "chart/values.yaml": "memory: 256Mi",
+    "prod.yaml": "tag: v1",
+    "deploy.sh": "helm upgrade web chart -n shop -f prod.yaml",
+    "state.json": sample("snapshot-with-types.json"),
+    [CONFIG_FILE]: "releases: [{from: deploy.sh, deployed: {file: state.json}}]",
+  };
+  const { errors, findings, releases } = await reviewOf(files, { "prod.yaml": "tag: v2" });
+  expect([errors, releases[0].stored.revision]).toEqual([[], 1]);
+  expect(findings).toMatchObject([
+    { rule: "hand-edit-reverted", message: expect.stringContaining("`4Gi` becomes `256Mi`") },
   ]);
 });
 

@@ -70,11 +70,12 @@ test("init writes one pattern for 500 releases, and they stay the same", async (
   const discovered = await list();
   await cli(["init", "--repo", folder]);
   expect(readFileSync(join(folder, CONFIG_FILE), "utf8").split("\n").length).toBeLessThan(15);
-  expect([discovered.length, await list()]).toEqual([500, discovered]);
+  expect([discovered.length, await list()]).toEqual([500, discovered.map((it) => ({ ...it, guessed: false }))]);
   expect(discovered[0]).toEqual({
     name: "app0",
     namespace: "default",
     environment: "a",
+    guessed: true,
     deployer: "helm",
     chart: "apps/app0",
     values: ["apps/app0/values-a.yaml"],

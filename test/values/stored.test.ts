@@ -47,6 +47,13 @@ test("a known command alone says what is supplied, with `supplied`", async () =>
     expect(await reviewOf(shop(RAISED, entry), TOUCH)).toMatchObject({ conclusion: "success", findings: [] });
 });
 
+test("a one-off value over the command's own --set is taken back", async () => {
+  const command = `${COMMAND} --set memory=1Gi,replicas=2`;
+  expect(rules(await reviewOf(shop(RAISED, { command }), TOUCH))).toEqual(["existing hand-edit-reverted"]);
+  const same = snapshot([limited("1Gi")], { team: "text", memory: "text", replicas: "number" });
+  expect(await reviewOf(shop(same, { command }), TOUCH)).toMatchObject({ conclusion: "success", findings: [] });
+});
+
 test.each(["$EXTRA", "-f /run/generated.yaml"])("a command with %s is not known in full", async (more) => {
   const report = await reviewOf(shop(RAISED, { command: `${COMMAND} ${more}` }), TOUCH);
   expect(report).toMatchObject({

@@ -1,5 +1,6 @@
 // What a commit says of the values that a release was deployed with.
 
+import type { JsonMap, Maybe } from "../../kube/json.ts";
 import { at, fingerprint, isEmpty } from "../../kube/json.ts";
 import { deployerOf } from "../../model/deployers/registry.ts";
 import type { Release, SuppliedValue } from "../../model/release.ts";
@@ -11,6 +12,7 @@ import { ChartError, orChartError } from "../../sources/errors.ts";
 import type { UserValue } from "../../sources/state.ts";
 import { readLayers } from "../../values/files.ts";
 import { Layers } from "../../values/layers.ts";
+import { literalsOf } from "../../values/literals.ts";
 import type { Run } from "../run.ts";
 
 export const asSupplied = ({ path, sketch }: UserValue): SuppliedValue => ({ path, sketch });
@@ -19,12 +21,16 @@ export const asSupplied = ({ path, sketch }: UserValue): SuppliedValue => ({ pat
 export class CommittedValues {
   readonly #release: Release;
   readonly #layers: Layers | undefined;
+  readonly #literals: JsonMap;
   /** Every layer was read, and each one's keys are known. */
   readonly isComplete: boolean;
 
   private constructor(release: Release, layers: Layers | undefined, isComplete: boolean) {
     this.#release = release;
     this.#layers = layers;
+    // What the configuration sets may be a mere sample of what the deploy passes.
+    const command = release.source.definition.file ? release : release.command?.own;
+    this.#literals = literalsOf(command?.source.set ?? []);
     this.isComplete = isComplete;
   }
 
@@ -43,29 +49,34 @@ export class CommittedValues {
     return this.isComplete && set.length + supplied.length === 0 && isEmpty(this.#layers?.merged);
   }
 
-  #passes(path: ValuesPath): boolean {
-    return this.#layers?.isSet(path) || this.#release.source.supplied.some((it) => startsWithPath(path, it.path));
+  #isSupplied(path: ValuesPath): boolean {
+    return this.#release.source.supplied.some((it) => startsWithPath(path, it.path));
   }
 
   /** Whether the deploy gives the path any value. */
   covers(path: ValuesPath): boolean {
-    return this.#passes(path) || this.#layers?.overriding(-1, path) !== undefined;
+    return this.#isSupplied(path) || this.#layers?.isSet(path) || this.#layers?.overriding(-1, path) !== undefined;
+  }
+
+  /** Whether the deploy gives the path a value that no commit spells out. */
+  #isUnseen(path: ValuesPath): boolean {
+    if (this.#isSupplied(path)) return true;
+    if (this.#layers?.isSet(path)) return at(this.#literals, ...path) === undefined;
+    const standIns = this.#layers?.overriding(-1, path)?.standIns?.paths ?? [];
+    return standIns.some((other) => startsWithPath(path, other));
+  }
+
+  valueAt(path: ValuesPath): Maybe {
+    if (this.#isUnseen(path)) return undefined;
+    return at(this.#layers?.isSet(path) ? this.#literals : this.#layers?.merged, ...path);
   }
 
   /** Whether the deploy gives the path this very value, as far as that can be told. */
   accountsFor({ path, sketch, fingerprint: stored, unlike }: UserValue): boolean {
-    if (this.#passes(path)) return true;
-    const file = this.#layers?.overriding(-1, path);
-    if (!file) return false;
-    if (file.standIns?.paths.some((other) => startsWithPath(path, other))) return true;
-    if (stored !== undefined) return stored === this.fingerprintAt(path);
-    const own = at(this.#layers?.merged, ...path);
-    const isAlike = sketch === undefined || own === undefined || fingerprint(sketchOf(own)) === fingerprint(sketch);
-    return isAlike && (unlike === undefined || unlike !== this.fingerprintAt(path));
-  }
-
-  fingerprintAt(path: ValuesPath): string | undefined {
-    const value = at(this.#layers?.merged, ...path);
-    return value === undefined ? undefined : fingerprint(value);
+    const own = this.valueAt(path);
+    if (own === undefined) return this.#isUnseen(path);
+    if (stored !== undefined) return stored === fingerprint(own);
+    const isAlike = sketch === undefined || fingerprint(sketchOf(own)) === fingerprint(sketch);
+    return isAlike && unlike !== fingerprint(own);
   }
 }

@@ -1,8 +1,8 @@
 // A snapshot holds no values, so it cannot be compared with a values file. Its objects can: where they differ from the
-// committed render in a field that a file's value fills, the release was deployed with another.
+// committed render in a field that a committed value fills, the release was deployed with another.
 
 import { objectDifferences } from "../../kube/difference.ts";
-import { at, fingerprint, isLeaf, leafHolds } from "../../kube/json.ts";
+import { fingerprint, isLeaf, leafHolds } from "../../kube/json.ts";
 import { indexById } from "../../kube/object.ts";
 import { chartFolderOf } from "../../model/release.ts";
 import type { ReleaseAt } from "../../releases/catalog.ts";
@@ -11,8 +11,8 @@ import { renderRelease } from "../../render/render.ts";
 import { asInputFault } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import type { StoredRelease, UserValue } from "../../sources/state.ts";
-import { Layers } from "../../values/layers.ts";
 import type { Run } from "../run.ts";
+import { CommittedValues } from "./committed.ts";
 import { secondOf } from "./history.ts";
 
 /** Then a template may be what differs. */
@@ -32,7 +32,8 @@ export async function withOverridesMarked(
   stored: StoredRelease,
   context: RenderContext,
 ): Promise<StoredRelease> {
-  if (!stored.userValues?.length || side.release.source.values.length === 0) return stored;
+  const { values, set } = side.release.source;
+  if (!stored.userValues?.length || values.length + set.length === 0) return stored;
   // The review's own render of this side reports any fault.
   const rendering = await renderRelease(run, side.tree, side.release, context).catch(asInputFault);
   if (rendering instanceof Error) return stored;
@@ -43,10 +44,10 @@ export async function withOverridesMarked(
   });
   if (differing.length === 0 || (await hasNewerChart(run, side, stored))) return stored;
 
-  const layers = Layers.read(rendering.request, run.engine.limits);
+  const committed = await CommittedValues.read(run, side);
   const marked = (value: UserValue): UserValue => {
-    const own = at(layers?.merged, ...value.path);
-    if (!isLeaf(own) || !layers?.overriding(0, value.path)) return value;
+    const own = committed.valueAt(value.path);
+    if (!isLeaf(own)) return value;
     const isFilledBy = (text: string): boolean => text === String(own) || text.endsWith(`:${own}`);
     return differing.some(({ after }) => leafHolds(after, isFilledBy)) ? { ...value, unlike: fingerprint(own) } : value;
   };

@@ -1,5 +1,6 @@
 // Decides which stray values the review takes to be passed again, and says what hangs on that.
 
+import { compare } from "../../kube/json.ts";
 import type { Release, SuppliedValue } from "../../model/release.ts";
 import type { Unchecked } from "../../model/unchecked.ts";
 import type { ReleaseAt } from "../../releases/catalog.ts";
@@ -37,7 +38,7 @@ async function restatedBy(run: Run, { sides, values }: Question): Promise<Stray[
     CommittedValues.read(run, sides.head),
   ]);
   return values.strays.filter(({ value: { path } }) => {
-    return head.covers(path) && (!base.covers(path) || base.fingerprintAt(path) !== head.fingerprintAt(path));
+    return head.covers(path) && (!base.covers(path) || compare(base.valueAt(path), head.valueAt(path)) !== "same");
   });
 }
 

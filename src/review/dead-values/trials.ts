@@ -1,6 +1,7 @@
 // Sorts values into those that a render depends on and those that it does not, in few renders.
 
 import type { Json } from "../../kube/json.ts";
+import { append } from "../../kube/json.ts";
 import type { Candidate } from "./candidates.ts";
 import type { Experiments, Override } from "./experiments.ts";
 
@@ -47,7 +48,7 @@ export async function sortOut(
 ): Promise<void> {
   if (group.length === 0) return;
   const verdict = await verdictOn(group, experiments);
-  if (verdict !== "alive") found[verdict].push(...group);
+  if (verdict !== "alive") append(found[verdict], group);
   else if (group.length > 1) {
     const middle = Math.floor(group.length / 2);
     await sortOut(group.slice(0, middle), experiments, found);
