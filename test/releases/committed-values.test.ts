@@ -168,3 +168,8 @@ test("a step in another language, which runs no Helm, is no syntax error", async
   const files = steps({ shell: "python", run: "print(len('a'))" }, { run: UPGRADE });
   expect((await catalogOf({ ...webChart(), ...files })).unfollowed).toEqual([]);
 });
+
+test("sourcing a variable makes no variant of each file beside the script", async () => {
+  const files = { "ci/x.sh": `source "$SETTINGS"\n${UPGRADE} --set mode=a`, "ci/a.env": "A=1", "ci/b.env": "A=2" };
+  expect(await setByEnvironment(files)).toEqual(["undefined: mode=a"]);
+});

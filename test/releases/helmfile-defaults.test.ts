@@ -53,3 +53,16 @@ test.each([
   const [{ source }] = (await catalogOf(state(fields, before))).releases;
   expect(source).toMatchObject({ definition: { destination }, options: { reuses } });
 });
+
+test.each([
+  ['now | date "150405.000000000"', /^supplied/],
+  ['now | dateModify "1h" | unixEpoch', /^supplied/],
+  ["randAlphaNum 8", /^supplied/],
+  ['(genCA "a" 1).Cert', /^supplied/],
+  ["(now).Year", /^2222$/],
+  ['toDate "2006-01-02" "2020-06-15" | date "Jan 2006"', /^Jun 2020$/],
+])("`%s` in a values template is the same on both sides", async (action, expected) => {
+  const files = { ...state("values: [a.yaml.gotmpl]"), "a.yaml.gotmpl": `{{ ${action} }}` };
+  const [{ source }] = (await catalogOf(files)).releases;
+  expect(source.values[0].text).toMatch(expected);
+});

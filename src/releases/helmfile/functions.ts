@@ -33,6 +33,31 @@ const FIXED: GoFunctions = {
   toYaml: `{{ $value = printf "%s\\n" (toYaml (first $args)) }}`,
 };
 
+/** `now` stays a time, so that its methods work. This year tells it from a date that a template states. */
+const CLOCK_YEAR = "2222";
+
+function formattingTime(name: string, arity: number, timeAt: number): [string, string] {
+  const args = Array.from({ length: arity }, (_, index) => `(index $args ${index})`).join(" ");
+  const isClock = `eq (dateInZone "2006" (index $args ${timeAt}) "UTC") "${CLOCK_YEAR}"`;
+  return [name, `{{ if ${isClock} }}${UNKNOWN}{{ else }}{{ $value = ${name} ${args} }}{{ end }}`];
+}
+
+const RANDOM_TEXTS =
+  "randAlpha randAlphaNum randAscii randNumeric randBytes uuidv4 shuffle ago htpasswd bcrypt encryptAES genPrivateKey";
+const CERTIFICATES = ["genCA", "genSelfSignedCert", "genSignedCert"].flatMap((name) => [name, `${name}WithKey`]);
+
+/** Sprig's functions whose result differs with each deploy. They give a stand-in, so that base and head agree. */
+const UNSTABLE: GoFunctions = Object.fromEntries([
+  ["now", `{{ $value = toDate "2006-01-02Z07:00" "${CLOCK_YEAR}-07-01Z" }}`],
+  formattingTime("date", 2, 1),
+  formattingTime("dateInZone", 3, 1),
+  formattingTime("htmlDate", 1, 0),
+  formattingTime("unixEpoch", 1, 0),
+  ["randInt", "{{ $value = first $args }}"],
+  ...RANDOM_TEXTS.split(" ").map((name) => [name, UNKNOWN]),
+  ...CERTIFICATES.map((name) => [name, `${UNKNOWN}{{ $value = dict "Cert" $value "Key" $value }}`]),
+]);
+
 export const FILE_FUNCTIONS = ["readFile", "readDir", "isFile", "isDir"];
 
 /** `answers` has the result of each call to a file function, by its name and argument. */
@@ -43,7 +68,7 @@ export function helmfileFunctions(answers: JsonMap, hasEnvironment: boolean): Go
       {{ fail (printf "DRIFT-ASKS:${name}:%s:" (first $args | b64enc)) }}{{ end }}{{ $value = index $known (first $args) }}`;
   };
   const files = Object.fromEntries(FILE_FUNCTIONS.map((name) => [name, answering(name)]));
-  return { ...FIXED, ...files, env: hasEnvironment ? STAND_IN_OF("first $args") : "" };
+  return { ...FIXED, ...UNSTABLE, ...files, env: hasEnvironment ? STAND_IN_OF("first $args") : "" };
 }
 
 const OUTSIDE = /\b(exec|envExec|fetchSecretValue)\s/;

@@ -3,7 +3,7 @@
 import type { Tree } from "../../sources/git/tree.ts";
 import { mayBeEnvironment } from "../names.ts";
 import { keepWithin } from "./limits.ts";
-import { fillUnknowns, isKnown, soleUnknown, unknownsIn } from "./unknowns.ts";
+import { fillUnknowns, isKnown, repositoryPath, soleUnknown, unknownsIn } from "./unknowns.ts";
 import type { World } from "./world.ts";
 import { entryOf } from "./world.ts";
 
@@ -53,9 +53,11 @@ export function enumerate(paths: Enumerable[], { excluded }: World): Assumed[] {
 }
 
 /** One world for each committed file that a path such as `envs/$STAGE.env` may name. */
-export function worldsNaming(path: string, world: World, tree: Tree): World[] {
-  // An unknown first folder is where the script lies or runs, and names no environment.
-  if (isKnown(path) || (soleUnknown(path.split("/")[0] ?? "") && !path.endsWith(".env"))) return [];
+export function worldsNaming(word: string, folder: string, world: World, tree: Tree): World[] {
+  const path = repositoryPath(folder, word);
+  // A word that starts with a variable may lie anywhere, and names no environment.
+  const isAnywhere = soleUnknown(word.split("/")[0] ?? "") && !word.endsWith(".env");
+  if (path === undefined || isKnown(path) || isAnywhere) return [];
   return enumerate([{ path, existing: tree.filesBelow("") }], world).flatMap((assumed) => {
     const environment = Object.values(assumed).at(-1);
     return environment === undefined ? [] : { ...world, environment, assumed: { ...world.assumed, ...assumed } };

@@ -79,7 +79,7 @@ export class Make {
     for (const word of expandMake(text, scope).split(/\s+/)) {
       const path = repositoryPath(world.folder, word);
       if (path === undefined) continue;
-      const worlds = worldsNaming(path, world, files.tree);
+      const worlds = worldsNaming(word, world.folder, world, files.tree);
       if (worlds.length > 0) throw new Undecided(worlds);
       for (const file of path.includes("*") ? files.matching(path) : [path]) {
         if (files.tree.file(file)) texts.set(file, files.read(file) ?? "");

@@ -202,9 +202,12 @@ export class Shell {
   }
 
   /** Nothing says where a script is run from: the present folder, or else its own. */
+  #folders(world: World): string[] {
+    return [world.folder, cleanPath(this.#lineage.at(-1) ?? "", "..")];
+  }
+
   #placesOf(word: string, world: World): string[] {
-    const beside = cleanPath(this.#lineage.at(-1) ?? "", "..");
-    return [world.folder, beside].flatMap((folder) => repositoryPath(folder, withAssumptions(world, word)) ?? []);
+    return this.#folders(world).flatMap((folder) => repositoryPath(folder, word) ?? []);
   }
 
   /** The lineage inside another file. One that only a test runs is still read on its own. */
@@ -215,10 +218,11 @@ export class Shell {
 
   #source(word: string, world: World): World[] {
     const { tree } = this.files;
-    const places = this.#placesOf(word, world);
-    const several = places.map((path) => worldsNaming(path, world, tree)).find((worlds) => worlds.length > 0);
-    if (several) return several.flatMap((named) => this.#source(word, named));
-    const path = places.find((it) => tree.file(it));
+    for (const folder of this.#folders(world)) {
+      const several = worldsNaming(word, folder, world, tree);
+      if (several.length > 0) return several.flatMap((named) => this.#source(withAssumptions(named, word), named));
+    }
+    const path = this.#placesOf(word, world).find((it) => tree.file(it));
     const text = this.files.read(path);
     if (path === undefined || text === undefined || this.#lineage.includes(path)) return [world];
     return this.run(text, [world], this.#enter(path, world), true);
