@@ -71,7 +71,9 @@ function deployerOfProgram(library: Library, { path, statements }: Part): Deploy
   const imported = signs.LIBRARIES.find((sign) => statements.some(({ text }) => sign.text?.test(text)));
   if (imported) return { ...imported, path };
   const text = library.textOf(path) ?? "";
-  if (/[._](test|spec)\.\w+$|(^|\/)test_/.test(path) || !signs.STARTS_PROCESS.test(text)) return undefined;
+  if (/[._](test|spec)\.\w+$|(^|\/)test_/.test(path)) return undefined;
+  if (signs.MAKES_OBJECTS.test(text) && !foldersOf(library.tree).goesIntoImage(path)) return { path, implies: ["./*"] };
+  if (!signs.STARTS_PROCESS.test(text)) return undefined;
   // A list of arguments often has a line for each.
   const sign = signAmong(statements) ?? signIn({ text: text.replace(/(?<=["'],)\s+/g, " "), isCommand: true });
   return sign && { ...sign, path };

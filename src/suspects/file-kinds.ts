@@ -73,6 +73,7 @@ export function kindOf({ path, isExecutable }: Pick<Entry, "path" | "isExecutabl
   return isProgram && !posix.extname(path) ? "script" : "data";
 }
 
+const DOCKERFILE = /(^|[/.])([Dd]ockerfile|Containerfile)[^/]*$/;
 const LEAST_SHARE_OF_CODE = 0.3;
 const DEPLOY_FOLDER =
   /^\.?(k8s|k3s|kube(rnetes)?|helm[\w-]*|charts?|kustomize|manifests?|gitops|argo-?cd|flux(cd)?|clusters?|overlays|deploy(s|ments?)?|openshift)$/i;
@@ -83,6 +84,7 @@ const STAGES = ["dev", "development", "staging", "stage", "uat", "qa", "preprod"
 /** Answers questions about the folders of one tree. */
 class Folders {
   readonly #tree: Tree;
+  #imageFolders: Set<string> | undefined;
   readonly #holdsCode = new Map<string, boolean>();
 
   constructor(tree: Tree) {
@@ -119,6 +121,18 @@ class Folders {
       if (DEPLOY_FOLDER.test(name)) return "deploy";
     }
     return undefined;
+  }
+
+  /** Whether a Dockerfile lies in a folder around it, and it is not set apart for deploys. */
+  goesIntoImage(path: string): boolean {
+    const around = foldersAround(path);
+    if (around.some((folder) => DEPLOY_FOLDER.test(posix.basename(folder)))) return false;
+    this.#imageFolders ??= new Set(
+      this.#tree.entries.flatMap((it) =>
+        DOCKERFILE.test(it.path) ? cleanPath(it.path, "..").replace(/\/?(docker|build)$/, "") : [],
+      ),
+    );
+    return around.some((folder) => this.#imageFolders?.has(folder));
   }
 
   /** `apps/test` may be an application or a stage, so a name counts only at the root, in a chart, or beside code. */

@@ -115,16 +115,16 @@ export class Net {
     const isNamedSo = signs.NAMED_LIKE_VALUES.test(path);
     if (around !== undefined || isEncrypted || isNamedSo) return { sign: "values", chart };
     const isNear = surroundings === "deploy" || (surroundings !== "code" && signs.NAMES_STAGE.test(path));
-    if (fit && fit.share >= (isNear ? 0.5 : 0.8)) return { sign: "values", chart };
-    const usualKeys = new Set(text.match(signs.USUAL_VALUES));
-    return surroundings !== "code" && usualKeys.size >= (isNear ? 1 : 2) ? { sign: "values" } : undefined;
+    return fit && fit.share >= (isNear ? 0.5 : 0.8) ? { sign: "values", chart } : undefined;
   }
 
-  /** It lies in a folder that is named for deploys, or at any depth beside objects or values. */
-  async #liesAmongDeploys(path: string): Promise<boolean> {
+  /** Away from code, it speaks of deploys or of a stage, or lies in a folder that does, or beside objects at any depth. */
+  async #liesAmongDeploys(path: string, text: string): Promise<boolean> {
     const { objectFiles } = await this.#library();
     const surroundings = foldersOf(this.#charts.tree).surroundingsOf(path);
     if (surroundings !== undefined) return surroundings === "deploy";
+    const isDeveloperEnv = /(^|\/)\.env[^/]*$/.test(path);
+    if (!isDeveloperEnv && (signs.USUAL_VALUES.test(text) || signs.NAMES_STAGE.test(path))) return true;
     const around = foldersAround(path).slice(1);
     return [...objectFiles].some((other) => around.includes(cleanPath(other, "..")));
   }
@@ -161,7 +161,7 @@ export class Net {
     const values = YAML.test(path) && (await this.#asValues(path, text));
     if (values) return values;
     const isInChart = Boolean(folders.chartAround(path));
-    return isInChart || CONFIG_LANGUAGE.test(path) || (await this.#liesAmongDeploys(path))
+    return isInChart || CONFIG_LANGUAGE.test(path) || (await this.#liesAmongDeploys(path, text))
       ? { sign: "place" }
       : undefined;
   }

@@ -70,18 +70,30 @@ export const SIGNS: Sign[] = [
 
 /** In a program, a tool's name is as likely to be in a message. So it must import one of these, or start a process. */
 export const LIBRARIES: Sign[] = [
-  { tool: "Pulumi", text: /pulumi[/_.-]kubernetes\b/i, implies: ["Pulumi.*.yaml"] },
-  { tool: "cdk8s", text: /\b(from|import|require)\b.*\bcdk8s\b|cdk8s-team\//, implies: ["cdk8s.yaml"] },
+  { tool: "Pulumi", text: /pulumi[/_.-]kubernetes\b/i, implies: ["Pulumi.*.yaml", "./*"] },
+  { tool: "cdk8s", text: /\b(from|import|require)\b.*\bcdk8s\b|cdk8s-team\//, implies: ["cdk8s.yaml", "./*"] },
   {
     tool: "the AWS CDK",
     text: /\b(add_?Helm_?Chart|add_?Manifest|KubernetesManifest)\(|\beks\.HelmChart\(/i,
     implies: ["cdk.json"],
   },
 ];
+/** A program that goes into no image, and makes objects. */
+export const MAKES_OBJECTS = /\bapi_?[vV]ersion["']?\s*[:=]\s*["'`]([\w.-]+\/)?v\d|\b(import|require)\b.*\bhelm\b/;
 export const STARTS_PROCESS = /subprocess|os\.system|child_process|\bexeca\b|exec\.Command|\b(sh|system|run)[ (]|\$`/;
 
 /** Words of which a program or a data file with a sign holds one. Git finds these far quicker than a pattern. */
-export const PROGRAM_WORDS = ["helm", "HelmChart", "kubectl", "pulumi", "cdk8s", "Manifest(", "_manifest("];
+export const PROGRAM_WORDS = [
+  "apiVersion",
+  "api_version",
+  "helm",
+  "HelmChart",
+  "kubectl",
+  "pulumi",
+  "cdk8s",
+  "Manifest(",
+  "_manifest(",
+];
 export const DATA_WORDS = [
   "helm",
   "Helm",
@@ -145,4 +157,4 @@ export const NAMED_LIKE_VALUES = /(^|[/._-])values([._-][^/]*)?\.(ya?ml|json)(\.
 export const NAMES_STAGE =
   /(^|[/._-])(dev|development|test|qa|uat|stag(e|ing)|stg|sandbox|preprod|prod|production|prd|envs?|environments?)[/._-]/;
 export const USUAL_VALUES =
-  /\b(replica(Count|s)|imageTag|imagePullSecrets|pullPolicy|ingress|nodeSelector|tolerations|podAnnotations|(full)?nameOverride|serviceAccount|storageClass|releaseName|chart|chartVersion|namespace|autoscaling|repository(?=: *\S+\n\s*tag:))(?=["']?:)/gi;
+  /\b(replica(Count|s)|image(_?tag|PullSecrets|s)?|pullPolicy|ingress|nodeSelector|tolerations|podAnnotations|(full)?nameOverride|serviceAccount|storageClass|release_?name|helm\w*|charts?(_?version)?|namespaces?|autoscaling|kube_?context)["']?\s*[:=]/i;

@@ -41,7 +41,7 @@ function reasonOf({ sign, deployer, chart }: Suspicion): string {
   if (sign === "values")
     return `it looks like values for ${chart === undefined ? "a chart" : code(chart || ".")}, and no release reads it`;
   return sign === "place"
-    ? "it lies among files that are deployed, and no release reads it"
+    ? "it looks like a part of a deploy, and no release reads it"
     : "it is too large to open, or git lacks it";
 }
 
