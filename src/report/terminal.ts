@@ -49,7 +49,8 @@ export function terminalText(blocks: Block[], { color, detailFlag }: TerminalOpt
                   : line,
           );
       case "table": {
-        const width = (column: number): number => Math.max(...block.rows.map((row) => row[column]?.length ?? 0));
+        const width = (column: number): number =>
+          block.rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0);
         return block.rows.map((row) =>
           row
             .map((cell, column) => oneLine(cell).padEnd(width(column)))

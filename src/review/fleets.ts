@@ -1,6 +1,6 @@
 import pMap from "p-map";
 import type { Intent } from "../config/repository.ts";
-import { groupBy } from "../kube/json.ts";
+import { append, groupBy } from "../kube/json.ts";
 import type { Objects } from "../kube/object.ts";
 import { indexById } from "../kube/object.ts";
 import type { Release } from "../model/release.ts";
@@ -158,8 +158,8 @@ export async function compareFleets(
     const others = untouched.get(key) ?? [];
     if (members.length + others.length < 2 || !members.some(({ isComparable }) => isComparable)) continue;
     const { variants, notChecked } = await variantsOf(run, comparison, members, others);
-    results.judged.push(...judgeFleet({ variants, intent }, members));
-    results.notChecked.push(...notChecked);
+    append(results.judged, judgeFleet({ variants, intent }, members));
+    append(results.notChecked, notChecked);
   }
   return results;
 }

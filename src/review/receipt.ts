@@ -7,8 +7,8 @@ import { isChecksumAnnotation } from "../kube/noise.ts";
 import { type KubeObject, titleOf } from "../kube/object.ts";
 import { dataOf, referencesOf } from "../kube/references.ts";
 import { podOf } from "../kube/workload.ts";
-import { assignedPaths } from "../model/assignment.ts";
 import { withNamedStandIns } from "../model/stand-in.ts";
+import { shownSetPaths } from "../render/set-paths.ts";
 import type { TemplateRequest } from "../render/templater.ts";
 import { fixedArguments } from "../render/templater.ts";
 import type { Receipt } from "../report/report.ts";
@@ -62,7 +62,7 @@ export function renderReceipt(objects: KubeObject[]): Omit<Receipt, "chart" | "v
 }
 
 export async function receiptOf(request: TemplateRequest, objects: KubeObject[]): Promise<Receipt> {
-  const { chart, values, helm, set, apiVersions } = request;
+  const { chart, values, helm, apiVersions } = request;
   // Ahead of the wait for Helm's version.
   const rendered = renderReceipt(objects);
   return {
@@ -71,7 +71,7 @@ export async function receiptOf(request: TemplateRequest, objects: KubeObject[])
     helm: {
       version: await helm.version(),
       arguments: fixedArguments(request),
-      setPaths: set.flatMap(assignedPaths),
+      setPaths: shownSetPaths(request),
       apiVersions: apiVersions.length,
     },
     ...rendered,

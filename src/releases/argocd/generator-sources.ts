@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import * as z from "zod";
 import type { Json, JsonMap, Maybe } from "../../kube/json.ts";
-import { at, isEmpty, listAt, mapAt, mapsAt, mapValues, newMap, textAt } from "../../kube/json.ts";
+import { append, at, isEmpty, listAt, mapAt, mapsAt, mapValues, newMap, textAt } from "../../kube/json.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
 import { parseYaml, YamlError } from "../../kube/yaml.ts";
 import { ARGO_NAMESPACE } from "../../model/deployers/argocd.ts";
@@ -92,7 +92,7 @@ export async function gitParameters({ context, isGo, inputs }: Generating, setti
   }
   // By default Argo CD asks git for the files, and git's `*` takes slashes too.
   const texts = await tree.texts(chosenPaths(pathsOf("file"), git.files, true));
-  if (!place.at) inputs.push(...texts.keys());
+  if (!place.at) append(inputs, texts.keys());
   return [...texts].flatMap(([path, text]) => {
     const own = pathParameters(cleanPath(path, ".."), posix.basename(path), git.pathParamPrefix, isGo);
     const [content] = documentsOrFault(text, path, context.engine.limits);
@@ -128,7 +128,10 @@ async function clustersInRepository({ context, inputs }: Generating): Promise<Js
   const secrets = documents.filter(
     ({ document }) => document.kind === "Secret" && at(document, "metadata", "labels", SECRET_TYPE) === "cluster",
   );
-  inputs.push(...secrets.map(({ path }) => path));
+  append(
+    inputs,
+    secrets.map(({ path }) => path),
+  );
   return secrets.map(({ document }) => document);
 }
 

@@ -1,5 +1,6 @@
 // The values that Argo CD passes to Helm for one source.
 
+import { posix } from "node:path";
 import pMap from "p-map";
 import picomatch from "picomatch";
 import type { Assignment } from "../../model/assignment.ts";
@@ -7,6 +8,7 @@ import type { Gap, ValuesLayer } from "../../model/release.ts";
 import { hasStandIn, standInFor } from "../../model/stand-in.ts";
 import { withoutCredentials } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
+import { isKnownPath, isPlainReference } from "../../sources/known-path.ts";
 import { code } from "../../text/phrases.ts";
 import type { ExtractionContext } from "../extractor.ts";
 import { inlineLayer } from "../extractor.ts";
@@ -81,16 +83,29 @@ function layersAt({ path, place }: Located, isOptional: boolean | undefined, nam
   return paths.map((match) => ({ kind: "file", path: match, at, isOptional }));
 }
 
+/** Values, too, are written under `valueFiles` by mistake, and must not be shown as a path. */
+function isPath({ tree }: ExtractionContext, { path, place }: Located): boolean {
+  if (path.includes("://")) return isPlainReference(path);
+  if (/[=:\n]/.test(path)) return false;
+  const home = place?.kind === "found" ? place.tree : tree;
+  return home.file(path) !== undefined || isKnownPath(home, "", posix.basename(path).replace(/[$?[\]{}]/g, "*"));
+}
+
 async function valueFilesOf(context: ExtractionContext, inputs: HelmInputs): Promise<Omit<PassedValues, "set">> {
   const { valueFiles, ignoreMissingValueFiles } = inputs.source.helm;
   const withoutScheme = (name: string): string => name.replace(/^secrets[\w+-]*:\/\/(.*\?)?/, "");
   const located = await pMap(valueFiles, (name) => locateFile(context, inputs, withoutScheme(name)));
   const named = located.map(({ path }) => path);
-  const values = located.flatMap((file, index) => {
+  const values = located.flatMap((file, index): ValuesLayer[] => {
+    const layers = layersAt(file, ignoreMissingValueFiles, named);
+    const isMissing =
+      layers.some((layer) => "path" in layer && layer.path === file.path) || file.place?.kind === "unknown";
+    if (isMissing && !isPath(context, file)) {
+      const what = `entry ${index + 1} of \`valueFiles\` in ${code(inputs.application.path)}, which names no file`;
+      return ignoreMissingValueFiles && file.place?.kind === "found" ? [] : [{ kind: "unknown", what }];
+    }
     const isSecret = /^secrets[\w+-]*:/.test(valueFiles[index] ?? "") || undefined;
-    return layersAt(file, ignoreMissingValueFiles, named).map((layer) =>
-      layer.kind === "file" ? { ...layer, isSecret } : layer,
-    );
+    return layers.map((layer) => (layer.kind === "file" ? { ...layer, isSecret } : layer));
   });
   return {
     values,

@@ -1,7 +1,7 @@
 // Follows the Kustomizations of one cluster to its HelmReleases.
 
 import pMap from "p-map";
-import { at, mapAt, mapValues } from "../../kube/json.ts";
+import { append, at, mapAt, mapValues } from "../../kube/json.ts";
 import { asInputFault } from "../../sources/errors.ts";
 import type { Extraction, ExtractionContext, Stated, Unmodelled } from "../extractor.ts";
 import { combine, extraction } from "../extractor.ts";
@@ -57,7 +57,10 @@ async function expand(context: ExtractionContext, start: Stated[], known: Stated
     const kustomizations = generation.filter(isFluxKustomization).filter(isNew);
     if (followed.size > MOST_KUSTOMIZATIONS) {
       expansion.brokenBy = `the cluster has more than ${MOST_KUSTOMIZATIONS} Kustomizations`;
-      expansion.found.push(...kustomizations.map((stated) => notFollowed(stated, expansion.brokenBy ?? "")));
+      append(
+        expansion.found,
+        kustomizations.map((stated) => notFollowed(stated, expansion.brokenBy ?? "")),
+      );
       break;
     }
     const builds = await pMap(kustomizations, (stated) => buildKustomization(context, objects, stated), {
@@ -65,8 +68,11 @@ async function expand(context: ExtractionContext, start: Stated[], known: Stated
     });
     generation = builds.flatMap((built) => substitute(context, expansion, built));
     objects.add(generation);
-    expansion.documents.push(...generation);
-    expansion.found.push(...builds.map(({ found }) => found));
+    append(expansion.documents, generation);
+    append(
+      expansion.found,
+      builds.map(({ found }) => found),
+    );
     expansion.brokenBy ??= builds.find(({ isBroken }) => isBroken)?.found.unfollowed[0]?.reason;
   }
   return expansion;

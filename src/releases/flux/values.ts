@@ -2,6 +2,7 @@
 
 import { posix } from "node:path";
 import type { Json } from "../../kube/json.ts";
+import { append } from "../../kube/json.ts";
 import { keysOfPath } from "../../model/assignment.ts";
 import type { ValuesLayer } from "../../model/release.ts";
 import { standInFor } from "../../model/stand-in.ts";
@@ -85,6 +86,6 @@ export async function fluxValuesOf(
     if (source && reference.kind === "ConfigMap") objects.used.add(source);
     for (const layer of layerFrom(stated, reference, source)) found.values.push(await asFile(context, layer, source));
   }
-  found.values.push(...inlineLayer(stated.path, spec.values));
+  append(found.values, inlineLayer(stated.path, spec.values));
   return found;
 }

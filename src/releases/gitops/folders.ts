@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import pMap from "p-map";
 import type { JsonMap } from "../../kube/json.ts";
-import { isEmpty, isMap, mapAt, mapsAt } from "../../kube/json.ts";
+import { append, at, isEmpty, isMap, mapAt, mapsAt } from "../../kube/json.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
 import { parseYaml, YamlError } from "../../kube/yaml.ts";
 import { asInputFault } from "../../sources/errors.ts";
@@ -42,7 +42,10 @@ export async function readManifests(
   for (const [path, text] of texts) {
     try {
       const objects = objectsIn(text, engine.limits).filter(({ kind }) => kind !== undefined);
-      applied.documents.push(...objects.map((document) => ({ path, document, trail })));
+      append(
+        applied.documents,
+        objects.map((document) => ({ path, document, trail })),
+      );
     } catch (error) {
       if (!(error instanceof YamlError)) throw error;
       const place = error.line === undefined ? "" : ` at line ${error.line}`;
@@ -68,6 +71,15 @@ export function foundIn(closure: Closure, lineage: string[]): Extraction {
   return extraction({ reached: [...closure.inputs], unfollowed });
 }
 
+/** Kustomize refuses an object without a name, and one that is there twice. */
+function mayBeRefused(documents: Stated[]): boolean {
+  const identities = documents.map(({ document: { apiVersion, kind, metadata } }) => {
+    const name = at(metadata, "name");
+    return name && JSON.stringify([apiVersion, kind, at(metadata, "namespace") || "default", name]);
+  });
+  return !identities.every(Boolean) || new Set(identities).size < identities.length;
+}
+
 export async function buildClosure(context: ExtractionContext, closure: Closure, outer: Trail): Promise<Applied> {
   const { tree, engine, signal } = context;
   const inputs = [...closure.inputs];
@@ -80,7 +92,7 @@ export async function buildClosure(context: ExtractionContext, closure: Closure,
   if (closure.fault) return broken(closure.fault.path, `it cannot be built: ${closure.fault.reason}`);
   if (!closure.transforms) {
     const read = await readManifests(context, closure.manifests, trail);
-    return { ...read, found: combine([found, read.found]) };
+    if (!mayBeRefused(read.documents)) return { ...read, found: combine([found, read.found]) };
   }
   try {
     const objects = objectsIn(await engine.kustomizer.build(tree, closure, signal), engine.limits);

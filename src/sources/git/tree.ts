@@ -99,6 +99,8 @@ export class Tree {
   /** Why there is no file or folder to read at this path. */
   whyMissing(path: string): string {
     const entry = this.find(path);
+    // It may be a `key=value`, or a document with a password in it.
+    if (typeof entry !== "object" && /[=:\n]/.test(path)) return "text that stands where a path belongs names no file";
     if (entry === "outside") return `${code(path)} leads outside the repository`;
     if (entry?.type === "submodule")
       return `${code(path)} lies in the git submodule ${code(entry.path)}, which is not fetched`;
