@@ -28,7 +28,10 @@ export function openableText(
 ): string | undefined {
   if (!(value instanceof Hidden)) return undefined;
   const text = value.disclose(value.secrecy === "in-part" ? "terminal" : audience);
-  return typeof text === "string" && !secrets.spansLinesOf(text) ? text : undefined;
+  if (typeof text !== "string" || secrets.spansLinesOf(text)) return undefined;
+  // Another release's value of several lines can only be found in the whole.
+  if (!secrets.isIn(text)) secrets.cleared.add(text);
+  return text;
 }
 
 /** Below a credential's name even the keys may be credentials, so such a branch becomes one value. */
@@ -63,7 +66,7 @@ export function fieldsIn(text: string, secrets: SecretFinder): Maybe {
   // Keys are printed as they are.
   const keys = [...new Set(keysIn(content))];
   const arePlain = keys.every((key) => PLAIN_KEY.test(key) && !looksGenerated(key));
-  if (!arePlain || secrets.isIn(keys.join(" "))) return undefined;
+  if (!arePlain || secrets.forbids(keys.join(" "))) return undefined;
   return conceal(newMap({ content }), ANY, "repository").content;
 }
 

@@ -92,6 +92,11 @@ export class Hidden {
     return new Hidden(this.#value, "stored-secret", this.#traces);
   }
 
+  /** A value is often a slice of its render, and would keep all of that alive. */
+  copy(): Hidden {
+    return new Hidden(structuredClone(this.#value), this.secrecy, this.#traces);
+  }
+
   /** Equal for equal values. Unkeyed, so it must be keyed before it leaves the process. */
   digest(): string {
     if (!this.known) return `unknown:${this.#traces.token ?? ""}`;

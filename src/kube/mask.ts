@@ -11,17 +11,21 @@ const withoutSpace = (text: string): string => text.replace(/\s+/g, "");
 
 /** Finds the values of these objects' Secrets in other text. */
 export class SecretFinder {
-  readonly #secrets: Hidden[];
+  readonly secrets: Hidden[];
+  /** The texts in which none was found, and which may therefore have been shown. */
+  readonly cleared = new Set<string>();
 
-  constructor(objects: KubeObject[]) {
-    this.#secrets = objects
+  /** `others` are the values of other releases' Secrets. */
+  constructor(objects: KubeObject[], others: Hidden[] = []) {
+    const own = objects
       .filter(({ kind }) => kind === "Secret")
       .flatMap((secret) => [...leavesOf(dataOf(secret))])
       .filter((value) => value instanceof Hidden);
+    this.secrets = [...own, ...others];
   }
 
   #some(test: (secret: string) => boolean): boolean {
-    return this.#secrets.some((secret) => secret.test((it) => it.length >= SHORTEST_TELLING_SECRET && test(it)));
+    return this.secrets.some((secret) => secret.test((it) => it.length >= SHORTEST_TELLING_SECRET && test(it)));
   }
 
   isIn(text: string): boolean {
@@ -29,6 +33,13 @@ export class SecretFinder {
       secret.length <= text.length + 1 &&
       (text.includes(secret.trim() || secret) || text.includes(Buffer.from(secret).toString("base64")));
     return this.#some(isQuoted) || this.spansLinesOf(text);
+  }
+
+  /** `isIn`, for a text that is shown unless it holds one. */
+  forbids(text: string): boolean {
+    const isFound = this.isIn(text);
+    if (!isFound) this.cleared.add(text);
+    return isFound;
   }
 
   /** A value of several lines is found however it is indented. */
@@ -44,13 +55,16 @@ export class SecretFinder {
 }
 
 /** Turns hidden values into what this audience may see. A Secret's value stays hidden wherever else it turns up. */
-export function maskFor(audience: "reviewers" | "terminal", objects: KubeObject[], showsInlineEnv = false): Mask {
-  const secrets = new SecretFinder(objects);
+export function maskFor(audience: "reviewers" | "terminal", objects: KubeObject[]): Mask {
+  return maskWith(audience, new SecretFinder(objects));
+}
+
+export function maskWith(audience: "reviewers" | "terminal", secrets: SecretFinder, showsInlineEnv = false): Mask {
   const mask: Mask = (value) => {
     if (Array.isArray(value)) return value.map(mask);
     if (!(value instanceof Hidden)) return isMap(value) ? mapValues(value, mask) : value;
     const shown = value.disclose(showsInlineEnv && value.secrecy === "inline-env" ? "terminal" : audience);
-    return shown === undefined || secrets.isIn(String(shown)) ? String(value) : shown;
+    return shown === undefined || secrets.forbids(String(shown)) ? String(value) : shown;
   };
   return mask;
 }

@@ -1,7 +1,16 @@
 import { code, count, listed } from "../text/phrases.ts";
 import { type Block, fold, type Item, type Tone } from "./blocks.ts";
+import { unfinishedItems } from "./effects-layout.ts";
 import type { AuditReport, Cause, Finding, WayOut } from "./report.ts";
-import { caveats, footer, type LayoutOptions, limitedList, problemItems, scopeLabel } from "./sections.ts";
+import {
+  caveats,
+  footer,
+  type LayoutOptions,
+  limitedList,
+  problemItems,
+  scopeLabel,
+  uncheckedItems,
+} from "./sections.ts";
 
 export interface AuditOptions extends LayoutOptions {
   /** Show what controllers wrote among the rest. */
@@ -51,7 +60,7 @@ function verdict(report: AuditReport, open: Cause[]): { text: string; tone: Tone
   if (open.length > 0) return { text: causes, tone: report.conclusion === "failure" ? "error" : "warning" };
   return report.conclusion === "success"
     ? { text: "No drift", tone: "good" }
-    : { text: "No drift found, but not every release was audited", tone: "waiting" };
+    : { text: "No drift found, but not everything was checked", tone: "waiting" };
 }
 
 export function layoutAudit(report: AuditReport, options: AuditOptions): Block[] {
@@ -88,7 +97,13 @@ export function layoutAudit(report: AuditReport, options: AuditOptions): Block[]
       ? []
       : Object.entries(previous ?? {}).filter(([id]) => !findings.has(id));
   const { text, tone } = verdict(report, open);
-  const top = [...problemItems(report, { ...options, commands: false }), ...items(open)];
+  const decisive = report.notChecked.filter(({ rulesOutSuccess }) => rulesOutSuccess);
+  const top = [
+    ...problemItems(report, { ...options, commands: false }),
+    ...unfinishedItems(report),
+    ...items(open),
+    ...uncheckedItems(decisive, report).map((item): Item => ({ ...item, tone: "waiting" })),
+  ];
   return [
     { type: "heading", text: `Chart Drift audit · ${text.replace(/^./, (letter) => letter.toUpperCase())}`, tone },
     ...(top.length > 0 ? [limitedList(top, { ...room, rows: Math.max(room.rows, 1) })] : []),
@@ -103,7 +118,7 @@ export function layoutAudit(report: AuditReport, options: AuditOptions): Block[]
       ),
     ]),
     ...fold(`Written by controllers (${folded.length})`, [limitedList(items(folded), room)], true),
-    ...caveats(report, room),
+    ...caveats({ ...report, notChecked: report.notChecked.filter((it) => !decisive.includes(it)) }, room),
     ...footer(report, options),
   ];
 }

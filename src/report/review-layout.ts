@@ -160,6 +160,7 @@ export function hasSomethingToSay(report: ReviewReport): boolean {
   return (
     report.waiting.length > 0 ||
     isIncomplete(report) ||
+    report.releases.some(({ stored }) => stored.unfinished) ||
     report.findings.some(isWorthSaying) ||
     troublesOf(report).length > 0 ||
     report.releases.some(({ effects }) => effects?.restarts.some(({ certain }) => certain)) ||

@@ -63,7 +63,8 @@ function leadOf(report: ReviewReport): Verdict {
   if (report.conclusion === "neutral") return { text: "Nothing blocks, but no release was consulted", tone };
   if (report.releases.length === 0 && !tallyOf(report)) return { text: "No release is touched", tone: "good" };
   const isPending = report.findings.some(({ origin, severity }) => origin === "existing" && severity === "error");
-  return { text: "Nothing blocks", tone: hasWarnings || isPending ? "warning" : "good" };
+  const isUnfinished = report.releases.some(({ stored }) => stored.unfinished);
+  return { text: "Nothing blocks", tone: hasWarnings || isPending || isUnfinished ? "warning" : "good" };
 }
 
 export function verdictOf(report: ReviewReport): Verdict {

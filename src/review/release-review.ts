@@ -1,3 +1,5 @@
+import type { Hidden } from "../kube/hidden.ts";
+import { SecretFinder } from "../kube/mask.ts";
 import type { Release } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import type { Judged } from "../pipeline/findings.ts";
@@ -28,6 +30,7 @@ import { effectsOf } from "./effects.ts";
 import type { FleetMember } from "./fleets.ts";
 import { fleetMemberOf } from "./fleets.ts";
 import { receiptOf, renderReceipt } from "./receipt.ts";
+import { asReinstall, uninstalledBy } from "./reinstall.ts";
 
 /** All that is kept of a release once it is judged: its renders would not fit in memory by the hundred. */
 export interface ReleaseReview {
@@ -39,6 +42,8 @@ export interface ReleaseReview {
   /** These two are judged once every release is done. */
   deadValues?: DeadInRelease;
   member?: FleetMember;
+  /** The values of its Secrets, and the texts that its diff may show. */
+  disclosure?: { secrets: Hidden[]; shown: string[] };
 }
 
 export function verdictOn(
@@ -75,7 +80,8 @@ async function reviewPrediction(
   run: Run,
   { config }: Catalog,
   predicted: PredictedRelease,
-  { isFormer }: Pair,
+  pair: Pair,
+  otherSecrets: Hidden[],
 ): Promise<Omit<ReleaseReview, "problems">> {
   const { release, state, base, head, manifests, scenario } = predicted;
   const looksForDeadValues = base && config.rules["dead-value"] !== "off";
@@ -85,17 +91,27 @@ async function reviewPrediction(
   const deadValues =
     looksForDeadValues && knowsValues ? await findDeadValues(run, base, head) : { dead: [], unchecked: [] };
   const supplied =
-    looksForDeadValues && !isFormer ? await findLostSupplied(run, base, head) : { lost: [], unchecked: [] };
+    looksForDeadValues && !pair.isFormer ? await findLostSupplied(run, base, head) : { lost: [], unchecked: [] };
   const chartChange = compareCharts(base?.request.chart, head);
   const before = withHooks(manifests.base);
   const after = withHooks(manifests.head);
-  const change = { release, head: scenario, lostSupplied: supplied.lost, staleDependencies: chartChange.newlyStale };
+  const upgrade = { scenario, effects: effectsOf(scenario, manifests.head.objects) };
+  const { uninstallsFirst } = release.source.options;
+  const deploy = uninstallsFirst ? asReinstall(scenario, upgrade.effects) : upgrade;
+  const change: Change = {
+    release,
+    head: deploy.scenario,
+    lostSupplied: supplied.lost,
+    staleDependencies: chartChange.newlyStale,
+    uninstalled: uninstallsFirst && !pair.base?.source.options.uninstallsFirst ? uninstalledBy(scenario) : undefined,
+  };
+  const secrets = new SecretFinder([...before, ...after], otherSecrets);
   const unchecked = [...predicted.unchecked, ...chartChange.unchecked, ...deadValues.unchecked, ...supplied.unchecked];
   const files = new Set(head.request.values.map(({ path }) => path));
   const summary = {
     ...summaryOf(release, state),
-    effects: effectsOf(scenario, manifests.head.objects),
-    ...diffOf(before, after, run.audience, config.diff),
+    effects: deploy.effects,
+    ...diffOf(before, after, run.audience, config.diff, secrets),
     classes: classifyChanges(before, after, config.classes),
     receipt: await receiptOf(head.request, after),
   };
@@ -103,6 +119,7 @@ async function reviewPrediction(
     ...verdictOn(change, unchecked, head.request),
     deadValues: base && { release, files, dead: deadValues.dead },
     member: fleetMemberOf(predicted, config.intent),
+    disclosure: { secrets: secrets.secrets.map((it) => it.copy()), shown: structuredClone([...secrets.cleared]) },
     // A copy, since its names are slices that keep the render's text alive.
     summary: structuredClone(summary),
   };
@@ -114,7 +131,12 @@ function workAhead({ engine }: Run, { objects, request }: Rendering): void {
   Layers.read(request, engine.limits);
 }
 
-export async function reviewRelease(run: Run, comparison: Comparison, pair: Pair): Promise<ReleaseReview> {
+export async function reviewRelease(
+  run: Run,
+  comparison: Comparison,
+  pair: Pair,
+  otherSecrets: Hidden[],
+): Promise<ReleaseReview> {
   const { base, head, policy, fetchChart } = comparison;
   const prepared = await prepareRelease(run, {
     purpose: "review",
@@ -127,7 +149,8 @@ export async function reviewRelease(run: Run, comparison: Comparison, pair: Pair
   });
   const { release, state, faults, unchecked } = prepared;
   const problems = faults.map((fault) => problemFrom(fault, release));
-  if (prepared.outcome === "predicted") return { ...(await reviewPrediction(run, policy, prepared, pair)), problems };
+  if (prepared.outcome === "predicted")
+    return { ...(await reviewPrediction(run, policy, prepared, pair, otherSecrets)), problems };
   const failure = prepared.outcome === "does-not-render" ? failureOf(run, prepared.error, release, head) : undefined;
   return { ...verdictOn({ release, failure }, unchecked), summary: summaryOf(release, state), problems };
 }

@@ -14,6 +14,7 @@ import { asInputFault, describeInputFault } from "../sources/errors.ts";
 import type { Comparison } from "./comparison.ts";
 import { diffOf } from "./diff/changes.ts";
 import { NO_EFFECTS } from "./effects.ts";
+import { uninstalledBy } from "./reinstall.ts";
 import type { ReleaseReview } from "./release-review.ts";
 import { verdictOn } from "./release-review.ts";
 
@@ -44,9 +45,7 @@ export async function reviewRemoval(
   if (prepared.outcome !== "predicted") return unpredicted("base does not render");
 
   const { keep } = deployerOf(release);
-  const { before, deployed } = prepared.scenario;
-  const owned = [...deployed.stored.values()].map((object) => before.get(object.id) ?? object);
-  const uninstalled = owned.filter((object) => !keep.survivesRemoval(object));
+  const uninstalled = uninstalledBy(prepared.scenario);
   const rendered = prepared.manifests.base.objects.filter((object) => !keep.survivesRemoval(object));
   return {
     ...verdictOn({ release, definition, uninstalled }, prepared.state.caveats),

@@ -4,18 +4,17 @@ import type { Judged } from "../pipeline/findings.ts";
 import { judgeChange } from "../pipeline/findings.ts";
 import type { Coverage } from "../pipeline/policy.ts";
 import { applyPolicy, withoutRepeats } from "../pipeline/policy.ts";
-import { problemFrom, scopeOf } from "../pipeline/problems.ts";
+import { scopeOf } from "../pipeline/problems.ts";
 import type { Run } from "../pipeline/run.ts";
 import { isSelected, RELEASES_AT_ONCE } from "../pipeline/run.ts";
 import { accountForFiles } from "../releases/accounting/account.ts";
 import type { Pair, Pairing, Redefined } from "../releases/pairing.ts";
 import { pairReleases } from "../releases/pairing.ts";
-import type { Acknowledgement, NotChecked, Problem, ReviewReport } from "../report/report.ts";
+import type { Acknowledgement, NotChecked, ReviewReport } from "../report/report.ts";
 import { conclude, emptyReport } from "../report/report.ts";
 import { AUDIT_ONLY } from "../rules/audit-only.ts";
-import { UnapprovedRepository } from "../sources/errors.ts";
 import { code, listed } from "../text/phrases.ts";
-import type { Comparison } from "./comparison.ts";
+import { attemptReviews } from "./attempts.ts";
 import { openComparison, requireNamedRelease } from "./comparison.ts";
 import { deadEverywhere } from "./dead-values/everywhere.ts";
 import { withFailure } from "./effects.ts";
@@ -23,7 +22,6 @@ import { compareFleets } from "./fleets.ts";
 import { withholdDoubted } from "./guesses.ts";
 import { overviewOf } from "./overview.ts";
 import type { ReleaseReview } from "./release-review.ts";
-import { reviewRelease } from "./release-review.ts";
 import { reviewRemoval } from "./removal.ts";
 
 export interface ReviewRequest {
@@ -38,26 +36,6 @@ export interface Review {
   report: ReviewReport;
   /** By the id of a finding or an error. Private: see `Judged`. */
   fingerprints: Map<string, string>;
-}
-
-type Attempt = { review?: ReleaseReview; problem?: Problem; waiting?: NotChecked };
-
-const NEEDS_APPROVAL =
-  "it reads private state, and the author has no write access. A maintainer can comment `/drift` to run it for this commit";
-
-async function attemptReview(run: Run, comparison: Comparison, pair: Pair): Promise<Attempt> {
-  const wait = (reason: string): Attempt => ({ waiting: { ...scopeOf(pair.head), what: "the review waits", reason } });
-  if (pair.head.policy.stored && !run.mayReadState) return wait(NEEDS_APPROVAL);
-  run.progress?.(`Reviewing ${releaseTitle(pair.head.id)}`);
-  try {
-    return { review: await reviewRelease(run, comparison, pair) };
-  } catch (error) {
-    if (!(error instanceof UnapprovedRepository)) return { problem: problemFrom(error, pair.head) };
-    const approval = run.mayReadState
-      ? "Pass `--allow-new-repositories` to fetch from it"
-      : "A maintainer can comment `/drift` to fetch from it";
-    return wait(`${error.message}. ${approval}`);
-  }
 }
 
 function selectedPairs(run: Run, { pairs }: Pairing, everything = false): Pair[] {
@@ -134,9 +112,7 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
     isSelected: (release) => isSelected(run, release),
   });
 
-  const attempts = await pMap(touched, (pair) => attemptReview(run, comparison, pair), {
-    concurrency: RELEASES_AT_ONCE,
-  });
+  const attempts = await attemptReviews(run, comparison, touched);
   const reviews = attempts.flatMap(({ review }) => review ?? []);
   const fleets = await compareFleets(
     run,

@@ -18,13 +18,18 @@ function fateOfDropped(release: Release, { fate }: Redefinition, uninstalled: Ku
 export const releaseChanged: Rule = {
   name: "release-changed",
   finds:
-    "A release that the pull request stops naming, points at other files or values, or leaves without its state file.",
+    "A release that the pull request stops naming, uninstalls ahead of its deploy, points at other files or values, or leaves without its state file.",
   severity: "Warning; notice if it is only pointed elsewhere.",
   example: "A release's entry is deleted from `.github/chart-drift.yml`.",
   remedy: "Check that the deploy job changes in the same way.",
   *review({ release, definition, uninstalled }) {
-    if (!definition) return;
     const { name } = release.id;
+    if (!definition && uninstalled) {
+      const message = `The deploy now uninstalls ${code(name)} first, so its ${count(uninstalled.length, "object")} are gone until it is installed anew.`;
+      const remedy = "Upgrade it in place, unless the outage is meant.";
+      yield { key: name, variant: "reinstalled", severity: "warning", statement: ["reinstalled"], message, remedy };
+    }
+    if (!definition) return;
     const isAnotherTools = release.source.definition.file !== undefined;
     const place = {
       key: name,

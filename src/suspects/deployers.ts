@@ -45,10 +45,9 @@ function namesObjects(library: Library, part: Part): boolean {
   const folders = foldersOf(library.tree);
   const isCommand = part.statements.some((it) => it.isCommand);
   return pathsNamedBy(library.tree, part).some(({ entry: { path, type }, isPlainWord }) => {
-    if (path === part.path || folders.isTestData(`${path}/`)) return false;
-    if (isPlainWord) return isCommand && folders.isChart(path);
-    if (type !== "folder") return library.holdsObjects(path) || Boolean(folders.chartAround(path));
-    return folders.isChart(path) || library.holdsObjects(path);
+    if (folders.isChart(path)) return isCommand || !isPlainWord;
+    if (path === part.path || isPlainWord || folders.isTestData(`${path}/`)) return false;
+    return library.holdsObjects(path) || (type !== "folder" && Boolean(folders.chartAround(path)));
   });
 }
 
@@ -138,7 +137,8 @@ export async function findDefinitions(library: Library): Promise<Deploying> {
   for (const { path } of definitions) {
     const text = library.textOf(path) ?? "";
     const tool = signs.CONTROLLERS.find(([, group]) => text.includes(group))?.[0];
-    const paths = [...text.matchAll(PATH_IN_OBJECT)].map(([whole, value]) => value ?? whole);
+    // Values files are named from the folder of their chart.
+    const paths = [...text.matchAll(PATH_IN_OBJECT)].map(([whole, folder]) => (folder ? `cd ${folder}` : whole));
     deploying.set({ path, title: path, statements: statementsOfData(paths), names: [] }, { path, tool });
   }
   for (const part of kustomizations.flatMap((entry) => library.partsOf(entry))) {

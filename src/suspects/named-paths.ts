@@ -56,6 +56,10 @@ const namesIn = oncePer(({ entries }: Tree) => {
   const names = entries.map(({ path }) => path.slice(path.lastIndexOf("/") + 1));
   return new Set([".", "..", "", ...names, ...names.map(withoutEnding)]);
 });
+const submodulesIn = oncePer(
+  ({ entries }: Tree) =>
+    new Set(entries.flatMap(({ path, type }) => (type === "submodule" ? posix.basename(path) : []))),
+);
 const matchesIn = oncePer((_tree: Tree) => new Map<string, Entry[]>());
 
 function matching(tree: Tree, pattern: string): Entry[] {
@@ -85,7 +89,10 @@ export function entriesNamed(tree: Tree, word: string, folders: string[], extens
   const path = word.replace(/^(\*?\/)+/, "");
   const names = namesIn(tree);
   const mayExist = (name: string): boolean => name.includes("*") || names.has(name) || names.has(withoutEnding(name));
-  if (path.length > LONGEST_PATH || !path.split("/").every(mayExist)) return [];
+  // What lies in a submodule is not among them.
+  const steps = path.split("/");
+  if (path.length > LONGEST_PATH || !(steps.every(mayExist) || steps.some((name) => submodulesIn(tree).has(name))))
+    return [];
   const isAbsolute = word.startsWith("/") && !posix.extname(word);
   const isVague = !/\p{L}/u.test(path) && path !== "./*";
   if (isAbsolute || isVague) return [];

@@ -206,7 +206,8 @@ export class Net {
   async #mostTelling(naming: Deployer[], entry: Entry): Promise<Deployer | undefined> {
     const known = naming.find(({ tool }) => tool);
     if (known) return known;
-    const defining = (await this.#definitions()).deployersNaming(entry);
+    const definitions = await this.#definitions();
+    const defining = [definitions.liveStatements(entry).deployer ?? [], definitions.deployersNaming(entry)].flat();
     const controller = defining.find(({ tool }) => tool !== "Kustomize");
     return controller ?? naming.find(({ isFaint }) => !isFaint) ?? defining[0] ?? naming[0];
   }

@@ -9,6 +9,33 @@ import { webChart } from "../support/web-chart.ts";
 
 const asSet = (inline) => Object.entries(inline).flatMap(([key, value]) => ["--set", `${key}=${value}`]);
 
+const commandOf = ({ chart, values, inline }) => ["helm upgrade site", chart, "-f", values, ...asSet(inline)].join(" ");
+
+/** What stands around a command. */
+const WRAPPERS = [
+  (command) => command,
+  (command) => `vault-exec prod -- ${command}`,
+  (command) => `ssh bastion "${command}"`,
+  (command) => `ship() {\n  ${command}\n}\nretry_with_backoff ship`,
+  (command) => `COMMAND="${command}"\neval "$COMMAND"`,
+  (command) => command.replace("helm upgrade", "shipwright roll"),
+];
+const workflow = (run) => JSON.stringify({ on: "push", jobs: { a: { steps: [{ run }] } } });
+/** Where it stands, and what leads there. */
+const RUNNERS = [
+  (text, folder) => ({ [`${folder}/go.sh`]: text }),
+  (text, folder) => ({ ".github/workflows/a.yml": workflow(`bash ${folder}/go`), [`${folder}/go`]: text }),
+  (text, folder) => ({
+    Makefile: `go:\n\t./${folder}/a.sh\n`,
+    [`${folder}/a.sh`]: '. "$(dirname "$0")/b.sh"',
+    [`${folder}/b.sh`]: text,
+  }),
+  (text) => ({ ".github/workflows/a.yml": workflow(text) }),
+  (text) => ({ Jenkinsfile: `stage('Go') {\n  sh '''\n${text}\n'''\n}` }),
+  (text) => ({ "Taskfile.yml": JSON.stringify({ tasks: { go: { cmds: [text] } } }) }),
+  (text, folder) => ({ [`${folder}/pipeline.yaml`]: `steps:\n- run: |\n${text.replace(/^/gm, "    ")}` }),
+];
+
 /** Each gives the files that define the release. Those without `inline` cannot hold values of their own. */
 const DEFINITIONS = {
   nothing: () => ({}),
@@ -22,6 +49,8 @@ const DEFINITIONS = {
   "script with a variable": ({ chart, values, inline, stage }) => ({
     "deploy.sh": `helm upgrade "$APP" ${chart} -f "${values.replace(stage, "$1")}" ${asSet(inline).join(" ")}`,
   }),
+  "a generated way": ({ wrapper, runner, folder, ...release }) =>
+    RUNNERS[runner](WRAPPERS[wrapper](commandOf(release)), folder),
   argocd: ({ chart, values, inline, stage }) => ({
     [`clusters/${stage}/site.yaml`]: manifest(
       object("argoproj.io/v1alpha1", "Application", "site", {
@@ -63,12 +92,19 @@ const VALUES_PLACES = [
   "config/STAGE/web.yml",
   "ops/STAGE/all.yaml",
   "STAGE.yaml",
+  "tests/STAGE.json",
+  "src/example-STAGE.yaml",
 ];
 const VALUE_EDITS = [{ mode: "slow" }, { persistence: false }, { mode: "slow", unknown: 1 }];
 
 const scenario = fc.record({
-  definition: fc.constantFrom(...Object.keys(DEFINITIONS)),
-  chart: fc.constantFrom("charts/web", "deploy/helm/web", "chart"),
+  definition: fc.oneof(fc.constantFrom(...Object.keys(DEFINITIONS)), fc.constant("a generated way")),
+  way: fc.record({
+    wrapper: fc.nat(WRAPPERS.length - 1),
+    runner: fc.nat(RUNNERS.length - 1),
+    folder: fc.constantFrom("ops", "hack/e2e", ".ci", "vendor/x", "größe"),
+  }),
+  chart: fc.constantFrom("charts/web", "deploy/helm/web", "chart", "e2e/web", "docs/web", "vendor/wéb"),
   place: fc.constantFrom(...VALUES_PLACES),
   stage: fc.constantFrom("prod", "test", "blue"),
   edit: fc.constantFrom("values", "defaults", "template", "inline", "emptied values"),
@@ -82,9 +118,12 @@ function trueRender({ folder }, { chart, values, inline }) {
 
 test("if the true render changes, the review is never a success that touches nothing", async () => {
   let changes = 0;
-  const property = fc.asyncProperty(scenario, async ({ definition, chart, place, stage, edit, change }) => {
+  const property = fc.asyncProperty(scenario, async ({ definition, way, chart, place, stage, edit, change }) => {
+    // Test data that nothing leads to is no deploy.
+    const isTestData = /^(e2e|docs)\//.test(chart) || /^(tests|src)\//.test(place);
+    fc.pre(!isTestData || !/^(nothing|a configuration of)/.test(definition));
     const define = DEFINITIONS[definition];
-    const old = { chart, stage, values: place.replace("CHART", chart).replace("STAGE", stage), inline: {} };
+    const old = { ...way, chart, stage, values: place.replace("CHART", chart).replace("STAGE", stage), inline: {} };
     const holdsValues = JSON.stringify(define({ ...old, inline: change })) !== JSON.stringify(define(old));
     const next = edit === "inline" && holdsValues ? { ...old, inline: change } : old;
     const edits = {
@@ -101,7 +140,7 @@ test("if the true render changes, the review is never a success that touches not
     changes++;
     expect([conclusion, releases.length]).not.toEqual(["success", 0]);
   });
-  const numRuns = Number(process.env.REPOSITORIES ?? 60);
+  const numRuns = Number(process.env.REPOSITORIES ?? 120);
   await fc.assert(property, { seed: Number(process.env.SEED ?? 10), numRuns, endOnFailure: true });
   expect(changes).toBeGreaterThan(numRuns / 2);
 }, 900_000);

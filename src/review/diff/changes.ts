@@ -1,5 +1,5 @@
 import type { RepositoryConfig } from "../../config/repository.ts";
-import { maskFor, SecretFinder } from "../../kube/mask.ts";
+import { maskWith, SecretFinder } from "../../kube/mask.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { indexById, titleOf } from "../../kube/object.ts";
 import { formatPath } from "../../kube/path.ts";
@@ -39,9 +39,9 @@ export function diffOf(
   head: KubeObject[],
   audience: Reader["audience"],
   { inlineEnv }: RepositoryConfig["diff"],
+  secrets = new SecretFinder([...base, ...head]),
 ): Required<Pick<ReleaseSummary, "changes" | "diff">> {
-  const all = [...base, ...head];
-  const reader = { audience, mask: maskFor(audience, all, inlineEnv === "show"), secrets: new SecretFinder(all) };
+  const reader = { audience, mask: maskWith(audience, secrets, inlineEnv === "show"), secrets };
   const [old, next] = [indexById(base), indexById(head)];
   const found = [...new Map([...old, ...next])].flatMap(([id, object]) => {
     const [before, after] = [old.get(id), next.get(id)];

@@ -60,7 +60,7 @@ export interface Change {
   /** Vendored subcharts that are of the wrong version on head and were not on base. */
   staleDependencies?: StaleDependency[];
   definition?: Redefinition;
-  /** What the deployer deletes, now that the release's definition is gone. */
+  /** What the deployer deletes, now that the release's definition is gone, or its deploy uninstalls it first. */
   uninstalled?: KubeObject[];
 }
 

@@ -8,15 +8,19 @@ import { named } from "../model/wording.ts";
 import type { Results } from "../rule.ts";
 import { LOSSES } from "./objects.ts";
 
-export function* uninstalledObjects({ release, uninstalled = [] }: Change): Results {
+export function* uninstalledObjects({ release, head, uninstalled = [] }: Change): Results {
+  const name = code(release.id.name);
+  const cause = head ? `when the deploy uninstalls ${name}, ahead of installing it anew` : `with the release ${name}`;
   for (const object of uninstalled) {
+    // A StatefulSet that comes back finds its claims again.
+    const comesBack = object.kind === "StatefulSet" && head?.rendered.has(object.id);
     const loss = LOSSES[object.kind];
-    if (!loss) continue;
+    if (!loss || comesBack) continue;
     yield {
       object,
       severity: "error",
       statement: ["uninstalled", loss],
-      message: `${named(object)} is deleted with the release ${code(release.id.name)}. ${loss}`,
+      message: `${named(object)} is deleted ${cause}. ${loss}`,
       remedy: `Keep the release, or annotate the object ${code("helm.sh/resource-policy: keep")} and deploy that first.`,
     };
   }

@@ -1,0 +1,248 @@
+// Small pull requests: those that alter a deploy in a way that no extractor may follow, and those that alter none.
+import { application, documents } from "./gitops.ts";
+import { claim, manifest } from "./objects.ts";
+import { webChart } from "./web-chart.ts";
+
+const HELM = "helm upgrade --install web charts/web -n shop";
+const script = (...lines) => ["#!/bin/bash", ...lines, ""].join("\n");
+const workflow = (jobs, more = {}) => JSON.stringify({ on: "push", ...more, jobs }, null, 2);
+const job = (...steps) => ({
+  "runs-on": "ubuntu-latest",
+  steps: steps.map((it) => (typeof it === "string" ? { run: it } : it)),
+});
+const WORKFLOW = ".github/workflows/ship.yml";
+const sized = (size) => manifest(claim({ metadata: { name: `data-${size}` } }));
+
+/** Each gives its files for a value. The second column is the file that changes, and the third what its row names. */
+export const DEPLOYING = [
+  [
+    "werf",
+    "ops/prod.yaml",
+    "werf",
+    (v) => ({
+      "werf.yaml": "project: shop",
+      [WORKFLOW]: workflow({ go: job("werf converge --values ops/prod.yaml") }),
+      "ops/prod.yaml": `size: ${v}`,
+    }),
+  ],
+  [
+    "werf's chart without a Chart.yaml",
+    ".helm/templates/a.yaml",
+    "werf",
+    (v) => ({ "werf.yaml": "project: shop", ".helm/values.yaml": "", ".helm/templates/a.yaml": sized(v) }),
+  ],
+  ["Fleet", "charts/web/fleet.yaml", "Fleet", (v) => ({ "charts/web/fleet.yaml": `helm: {values: {mode: m${v}}}` })],
+  [
+    "Helmsman",
+    "state.toml",
+    "Helmsman",
+    (v) => ({ Makefile: "go:\n\thelmsman --apply -f state.toml\n", "state.toml": `[apps.db]\nversion = "${v}"` }),
+  ],
+  [
+    "Ansible's variables",
+    "group_vars/all.yml",
+    "Ansible",
+    (v) => ({
+      "roles/db/tasks/main.yml": "- kubernetes.core.helm:\n    chart_version: '{{ db_version }}'",
+      "group_vars/all.yml": `db_version: ${v}\nntp: a`,
+    }),
+  ],
+  [
+    "Skaffold",
+    "skaffold.yaml",
+    "Skaffold",
+    (v) => ({
+      "skaffold.yaml": `apiVersion: skaffold/v4\nkind: Config\ndeploy: {helm: {releases: [{chartPath: charts/web, setValues: {mode: m${v}}}]}}`,
+    }),
+  ],
+  [
+    "Jenkins",
+    "Jenkinsfile",
+    "`Jenkinsfile` deploys this with Helm",
+    (v) => ({ Jenkinsfile: `stage('Ship') {\n  sh '${HELM} --set mode=m${v}'\n}` }),
+  ],
+  [
+    "Azure Pipelines",
+    "azure-pipelines.yml",
+    "Azure Pipelines",
+    (v) => ({
+      "azure-pipelines.yml": `steps:\n- task: HelmDeploy@0\n  inputs: {chartPath: charts/web, overrideValues: mode=m${v}}`,
+    }),
+  ],
+  [
+    "an action",
+    WORKFLOW,
+    "acme/helm-action",
+    (v) => ({ [WORKFLOW]: workflow({ go: job({ uses: "acme/helm-action@v1", with: { values: `mode=m${v}` } }) }) }),
+  ],
+  [
+    "another repository's workflow",
+    WORKFLOW,
+    "acme/ci",
+    (v) => ({
+      [WORKFLOW]: workflow({ go: { uses: "acme/ci/.github/workflows/deploy.yml@v1", with: { set: `mode=m${v}` } } }),
+    }),
+  ],
+  ["a wrapper", "go.sh", "go.sh", (v) => ({ "go.sh": script(`vault-exec prod -- ${HELM} --set mode=m${v}`) })],
+  [
+    "a tool that nobody knows",
+    "shipwright.toml",
+    "shipwright.toml",
+    (v) => ({ "shipwright.toml": `source = "charts/web"\nsize = ${v}` }),
+  ],
+  [
+    "an input of such a tool",
+    "knobs/eu.ini",
+    "shipwright.toml",
+    (v) => ({ "shipwright.toml": 'source = "charts/web"\nknobs = "knobs/eu.ini"', "knobs/eu.ini": `size = ${v}` }),
+  ],
+  [
+    "a job that only calls itself a deploy",
+    WORKFLOW,
+    WORKFLOW,
+    (v) => ({ [WORKFLOW]: workflow({ deploy: job(`shipwright push --size ${v}`) }) }),
+  ],
+  [
+    "a file at two removes",
+    "pins/web",
+    "go.sh",
+    (v) => ({
+      "go.sh": script(". lib/a.sh", `wrap ${HELM} --set mode=$MODE`),
+      "lib/a.sh": "MODE=$(tr -d x < pins/web)",
+      "pins/web": `m${v}`,
+    }),
+  ],
+  [
+    "an earlier job's output",
+    WORKFLOW,
+    WORKFLOW,
+    (v) => ({
+      [WORKFLOW]: workflow({
+        plan: job(`echo mode=m${v} >> $GITHUB_OUTPUT`),
+        go: job(`${HELM} --set mode=$\{{ needs.plan.outputs.mode }}`),
+      }),
+    }),
+  ],
+  [
+    "a program",
+    "tools/go.py",
+    "Helm",
+    (v) => ({ "tools/go.py": `import subprocess\nsubprocess.run([\n  "helm",\n  "upgrade",\n  "mode=m${v}",\n])` }),
+  ],
+  [
+    "a module of a Pulumi program",
+    "infra/sizes.ts",
+    "Pulumi",
+    (v) => ({
+      "infra/index.ts": 'import "@pulumi/kubernetes";\nimport { size } from "./sizes";',
+      "infra/sizes.ts": `export const size = ${v};`,
+    }),
+  ],
+  [
+    "data of a program that makes objects",
+    "apps/versions.toml",
+    "apps/db.py",
+    (v) => ({ "apps/db.py": 'yield {"apiVersion": "v1", "kind": "Pod"}', "apps/versions.toml": `db = "${v}"` }),
+  ],
+  [
+    "Terraform's locals, through a module",
+    "live/main.tf",
+    "Terraform",
+    (v) => ({
+      "modules/db/main.tf": 'resource "helm_release" "db" {\n  values = var.extra\n}',
+      "live/main.tf": `locals {\n  db = { size = ${v} }\n}\nmodule "db" {\n  source = "../modules/db"\n  extra = [yamlencode(local.db)]\n}`,
+    }),
+  ],
+  [
+    "Terraform's variables",
+    "prod.tfvars",
+    "Terraform",
+    (v) => ({ "main.tf": 'resource "helm_release" "db" {\n  version = var.db\n}', "prod.tfvars": `db = "${v}"` }),
+  ],
+  ["Jsonnet", "lib/a.libsonnet", "lib/a.libsonnet", (v) => ({ "lib/a.libsonnet": `{ size: ${v} }` })],
+  ["a manifest that nothing is seen to apply", "stuff/a.yaml", "stuff/a.yaml", (v) => ({ "stuff/a.yaml": sized(v) })],
+  [
+    "a file that becomes a ConfigMap",
+    "site/index.html",
+    "kubectl",
+    (v) => ({ "go.sh": script("kubectl create configmap site --from-file=site/"), "site/index.html": `${v}` }),
+  ],
+  [
+    "values with a sample's name",
+    "charts/web/values-example.yaml",
+    "unrelated: [",
+    (v) => ({ "charts/web/values-example.yaml": `mode: m${v}` }),
+  ],
+  [
+    "an Application in a folder named like a test",
+    "apps/e2e/web.yaml",
+    "Argo CD",
+    (v) => ({ "apps/e2e/web.yaml": documents(application("web", { helm: { valuesObject: { mode: `m${v}` } } })) }),
+  ],
+  [
+    "test data that a deploy leads to",
+    "tests/smoke.yaml",
+    "kubectl",
+    (v) => ({ "go.sh": script("cat tests/smoke.yaml | wrap kubectl apply -f -"), "tests/smoke.yaml": sized(v) }),
+  ],
+  [
+    "a job that tries a test cluster and then the real one",
+    WORKFLOW,
+    WORKFLOW,
+    (v) => ({
+      [WORKFLOW]: workflow({ go: job("kind create cluster", `wrap ${HELM} --kube-context prod --set mode=m${v}`) }),
+    }),
+  ],
+  [
+    "a second change beside one that is reviewed",
+    "go.sh",
+    "go.sh",
+    (v) => ({ "go.sh": script(`${HELM} --set mode=m${v}`, `kubectl delete pvc old-${v}`) }),
+  ],
+].map(([name, path, names, files]) => ({ name, path, names, base: { ...webChart(), ...files(1) }, head: files(2) }));
+
+const APPLICATION = { ...webChart(), Dockerfile: "FROM node:22", "src/main.js": "" };
+const shipping = (more, ...steps) => ({
+  [WORKFLOW]: workflow({ ...more, deploy: job(...steps, "docker build .", `wrap ${HELM}`) }),
+});
+
+export const IDLE = [
+  ["code and its image", (v) => ({ ...shipping({}), "src/main.js": `${v}`, Dockerfile: `FROM node:2${v}` })],
+  [
+    "code that speaks of objects",
+    (v) => ({ "src/pods.js": `const pod = { apiVersion: "v1", kind: "Pod", size: ${v} };` }),
+  ],
+  ["docs that show a command and an object", (v) => ({ "README.md": `Run \`${HELM}\`.\n${sized(v)}` })],
+  ["test data", (v) => ({ "tests/pod.yaml": sized(v), "charts/web/ci/a-values.yaml": `mode: m${v}` })],
+  ["a comment in a script", (v) => ({ "go.sh": script(`# ${v}`, `wrap ${HELM} # ${v}`) })],
+  ["a message in a script", (v) => ({ "go.sh": script(`echo "step ${v}"`, `wrap ${HELM}`) })],
+  ["a comment in a manifest", (v) => ({ "k8s/a.yaml": `# ${v}\n${sized(1)}` })],
+  ["another job", (v) => shipping({ unit: job(`./run-suite --workers ${v}`) })],
+  [
+    "the bump of an action",
+    (v) => shipping({}, { uses: `actions/checkout@v${v}` }, { uses: `acme/helm-action@v${v}` }),
+  ],
+  ["the version of a tool", (v) => shipping({}, { uses: "azure/setup-helm@v4", with: { version: `3.${v}` } })],
+  [
+    "a job in a throwaway cluster",
+    (v) => ({ [WORKFLOW]: workflow({ try: job("kind create cluster", `${HELM} --set mode=m${v}`) }) }),
+  ],
+  ["another target", (v) => ({ Makefile: `PORT := ${v}\nserve:\n\t./serve $(PORT)\nship:\n\twrap ${HELM}\n` })],
+  [
+    "a cloud resource beside a release",
+    (v) => ({
+      "main.tf": `resource "helm_release" "db" {\n  name = "db"\n}\nresource "aws_vpc" "a" {\n  size = ${v}\n}`,
+    }),
+  ],
+  [
+    "a variable of Ansible's other tasks",
+    (v) => ({
+      "roles/db/tasks/main.yml": "- kubernetes.core.helm:\n    name: '{{ db }}'",
+      "group_vars/all.yml": `db: a\nntp: n${v}`,
+    }),
+  ],
+  [
+    "a bot's settings",
+    (v) => ({ "renovate.json": JSON.stringify({ helmv3: { fileMatch: ["charts/web"] }, limit: v }) }),
+  ],
+].map(([name, files]) => ({ name, base: { ...APPLICATION, ...files(1) }, head: files(2) }));
