@@ -4,7 +4,7 @@
 
 import { Worker } from "node:worker_threads";
 import { endGroup } from "../sources/process.ts";
-import { scratchFolder } from "../sources/scratch.ts";
+import { removeFolder } from "../sources/scratch.ts";
 import type { Budget, Overrun, ThreadData, ThreadMessage } from "./thread.ts";
 
 const COMMAND = new URL("./command.js", import.meta.url);
@@ -25,6 +25,7 @@ function watch(budget: Budget, stop: (overrun: Overrun) => void): NodeJS.Timeout
 async function runThread(workerData: ThreadData): Promise<number | Overrun> {
   const worker = new Worker(COMMAND, { argv: process.argv.slice(2), workerData, stdout: true });
   let groups: number[] = [];
+  let scratch: string | undefined;
   let watcher: NodeJS.Timeout | undefined;
   let outcome: number | Overrun | undefined;
   const stop = (cause: number | Overrun): void => {
@@ -36,6 +37,7 @@ async function runThread(workerData: ThreadData): Promise<number | Overrun> {
   worker.stdout.on("data", (chunk: Buffer) => outcome === undefined && process.stdout.write(chunk));
   worker.on("message", (message: ThreadMessage) => {
     if (message.kind === "groups") groups = message.ids;
+    else if (message.kind === "scratch") scratch = message.folder;
     else if (message.kind === "started" && outcome === undefined) watcher = watch(message.budget, stop);
     else clearInterval(watcher);
   });
@@ -47,14 +49,14 @@ async function runThread(workerData: ThreadData): Promise<number | Overrun> {
   const status = await new Promise<number>((resolve) => worker.on("exit", resolve));
   clearInterval(watcher);
   groups.forEach(endGroup);
+  if (scratch) removeFolder(scratch);
   return outcome ?? status;
 }
 
 async function superviseCommand(): Promise<void> {
-  const scratch = scratchFolder();
-  let outcome = await runThread({ scratch });
+  let outcome = await runThread({});
   // Each command reports a failed run in its own way, so it starts once more, and is told that its run has failed.
-  if (typeof outcome !== "number") outcome = await runThread({ scratch, overrun: outcome });
+  if (typeof outcome !== "number") outcome = await runThread({ overrun: outcome });
   process.exitCode ??= typeof outcome === "number" ? outcome : 2;
 }
 

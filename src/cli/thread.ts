@@ -4,7 +4,7 @@ import { parentPort, workerData } from "node:worker_threads";
 import type { Limits } from "../config/operator.ts";
 import { neededTooMuchMemory, tookTooLong } from "../sources/errors.ts";
 import { watchGroups } from "../sources/process.ts";
-import { keepScratchIn } from "../sources/scratch.ts";
+import { watchScratch } from "../sources/scratch.ts";
 
 export type Budget = Pick<Limits, "reviewSeconds" | "reviewMemoryMiB">;
 
@@ -14,12 +14,15 @@ export interface Overrun {
 }
 
 export interface ThreadData {
-  scratch: string;
   /** Set where an earlier thread was ended, and this one only reports that. */
   overrun?: Overrun;
 }
 
-export type ThreadMessage = { kind: "started"; budget: Budget } | { kind: "ended" } | { kind: "groups"; ids: number[] };
+export type ThreadMessage =
+  | { kind: "started"; budget: Budget }
+  | { kind: "ended" }
+  | { kind: "scratch"; folder: string }
+  | { kind: "groups"; ids: number[] };
 
 /** Null for `serve`, which runs on the main thread. */
 const data: ThreadData | null = workerData;
@@ -28,8 +31,7 @@ const tell = (message: ThreadMessage): void => parentPort?.postMessage(message);
 
 /** A thread that is ended cannot clear up, so the main one is told of its files and processes. */
 export function leaveCleanUpToMain(): void {
-  if (!data) return;
-  keepScratchIn(data.scratch);
+  watchScratch((folder) => tell({ kind: "scratch", folder }));
   watchGroups((ids) => tell({ kind: "groups", ids }));
 }
 

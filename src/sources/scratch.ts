@@ -5,6 +5,7 @@ import { ChartError, errorCode } from "./errors.ts";
 
 const PREFIX = "chart-drift-";
 let root: string | undefined;
+let onRoot: (folder: string) => void = () => undefined;
 
 export function removeFolder(folder: string): void {
   rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
@@ -15,12 +16,18 @@ export function keepScratchIn(folder: string): void {
   root = folder;
 }
 
+/** For a thread that may be ended before it can remove its folders. */
+export function watchScratch(listener: (folder: string) => void): void {
+  onRoot = listener;
+}
+
 /** A new private folder. All of them lie in one root, which goes when the process does. */
 export function scratchFolder(): string {
   if (!root) {
     const created = mkdtempSync(join(tmpdir(), `${PREFIX}${process.pid}-`));
     process.once("exit", () => removeFolder(created));
     root = created;
+    onRoot(created);
   }
   return mkdtempSync(join(root, "work-"));
 }

@@ -49,3 +49,8 @@ test("Ctrl-C ends the command and its programs, and leaves no files", async () =
   await vi.waitFor(() => expect(isRunning(pid)).toBe(false), 10_000);
   expect(readdirSync(scratch)).toEqual([]);
 });
+
+test("a command that writes nothing needs no temporary folder", async () => {
+  const { status } = await cli(["rules"], { env: { TMPDIR: join(temporaryFolder(), "missing") } });
+  expect(status).toBe(0);
+});
