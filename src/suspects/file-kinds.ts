@@ -18,6 +18,7 @@ export type FileKind = "prose" | "code" | "build" | "tooling" | "script" | "data
 
 /** The first that matches decides. */
 const KINDS: [FileKind, RegExp][] = [
+  ["build", /(^|\/)(requirements|constraints)([^/]*|\/.*)\.(txt|in)$/],
   [
     "prose",
     /\.(mdx?|markdown|rst|adoc|txt|pdf|png|jpe?g|gif|svg|ico|webp|drawio|puml|mmd|excalidraw|mp4|woff2?|ttf)$/i,
@@ -53,7 +54,7 @@ const KINDS: [FileKind, RegExp][] = [
   ],
   [
     "tooling",
-    /(^|\/)\.?([tj]sconfig|openapi|swagger|biome|cspell|sonar-project|rubocop|gitleaks|snyk|Brewfile)[\w.-]*$/,
+    /(^|\/)\.?([tj]sconfig|openapi|swagger|biome|cspell|sonar-project|rubocop|gitleaks|snyk|ansible\.cfg|Brewfile)[\w.-]*$/,
   ],
   [
     "code",

@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import yaml from "js-yaml";
 import type { Json, JsonMap } from "../kube/json.ts";
-import { isMap, mapAt } from "../kube/json.ts";
+import { isMap, mapAt, mapsAt } from "../kube/json.ts";
 import type { YamlLimits } from "../kube/yaml.ts";
 import { parseYaml, YamlError } from "../kube/yaml.ts";
 import type { Entry } from "../sources/git/tree.ts";
@@ -136,7 +136,8 @@ function jobsOf(path: string, key: string, holder: Json): Part[] {
     return jobsOf(path, "jobs", calls);
   }
   if (Array.isArray(holder)) {
-    const titleOf = (job: JsonMap): string => String(job.stage ?? job.job ?? job.deployment ?? Object.keys(job)[0]);
+    const titleOf = (job: JsonMap): string =>
+      String(job.name ?? job.stage ?? job.job ?? job.deployment ?? Object.keys(job)[0]);
     return holder
       .filter(isMap)
       .map((job) => ({ path, title: titleOf(job), statements: statementsOfJob(job), names: [] }));
@@ -155,7 +156,9 @@ function partsOfCiFile(path: string, document: JsonMap): Part[] {
     return [version, ...jobsOf(path, "scripts", document.scripts ?? {})];
   }
   return Object.entries(document).flatMap(([key, child]): Part[] => {
-    if (HOLDS_JOBS.test(key)) return jobsOf(path, key, child);
+    // Drone and others run each step in a container of its own.
+    const isJobEach = key === "steps" && mapsAt(child).some(({ image }) => image);
+    if (HOLDS_JOBS.test(key) || isJobEach) return jobsOf(path, key, child);
     if (NO_JOB.test(key)) return [];
     const statements = statementsOfJob(child, SHARED.test(key) ? [key] : []);
     const title = /^(runs|steps|spec|phases)$/.test(key) ? path : key;

@@ -129,7 +129,7 @@ export const IDLE_COMMAND = new RegExp(
   `^(\\./)?(${anyOf(`
     echo printf print println true false sleep wait set shopt trap exit return ls pwd which command_-v type mkdir chmod
     docker podman buildah buildx ko jib pack crane skopeo cosign /kaniko/executor
-    (npm|yarn|pnpm|bun)_(ci|i|install|test|audit|(run_)?(build|test|lint)[\\w:-]*) (pip3?|pipx|poetry|uv|bundle)_(install|sync)
+    (npm|yarn|pnpm|bun)_(ci|i|install|test|audit|(run_)?(build|test|lint)[\\w:-]*) (python3?_-m_|uv_)?(pip3?|pipx|poetry|uv|bundle)_(install|sync)
     go_(build|test|vet|mod|install|fmt) cargo mvnw? gradlew? dotnet pytest tox rspec
     apt(-get)? apk brew yum dnf asdf mise_install unzip git_(config|fetch|status|diff|log)
     helm_(lint|test|unittest|template|package|push|version|status|list|ls|history|get|diff|plugin|registry|repo_update)

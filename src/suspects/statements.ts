@@ -69,7 +69,7 @@ const RUNS = /^(run|commands?|cmds?|script|before_script|after_script|bash|pwsh|
 const CALLS = /^(uses|task|template|pipe)$/;
 /** How, where and when a job runs, which does not alter what it applies. */
 const IDLE_KEY =
-  /^(displayName|description|desc|summary|id|runs-on|timeout[\w-]*|permissions|needs|requires|concurrency|continue-on-error|shell|stage|tags|cache|artifacts|retry|interruptible|pool|container|services|paths(-ignore)?|changes|schedule|preconditions|silent|url)$/;
+  /^(displayName|description|desc|summary|id|runs-on|timeout[\w-]*|permissions|needs|requires|concurrency|continue-on-error|shell|stage|tags|cache|artifacts|retry|interruptible|pool|container|services|(paths|branches)(-ignore)?|changes|schedule|preconditions|silent|url)$/;
 const TOOL_VERSION = /^(node|go|python|java|ruby|helm|helmfile|kubectl|kustomize|terraform|tf|yq)[_-]?version$/i;
 /** Below these, any key is somebody's input. */
 const HOLDS_INPUTS = /^(with|env|environment|variables|vars|matrix|inputs|parameters|settings|substitutions)$/;
