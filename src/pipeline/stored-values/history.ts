@@ -4,6 +4,7 @@ import { CONFIG_FILES } from "../../config/repository.ts";
 import { chartFolderOf } from "../../model/release.ts";
 import type { ReleaseAt } from "../../releases/catalog.ts";
 import { releaseAsOf } from "../../releases/catalog.ts";
+import { searchFiles } from "../../sources/git/search.ts";
 import { Tree } from "../../sources/git/tree.ts";
 import type { StoredRelease, UserValue } from "../../sources/state.ts";
 import type { Run } from "../run.ts";
@@ -24,6 +25,13 @@ export const secondOf = (time: string | undefined): number => Math.floor(Date.pa
 
 async function isShallow({ git }: Run): Promise<boolean> {
   return (await git.store.run(["rev-parse", "--is-shallow-repository"])).trim() === "true";
+}
+
+/** To find a commit's releases is slow, and most commits can be ruled out by their text. */
+async function mayHoldAny(tree: Tree, inputs: string[], values: UserValue[]): Promise<boolean> {
+  const files = inputs.flatMap((path) => [path, ...tree.filesBelow(path)]).flatMap((path) => tree.file(path) ?? []);
+  const keys = new Set(values.flatMap(({ path }) => path.at(-1) || []));
+  return keys.size > 0 && (await searchFiles(tree, [...keys], files)).length > 0;
 }
 
 export async function searchHistory(
@@ -48,8 +56,9 @@ export async function searchHistory(
   for (const [index, { commit }] of [...changes.entries()].slice(1)) {
     if (open.length === 0) break;
     const then = await Tree.open(run.git.store, commit);
-    const committed = await CommittedValues.read(run, { tree: then, release: await releaseAsOf(run, then, release) });
     const isSinceDeploy = !stored.isRollback && (atDeploy < 0 || index <= atDeploy);
+    if (!isSinceDeploy && !(await mayHoldAny(then, paths, open))) continue;
+    const committed = await CommittedValues.read(run, { tree: then, release: await releaseAsOf(run, then, release) });
     const held = new Set(open.filter((value) => committed.accountsFor(value)));
     for (const value of held) history[isSinceDeploy ? "pending" : "former"].add(value);
     open = open.filter((value) => !held.has(value));
