@@ -58,9 +58,8 @@ async function byCluster(release: Release, all: Release[], context: KubeContext)
   const known = names.flatMap((name) => servers.get(name) ?? []);
   // Another context of the same cluster settles nothing.
   if (own !== undefined && known.length > 0) return known.includes(own) ? undefined : ELSEWHERE;
-  return all.some((other) => clustersOf(other).some((name) => name === context.name || name === own))
-    ? ELSEWHERE
-    : undefined;
+  const isNamedByOthers = all.flatMap(clustersOf).some((name) => name === context.name || name === own);
+  return isNamedByOthers ? ELSEWHERE : undefined;
 }
 
 function undecided(rivals: Release[], { name }: KubeContext): Placement {

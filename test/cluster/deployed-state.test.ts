@@ -134,6 +134,12 @@ test("--kube-context compares only the releases that go to that cluster", async 
     releases: [{ environment: "staging" }],
   });
 
+  repository.commit({ ...configured(), "deploy.sh": `helm ${command("prod")}\nhelm ${command("staging")}\n` });
+  expect([await blamed("blue"), await blamed("green")]).toEqual([
+    ["prod", "prod"],
+    ["", ""],
+  ]);
+
   const image = async () => (await inProd("get", "deployment/web", "-o", "jsonpath={..image}")).stdout;
   await deploy("staging");
   expect(await image()).toBe("registry.example/web:hotfix");

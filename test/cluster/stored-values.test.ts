@@ -126,6 +126,8 @@ describe("a one-off --set", () => {
     await release.deploy("--set host=shop");
     expect(decisive(await release.check(TOUCH))).toContain("the chart demands the deployed value `host`");
     expect((await release.deploy()).exitCode).toBe(1);
+    expect((await release.check({ "prod.yaml": "tag: v1\nhost: shop\n" })).conclusion).toBe("success");
+    expect((await release.deploy()).exitCode).toBe(0);
   });
 });
 

@@ -72,5 +72,6 @@ export async function settleStrays<Renders extends Rendered>(
   // An unknown command is taken to pass what only it can have passed, so that no finding rests on the doubt.
   const isLikelyPassed = (stray: Stray): boolean => !isCommandKnown && !stray.isLikelyLost && !restated.includes(stray);
   const renders = await renderKeeping(strays.filter((it) => isLikelyPassed(it) || weighed.demanded.includes(it)));
-  return { ...renders, lost: weighed.lost, caveats: caveatsOf(release, values, weighed) };
+  const caveats = caveatsOf(release, values, { ...weighed, demanded: onHead(weighed.demanded) });
+  return { ...renders, lost: weighed.lost, caveats };
 }
