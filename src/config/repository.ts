@@ -7,6 +7,7 @@ export const CONFIG_FILES = [".github/chart-drift.yml", ".github/chart-drift.yam
 
 export const RULE_NAMES = [
   "render-fails",
+  "definition-refused",
   "upgrade-fails",
   "pending-deletion",
   "data-detached",
@@ -32,6 +33,7 @@ export const RULE_NAMES = [
   "variant-drift",
   "stale-dependency",
   "release-changed",
+  "not-deployed",
   "cluster-only",
   "chart-only",
   "differs",

@@ -1,6 +1,7 @@
 import type { DeployerName, EnvContract } from "../config/repository.ts";
 import type { JsonMap } from "../kube/json.ts";
 import type { Assignment } from "./assignment.ts";
+import type { Deferral, DefinitionRefusal } from "./obstacles.ts";
 import type { ApplyMethod, DeployOptions } from "./options.ts";
 import { PLAIN_UPGRADE } from "./options.ts";
 import type { Sketch } from "./sketch.ts";
@@ -103,6 +104,8 @@ export interface ReleaseSource {
   target: { kubeVersion?: string; apiVersions: string[]; helm?: 3 | 4 };
   options: DeployOptions;
   gaps: Gap[];
+  refusals?: DefinitionRefusal[];
+  deferrals?: Deferral[];
 }
 
 export interface NamedText {

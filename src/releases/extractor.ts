@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Json, JsonMap } from "../kube/json.ts";
 import { fingerprint, isEmpty } from "../kube/json.ts";
+import type { DefinitionRefusal } from "../model/obstacles.ts";
 import type { Release, ReleaseId, ValuesLayer } from "../model/release.ts";
 import type { Workshop } from "../render/engine.ts";
 import type { Evaluate } from "../render/go-templates/evaluator.ts";
@@ -50,10 +51,27 @@ export interface Extraction {
   parents: string[];
   /** The releases that a definition says must not be there. */
   uninstalled: ReleaseId[];
+  /** Those that belong to no one release. */
+  refusals: DefinitionRefusal[];
 }
 
 export function extraction(parts: Partial<Extraction> = {}): Extraction {
-  return { releases: [], unfollowed: [], unmodelled: [], reached: [], parents: [], uninstalled: [], ...parts };
+  return {
+    releases: [],
+    unfollowed: [],
+    unmodelled: [],
+    reached: [],
+    parents: [],
+    uninstalled: [],
+    refusals: [],
+    ...parts,
+  };
+}
+
+/** A refused definition from which no release results. Those that base has behind it are out of sight, not deleted. */
+export function refusedDefinition(refusal: DefinitionRefusal, inputs: string[] = []): Extraction {
+  const { file, reason, lineage = [file] } = refusal;
+  return extraction({ refusals: [refusal], unfollowed: [{ path: file, reason, inputs: [file, ...inputs], lineage }] });
 }
 
 export function combine(extractions: Extraction[]): Extraction {
@@ -64,6 +82,7 @@ export function combine(extractions: Extraction[]): Extraction {
     reached: [...new Set(extractions.flatMap(({ reached }) => reached))],
     parents: extractions.flatMap(({ parents }) => parents),
     uninstalled: extractions.flatMap(({ uninstalled }) => uninstalled),
+    refusals: extractions.flatMap(({ refusals }) => refusals),
   };
 }
 

@@ -20,6 +20,7 @@ import { deadEverywhere } from "./dead-values/everywhere.ts";
 import { withFailure } from "./effects.ts";
 import { compareFleets } from "./fleets.ts";
 import { withholdDoubted } from "./guesses.ts";
+import { judgeObstacles } from "./obstacles.ts";
 import { overviewOf } from "./overview.ts";
 import type { ReleaseReview } from "./release-review.ts";
 import { reviewRemoval } from "./removal.ts";
@@ -132,6 +133,10 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
   const deadValues = deadEverywhere(reviews.flatMap((it) => it.deadValues ?? []));
   const reviewed = [...reviews, ...removals];
   const unique = uniqueById([
+    ...judgeObstacles(
+      comparison,
+      pairs.filter(({ head }) => isSelected(run, head)),
+    ),
     ...fleets.judged,
     ...redefined.flatMap((change) => judgeChange(change).judged),
     ...reviewed.flatMap(({ judged }) => judged),

@@ -3,6 +3,7 @@ import { blocksDrain } from "./blocks-drain.ts";
 import { brokenRoute } from "./broken-route/rule.ts";
 import { dataDetached } from "./data-detached.ts";
 import { deadValue } from "./dead-value.ts";
+import { definitionRefused } from "./definition-refused.ts";
 import { downtime } from "./downtime.ts";
 import { envCollision } from "./env-collision.ts";
 import { envContract } from "./env-contract.ts";
@@ -13,6 +14,7 @@ import { inertProbeDelay } from "./inert-probe-delay.ts";
 import { leftBehind } from "./left-behind.ts";
 import { mangledValue } from "./mangled-value.ts";
 import { missingReference } from "./missing-reference.ts";
+import { notDeployed } from "./not-deployed.ts";
 import { pendingDeletion } from "./pending-deletion/rule.ts";
 import { plaintextCredential } from "./plaintext-credential.ts";
 import { probeDeadline } from "./probe-deadline.ts";
@@ -30,6 +32,7 @@ import { variantDrift } from "./variant-drift/rule.ts";
 /** In the order in which findings of one severity are shown. */
 export const RULES: readonly Rule[] = [
   renderFails,
+  definitionRefused,
   upgradeFails,
   pendingDeletion,
   dataDetached,
@@ -55,5 +58,6 @@ export const RULES: readonly Rule[] = [
   variantDrift,
   staleDependency,
   releaseChanged,
+  notDeployed,
   ...AUDIT_ONLY,
 ];

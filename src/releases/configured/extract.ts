@@ -121,6 +121,7 @@ export async function configuredReleases(
     ...withCommands(releases, discovered, (await base)?.releases),
     unfollowed: discovered.unfollowed.filter(isNamed),
     unmodelled: discovered.unmodelled.filter(isNamed),
+    refusals: discovered.refusals.filter(({ file, lineage = [file] }) => isNamed({ lineage })),
     reached: [],
   };
   return withChildren(context, adoptedPart);
