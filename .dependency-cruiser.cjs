@@ -1,7 +1,7 @@
 // The directions in which src/ may import. docs/architecture.md shows them as a table.
 const FACTS = ["text", "kube", "config", "model"];
 const INPUT = [...FACTS, "sources", "values", "render", "suspects", "releases"];
-const ENGINE = [...INPUT, "upgrade", "rules", "report", "pipeline"];
+const ENGINE = [...INPUT, "upgrade", "rules", "report", "producers", "pipeline"];
 
 const MAY_IMPORT = {
   text: [],
@@ -17,6 +17,7 @@ const MAY_IMPORT = {
   // The net knows no extractor, so that one bug cannot blind both.
   suspects: [...FACTS, "sources"],
   releases: INPUT,
+  producers: [...INPUT, "upgrade", "rules", "report"],
   pipeline: ENGINE,
   review: ENGINE,
   audit: ENGINE,
@@ -34,6 +35,12 @@ module.exports = {
       from: { path: `^src/${folder}/` },
       to: { path: "^src/", pathNot: `^src/(${[folder, ...allowed].join("|")})/` },
     })),
+    {
+      name: "no-producer-shows-through",
+      severity: "error",
+      from: { path: "^src/(pipeline|review|audit|explain)/" },
+      to: { path: "^src/(producers/(helm|kustomize|manifests)/|render/(render|templater)\\.ts)" },
+    },
     {
       name: "pure-folders-touch-no-file-or-network",
       severity: "error",

@@ -10,22 +10,20 @@ import { sortResults, toFinding } from "../pipeline/findings.ts";
 import type { PredictedRelease, PreparedRelease } from "../pipeline/prepare.ts";
 import { prepareRelease, throwFaults } from "../pipeline/prepare.ts";
 import type { Run } from "../pipeline/run.ts";
-import type { State } from "../pipeline/state.ts";
 import { summaryOf } from "../pipeline/summary.ts";
+import type { Sources } from "../producers/output.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import { chartFetcher } from "../releases/outside.ts";
-import type { Rendering } from "../render/render.ts";
 import type { Finding, ReleaseSummary } from "../report/report.ts";
 import { valuesNamed } from "../rules/model/lost-values.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
 import { keyIn, named } from "../rules/model/wording.ts";
 import { pendingDeletion } from "../rules/pending-deletion/rule.ts";
 import type { Observation, Rule } from "../rules/rule.ts";
-import { locate } from "../sources/chart/assemble.ts";
+import type { State } from "../sources/release-state.ts";
 import { code, listed, sentences } from "../text/phrases.ts";
 import { Layers } from "../values/layers.ts";
 import { likelySource } from "../values/likely-source.ts";
-import { suppliedPathsOf } from "../values/stand-ins.ts";
 import type { Target } from "./commands.ts";
 import type { Drift } from "./drift.ts";
 import { driftIn, withLostValues } from "./drift.ts";
@@ -53,13 +51,13 @@ export interface ReleaseAudit {
 const placeKey = ({ object, path = [] }: Pick<Observation, "object" | "path">): string =>
   `${object && idOf(object)} ${formatPath(path)}`;
 
-function placeOf(drift: Drift, { request }: Rendering, layers: Layers | undefined): string {
+function placeOf(drift: Drift, sources: Sources, layers: Layers | undefined): string {
   const source =
     layers && drift.class === "differs" && drift.source !== "autoscaler"
       ? likelySource(layers, drift.chart, drift.path.slice(-3).map(stepName))
       : undefined;
   if (source) return `${code(source.file.path)}, most likely at ${code(source.path.join("."))}`;
-  const template = drift.object.source && locate(request.chart, drift.object.source);
+  const template = sources.fileOf(drift.object);
   return template ? code(template.path) : "the chart";
 }
 
@@ -160,8 +158,9 @@ function locatedDrifts(
   const found = [...driftIn(scenario, config.writers)].filter(
     (drift) => !isSettling(drift) && !scenario.deployed.unread?.(drift.object.id),
   );
-  const layers = found.length > 0 ? Layers.read(head.request, run.engine.limits) : undefined;
-  return found.map((drift) => ({ ...withLostValues(drift, scenario), place: placeOf(drift, head, layers) }));
+  const { values } = head.sources;
+  const layers = values && found.length > 0 ? Layers.read(values, run.engine.limits) : undefined;
+  return found.map((drift) => ({ ...withLostValues(drift, scenario), place: placeOf(drift, head.sources, layers) }));
 }
 
 function* leftOut({ rendered, deployed, lost }: Scenario, rolling: KubeObject[]): Generator<Unchecked> {
@@ -200,14 +199,14 @@ export async function auditRelease(
 
   const { scenario, state, head } = prepared;
   const report: ToFinding = (rule, observation) =>
-    toFinding(rule, observation, "existing", release, head.request).finding;
+    toFinding(rule, observation, "existing", release, head.sources).finding;
   const rolling = [...scenario.before.values()].filter(
     (object) => scenario.rendered.has(object.id) && isRollingOut(object),
   );
   const drifts = locatedDrifts(run, catalog, prepared, rolling);
   const now = wrongNow(scenario, drifts, report);
   return {
-    target: { ...target, hasSuppliedValues: suppliedPathsOf(head.request).length + head.unknownLayers.length > 0 },
+    target: { ...target, hasSuppliedValues: head.hasSuppliedValues },
     summary: {
       ...summaryOf(release, state),
       fieldsCompared: fieldsCompared({ ...scenario, before: scenario.deployed.live ?? new Map() }),

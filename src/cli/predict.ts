@@ -64,7 +64,7 @@ async function scenarioFrom(flags: PredictFlags): Promise<Scenario> {
   const release = newRelease({
     id,
     source: {
-      definition: { by: "flags", lineage: [] },
+      definition: { describedIn: "flags", lineage: [] },
       chart: { kind: "unknown", name: flags.proposed, reason: "only its render is given" },
       target: { kubeVersion: flags.kubeVersion, apiVersions: [] },
     },

@@ -55,7 +55,7 @@ function describedRelease(flags: ReleaseFlags, repository: LocalRepository): Rel
       environment: flags.environment,
     },
     source: {
-      definition: { by: "flags", lineage: [] },
+      definition: { describedIn: "flags", lineage: [] },
       chart: { kind: "folder", path: folder },
       values: values.map((file) => ({ kind: "file", path: repository.relative(file) })),
       set: [...set, ...setString],

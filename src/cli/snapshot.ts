@@ -36,10 +36,10 @@ async function replaceFile(path: string, text: string): Promise<void> {
 }
 
 function releaseNamed({ release: name, namespace, application, deployer, storageNamespace }: SnapshotFlags): Release {
-  const object = { name: application ?? name, namespace: ARGO_NAMESPACE };
+  const object = { kind: "Application", name: application ?? name, namespace: ARGO_NAMESPACE };
   return newRelease({
     id: { name, namespace },
-    source: { definition: { by: "flags", lineage: [], object }, chart: { kind: "unknown", name, reason: "" } },
+    source: { definition: { describedIn: "flags", lineage: [], object }, chart: { kind: "unknown", name, reason: "" } },
     policy: { deployer: deployer ?? (application ? "argocd" : "helm"), storageNamespace },
   });
 }

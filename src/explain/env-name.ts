@@ -11,9 +11,9 @@ import { otherWriter } from "../kube/ownership.ts";
 import type { Path } from "../kube/path.ts";
 import { formatPath } from "../kube/path.ts";
 import { hasStandIn } from "../model/stand-in.ts";
-import { fileOf } from "../pipeline/annotate.ts";
 import type { PredictedRelease } from "../pipeline/prepare.ts";
-import { withHooks } from "../render/unstable-fields.ts";
+import { fileOf } from "../producers/annotate.ts";
+import { withHooks } from "../producers/output.ts";
 import { partsOf } from "../rules/model/parts.ts";
 import type { RunningContainer } from "../rules/model/scenario.ts";
 import { named } from "../rules/model/wording.ts";
@@ -102,7 +102,7 @@ function envLayer(inquiry: EnvInquiry, running: RunningContainer, layer: Layer):
   const from = layer.source && `key ${code(layer.source.key)} of ${named(layer.source)}`;
   return {
     what: layer.inline ? `inline entry${from ? `, from ${from}` : ""}` : `${from}, through \`envFrom\``,
-    file: isInChart ? fileOf({ object, path, key }, head.request) : undefined,
+    file: isInChart ? fileOf({ object, path, key }, head.sources) : undefined,
     wins: layer === winner,
     remark: remarks.filter(Boolean).join("; ") || undefined,
   };

@@ -8,10 +8,10 @@ import type { PredictedRelease, PreparedRelease } from "../pipeline/prepare.ts";
 import { prepareRelease, throwFaults } from "../pipeline/prepare.ts";
 import type { Run } from "../pipeline/run.ts";
 import { RELEASES_AT_ONCE, selectedReleases } from "../pipeline/run.ts";
+import { withHooks } from "../producers/output.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import { catalogAt } from "../releases/catalog.ts";
 import { chartFetcher } from "../releases/outside.ts";
-import { withHooks } from "../render/unstable-fields.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
 import { containersAfter } from "../rules/model/scenario.ts";
 import { named, whereIn } from "../rules/model/wording.ts";
@@ -46,7 +46,8 @@ function doubtAbout(name: string, scenario: Scenario): string | undefined {
 
 function explanationsOf(run: Run, predicted: PredictedRelease, name: string): Omit<Explanation, "release">[] {
   const { scenario, head, manifests } = predicted;
-  const layers = Layers.read(head.request, run.engine.limits);
+  const { values } = head.sources;
+  const layers = values && Layers.read(values, run.engine.limits);
   const maskOf = (objects: KubeObject[]): Mask | undefined =>
     run.audience === "terminal" ? maskFor("terminal", objects) : undefined;
   // Hiding the user's own text because it is a stored Secret's value would confirm a guess.
@@ -64,7 +65,7 @@ function explanationsOf(run: Run, predicted: PredictedRelease, name: string): Om
     subject: `The value ${code(name)}`,
     layers: [
       ...droppedLayer(name, scenario),
-      ...(layers ? valuesLayers(name, layers, suppliedPathsOf(head.request), mask) : []),
+      ...(values && layers ? valuesLayers(name, layers, suppliedPathsOf(values), mask) : []),
     ],
     notChecked: doubtAbout(name, scenario),
   };

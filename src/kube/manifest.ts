@@ -64,12 +64,7 @@ export class ManifestReader {
   }
 
   read(text: string, namespace: string, provenance: Provenance): KubeObject[] {
-    return [...this.objectsOf(text, namespace, provenance)];
-  }
-
-  /** Parses no further than is asked for. */
-  *objectsOf(text: string, namespace: string, provenance: Provenance): Generator<KubeObject> {
-    let count = 0;
+    const all: KubeObject[] = [];
     let linesBefore = 0;
     let source: string | undefined;
     const documents = documentsIn(text);
@@ -78,11 +73,10 @@ export class ManifestReader {
         const parsed = this.#parse(document);
         source = parsed.source ?? source;
         const objects = objectsIn(parsed, namespace, provenance);
-        count += objects.length;
-        if (count > this.#limits.objects) {
+        if (all.length + objects.length > this.#limits.objects) {
           throw new ManifestError(`it holds more than the limit of ${this.#limits.objects} objects (objects)`);
         }
-        for (const object of objects) yield object.source === source ? object : { ...object, source };
+        for (const object of objects) all.push(object.source === source ? object : { ...object, source });
       } catch (error) {
         if (!(error instanceof YamlError || error instanceof MalformedObject)) throw error;
         for (const earlier of documents.slice(0, index)) linesBefore += earlier.split("\n").length;
@@ -90,6 +84,7 @@ export class ManifestReader {
         throw new ManifestError(error.message, line, structuredClone(sourceOf(document)) ?? source);
       }
     }
+    return all;
   }
 
   #parse(document: string): Parsed {

@@ -65,15 +65,20 @@ export interface Gap {
 }
 
 export interface Definition {
-  by: "argocd" | "flux" | "helmfile" | "script" | "convention" | "configuration" | "flags";
+  /** The tool whose file defines it, as people write its name. */
+  tool?: string;
+  /** Set where the user describes it to us. */
+  describedIn?: "configuration" | "flags";
+  /** It is one command of a script, which may deploy only some of a chart's environments. */
+  isCommand?: boolean;
   /** Nothing that was read deploys the release this way. */
   isGuessed?: boolean;
   /** The file in which another tool defines it. */
   file?: string;
   /** The files and folders that lead to it, from the entry point on. */
   lineage: string[];
-  /** The Application or HelmRelease. */
-  object?: { name: string; namespace: string };
+  /** The Application, HelmRelease or Kustomization. */
+  object?: { kind: string; name: string; namespace: string };
   /** Changes with anything that the definition says. */
   digest?: string;
   /** What the configuration says that it is rendered from, less its version and before patterns are matched. */

@@ -1,6 +1,6 @@
 import type { Release } from "../model/release.ts";
+import type { State } from "../sources/release-state.ts";
 import { code } from "../text/phrases.ts";
-import type { State } from "./state.ts";
 import { recordNamespaceOf } from "./state.ts";
 
 export function whyNotAuditable(

@@ -5,13 +5,13 @@ import type { Release } from "../model/release.ts";
 import { releaseKey } from "../model/release.ts";
 import { withNamedStandIns } from "../model/stand-in.ts";
 import type { Unchecked } from "../model/unchecked.ts";
-import type { TemplateRequest } from "../render/templater.ts";
+import { fileOf } from "../producers/annotate.ts";
+import type { Sources } from "../producers/output.ts";
 import type { Finding, Origin } from "../report/report.ts";
 import { shortHash } from "../report/rows.ts";
 import type { Change } from "../rules/model/change.ts";
 import { RULES } from "../rules/registry.ts";
 import type { Observation, Results, Rule, Severity } from "../rules/rule.ts";
-import { fileOf } from "./annotate.ts";
 import { scopeOf } from "./problems.ts";
 
 /** A finding, with what makes it this one and no worse. The fingerprint can hold hashes of values: never print it. */
@@ -31,7 +31,7 @@ export function toFinding(
   observation: Observation,
   origin: Origin,
   release: Release,
-  request?: TemplateRequest,
+  sources?: Sources,
 ): Judged {
   const { object, path = [], key, writer, severity, message, remedy, table, fingerprint, measure } = observation;
   const { statement = [], needsNoFix } = observation;
@@ -51,7 +51,7 @@ export function toFinding(
     remedy,
     needsNoFix,
     atDeploy: observation.atDeploy ?? (severity === "error" ? rule.errorsMean : undefined),
-    file: observation.file ?? fileOf(observation, request),
+    file: observation.file ?? fileOf(observation, sources),
     table,
   };
   const sealed = (text: string | undefined): string =>
@@ -89,7 +89,7 @@ function originOf(now: Observation, before: Observation | undefined): Origin {
 }
 
 /** Runs every rule on the upgrades to base and to head, and works out each finding's origin. */
-export function judgeChange(change: Change, request?: TemplateRequest): { judged: Judged[]; unchecked: Unchecked[] } {
+export function judgeChange(change: Change, sources?: Sources): { judged: Judged[]; unchecked: Unchecked[] } {
   const { release, head } = change;
   const judged: Judged[] = [];
   const unchecked: Unchecked[] = [];
@@ -98,7 +98,7 @@ export function judgeChange(change: Change, request?: TemplateRequest): { judged
     const onBase = sortResults(rule, head?.baseline && rule.check?.(head.baseline));
     const onChange = sortResults(rule, rule.review?.(change));
     const add = (observation: Observation, origin: Origin): void => {
-      judged.push(toFinding(rule, observation, origin, release, request));
+      judged.push(toFinding(rule, observation, origin, release, sources));
     };
     for (const [identity, observation] of onHead.seen)
       add(observation, originOf(observation, onBase.seen.get(identity)));

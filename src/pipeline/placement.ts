@@ -5,9 +5,9 @@ import type { Release } from "../model/release.ts";
 import { releaseKey, releaseTitle } from "../model/release.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import type { FetchChart } from "../sources/chart/assemble.ts";
+import type { State } from "../sources/release-state.ts";
 import { code, listed } from "../text/phrases.ts";
 import type { KubeContext, Run } from "./run.ts";
-import type { OnManifest, State } from "./state.ts";
 import { notConsulted, readState } from "./state.ts";
 
 export type Placement = { goes: "here" } | { goes: "elsewhere" | "unknown"; reason: string };
@@ -102,16 +102,15 @@ export async function readPlacedState(
   release: Release,
   policy: Catalog,
   fetchChart: FetchChart,
-  onManifest?: OnManifest,
 ): Promise<State> {
   const placement = await placementOf(run, release, policy);
-  if (placement.goes === "here") return readState(run, release, policy.tree, fetchChart, onManifest);
+  if (placement.goes === "here") return readState(run, release, policy.tree, fetchChart);
   const { reason } = placement;
   const sources = [release.policy.stored, policy.releases.get(releaseKey(release))?.policy.stored];
   const stored = sources.find((source) => source && source.kind !== "cluster");
   const live = release.policy.live?.kind === "given" ? release.policy.live : undefined;
   const offline = { ...release, policy: { ...release.policy, stored, live } };
-  const state = stored ? await readState(run, offline, policy.tree, fetchChart, onManifest) : notConsulted(reason);
+  const state = stored ? await readState(run, offline, policy.tree, fetchChart) : notConsulted(reason);
   const doubt = { what: "what is deployed", reason, rulesOutSuccess: true } as const;
   const caveats = placement.goes === "unknown" ? [doubt, ...(stored ? state.caveats : [])] : state.caveats;
   return { ...state, caveats, misplaced: reason };

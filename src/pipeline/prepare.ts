@@ -4,38 +4,27 @@ import type { KubeObject } from "../kube/object.ts";
 import type { Release } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import { passedOver } from "../model/unchecked.ts";
+import type { Manifests } from "../producers/as-deployed/manifests.ts";
+import { manifestsOf } from "../producers/as-deployed/manifests.ts";
+import { asStored } from "../producers/as-deployed/objects.ts";
+import { unseenRestarts, withGuardedSecrets } from "../producers/as-deployed/stored-secrets.ts";
+import type { Output } from "../producers/output.ts";
+import type { Insight, Production } from "../producers/producer.ts";
+import { produceSides } from "../producers/registry.ts";
 import type { Catalog, ReleaseAt } from "../releases/catalog.ts";
 import type { RenderContext } from "../render/plan.ts";
-import type { Rendering } from "../render/render.ts";
-import { renderRelease } from "../render/render.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
 import type { FetchChart } from "../sources/chart/assemble.ts";
 import type { InputFault } from "../sources/errors.ts";
-import {
-  asInputFault,
-  ChartError,
-  describeChartError,
-  orChartError,
-  TransientError,
-  UnknownChart,
-} from "../sources/errors.ts";
+import { asInputFault, ChartError, describeChartError, TransientError, UnknownChart } from "../sources/errors.ts";
 import type { Tree } from "../sources/git/tree.ts";
+import type { State } from "../sources/release-state.ts";
 import type { StoredRelease } from "../sources/state.ts";
-import { unseenValues } from "./as-deployed/caveats.ts";
-import type { Manifests } from "./as-deployed/manifests.ts";
-import { manifestsOf } from "./as-deployed/manifests.ts";
-import { asStored } from "./as-deployed/objects.ts";
 import { whyNotAuditable } from "./auditable.ts";
-import type { Renders } from "./both-sides.ts";
 import { readContract } from "./contract.ts";
-import { EarlyRenders } from "./early-renders.ts";
-import { onDeployedOccasion } from "./occasion.ts";
 import { readPlacedState } from "./placement.ts";
-import { gatherRenderFacts } from "./render-facts/gather.ts";
 import type { Run } from "./run.ts";
-import type { State } from "./state.ts";
 import { notConsulted, renderContext, withLive, withoutSiblings } from "./state.ts";
-import { unseenRestarts, withGuardedSecrets } from "./stored-secrets.ts";
 import type { Demands } from "./upgrades.ts";
 import { isAppliedOtherwise, Upgrades, withSwitchedApply } from "./upgrades.ts";
 
@@ -50,11 +39,9 @@ export interface PrepareRequest {
   /** An audit needs live objects, and renders the revision that is deployed. */
   purpose: "review" | "audit" | "explain";
   formerValues?: Tree;
-  /** Is given the side that renders first, to do ahead what both sides have in common. */
-  meanwhile?(first: Rendering): void;
 }
 
-interface Groundwork {
+interface ReleaseState {
   release: Release;
   state: State;
   context: RenderContext;
@@ -63,10 +50,11 @@ interface Groundwork {
   unchecked: Unchecked[];
 }
 
-export interface PredictedRelease extends Groundwork {
+export interface PredictedRelease extends ReleaseState {
   outcome: "predicted";
-  head: Rendering;
-  base?: Rendering;
+  head: Output;
+  base?: Output;
+  insight: Insight;
   /** As rendered, stand-ins and all. */
   manifests: Manifests;
   /** The upgrade to head. Its `baseline` is the upgrade to base. */
@@ -77,9 +65,9 @@ export interface PredictedRelease extends Groundwork {
 
 export type PreparedRelease =
   | PredictedRelease
-  | (Groundwork & { outcome: "does-not-render"; error: ChartError })
+  | (ReleaseState & { outcome: "does-not-render"; error: ChartError })
   /** `unchecked` says why. */
-  | (Groundwork & { outcome: "passed-over" });
+  | (ReleaseState & { outcome: "passed-over" });
 
 /** Notes a fault, and goes on with `fallback`. */
 function despite<Fallback>(faults: InputFault[], fallback: Fallback): (error: unknown) => Fallback {
@@ -89,14 +77,11 @@ function despite<Fallback>(faults: InputFault[], fallback: Fallback): (error: un
   };
 }
 
-async function groundworkFor(run: Run, request: PrepareRequest, early: EarlyRenders): Promise<Groundwork> {
+async function readReleaseState(run: Run, request: PrepareRequest): Promise<ReleaseState> {
   const { head, base, policy, fetchChart, purpose, formerValues } = request;
   const faults: InputFault[] = [];
   const deployedAs = { ...(base ?? head).release, policy: head.release.policy };
-  // An audit and a cluster each bring more to the render than a manifest tells.
-  const mayStartEarly = purpose !== "audit" && deployedAs.policy.live?.kind !== "cluster";
-  const onManifest = mayStartEarly ? (text: string) => early.begin(text) : undefined;
-  const state = await readPlacedState(run, deployedAs, policy, fetchChart, onManifest).catch(
+  const state = await readPlacedState(run, deployedAs, policy, fetchChart).catch(
     despite(faults, notConsulted("it could not be read")),
   );
   const context = { ...renderContext(state, fetchChart), formerValues };
@@ -109,12 +94,9 @@ async function groundworkFor(run: Run, request: PrepareRequest, early: EarlyRend
 }
 
 /** Base as it would have been deployed, for want of a stored release. */
-async function baseAsDeployed(run: Run, tree: Tree, base: Rendering, context: RenderContext): Promise<StoredRelease> {
-  const readsRevision = base.request.revision !== undefined;
-  const earlier = readsRevision
-    ? await orChartError(renderRelease(run, tree, base.release, { ...context, revision: context.revision - 1 }))
-    : base;
-  return earlier instanceof ChartError ? { objects: [], hooks: [] } : asStored(earlier);
+async function baseAsDeployed(base: Output | undefined, insight: Insight): Promise<StoredRelease> {
+  if (!base) return { objects: [], hooks: [] };
+  return insight.baseAsDeployed?.() ?? asStored(base);
 }
 
 async function demandsOf(
@@ -139,18 +121,16 @@ function brokenBase(error: ChartError, { stored }: State): Unchecked {
 async function predict(
   run: Run,
   request: PrepareRequest,
-  groundwork: Groundwork,
-  { head, base: onBase, lost, caveats = [] }: Renders & { head: Rendering },
-  rehearsal: Upgrades | undefined,
+  current: ReleaseState,
+  { head, base: onBase, insight }: Production & { head: Output },
 ): Promise<PredictedRelease> {
-  const { release, context, faults } = groundwork;
+  const { release, faults } = current;
+  const { lost } = insight;
   const base = onBase instanceof ChartError ? undefined : onBase;
   const isReview = request.purpose === "review";
   const trusted = (isReview ? base : head)?.objects ?? [];
-  const known = withGuardedSecrets(groundwork.state, trusted);
-  const standIn =
-    known.stored ??
-    (base && request.base ? await baseAsDeployed(run, request.base.tree, base, context) : { objects: [], hooks: [] });
+  const known = withGuardedSecrets(current.state, trusted);
+  const standIn = known.stored ?? (await baseAsDeployed(base, insight));
   const { rendered: manifests, proposed, carried } = manifestsOf(head, base, standIn, known.stored);
   const renders = [...(base ? proposed.base.objects : []), ...proposed.head.objects];
   const { objects, hooks } = proposed.head;
@@ -158,21 +138,18 @@ async function predict(
   const state = read === known ? known : withGuardedSecrets(read, trusted);
 
   const demands = await demandsOf(run, request, faults);
-  const facts = isReview
-    ? await gatherRenderFacts(run, { base, head }, state, standIn).catch(despite(faults, undefined))
-    : undefined;
+  const facts = isReview ? await insight.facts?.(state, standIn).catch(despite(faults, undefined)) : undefined;
   const start = {
     release,
     state,
     standIn,
     renders: [...proposed.base.objects, ...objects],
     baseHooks: proposed.base.hooks,
-    rehearsal,
   };
   const upgrades = await Upgrades.start(start, hooks);
   // How the deploy applies the objects is part of the change.
   const former = base && isAppliedOtherwise(base.release, release) ? base.release : undefined;
-  const toBase = former ? await Upgrades.start({ ...start, release: former, rehearsal: undefined }, hooks) : upgrades;
+  const toBase = former ? await Upgrades.start({ ...start, release: former }, hooks) : upgrades;
   const hasBaseline = isReview && (base || state.stored);
   const baseline = hasBaseline
     ? toBase.to(proposed.base, { ...demands.base, lost: lost?.base }, undefined, facts?.base)
@@ -182,23 +159,24 @@ async function predict(
     ...state.caveats,
     ...(onBase instanceof ChartError ? [brokenBase(onBase, state)] : []),
     ...upgrades.caveats(proposed.head.objects),
-    ...(isReview && known !== groundwork.state ? unseenRestarts(standIn.objects) : []),
+    ...(isReview && known !== current.state ? unseenRestarts(standIn.objects) : []),
     ...head.caveats,
-    ...caveats,
+    ...(insight.caveats?.(carried) ?? []),
     ...(facts?.unchecked ?? []),
-    ...unseenValues(head, base, state.stored, carried),
   ];
-  const deployedSecrets = groundwork.state.stored?.objects.filter(({ kind }) => kind === "Secret") ?? [];
-  return { ...groundwork, outcome: "predicted", state, deployedSecrets, head, base, manifests, scenario, unchecked };
-}
-
-/** Most objects are the same on both sides, so much of the work can be done while Helm is busy with the second. */
-function rehearse(request: PrepareRequest, { release, state }: Groundwork, first: Rendering): Upgrades | undefined {
-  // The real run masks what is unstable, and would find none of its objects here.
-  if (!request.base || (first.probe && !first.isSteady)) return undefined;
-  request.meanwhile?.(first);
-  if (state.cluster || state.live) return undefined;
-  return new Upgrades({ release, state, standIn: state.stored ?? asStored(first), renders: first.objects });
+  const deployedSecrets = current.state.stored?.objects.filter(({ kind }) => kind === "Secret") ?? [];
+  return {
+    ...current,
+    outcome: "predicted",
+    state,
+    deployedSecrets,
+    head,
+    base,
+    insight,
+    manifests,
+    scenario,
+    unchecked,
+  };
 }
 
 function withChangedCommand(request: PrepareRequest): PrepareRequest {
@@ -210,38 +188,39 @@ function withChangedCommand(request: PrepareRequest): PrepareRequest {
 
 export async function prepareRelease(run: Run, asked: PrepareRequest): Promise<PreparedRelease> {
   const request = withChangedCommand(asked);
-  const early = new EarlyRenders(run, request);
-  const groundwork = await groundworkFor(run, request, early);
-  const { release, state, context, faults } = groundwork;
+  const current = await readReleaseState(run, request);
+  const { release, state, context, faults } = current;
   const passOver = (reason: string): PreparedRelease => ({
-    ...groundwork,
+    ...current,
     outcome: "passed-over",
     unchecked: [passedOver(reason)],
   });
   const obstacle = request.purpose === "audit" ? whyNotAuditable(release, state) : undefined;
   if (obstacle) return passOver(obstacle);
 
-  const rendering = early.finish(state, context).catch((error: unknown) => {
+  const { head: next, base: old, purpose } = request;
+  const production = await produceSides(run, {
+    head: next,
+    base: old,
+    state,
+    context,
+    isAudit: purpose === "audit",
+  }).catch((error: unknown) => {
     if (error instanceof UnknownChart) return error;
     throw error;
   });
-  const first = await early.firstOf(rendering);
-  const rehearsal = first && rehearse(request, groundwork, first);
-  const renders = await rendering;
-  if (renders instanceof UnknownChart) return passOver(renders.message);
-  const { base, head, baseFault, excuse } = renders;
+  if (production instanceof UnknownChart) return passOver(production.message);
+  const { base, head, baseFault, excuse } = production;
   // With no stored release to stand in, a base that could not be fetched would hide every deletion.
   if (baseFault instanceof TransientError && !state.stored) faults.push(baseFault);
   if (excuse) return passOver(excuse);
   if (!(head instanceof ChartError)) {
     const rendered = [...head.objects, ...(base instanceof ChartError ? [] : (base?.objects ?? []))];
-    const audited =
-      request.purpose === "audit" ? await onDeployedOccasion(run, request.head.tree, head, groundwork) : head;
-    const own = { ...groundwork, state: withoutSiblings(state, release, rendered) };
-    return predict(run, request, own, { ...renders, head: audited }, rehearsal);
+    const own = { ...current, state: withoutSiblings(state, release, rendered) };
+    return predict(run, request, own, { ...production, head });
   }
   const unrendered: Unchecked = { what: "the upgrade", reason: "head does not render", rulesOutSuccess: true };
-  return { ...groundwork, outcome: "does-not-render", error: head, unchecked: [...state.caveats, unrendered] };
+  return { ...current, outcome: "does-not-render", error: head, unchecked: [...state.caveats, unrendered] };
 }
 
 /** For a command that has no use for half a result. */

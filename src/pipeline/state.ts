@@ -6,36 +6,22 @@ import { ARGO_NAMESPACE } from "../model/deployers/argocd.ts";
 import type { ReleaseName } from "../model/deployers/deployer.ts";
 import { deployerOf } from "../model/deployers/registry.ts";
 import type { NamedText, Release } from "../model/release.ts";
-import type { Unchecked } from "../model/unchecked.ts";
+import { asStored } from "../producers/as-deployed/objects.ts";
+import { produce } from "../producers/registry.ts";
 import { releaseAsOf } from "../releases/catalog.ts";
 import type { Engine } from "../render/engine.ts";
 import type { RenderContext } from "../render/plan.ts";
-import { renderRelease, UNKNOWN_REVISION } from "../render/render.ts";
-import type { ReleaseSummary } from "../report/report.ts";
+import { UNKNOWN_REVISION } from "../render/plan.ts";
 import type { FetchChart } from "../sources/chart/assemble.ts";
 import type { Cluster } from "../sources/cluster/cluster.ts";
 import { ChartError, describeChartError, InputError, orChartError } from "../sources/errors.ts";
 import type { Tree } from "../sources/git/tree.ts";
+import type { State } from "../sources/release-state.ts";
 import { isSnapshot, readSnapshot } from "../sources/snapshot.ts";
-import type { ClusterFacts, Live, StoredRelease } from "../sources/state.ts";
-import { readObjects, readObjectsInTurns, requireObjects } from "../sources/state.ts";
+import type { Live, StoredRelease } from "../sources/state.ts";
+import { readObjects, requireObjects } from "../sources/state.ts";
 import { code, count } from "../text/phrases.ts";
-import { asStored } from "./as-deployed/objects.ts";
 import type { Run } from "./run.ts";
-
-/** What is known of a deployed release. Without `stored`, none was consulted. */
-export interface State {
-  source: ReleaseSummary["stored"]["source"];
-  stored?: StoredRelease;
-  live?: Live;
-  takenAt?: string;
-  facts?: ClusterFacts;
-  /** Set where the live objects are still to be read. */
-  cluster?: Cluster;
-  /** Why the cluster that `--kube-context` names was not asked. */
-  misplaced?: string;
-  caveats: Unchecked[];
-}
 
 export const notConsulted = (reason: string): State => ({
   source: "base",
@@ -67,20 +53,6 @@ function stateFromManifest(file: NamedText, all: KubeObject[]): State {
 export function stateFromFile({ reader }: Engine, file: NamedText, release: ReleaseName): State {
   if (isSnapshot(file.text)) return stateFromSnapshot(file, release);
   return stateFromManifest(file, readObjects(reader, file.text, release.namespace, manifestNamed(file)));
-}
-
-/** Is told of a stored manifest before that is parsed, and may work meanwhile. */
-export type OnManifest = (text: string) => void;
-
-async function stateFromFileInTurns(
-  { reader }: Engine,
-  file: NamedText,
-  release: ReleaseName,
-  onManifest?: OnManifest,
-): Promise<State> {
-  if (isSnapshot(file.text)) return stateFromSnapshot(file, release);
-  onManifest?.(file.text);
-  return stateFromManifest(file, await readObjectsInTurns(reader, file.text, release.namespace, manifestNamed(file)));
 }
 
 export function liveFromFile({ reader }: Engine, { name, text }: NamedText, namespace: string): Live {
@@ -136,27 +108,20 @@ async function stateFromRef(run: Run, ref: string, release: Release, fetchChart:
   const tree = await run.git.treeAt({ ref });
   const deployed = await releaseAsOf(run, tree, release);
   const context = { fetchChart, revision: UNKNOWN_REVISION - 1, apis: [] };
-  const rendering = await orChartError(renderRelease(run, tree, deployed, context));
+  const output = await orChartError(produce(run, { tree, release: deployed }, context));
   const what = `the deployed ref ${code(ref)}`;
-  if (rendering instanceof ChartError)
-    throw new InputError(`${what} does not render: ${describeChartError(rendering)}`);
-  const { objects, hooks } = asStored(rendering);
+  if (output instanceof ChartError) throw new InputError(`${what} does not render: ${describeChartError(output)}`);
+  const { objects, hooks } = asStored(output);
   return { source: "ref", stored: { objects: requireObjects(objects, what), hooks }, caveats: [] };
 }
 
-async function readStored(
-  run: Run,
-  release: Release,
-  policy: Tree,
-  fetchChart: FetchChart,
-  onManifest?: OnManifest,
-): Promise<State> {
+async function readStored(run: Run, release: Release, policy: Tree, fetchChart: FetchChart): Promise<State> {
   const source = release.policy.stored;
   switch (source?.kind) {
     case undefined:
       return notConsulted("`deployed` is not configured on the base branch");
     case "given":
-      return stateFromFileInTurns(run.engine, source.file, release.id, onManifest);
+      return stateFromFile(run.engine, source.file, release.id);
     case "cluster":
       return stateFromCluster(run, source.name, release);
     case "ref":
@@ -164,7 +129,7 @@ async function readStored(
     case "file": {
       const { path, branch, repository } = source;
       const tree = branch || repository ? await run.git.treeAt({ repository, ref: branch ?? "HEAD" }) : policy;
-      return stateFromFileInTurns(run.engine, { name: path, text: await tree.text(path) }, release.id, onManifest);
+      return stateFromFile(run.engine, { name: path, text: await tree.text(path) }, release.id);
     }
   }
 }
@@ -179,14 +144,8 @@ function withAge(state: State, { policy: { maxAgeDays = DEFAULT_MAX_AGE_DAYS } }
 }
 
 /** `policy` is the base branch: a pull request cannot swap the state that it is checked against. */
-export async function readState(
-  run: Run,
-  release: Release,
-  policy: Tree,
-  fetchChart: FetchChart,
-  onManifest?: OnManifest,
-): Promise<State> {
-  const state = withAge(await readStored(run, release, policy, fetchChart, onManifest), release);
+export async function readState(run: Run, release: Release, policy: Tree, fetchChart: FetchChart): Promise<State> {
+  const state = withAge(await readStored(run, release, policy, fetchChart), release);
   const { live } = release.policy;
   if (!live) return state;
   if (live.kind === "given") {

@@ -1,6 +1,6 @@
 import type { Release } from "../model/release.ts";
 import type { ReleaseSummary } from "../report/report.ts";
-import type { State } from "./state.ts";
+import type { State } from "../sources/release-state.ts";
 import { applyMethodOf } from "./upgrades.ts";
 
 export function summaryOf(release: Release, state: State): ReleaseSummary {

@@ -5,15 +5,15 @@ import { deployerOf } from "../model/deployers/registry.ts";
 import type { ApplyMethod } from "../model/options.ts";
 import type { Release } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
-import type { Manifest } from "../render/unstable-fields.ts";
+import type { Manifest } from "../producers/output.ts";
 import { NO_RENDER_FACTS } from "../rules/model/render-facts.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
+import type { State } from "../sources/release-state.ts";
 import type { StoredRelease } from "../sources/state.ts";
 import type { Deployed, SchemaCheck } from "../upgrade/deployed.ts";
 import { withoutSecretValues } from "../upgrade/live-secrets.ts";
 import { Predictor } from "../upgrade/predict.ts";
 import { schemaCheckFor } from "../upgrade/schema-check.ts";
-import type { State } from "./state.ts";
 
 /** The release's record tells how Helm applied it. Failing that, so do its live objects. */
 function wasAppliedServerSide({ stored, live }: State): boolean {
@@ -67,8 +67,6 @@ export interface UpgradeStart {
   checkSchema?: SchemaCheck;
   /** Only for a user's own files: a pull request could test guesses at them. */
   comparesLiveSecrets?: boolean;
-  /** Made from the same release and state, and never used. What it has worked out is taken over. */
-  rehearsal?: Upgrades;
 }
 
 /** Predicts the upgrade from one deployed state to any render. */
@@ -84,7 +82,7 @@ export class Upgrades {
   }
 
   constructor(start: UpgradeStart) {
-    const { release, state, standIn, renders, baseHooks = [], checkSchema, comparesLiveSecrets, rehearsal } = start;
+    const { release, state, standIn, renders, baseHooks = [], checkSchema, comparesLiveSecrets } = start;
     const { objects = [], hooks = [], latest } = state.stored ?? standIn ?? {};
     const stored = indexById(objects);
     const readable = (object: KubeObject): KubeObject =>
@@ -109,7 +107,7 @@ export class Upgrades {
       // An old snapshot's list may lack what was installed since, and a first install brings its own definitions.
       served: state.source === "cluster" && state.facts ? new Set(state.facts.apis) : undefined,
     };
-    this.#predictor = new Predictor(this.deployed, renders, rehearsal ? rehearsal.#predictor : undefined);
+    this.#predictor = new Predictor(this.deployed, renders);
   }
 
   #isAbsent(id: string): boolean {

@@ -1,6 +1,6 @@
 import type { ChartRepository } from "../config/operator.ts";
 import type { NamedText, Release } from "../model/release.ts";
-import type { Workshop } from "../render/engine.ts";
+import type { RenderTools } from "../render/engine.ts";
 import type { WantedChart } from "../sources/chart/assemble.ts";
 import type { Cluster } from "../sources/cluster/cluster.ts";
 
@@ -12,7 +12,7 @@ export type ReleaseOrigin =
   /** A configuration beside the flags gives only the policy. */
   | { kind: "flags"; release: Release; file?: NamedText };
 
-export interface CatalogContext extends Workshop {
+export interface CatalogContext extends RenderTools {
   origin: ReleaseOrigin;
   /** Opened once a run. */
   cluster(name: string): Promise<Cluster>;

@@ -3,7 +3,7 @@ import { CONFIG_FILES } from "../config/repository.ts";
 import { groupBy } from "../kube/json.ts";
 import type { Release } from "../model/release.ts";
 import { chartKey, valuesFilesOf } from "../model/release.ts";
-import type { Workshop } from "../render/engine.ts";
+import type { RenderTools } from "../render/engine.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
 import { searchTree } from "../sources/git/search.ts";
 import { argoCd } from "./argocd/extract.ts";
@@ -52,13 +52,13 @@ function once<Result>(work: () => Promise<Result>): () => Promise<Result> {
 
 /** `named` are the patterns of the configuration. */
 export function extractionContext(
-  workshop: Workshop,
+  tools: RenderTools,
   charts: ChartIndex,
   named: string[],
   outside: Outside,
 ): ExtractionContext {
   const { tree } = charts;
-  const { engine, git, signal } = workshop;
+  const { engine, git, signal } = tools;
   const context: ExtractionContext = {
     engine,
     git,
@@ -89,7 +89,7 @@ async function followRoots(roots: Root[], expand: (found: Extraction) => Promise
     if (root.path !== undefined && reached.has(root.path)) continue;
     const found = await expand(await root.follow());
     // A script may deploy only some of a chart's environments.
-    const deployed = found.releases.filter(({ source }) => source.definition.by !== "script");
+    const deployed = found.releases.filter(({ source }) => !source.definition.isCommand);
     for (const path of [...found.reached, ...deployed.map(chartKey)]) {
       if (path === root.path) continue;
       reached.add(path);

@@ -3,7 +3,7 @@ import type { Json, JsonMap } from "../kube/json.ts";
 import { fingerprint, isEmpty } from "../kube/json.ts";
 import type { DefinitionRefusal } from "../model/obstacles.ts";
 import type { Release, ReleaseId, ValuesLayer } from "../model/release.ts";
-import type { Workshop } from "../render/engine.ts";
+import type { RenderTools } from "../render/engine.ts";
 import type { Evaluate } from "../render/go-templates/evaluator.ts";
 import type { FetchChart } from "../sources/chart/assemble.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
@@ -121,7 +121,7 @@ export interface Outside {
   argoClusters(namespace: string): Promise<JsonMap[] | undefined>;
 }
 
-export interface ExtractionContext extends Workshop {
+export interface ExtractionContext extends RenderTools {
   tree: Tree;
   charts: ChartIndex;
   outside: Outside;

@@ -46,7 +46,7 @@ export function fateOfRemoved(old: Release, base: Catalog, head: Catalog): Deplo
 /** Changes to a definition whose effect is no upgrade. */
 export function gapsOfMove(old: Release, next: Release): Gap[] {
   const [before, after] = [old.source.definition, next.source.definition];
-  if (before.by !== after.by || after.file === undefined) return [];
+  if (before.tool !== after.tool || after.file === undefined) return [];
   const isElsewhere =
     before.destination !== after.destination || old.policy.storageNamespace !== next.policy.storageNamespace;
   const isReplaced = old.source.options.onRemoval === "deleted" && objectNameOf(old) !== objectNameOf(next);

@@ -33,7 +33,7 @@ export class Engine {
 }
 
 /** What it takes to render, in one run. */
-export interface Workshop {
+export interface RenderTools {
   engine: Engine;
   git: GitAccess;
   signal?: AbortSignal;

@@ -8,11 +8,14 @@ import type { Tree } from "../sources/git/tree.ts";
 import { Helm } from "../sources/helm/program.ts";
 import { chartDefaults, readLayers } from "../values/files.ts";
 import { suppliedLayer } from "../values/supplied.ts";
-import type { Workshop } from "./engine.ts";
+import type { RenderTools } from "./engine.ts";
 import type { Traits } from "./template-source.ts";
 import { traitsOf } from "./template-source.ts";
 import type { TemplateRequest } from "./templater.ts";
 import { hasOutsideSchema } from "./values-schema.ts";
+
+/** Stands for the next revision where the stored one is not known. No release gets that far. */
+export const UNKNOWN_REVISION = 1_000_000;
 
 /** What the deploy knows and `helm template` does not. */
 export interface RenderContext {
@@ -39,7 +42,7 @@ export const dependencyStepOf = (release: Release): DependencyStep =>
   release.source.options.dependencies ?? deployerOf(release).dependencies;
 
 async function chartOf(
-  { engine, git }: Workshop,
+  { engine, git }: RenderTools,
   tree: Tree,
   release: Release,
   fetchChart: FetchChart,
@@ -58,7 +61,7 @@ function apiVersionsOf(served: string[], stated: string[]): string[] {
 
 /** Gathers all that goes into a release's render. */
 export async function planRender(
-  workshop: Workshop,
+  tools: RenderTools,
   tree: Tree,
   release: Release,
   context: RenderContext,
@@ -68,8 +71,8 @@ export async function planRender(
   const helm = await Helm.find(source.target.helm, context.likelyHelm);
   // A receipt will need it, and a core is idle until the chart is ready.
   helm.version().catch(() => undefined);
-  const chart = await chartOf(workshop, tree, release, context.fetchChart);
-  const { git, engine } = workshop;
+  const chart = await chartOf(tools, tree, release, context.fetchChart);
+  const { git, engine } = tools;
   const layers = await readLayers({ tree, git, former: context.formerValues, chart, limits: engine.limits }, source);
   const committed = [chartDefaults(tree, source, chart), ...layers.files];
   const traits = traitsOf([...chart.files.values(), ...layers.files.map(({ content }) => content)]);

@@ -10,7 +10,7 @@ import { ChartError, orChartError } from "../sources/errors.ts";
 import type { Tree } from "../sources/git/tree.ts";
 import { code } from "../text/phrases.ts";
 import { suppliedPathsOf, withSecondStandIns, withStandInsAsVersions } from "../values/stand-ins.ts";
-import type { Workshop } from "./engine.ts";
+import type { RenderTools } from "./engine.ts";
 import type { RenderContext, RenderPlan } from "./plan.ts";
 import { planRender } from "./plan.ts";
 import type { Traits } from "./template-source.ts";
@@ -18,8 +18,6 @@ import { traitsOf } from "./template-source.ts";
 import type { TemplateRequest } from "./templater.ts";
 import { withTripwires } from "./tripwires.ts";
 
-/** Stands for the next revision where the stored one is not known. No release gets that far. */
-export const UNKNOWN_REVISION = 1_000_000;
 const MOST_PROBE_KEYS = 200;
 
 export interface Rendering {
@@ -51,7 +49,7 @@ export class RenderError extends ChartError {
   }
 }
 
-export function parseOutput({ engine }: Workshop, request: TemplateRequest, output: string): KubeObject[] {
+export function parseOutput({ engine }: RenderTools, request: TemplateRequest, output: string): KubeObject[] {
   try {
     return engine.reader.read(output, request.namespace, "repository");
   } catch (error) {
@@ -61,7 +59,7 @@ export function parseOutput({ engine }: Workshop, request: TemplateRequest, outp
   }
 }
 
-export function attempt({ engine, signal }: Workshop, request: TemplateRequest): Promise<string | ChartError> {
+export function attempt({ engine, signal }: RenderTools, request: TemplateRequest): Promise<string | ChartError> {
   return orChartError(engine.templater.render(request, signal));
 }
 
@@ -73,12 +71,12 @@ interface Draft {
 }
 
 /** Another way to ask, where the chart fails only because it is rendered offline, and what that costs. */
-interface Concession {
+interface RenderFallback {
   changes: Partial<TemplateRequest>;
   caveat?: Unchecked;
 }
 
-function concessionFor(error: ChartError, request: TemplateRequest, traits: Traits): Concession | undefined {
+function fallbackFor(error: ChartError, request: TemplateRequest, traits: Traits): RenderFallback | undefined {
   const { file, key, mayNeedLookup, needsVersion } = error;
   const supplied = suppliedPathsOf(request).map((path) => path.join("."));
   if (key && !request.skipSchema && supplied.some((path) => `${key}.`.startsWith(`${path}.`))) {
@@ -94,25 +92,25 @@ function concessionFor(error: ChartError, request: TemplateRequest, traits: Trai
   return { changes: { isUpgrade: false }, caveat: { what: "templates that depend on `.Release.IsUpgrade`", reason } };
 }
 
-async function firstRender(workshop: Workshop, request: TemplateRequest, traits: Traits): Promise<Draft> {
-  const output = await attempt(workshop, request);
+async function firstRender(tools: RenderTools, request: TemplateRequest, traits: Traits): Promise<Draft> {
+  const output = await attempt(tools, request);
   if (typeof output === "string") return { request, output, caveats: [] };
-  const concession = concessionFor(output, request, traits);
-  if (!concession) throw output;
-  const draft = await firstRender(workshop, { ...request, ...concession.changes }, traits);
-  return concession.caveat ? { ...draft, caveats: [concession.caveat, ...draft.caveats] } : draft;
+  const fallback = fallbackFor(output, request, traits);
+  if (!fallback) throw output;
+  const draft = await firstRender(tools, { ...request, ...fallback.changes }, traits);
+  return fallback.caveat ? { ...draft, caveats: [fallback.caveat, ...draft.caveats] } : draft;
 }
 
-async function variantOf(workshop: Workshop, request: TemplateRequest): Promise<KubeObject[] | ChartError | undefined> {
+async function variantOf(tools: RenderTools, request: TemplateRequest): Promise<KubeObject[] | ChartError | undefined> {
   const values = withSecondStandIns(request);
   if (!values) return undefined;
   const second = { ...request, ...values, skipSchema: true };
-  const output = workshop.engine.templater.render(second, workshop.signal);
-  return orChartError(output.then((text) => parseOutput(workshop, second, text)));
+  const output = tools.engine.templater.render(second, tools.signal);
+  return orChartError(output.then((text) => parseOutput(tools, second, text)));
 }
 
 async function probeOf(
-  workshop: Workshop,
+  tools: RenderTools,
   rendering: Rendering,
 ): Promise<Pick<Rendering, "probe" | "lookupKeys" | "caveats">> {
   const { release, request, objects, traits, isSteady } = rendering;
@@ -121,27 +119,26 @@ async function probeOf(
   if (traits.usesLookup && deployerOf(release).render.asUpgrade) {
     const keys = new Set(objects.filter(holdsKeys).flatMap((object) => Object.keys(dataOf(object))));
     const lookupKeys = [...keys].slice(0, MOST_PROBE_KEYS);
-    const withLookup = await attempt(workshop, { ...request, probe: { lookupKeys } });
-    if (typeof withLookup === "string")
-      return { probe: parseOutput(workshop, request, withLookup), lookupKeys, caveats };
+    const withLookup = await attempt(tools, { ...request, probe: { lookupKeys } });
+    if (typeof withLookup === "string") return { probe: parseOutput(tools, request, withLookup), lookupKeys, caveats };
     caveats.push({ what: "fields that come from `lookup`", reason: "they could not be told from the others" });
   }
-  const output = await workshop.engine.templater.render({ ...request, probe: {} }, workshop.signal);
-  return { probe: parseOutput(workshop, request, output), caveats };
+  const output = await tools.engine.templater.render({ ...request, probe: {} }, tools.signal);
+  return { probe: parseOutput(tools, request, output), caveats };
 }
 
 /** A chart's other releases would most likely trip too, and waste a render each. */
 const trippedCharts = new WeakSet<Chart>();
 
 /** The output of a chart that can be unstable, where this release proves not to be. */
-async function steadyOutput(workshop: Workshop, plan: RenderPlan): Promise<string | undefined> {
+async function steadyOutput(tools: RenderTools, plan: RenderPlan): Promise<string | undefined> {
   const { request, traits } = plan;
   const { chart, values, set } = request;
   if (!traits.mayBeUnstable || trippedCharts.has(chart)) return undefined;
   // Text that `tpl` may run may as well be printed, so it gets no tripwires.
   const given = [...values.map(({ content }) => content), ...set.map(({ text }) => Buffer.from(text))];
   if (traitsOf([...withTripwires(chart.files).values(), ...given]).mayBeUnstable) return undefined;
-  const output = await attempt(workshop, { ...request, hasTripwires: true });
+  const output = await attempt(tools, { ...request, hasTripwires: true });
   if (typeof output === "string") return output;
   // Helm did not refuse: a limit was reached, and would be again.
   if (output.helmText === undefined) throw new RenderError(output, plan);
@@ -150,11 +147,11 @@ async function steadyOutput(workshop: Workshop, plan: RenderPlan): Promise<strin
 }
 
 async function renderPlanned(
-  workshop: Workshop,
+  tools: RenderTools,
   release: Release,
   plan: RenderPlan,
 ): Promise<Omit<Rendering, "objects">> {
-  const draft = await firstRender(workshop, plan.request, plan.traits).catch((error: unknown) => {
+  const draft = await firstRender(tools, plan.request, plan.traits).catch((error: unknown) => {
     throw error instanceof ChartError ? new RenderError(error, plan) : error;
   });
   return { ...plan, ...draft, release, caveats: [...plan.caveats, ...draft.caveats] };
@@ -162,28 +159,28 @@ async function renderPlanned(
 
 /** Helm's own output for a release, with nothing made of it yet. */
 export async function renderOnce(
-  workshop: Workshop,
+  tools: RenderTools,
   tree: Tree,
   release: Release,
   context: RenderContext,
 ): Promise<Omit<Rendering, "objects">> {
-  return renderPlanned(workshop, release, await planRender(workshop, tree, release, context));
+  return renderPlanned(tools, release, await planRender(tools, tree, release, context));
 }
 
 export async function renderRelease(
-  workshop: Workshop,
+  tools: RenderTools,
   tree: Tree,
   release: Release,
   context: RenderContext,
 ): Promise<Rendering> {
-  const plan = await planRender(workshop, tree, release, context);
-  const output = await steadyOutput(workshop, plan);
+  const plan = await planRender(tools, tree, release, context);
+  const output = await steadyOutput(tools, plan);
   const first =
-    output === undefined ? await renderPlanned(workshop, release, plan) : { ...plan, release, output, isSteady: true };
-  const rendering = { ...first, objects: parseOutput(workshop, first.request, first.output) };
+    output === undefined ? await renderPlanned(tools, release, plan) : { ...plan, release, output, isSteady: true };
+  const rendering = { ...first, objects: parseOutput(tools, first.request, first.output) };
   const [probed, variant] = await Promise.all([
-    first.traits.mayBeUnstable ? probeOf(workshop, rendering) : { caveats: [...first.caveats] },
-    variantOf(workshop, first.request),
+    first.traits.mayBeUnstable ? probeOf(tools, rendering) : { caveats: [...first.caveats] },
+    variantOf(tools, first.request),
   ]);
   if (!(variant instanceof ChartError)) return { ...rendering, ...probed, variant };
   const reason = "the chart does not render with other stand-ins, so they could not be told from the rest";

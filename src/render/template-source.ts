@@ -48,7 +48,7 @@ export interface Traits {
   usesRevision: boolean;
   usesLookup: boolean;
   /** It tells an install from an upgrade. */
-  usesOccasion: boolean;
+  usesOperation: boolean;
   /** Two renders may differ, or the real one may differ from ours. */
   mayBeUnstable: boolean;
 }
@@ -75,7 +75,7 @@ const traitsOfFile = oncePer((content: Buffer): Traits => {
   return {
     usesRevision: actions.includes(".Release.Revision"),
     usesLookup: calls.some((action) => LOOKUP.test(action)),
-    usesOccasion: /\.Is(Install|Upgrade)\b/.test(actions),
+    usesOperation: /\.Is(Install|Upgrade)\b/.test(actions),
     mayBeUnstable: calls.some((action) => UNSTABLE_CALL.test(action)),
   };
 });
@@ -87,7 +87,7 @@ export function traitsOf(contents: Iterable<Buffer>): Traits {
   return {
     usesRevision: any("usesRevision"),
     usesLookup: any("usesLookup"),
-    usesOccasion: any("usesOccasion"),
+    usesOperation: any("usesOperation"),
     mayBeUnstable: any("mayBeUnstable"),
   };
 }

@@ -51,9 +51,10 @@ export interface Problem extends Scope {
 export interface NotChecked extends Scope, Unchecked {}
 
 export interface Receipt {
-  chart: { name: string; version: string };
+  /** This and `helm` are unset for a release without a chart. */
+  chart?: { name: string; version: string };
   valuesFiles: { path: string; gitId?: string }[];
-  helm: { version: string; arguments: string[]; setPaths: string[]; apiVersions: number };
+  helm?: { version: string; arguments: string[]; setPaths: string[]; apiVersions: number };
   renderHash: string;
   images: string[];
   serviceAccounts: string[];

@@ -11,11 +11,10 @@ import type { PredictedRelease } from "../pipeline/prepare.ts";
 import { problemFrom, scopeOf } from "../pipeline/problems.ts";
 import type { Run } from "../pipeline/run.ts";
 import { RELEASES_AT_ONCE } from "../pipeline/run.ts";
+import type { Sources } from "../producers/output.ts";
+import { produce } from "../producers/registry.ts";
 import type { Pair } from "../releases/pairing.ts";
 import type { RenderContext } from "../render/plan.ts";
-import { renderRelease } from "../render/render.ts";
-import type { TemplateRequest } from "../render/templater.ts";
-import { maskUnstableFields } from "../render/unstable-fields.ts";
 import type { NotChecked } from "../report/report.ts";
 import type { Fleet, Variant } from "../rules/model/change.ts";
 import { RULES } from "../rules/registry.ts";
@@ -41,7 +40,7 @@ export interface FleetMember {
   /** The two sides as they were rendered, with what the deploy supplies. */
   sides: Record<"base" | "head", Release>;
   context: RenderContext;
-  request: TemplateRequest;
+  sources: Sources;
 }
 
 const fleetKey = (release: Release): string => `${chartKey(release)}\n${applicationOf(release.id)}`;
@@ -50,8 +49,8 @@ export function fleetMemberOf(predicted: PredictedRelease, intent: readonly Inte
   const { release, base, head, manifests, context } = predicted;
   if (!base) return undefined;
   const isChanged = ({ content, path }: ValuesFile): boolean =>
-    !base.request.values.some((old) => old.path === path && old.content.equals(content));
-  const changedFiles = head.request.values.filter(isChanged).map(({ path }) => path);
+    !base.sources.values?.values.some((old) => old.path === path && old.content.equals(content));
+  const changedFiles = (head.sources.values?.values ?? []).filter(isChanged).map(({ path }) => path);
   const whole = {
     release,
     base: indexById(manifests.base.objects),
@@ -65,7 +64,7 @@ export function fleetMemberOf(predicted: PredictedRelease, intent: readonly Inte
     isComparable: intent.some((it) => it.same && appliesTo(it, release)) || comparableChanges(whole).length > 0,
     sides: { base: base.release, head: head.release },
     context,
-    request: head.request,
+    sources: head.sources,
   };
 }
 
@@ -76,7 +75,8 @@ function nearestFirst(others: Release[], variants: Variant[]): Release[] {
 }
 
 async function steadyObjects(run: Run, tree: Tree, release: Release, context: RenderContext): Promise<Objects> {
-  return indexById(maskUnstableFields(await renderRelease(run, tree, release, context), { role: "next" }).objects);
+  const output = await produce(run, { tree, release }, context);
+  return indexById(output.manifest({ role: "next" }).objects);
 }
 
 /** A member is rendered again only where others changed a field that it did not. */
@@ -132,10 +132,10 @@ async function variantsOf(
 function* judgeFleet(fleet: Fleet, members: [FleetMember, ...FleetMember[]]): Generator<Judged> {
   for (const rule of RULES) {
     for (const found of rule.compare?.(fleet) ?? []) {
-      const { variant, request } =
+      const { variant, sources } =
         members.find((it) => releaseKey(it.variant.release) === found.releaseKey) ?? members[0];
       const path = variant.changedFiles.at(-1);
-      yield toFinding(rule, { ...found, file: path ? { path } : undefined }, "introduced", variant.release, request);
+      yield toFinding(rule, { ...found, file: path ? { path } : undefined }, "introduced", variant.release, sources);
     }
   }
 }

@@ -22,7 +22,7 @@ function configurationProblems({ head, policy }: Comparison): Problem[] {
 function missingCharts({ head }: Comparison, touched: Pair[]): Problem[] {
   const reviewed = new Set(touched.map((pair) => releaseKey(pair.head)));
   return [...head.releases].flatMap(([key, release]) => {
-    const chart = release.source.definition.by === "configuration" ? chartFolderOf(release.source) : undefined;
+    const chart = release.source.definition.describedIn === "configuration" ? chartFolderOf(release.source) : undefined;
     if (chart === undefined || typeof head.tree.find(chart) === "object" || reviewed.has(key)) return [];
     return problemFrom(new InputError(`the chart ${head.tree.whyMissing(chart)}`), release);
   });

@@ -8,9 +8,7 @@ import { type KubeObject, titleOf } from "../kube/object.ts";
 import { dataOf, referencesOf } from "../kube/references.ts";
 import { podOf } from "../kube/workload.ts";
 import { withNamedStandIns } from "../model/stand-in.ts";
-import { shownSetPaths } from "../render/set-paths.ts";
-import type { TemplateRequest } from "../render/templater.ts";
-import { fixedArguments } from "../render/templater.ts";
+import type { Output } from "../producers/output.ts";
 import type { Receipt } from "../report/report.ts";
 
 const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
@@ -29,7 +27,7 @@ function withoutChecksums(node: Json, name = ""): Json {
 const knownHashes = oncePer((_body: JsonMap) => new Map<string, string>());
 
 /** The part of a receipt that comes from the render. Only what reviewers may see is hashed. */
-export function renderReceipt(objects: KubeObject[]): Omit<Receipt, "chart" | "valuesFiles" | "helm"> {
+function renderReceipt(objects: KubeObject[]): Omit<Receipt, "chart" | "valuesFiles" | "helm"> {
   const mask = maskFor("reviewers", objects);
   const secretData = objects.filter(({ kind }) => kind === "Secret").map(dataOf);
   const secrets = sha256(sorted(secretData.map(fingerprint)).join());
@@ -61,19 +59,6 @@ export function renderReceipt(objects: KubeObject[]): Omit<Receipt, "chart" | "v
   };
 }
 
-export async function receiptOf(request: TemplateRequest, objects: KubeObject[]): Promise<Receipt> {
-  const { chart, values, helm, apiVersions } = request;
-  // Ahead of the wait for Helm's version.
-  const rendered = renderReceipt(objects);
-  return {
-    chart: { name: chart.metadata.name, version: chart.metadata.version },
-    valuesFiles: values.flatMap(({ path, gitId }) => (gitId ? { path, gitId } : [])),
-    helm: {
-      version: await helm.version(),
-      arguments: fixedArguments(request),
-      setPaths: shownSetPaths(request),
-      apiVersions: apiVersions.length,
-    },
-    ...rendered,
-  };
+export async function receiptOf(output: Output, objects: KubeObject[]): Promise<Receipt> {
+  return { ...(await output.receipt()), ...renderReceipt(objects) };
 }

@@ -9,27 +9,22 @@ import { prepareRelease } from "../pipeline/prepare.ts";
 import { problemFrom } from "../pipeline/problems.ts";
 import type { Run } from "../pipeline/run.ts";
 import { summaryOf } from "../pipeline/summary.ts";
+import type { Sources } from "../producers/output.ts";
+import { withHooks } from "../producers/output.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import type { Pair } from "../releases/pairing.ts";
 import { signatureOf } from "../releases/signature.ts";
-import type { Rendering } from "../render/render.ts";
-import type { TemplateRequest } from "../render/templater.ts";
-import { withHooks } from "../render/unstable-fields.ts";
 import type { Problem, ReleaseSummary } from "../report/report.ts";
 import type { Change, RenderFailure } from "../rules/model/change.ts";
 import type { ChartError } from "../sources/errors.ts";
-import { Layers } from "../values/layers.ts";
-import { compareCharts } from "./chart-change.ts";
 import { classifyChanges } from "./classes.ts";
 import type { Comparison } from "./comparison.ts";
-import type { DeadInRelease } from "./dead-values/everywhere.ts";
-import { findDeadValues } from "./dead-values/find.ts";
-import { findLostSupplied } from "./dead-values/supplied.ts";
+import type { DeadInRelease } from "./dead-everywhere.ts";
 import { diffOf } from "./diff/changes.ts";
 import { effectsOf } from "./effects.ts";
 import type { FleetMember } from "./fleets.ts";
 import { fleetMemberOf } from "./fleets.ts";
-import { receiptOf, renderReceipt } from "./receipt.ts";
+import { receiptOf } from "./receipt.ts";
 import { asReinstall, uninstalledBy } from "./reinstall.ts";
 
 /** All that is kept of a release once it is judged: its renders would not fit in memory by the hundred. */
@@ -49,9 +44,9 @@ export interface ReleaseReview {
 export function verdictOn(
   change: Change,
   unchecked: Unchecked[],
-  request?: TemplateRequest,
+  sources?: Sources,
 ): Pick<ReleaseReview, "release" | "judged" | "unchecked"> {
-  const results = judgeChange(change, request);
+  const results = judgeChange(change, sources);
   return { release: change.release, judged: results.judged, unchecked: [...unchecked, ...results.unchecked] };
 }
 
@@ -70,7 +65,7 @@ function failureOf(
     cause: isQuoted ? `${message}. Helm says: ${helmSays}` : message,
     file,
     key,
-    isGuessed: release.source.definition.by === "convention",
+    isGuessed: release.source.definition.isGuessed === true,
     hasHiddenText: Boolean(helmText) && !isQuoted,
     inputs: signatureOf(head, release),
   };
@@ -84,15 +79,7 @@ async function reviewPrediction(
   otherSecrets: Hidden[],
 ): Promise<Omit<ReleaseReview, "problems">> {
   const { release, state, base, head, manifests, scenario } = predicted;
-  const looksForDeadValues = base && config.rules["dead-value"] !== "off";
-  // Where values had to be guessed, others that we know nothing of may bring a dead one to life.
-  const knowsValues =
-    head.unknownLayers.length === 0 && !head.release.source.supplied.some(({ isGuessed }) => isGuessed);
-  const deadValues =
-    looksForDeadValues && knowsValues ? await findDeadValues(run, base, head) : { dead: [], unchecked: [] };
-  const supplied =
-    looksForDeadValues && !pair.isFormer ? await findLostSupplied(run, base, head) : { lost: [], unchecked: [] };
-  const chartChange = compareCharts(base?.request.chart, head);
+  const findings = await predicted.insight.findings?.(config, pair.isFormer ?? false);
   const before = withHooks(manifests.base);
   const after = withHooks(manifests.head);
   const upgrade = { scenario, effects: effectsOf(scenario, manifests.head.objects) };
@@ -101,34 +88,28 @@ async function reviewPrediction(
   const change: Change = {
     release,
     head: deploy.scenario,
-    lostSupplied: supplied.lost,
-    staleDependencies: chartChange.newlyStale,
+    lostSupplied: findings?.lostSupplied,
+    staleDependencies: findings?.staleDependencies,
     uninstalled: uninstallsFirst && !pair.base?.source.options.uninstallsFirst ? uninstalledBy(scenario) : undefined,
   };
   const secrets = new SecretFinder([...before, ...after], otherSecrets);
-  const unchecked = [...predicted.unchecked, ...chartChange.unchecked, ...deadValues.unchecked, ...supplied.unchecked];
-  const files = new Set(head.request.values.map(({ path }) => path));
+  const unchecked = [...predicted.unchecked, ...(findings?.unchecked ?? [])];
+  const files = new Set(head.sources.values?.values.map(({ path }) => path));
   const summary = {
     ...summaryOf(release, state),
     effects: deploy.effects,
     ...diffOf(before, after, run.audience, config.diff, secrets),
     classes: classifyChanges(before, after, config.classes),
-    receipt: await receiptOf(head.request, after),
+    receipt: await receiptOf(head, after),
   };
   return {
-    ...verdictOn(change, unchecked, head.request),
-    deadValues: base && { release, files, dead: deadValues.dead },
+    ...verdictOn(change, unchecked, head.sources),
+    deadValues: base && { release, files, dead: findings?.deadValues ?? [] },
     member: fleetMemberOf(predicted, config.intent),
     disclosure: { secrets: secrets.secrets.map((it) => it.copy()), shown: structuredClone([...secrets.cleared]) },
     // A copy, since its names are slices that keep the render's text alive.
     summary: structuredClone(summary),
   };
-}
-
-/** The results are dropped; both remember their parts. */
-function workAhead({ engine }: Run, { objects, request }: Rendering): void {
-  renderReceipt(objects);
-  Layers.read(request, engine.limits);
 }
 
 export async function reviewRelease(
@@ -145,7 +126,6 @@ export async function reviewRelease(
     formerValues: pair.isFormer ? base.tree : undefined,
     policy,
     fetchChart,
-    meanwhile: (first) => workAhead(run, first),
   });
   const { release, state, faults, unchecked } = prepared;
   const problems = faults.map((fault) => problemFrom(fault, release));

@@ -16,7 +16,7 @@ import { AUDIT_ONLY } from "../rules/audit-only.ts";
 import { code, listed } from "../text/phrases.ts";
 import { attemptReviews } from "./attempts.ts";
 import { openComparison, requireNamedRelease } from "./comparison.ts";
-import { deadEverywhere } from "./dead-values/everywhere.ts";
+import { deadEverywhere } from "./dead-everywhere.ts";
 import { withFailure } from "./effects.ts";
 import { compareFleets } from "./fleets.ts";
 import { withholdDoubted } from "./guesses.ts";

@@ -6,7 +6,7 @@ import type { Rule } from "./rule.ts";
 
 function fateOfDropped(release: Release, { fate }: Redefinition, uninstalled: KubeObject[] | undefined): string {
   if (fate === "deleted") {
-    const deployer = release.source.definition.by === "helmfile" ? "helmfile" : deployerOf(release).title;
+    const deployer = release.source.definition.tool ?? deployerOf(release).title;
     return `${deployer} deletes ${uninstalled ? `its ${count(uninstalled.length, "object")}` : "it, with its data"}.`;
   }
   const isUnknown = fate !== "kept" && release.source.definition.file !== undefined;

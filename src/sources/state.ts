@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import { ManifestError, type ManifestReader } from "../kube/manifest.ts";
 import type { KubeObject } from "../kube/object.ts";
 import type { Sketch } from "../model/sketch.ts";
@@ -53,34 +52,11 @@ export interface ClusterFacts {
   apis: string[];
 }
 
-function asUnreadable(error: unknown, what: string): unknown {
-  return error instanceof ManifestError ? new InputError(`${what} cannot be read: ${error.message}`) : error;
-}
-
 export function readObjects(reader: ManifestReader, text: string, namespace: string, what: string): KubeObject[] {
   try {
     return reader.read(text, namespace, "deployed");
   } catch (error) {
-    throw asUnreadable(error, what);
-  }
-}
-
-/** The same, and lets other work go on between the objects. */
-export async function readObjectsInTurns(
-  reader: ManifestReader,
-  text: string,
-  namespace: string,
-  what: string,
-): Promise<KubeObject[]> {
-  const objects: KubeObject[] = [];
-  try {
-    for (const object of reader.objectsOf(text, namespace, "deployed")) {
-      objects.push(object);
-      await setImmediate();
-    }
-    return objects;
-  } catch (error) {
-    throw asUnreadable(error, what);
+    throw error instanceof ManifestError ? new InputError(`${what} cannot be read: ${error.message}`) : error;
   }
 }
 

@@ -4,7 +4,7 @@ import { DEPLOYERS } from "../model/deployers/registry.ts";
 import type { LateDefinition } from "./definitions.ts";
 import { definitionOfKind, undefinedKind } from "./definitions.ts";
 import type { Deployed } from "./deployed.ts";
-import { occasionOf } from "./hooks.ts";
+import { operationOf } from "./hooks.ts";
 import type { Refusal } from "./refusal.ts";
 import { unservedApi } from "./served-apis.ts";
 
@@ -41,7 +41,7 @@ export function* apiRefusals(
   const refusalOf = (object: KubeObject): Refusal | undefined => {
     const late = isBuiltIn(object) ? undefined : lateDefinitionOf(object, definitions, unapplied);
     if (!late) return unserved("unserved-api", object);
-    const installsCrds = deployer.crds === "creates" || occasionOf(deployed) === "install";
+    const installsCrds = deployer.crds === "creates" || operationOf(deployed) === "install";
     if (deployer.crds === "applies" || (installsCrds && late.place === "crds")) return undefined;
     // A hook is built only when its turn comes.
     if (late.place === "templates" && deployer.isHook(object)) return undefined;

@@ -4,7 +4,7 @@ import { surelyDiffer } from "../kube/difference.ts";
 import type { Maybe } from "../kube/json.ts";
 import { at, mapAt } from "../kube/json.ts";
 import type { KubeObject, Objects } from "../kube/object.ts";
-import type { HookRun, Occasion } from "../model/deployers/hooks.ts";
+import type { HookRun, Operation } from "../model/deployers/hooks.ts";
 import { DEPLOYERS } from "../model/deployers/registry.ts";
 import type { ApplyMethod } from "../model/options.ts";
 import { admit } from "./admit.ts";
@@ -32,10 +32,10 @@ export function leftoverOf(id: string, deployed: Deployed, before: Objects): Lef
 }
 
 /** An upgrade from nothing is an install. */
-export const occasionOf = ({ stored }: Deployed): Occasion => (stored.size === 0 ? "install" : "upgrade");
+export const operationOf = ({ stored }: Deployed): Operation => (stored.size === 0 ? "install" : "upgrade");
 
 export function hookRunIn(deployed: Deployed, hook: KubeObject): HookRun | undefined {
-  return DEPLOYERS[deployed.deployer].hooks.runOf(hook, occasionOf(deployed));
+  return DEPLOYERS[deployed.deployer].hooks.runOf(hook, operationOf(deployed));
 }
 
 /** A hook is applied without force, and without taking over what an earlier Helm wrote client-side. */

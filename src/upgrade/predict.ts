@@ -56,11 +56,8 @@ export class Predictor {
   readonly #definitions: KubeObject[];
   readonly #customShapes = new Map<string, Shape>();
 
-  /**
-   * `renders` spares work: an object that a render repeats word for word is built from that render. So does `earlier`,
-   * which must be for the same release, must have had no live objects, and must not have predicted anything.
-   */
-  constructor(deployed: Deployed, renders: readonly KubeObject[] = [], earlier?: Predictor) {
+  /** `renders` spares work: an object that a render repeats word for word is built from that render. */
+  constructor(deployed: Deployed, renders: readonly KubeObject[] = []) {
     this.#deployed = deployed;
     this.#deployer = DEPLOYERS[deployed.deployer];
     this.#options = deployed.options ?? PLAIN_UPGRADE;
@@ -74,7 +71,7 @@ export class Predictor {
     for (const [id, object] of stored) {
       if (live && !unread?.(id)) continue;
       const twin = object.document && repeated.get(object.document);
-      const created = (twin && this.#installedBy(earlier, twin)) ?? this.#apply(twin ?? object, undefined);
+      const created = this.#apply(twin ?? object, undefined);
       this.#before.set(id, created.object);
       // A key with no value is the exception: an install stores it empty, and a patch removes it.
       if (twin && !Object.values(dataOf(twin)).includes(null)) this.#applied.set(twin, created);
@@ -120,11 +117,6 @@ export class Predictor {
   /** The object as a fresh install would leave it. */
   installed(object: KubeObject): KubeObject {
     return this.#apply(object, undefined).object;
-  }
-
-  #installedBy(earlier: Predictor | undefined, object: KubeObject): Applied | undefined {
-    if (!earlier || this.#deployed.live || earlier.#mergeShape(object) !== this.#mergeShape(object)) return undefined;
-    return earlier.#applied.get(object);
   }
 
   #methodFor(object: KubeObject): ApplyMethod {

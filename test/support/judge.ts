@@ -36,7 +36,7 @@ export function judge({
   const subject = newRelease({
     id: { name: "web", namespace: "shop", environment },
     source: {
-      definition: { by: "flags", lineage: [] },
+      definition: { describedIn: "flags", lineage: [] },
       chart: { kind: "folder", path: "chart" },
       target: { kubeVersion, apiVersions: [] },
       options: { ...PLAIN_UPGRADE, ...options },

@@ -1,7 +1,7 @@
 import type { JsonMap } from "../../kube/json.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import type { ApplyMethod, DependencyStep, DeployOptions } from "../options.ts";
-import type { HookRun, Occasion } from "./hooks.ts";
+import type { HookRun, Operation } from "./hooks.ts";
 
 export interface ReleaseName {
   name: string;
@@ -24,7 +24,7 @@ export interface Deployer {
   isHook(object: KubeObject): boolean;
   hooks: {
     /** Undefined for a hook that this deploy does not run. */
-    runOf(hook: KubeObject, occasion: Occasion): HookRun | undefined;
+    runOf(hook: KubeObject, operation: Operation): HookRun | undefined;
     /** Hooks of one weight run one after another, by name. */
     runInTurn: boolean;
   };

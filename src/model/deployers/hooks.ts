@@ -2,7 +2,7 @@ import { at, scalarOf } from "../../kube/json.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { hookEvents } from "../../kube/object.ts";
 
-export type Occasion = "install" | "upgrade";
+export type Operation = "install" | "upgrade";
 
 /** What a deploy does with one hook. */
 export interface HookRun {
@@ -21,10 +21,10 @@ function settingOf({ body }: KubeObject, annotation: string): string {
 
 const weightIn = (text: string): number => (/^[+-]?\d+$/.test(text) ? Number(text) : 0);
 
-export function helmHookRun(hook: KubeObject, occasion: Occasion): HookRun | undefined {
+export function helmHookRun(hook: KubeObject, operation: Operation): HookRun | undefined {
   const events = hookEvents(hook);
-  const isBefore = events.includes(`pre-${occasion}`);
-  if (!isBefore && !events.includes(`post-${occasion}`)) return undefined;
+  const isBefore = events.includes(`pre-${operation}`);
+  if (!isBefore && !events.includes(`post-${operation}`)) return undefined;
   const policy = settingOf(hook, "helm.sh/hook-delete-policy");
   return {
     phase: isBefore ? "before" : "after",

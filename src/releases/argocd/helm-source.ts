@@ -85,7 +85,7 @@ export async function releaseOfSource(context: ExtractionContext, stated: HelmIn
     ),
     source: {
       definition: {
-        ...definitionFrom(application, "argocd", application.metadata.namespace ?? ARGO_NAMESPACE),
+        ...definitionFrom(application, "Argo CD", application.metadata.namespace ?? ARGO_NAMESPACE),
         destination: destination?.name ?? destination?.server,
         hasSiblings: deployedSources.length > 1,
       },

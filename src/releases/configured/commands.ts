@@ -8,7 +8,7 @@ import { startsWithPath } from "../../model/values-paths.ts";
 
 /** The command's release, if it is clear which one deploys this. */
 export function commandFor(release: Release, scripted: Release[]): Release | undefined {
-  if (release.source.definition.by !== "configuration" || !deployerOf(release).runsByHand) return undefined;
+  if (release.source.definition.describedIn !== "configuration" || !deployerOf(release).runsByHand) return undefined;
   const files = valuesFilesOf(release.source).join();
   const fitting = scripted.filter(
     (other) => chartKey(other) === chartKey(release) && valuesFilesOf(other.source).join() === files,

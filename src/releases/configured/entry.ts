@@ -119,7 +119,7 @@ export function releasesOfEntry(entry: ReleaseEntry, charts: ChartIndex, otherNa
         ? { kind: "remote", repository, name: fill(match.chart, bindings), version }
         : { kind: "folder", path: match.chart };
       const id = { name, namespace: bindings.namespace };
-      const bare = newRelease({ id, source: { definition: { by: "configuration", lineage: [] }, chart } });
+      const bare = newRelease({ id, source: { definition: { describedIn: "configuration", lineage: [] }, chart } });
       return withEntry(entry, bare, bindings, charts.tree);
     }),
   );

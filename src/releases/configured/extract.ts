@@ -46,7 +46,7 @@ function adopted(entry: ReleaseEntry, discovered: Extraction, tree: Tree): Relea
 
 /** What a configured chart defines is reviewed too, against the same cluster or ref, unless an entry names it. */
 async function withChildren(context: ExtractionContext, found: Extraction): Promise<Extraction> {
-  const charts = found.releases.filter(({ source }) => source.definition.by === "configuration");
+  const charts = found.releases.filter(({ source }) => source.definition.describedIn === "configuration");
   const parents = charts.filter(await parentDetector(context, charts));
   const families = await pMap(parents, async (parent) => {
     const isParent = await parentDetector(context);
@@ -70,11 +70,11 @@ function withCommands(
   discovered: Extraction,
   onBase: ReadonlyMap<string, Release> | undefined,
 ): Pick<Extraction, "releases" | "uninstalled"> {
-  const scripted = discovered.releases.filter(({ source }) => source.definition.by === "script");
+  const scripted = discovered.releases.filter(({ source }) => source.definition.isCommand);
   const releases: Release[] = [];
   const uninstalled = [...discovered.uninstalled];
   for (const [key, release] of configured) {
-    const former = release.source.definition.by === "configuration" ? onBase?.get(key)?.command : undefined;
+    const former = release.source.definition.describedIn === "configuration" ? onBase?.get(key)?.command : undefined;
     if (!former) {
       const command = commandFor(release, scripted);
       releases.push(command ? withCommand(release, command, scripted) : release);

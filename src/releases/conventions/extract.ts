@@ -35,7 +35,7 @@ function releasesWith(
     newRelease({
       id: { name: releaseNameFor(chartName), namespace: "default", environment },
       source: {
-        definition: { by: "convention", isGuessed: true, lineage: [chart] },
+        definition: { isGuessed: true, lineage: [chart] },
         chart: { kind: "folder", path: chart },
         values: layers.map(({ path }) => ({ kind: "file", path })),
       },
@@ -97,7 +97,7 @@ export async function conventionalReleases(context: ExtractionContext, defined: 
   for (const chart of installableCharts(context)) {
     const claims = byChart.get(chart);
     if (!claims) releases.push(...(await guess(chart)));
-    else if (claims.every(({ source }) => source.definition.by === "script"))
+    else if (claims.every(({ source }) => source.definition.isCommand))
       releases.push(...(await guess(chart)).filter((release) => isLeftOut(release, claims)));
   }
   return releases;

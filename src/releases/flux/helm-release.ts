@@ -94,7 +94,7 @@ async function releaseOf(
     },
     source: {
       definition: {
-        ...definitionFrom(stated, "flux", ownNamespace),
+        ...definitionFrom(stated, "Flux", ownNamespace),
         destination: textAt(document, "spec", "kubeConfig", "secretRef", "name"),
       },
       chart,

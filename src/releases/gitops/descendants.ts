@@ -5,7 +5,8 @@ import { isMap } from "../../kube/json.ts";
 import { parseYaml, YamlError } from "../../kube/yaml.ts";
 import type { Release } from "../../model/release.ts";
 import { chartFolderOf, chartKey, pathInTree, releaseKey, valuesFilesOf } from "../../model/release.ts";
-import { renderOnce, UNKNOWN_REVISION } from "../../render/render.ts";
+import { UNKNOWN_REVISION } from "../../render/plan.ts";
+import { renderOnce } from "../../render/render.ts";
 import { locate } from "../../sources/chart/assemble.ts";
 import { asInputFault, describeInputFault } from "../../sources/errors.ts";
 import { code } from "../../text/phrases.ts";
@@ -44,9 +45,8 @@ export async function parentDetector(
 
 function trailOf(parent: Release): Trail {
   const { definition, options } = parent.source;
-  const kind = definition.by === "flux" ? "HelmRelease" : "Application";
   const key = definition.object
-    ? `${kind}/${definition.object.namespace}/${definition.object.name}`
+    ? `${definition.object.kind}/${definition.object.namespace}/${definition.object.name}`
     : releaseKey(parent);
   const { ancestors = [], orphaning = [] } = definition;
   return {
@@ -57,7 +57,7 @@ function trailOf(parent: Release): Trail {
     isPruned: options.prunes !== "never",
     orphaning: options.onRemoval === "deleted" ? orphaning : [...orphaning, key],
     isRendered: true,
-    isGuessed: definition.by === "convention",
+    isGuessed: definition.isGuessed === true,
   };
 }
 
@@ -81,7 +81,7 @@ function isAgain(parent: Release, child: Release): boolean {
   const filesOf = (release: Release): string => JSON.stringify([chartKey(release), valuesFilesOf(release.source)]);
   return (
     filesOf(parent) === filesOf(child) &&
-    (parent.id.name === child.id.name || parent.source.definition.by === "convention")
+    (parent.id.name === child.id.name || parent.source.definition.isGuessed === true)
   );
 }
 

@@ -77,13 +77,13 @@ export function notFollowed(stated: Stated, why: string, inputs: string[] = []):
   });
 }
 
-export function definitionFrom(stated: Stated, by: Definition["by"], namespace: string): Definition {
+export function definitionFrom(stated: Stated, tool: string, namespace: string): Definition {
   const { path, document, trail } = stated;
   return {
-    by,
+    tool,
     file: path,
     lineage: lineageOf(stated),
-    object: { name: String(at(document, "metadata", "name")), namespace },
+    object: { kind: String(document.kind), name: String(at(document, "metadata", "name")), namespace },
     digest: digestOf(document),
     ancestors: trail.ancestors,
     orphaning: trail.orphaning,

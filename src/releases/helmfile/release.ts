@@ -121,7 +121,7 @@ export async function followEntry(setting: HelmfileSetting, entry: HelmfileEntry
     id,
     source: {
       definition: {
-        by: "helmfile",
+        tool: "helmfile",
         file: path,
         lineage,
         destination: entry.kubeContext || undefined,

@@ -148,7 +148,8 @@ function variantOf(call: HelmCall, assumed: Assumed, folder: string, setting: Sc
     },
     source: {
       definition: {
-        by: "script",
+        tool: "Helm",
+        isCommand: true,
         file,
         lineage,
         digest: digestOf([command.operands, command.flags]),

@@ -24,7 +24,7 @@ function* invalidImage(scenario: Scenario, running: RunningContainer): Results {
   const part = image && !hasStandIn(image) ? invalidPartOf(image) : undefined;
   if (!image || !part) return;
   // A chart that nothing is known to deploy may leave its image to whoever does.
-  const isGuessed = scenario.release.source.definition.by === "convention" && !scenario.before.has(workload.id);
+  const isGuessed = scenario.release.source.definition.isGuessed && !scenario.before.has(workload.id);
   yield {
     object: workload,
     path: [...container.path, "image"],
