@@ -5,6 +5,9 @@ import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import { MIB } from "../config/operator.ts";
 
+/** The most that GitHub gives. */
+export const PAGE_SIZE = 100;
+
 interface Answer {
   /** Undefined where it was what `etagFor` gives, and so can be worked out for any token. */
   etag?: string;
@@ -23,6 +26,19 @@ function etagFor(request: Headers, body: Buffer): string {
   return `"${hash.update(body).digest("hex")}"`;
 }
 
+/** Such a page keeps its tag when another comes after it, and the stored links would not lead there. */
+function isFullLastPage(url: string, body: Buffer, link = ""): boolean {
+  const size = Number(new URL(url).searchParams.get("per_page"));
+  if (size !== PAGE_SIZE || link.includes('rel="next"')) return false;
+  const items: unknown = JSON.parse(body.toString());
+  return Array.isArray(items) && items.length === size;
+}
+
+/** Octokit's paging reads the address from the response. */
+function responseFrom(url: string, body: Buffer, headers: Answer["headers"]): Response {
+  return Object.defineProperty(new Response(body, { headers }), "url", { value: url });
+}
+
 /** The last answer to each GET, to ask with next time. */
 export class Answers {
   readonly #known = new LRUCache<string, Answer>({
@@ -30,12 +46,13 @@ export class Answers {
     sizeCalculation: ({ packed }) => packed.length + 600,
   });
 
-  async get(key: string, headers: Headers, send: Send): Promise<Response> {
+  async get(scope: string, url: string, headers: Headers, send: Send): Promise<Response> {
+    const key = `${scope} ${url}`;
     const known = this.#known.get(key);
     const earlier = known && { ...known, body: inflateRawSync(known.packed) };
     if (earlier) headers.set("if-none-match", earlier.etag ?? etagFor(headers, earlier.body));
     const response = await send(headers);
-    if (earlier && response.status === 304) return new Response(earlier.body, { headers: earlier.headers });
+    if (earlier && response.status === 304) return responseFrom(url, earlier.body, earlier.headers);
 
     const etag = response.headers.get("etag");
     if (!etag || response.status !== 200) return response;
@@ -44,7 +61,8 @@ export class Answers {
       [...response.headers].filter(([name]) => name === "content-type" || name === "link"),
     );
     const isForeseen = etag.endsWith(etagFor(headers, body));
-    this.#known.set(key, { etag: isForeseen ? undefined : etag, headers: kept, packed: deflateRawSync(body) });
-    return new Response(body, { headers: kept });
+    if (isFullLastPage(url, body, kept.link)) this.#known.delete(key);
+    else this.#known.set(key, { etag: isForeseen ? undefined : etag, headers: kept, packed: deflateRawSync(body) });
+    return responseFrom(url, body, kept);
   }
 }

@@ -1,4 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { retry } from "@octokit/plugin-retry";
+import { throttling } from "@octokit/plugin-throttling";
 import { Octokit } from "@octokit/rest";
 import pRetry from "p-retry";
 import * as z from "zod";
@@ -6,13 +7,10 @@ import { errorCode } from "../sources/errors.ts";
 import { fetchOutside } from "../sources/network.ts";
 import type { Answers, Send } from "./answers.ts";
 import type { RequestBudget } from "./budget.ts";
+import { namingSecondaryLimit, pluginOptions, RETRIES, type RetryOptions } from "./retries.ts";
 
-export interface ApiOptions {
+export interface ApiOptions extends RetryOptions {
   baseUrl: string;
-  /** The first pause between tries; each later one is twice as long. */
-  retrySeconds: number;
-  /** Resolves when a write may be sent. */
-  pace?(): Promise<void>;
   /** Makes each GET conditional. Those who share a `scope` may see the same things. */
   cache?: { answers: Answers; scope: string };
   budget?: RequestBudget;
@@ -26,13 +24,11 @@ export interface RepositoryName {
 }
 
 const REQUEST_TIMEOUT = 30_000;
-const RETRIES = 5;
-/** A longer wait is left to the next sweep, so that it holds no place in the queue. */
-const LONGEST_WAIT_SECONDS = 120;
+const PatientOctokit = Octokit.plugin(throttling, retry);
 
 const failureSchema = z.object({
   status: z.number(),
-  response: z.object({ headers: z.record(z.string(), z.unknown()) }).optional(),
+  response: z.object({}).optional(),
 });
 
 export const statusOf = (error: unknown): number | undefined => failureSchema.safeParse(error).data?.status;
@@ -44,29 +40,8 @@ export function describeFault(error: unknown): string {
   return response ? `GitHub answered ${status}` : "GitHub could not be reached";
 }
 
-function secondsToWait(error: unknown): number | undefined {
-  const { status, response } = failureSchema.safeParse(error).data ?? {};
-  const headers = response?.headers ?? {};
-  if (status !== 403 && status !== 429) return undefined;
-  if (headers["retry-after"]) return Number(headers["retry-after"]);
-  if (headers["x-ratelimit-remaining"] === "0")
-    return Math.max(1, Number(headers["x-ratelimit-reset"]) - Date.now() / 1000);
-  return status === 429 || /rate limit/i.test(String(error)) ? 60 : undefined;
-}
-
-/** Tries again after a server error or a rate limit. `action` must be safe to repeat. */
-export function retrying<Result>(action: () => Promise<Result>, { retrySeconds }: ApiOptions): Promise<Result> {
-  const shouldRetry = async (error: Error): Promise<boolean> => {
-    const wait = secondsToWait(error);
-    if (wait === undefined) return (statusOf(error) ?? 0) >= 500;
-    if (wait <= LONGEST_WAIT_SECONDS) await sleep(wait * 1000);
-    return wait <= LONGEST_WAIT_SECONDS;
-  };
-  return pRetry(action, { retries: RETRIES, minTimeout: retrySeconds * 1000, randomize: true, shouldRetry });
-}
-
 /** A `fetch` that reaches GitHub's own origin and nothing else, whatever a library or a link header asks for. */
-export function confinedFetch({ baseUrl, pace, cache, budget }: ApiOptions): typeof fetch {
+export function confinedFetch({ baseUrl, cache, budget }: ApiOptions): typeof fetch {
   const { origin } = new URL(baseUrl);
   return async (input, init) => {
     const url = String(input);
@@ -75,11 +50,10 @@ export function confinedFetch({ baseUrl, pace, cache, budget }: ApiOptions): typ
       const signal = AbortSignal.timeout(REQUEST_TIMEOUT);
       const response = await fetchOutside(url, { ...init, headers, redirect: "error", signal });
       budget?.note(response.headers);
-      return response;
+      return namingSecondaryLimit(response);
     };
     const headers = new Headers(init?.headers);
-    if (init?.method !== "GET") await pace?.();
-    return init?.method === "GET" && cache ? cache.answers.get(`${cache.scope} ${url}`, headers, send) : send(headers);
+    return init?.method === "GET" && cache ? cache.answers.get(cache.scope, url, headers, send) : send(headers);
   };
 }
 
@@ -96,10 +70,15 @@ export class RepositoryApi {
     this.name = { owner, repo };
     this.token = token;
     this.#options = options;
-    this.octokit = new Octokit({
+    this.octokit = new PatientOctokit({
+      ...pluginOptions(options),
       baseUrl: options.baseUrl,
       log,
       request: { fetch: this.#withToken(confinedFetch(options)) },
+    });
+    this.octokit.hook.before("request", ({ method, request }) => {
+      // The plugin would send it again blindly: see `write`.
+      if (method !== "GET") request.retries = 0;
     });
   }
 
@@ -133,33 +112,24 @@ export class RepositoryApi {
     return `${this.name.owner}/${this.name.repo}`;
   }
 
-  /** GitHub may have acted on a request that it answered with 502, so what creates must first look. */
-  call<Result>(action: (rest: Octokit["rest"]) => Promise<Result>): Promise<Result> {
-    return retrying(() => action(this.octokit.rest), this.#options);
+  get rest(): Octokit["rest"] {
+    return this.octokit.rest;
   }
 
-  /** Every page of a list. */
-  list<Item>(page: (rest: Octokit["rest"], paging: Paging) => Promise<Item[]>): Promise<Item[]> {
-    return allPages((paging) => this.call((rest) => page(rest, paging)));
+  /** GitHub may have acted on a write that it answered with 502. So the whole `action` is repeated, and looks first. */
+  write<Result>(action: (rest: Octokit["rest"]) => Promise<Result>): Promise<Result> {
+    return pRetry(() => action(this.rest), {
+      retries: RETRIES,
+      minTimeout: this.#options.retrySeconds * 1000,
+      randomize: true,
+      shouldRetry: (error) => (statusOf(error) ?? 0) >= 500,
+    });
   }
 
   async mayWrite(username: string): Promise<boolean> {
-    const answer = await orMissing(
-      this.call((rest) => rest.repos.getCollaboratorPermissionLevel({ ...this.name, username })),
-    );
+    const answer = await orMissing(this.rest.repos.getCollaboratorPermissionLevel({ ...this.name, username }));
     return answer?.data.permission === "admin" || answer?.data.permission === "write";
   }
-}
-
-export interface Paging {
-  page: number;
-  per_page: number;
-}
-
-export async function allPages<Item>(read: (paging: Paging) => Promise<Item[]>): Promise<Item[]> {
-  const items: Item[] = [];
-  for (let page = 1; items.length === (page - 1) * 100; page++) items.push(...(await read({ page, per_page: 100 })));
-  return items;
 }
 
 export function orMissing<Result>(request: Promise<Result>): Promise<Result | undefined> {

@@ -1,12 +1,13 @@
 import { createHash, createPrivateKey } from "node:crypto";
+import type Bottleneck from "bottleneck";
 import { LRUCache } from "lru-cache";
-import PQueue from "p-queue";
 import { Probot, ProbotOctokit } from "probot";
 import type { OperatorSettings } from "../config/operator.ts";
 import type { Remote } from "../sources/git/ask.ts";
 import { Answers } from "./answers.ts";
-import { type ApiOptions, confinedFetch, RepositoryApi, type RepositoryName, retrying, webAddressOf } from "./api.ts";
+import { type ApiOptions, confinedFetch, RepositoryApi, type RepositoryName, webAddressOf } from "./api.ts";
 import { RequestBudget } from "./budget.ts";
+import { pluginOptions, writeLimit } from "./retries.ts";
 
 export interface Credentials {
   appId: number;
@@ -25,7 +26,7 @@ export class GitHubApp {
   /** Keys whatever the App stores on a pull request. */
   readonly sealKey: string;
   readonly #options: ApiOptions;
-  readonly #writesPerMinute: number;
+  readonly #writes: Bottleneck.Group;
   readonly #tokens = new LRUCache<string, Promise<string>>({ max: 5000, ttl: TOKEN_REUSE });
   readonly #installations = new LRUCache<number, ApiOptions>({ max: 5000 });
   readonly #answers = new Answers();
@@ -42,7 +43,8 @@ export class GitHubApp {
       .update(createPrivateKey(privateKey).export({ type: "pkcs8", format: "der" }))
       .digest("hex");
     this.#options = { baseUrl: apiUrl, retrySeconds: queue.retrySeconds };
-    this.#writesPerMinute = queue.writesPerMinute;
+    this.#writes = writeLimit(queue.writesPerMinute);
+    const plugins = pluginOptions({ ...this.#options, pace: { id: "app", writes: this.#writes } });
     this.probot = new Probot({
       appId,
       privateKey,
@@ -51,14 +53,14 @@ export class GitHubApp {
       // Probot's own lines quote payloads and requests.
       log: log.child({}, { level: "silent" }),
       request: { fetch: confinedFetch({ ...this.#options, cache: { answers: this.#answers, scope: "app" } }) },
-      Octokit: ProbotOctokit.defaults({ retry: { enabled: false }, throttle: { enabled: false } }),
+      // As a function, since Probot's own options would win over an object.
+      Octokit: ProbotOctokit.defaults((given: object) => ({ ...given, ...plugins })),
     });
   }
 
   /** A call in the App's own name. It must be safe to repeat. */
   async call<Result>(action: (octokit: ProbotOctokit) => Promise<Result>): Promise<Result> {
-    const octokit = await this.probot.auth();
-    return retrying(() => action(octokit), this.#options);
+    return action(await this.probot.auth());
   }
 
   async login(): Promise<string> {
@@ -69,10 +71,9 @@ export class GitHubApp {
   #optionsFor(installation: number): ApiOptions {
     const known = this.#installations.get(installation);
     if (known) return known;
-    const writes = new PQueue({ interval: 60_000, intervalCap: this.#writesPerMinute });
     const options = {
       ...this.#options,
-      pace: () => writes.add(() => undefined),
+      pace: { id: String(installation), writes: this.#writes },
       cache: { answers: this.#answers, scope: String(installation) },
       budget: new RequestBudget(),
     };

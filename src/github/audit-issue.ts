@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { ConfigError } from "../config/document.ts";
 import { CONFIG_FILES, parseRepositoryConfig, type RepositoryConfig } from "../config/repository.ts";
 import { tipsOf } from "../sources/git/ask.ts";
+import { PAGE_SIZE } from "./answers.ts";
 import { orMissing, type RepositoryApi } from "./api.ts";
 import { hasMarker } from "./comments.ts";
 import { type JobOf, type JobTarget, targetOf } from "./jobs.ts";
@@ -20,10 +21,13 @@ interface Issue {
 
 export async function findAuditIssue({ app }: JobContext, api: RepositoryApi): Promise<Issue | undefined> {
   const creator = await app.login();
-  const issues = await api.list(
-    async (rest, paging) =>
-      (await rest.issues.listForRepo({ ...api.name, creator, state: "all", direction: "asc", ...paging })).data,
-  );
+  const issues = await api.octokit.paginate(api.rest.issues.listForRepo, {
+    ...api.name,
+    creator,
+    state: "all",
+    direction: "asc",
+    per_page: PAGE_SIZE,
+  });
   const issue = issues.find(({ user, body }) => user?.login === creator && hasMarker(body ?? "", MARKER));
   return issue && { number: issue.number, body: issue.body ?? "" };
 }
@@ -31,7 +35,7 @@ export async function findAuditIssue({ app }: JobContext, api: RepositoryApi): P
 /** From the default branch. An invalid file is reported on pull requests, and schedules nothing. */
 async function auditSettings(api: RepositoryApi): Promise<RepositoryConfig["audit"] | undefined> {
   for (const path of CONFIG_FILES) {
-    const file = (await orMissing(api.call((rest) => rest.repos.getContent({ ...api.name, path }))))?.data;
+    const file = (await orMissing(api.rest.repos.getContent({ ...api.name, path })))?.data;
     try {
       if (file && "content" in file)
         return parseRepositoryConfig(Buffer.from(file.content, "base64").toString(), path).audit;
@@ -69,7 +73,7 @@ export async function scheduleAudit(context: JobContext, api: RepositoryApi, pla
 export async function runAudit(context: JobContext, job: JobOf<"audit">): Promise<void> {
   const { app, reviewer, signal, log } = context;
   const api = await app.repository(job.installation, job);
-  const { data: repository } = await api.call((rest) => rest.repos.get({ ...api.name }));
+  const { data: repository } = await api.rest.repos.get({ ...api.name });
   const settings = await auditSettings(api);
   if (!repository.private && !settings?.allowPublic)
     return log.warn("the audit is refused: the repository is public, and `audit.allowPublic` is not set");
@@ -86,7 +90,7 @@ export async function runAudit(context: JobContext, job: JobOf<"audit">): Promis
     return auditOutcomeOf(faultReport("audit", error), previous);
   });
   const body = `${MARKER}\n${outcome.body}\n${writeMemory({ version: 1, ranAt: Date.now(), findings: outcome.findings }, app.sealKey, "audit")}`;
-  await api.call(async (rest) => {
+  await api.write(async (rest) => {
     const issue = await findAuditIssue(context, api);
     if (issue)
       await rest.issues.update({

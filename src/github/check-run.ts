@@ -1,4 +1,5 @@
 import { shortHash } from "../report/rows.ts";
+import { PAGE_SIZE } from "./answers.ts";
 import type { RepositoryApi } from "./api.ts";
 import type { GitHubApp } from "./app.ts";
 import type { CheckRecord, PullMemory } from "./memory.ts";
@@ -72,9 +73,7 @@ export class Check {
       app_id: this.#appId,
       filter: "all" as const,
     };
-    const runs = await this.#api.list(
-      async (rest, paging) => (await rest.checks.listForRef({ ...query, ...paging })).data.check_runs,
-    );
+    const runs = await this.#api.octokit.paginate(this.#api.rest.checks.listForRef, { ...query, per_page: PAGE_SIZE });
     return runs
       .map(({ id, status, conclusion, completed_at, external_id, output }) => ({
         conclusion: conclusion ?? undefined,
@@ -118,7 +117,7 @@ export class Check {
   /** A verdict on this commit and base branch stands until the new one replaces it. */
   async begin(): Promise<void> {
     const run = { ...this.#api.name, name: CHECK_NAME, head_sha: this.#commit, external_id: this.#prefix };
-    await this.#api.call(
+    await this.#api.write(
       async (rest) => (await this.latest()) ?? rest.checks.create({ ...run, status: "in_progress" }),
     );
   }
@@ -128,7 +127,7 @@ export class Check {
     const newest = new Map(runs.toReversed().map(({ externalId }) => [parseExternalId(externalId).number, externalId]));
     for (const [number, externalId] of newest) {
       if (!number || number === parseExternalId(this.#prefix).number || !externalId.includes(BLOCKED)) continue;
-      const { data } = await this.#api.call((rest) => rest.pulls.get({ ...this.#api.name, pull_number: number }));
+      const { data } = await this.#api.rest.pulls.get({ ...this.#api.name, pull_number: number });
       if (data.state === "open" && data.head.sha === this.#commit) return number;
     }
     return undefined;
@@ -168,7 +167,7 @@ export class Check {
       (_, index) => annotations.slice(index * ANNOTATIONS_A_REQUEST, (index + 1) * ANNOTATIONS_A_REQUEST),
     );
     let isNew = false;
-    const id = await this.#api.call(async (rest) => {
+    const id = await this.#api.write(async (rest) => {
       const [run, ...older] = await this.#ownRuns();
       for (const left of older.filter(({ isFinished }) => !isFinished))
         await rest.checks.update({ ...result, check_run_id: left.id, output });
@@ -186,7 +185,7 @@ export class Check {
       return (await written).data.id;
     });
     for (const batch of isNew ? more : []) {
-      await this.#api.call((rest) =>
+      await this.#api.write((rest) =>
         rest.checks.update({ ...name, check_run_id: id, output: { ...output, annotations: batch } }),
       );
     }
@@ -197,7 +196,7 @@ export class Check {
     const output = { title: "Superseded", summary: "The pull request moved on before this review finished." };
     const runs = await this.#ownRuns();
     for (const { id } of runs.filter(({ isFinished }) => !isFinished)) {
-      await this.#api.call((rest) =>
+      await this.#api.write((rest) =>
         rest.checks.update({
           ...this.#api.name,
           check_run_id: id,

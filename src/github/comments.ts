@@ -1,3 +1,4 @@
+import { PAGE_SIZE } from "./answers.ts";
 import { orMissing, type RepositoryApi } from "./api.ts";
 
 export const REVIEW_MARKER = "<!-- chart-drift -->";
@@ -28,10 +29,11 @@ export class Thread {
   }
 
   async comments(): Promise<Comment[]> {
-    const all = await this.api.list(
-      async (rest, paging) =>
-        (await rest.issues.listComments({ ...this.api.name, issue_number: this.number, ...paging })).data,
-    );
+    const all = await this.api.octokit.paginate(this.api.rest.issues.listComments, {
+      ...this.api.name,
+      issue_number: this.number,
+      per_page: PAGE_SIZE,
+    });
     return all.map(({ id, body = "", user, created_at }) => ({
       id,
       body,
@@ -53,7 +55,7 @@ export class Thread {
   async put(text: string, marker = REVIEW_MARKER): Promise<void> {
     const { api, number } = this;
     const body = `${marker}\n${text}`;
-    await api.call(async (rest) => {
+    await api.write(async (rest) => {
       const [first, ...doubles] = this.own(await this.comments(), marker);
       if (!first) await rest.issues.createComment({ ...api.name, issue_number: number, body });
       else if (first.body.trim() !== body.trim())
@@ -66,7 +68,7 @@ export class Thread {
   async react(comment: number, content: "+1" | "-1" | "eyes" | "confused"): Promise<void> {
     const { api } = this;
     await api
-      .call((rest) => rest.reactions.createForIssueComment({ ...api.name, comment_id: comment, content }))
+      .write((rest) => rest.reactions.createForIssueComment({ ...api.name, comment_id: comment, content }))
       .catch(() => undefined);
   }
 }

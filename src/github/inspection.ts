@@ -105,11 +105,9 @@ export class Inspection {
 
   async #deployments(): Promise<{ environment: string; updated_at: string }[]> {
     const api = this.#api;
-    const answer = await api
-      .call((rest) => rest.repos.listDeployments({ ...api.name, per_page: 20 }))
-      .catch((error: unknown) => {
-        if (statusOf(error) !== 403 && statusOf(error) !== 404) throw error;
-      });
+    const answer = await api.rest.repos.listDeployments({ ...api.name, per_page: 20 }).catch((error: unknown) => {
+      if (statusOf(error) !== 403 && statusOf(error) !== 404) throw error;
+    });
     return answer?.data ?? [];
   }
 

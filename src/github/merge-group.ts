@@ -1,3 +1,5 @@
+import * as z from "zod";
+import { PAGE_SIZE } from "./answers.ts";
 import type { RepositoryApi } from "./api.ts";
 import { Check, passes } from "./check-run.ts";
 import { type JobOf, targetOf } from "./jobs.ts";
@@ -15,13 +17,23 @@ export interface QueueBranch {
 const QUEUE_BRANCH = /gh-readonly-queue\/(.+)\/pr-(\d+)-([\da-f]+)$/;
 
 export async function queueBranches(api: RepositoryApi): Promise<QueueBranch[]> {
-  const { data } = await api.call((rest) =>
-    rest.git.listMatchingRefs({ ...api.name, ref: "heads/gh-readonly-queue/" }),
-  );
+  const { data } = await api.rest.git.listMatchingRefs({ ...api.name, ref: "heads/gh-readonly-queue/" });
   return data.flatMap(({ ref, object }) => {
     const [, , number, baseSha] = QUEUE_BRANCH.exec(ref) ?? [];
     return baseSha ? { headRef: ref, headSha: object.sha, number: Number(number), baseSha } : [];
   });
+}
+
+/** Octokit's types take a comparison for a list that it unwraps, but it leaves each page whole. */
+const comparisonSchema = z.object({ commits: z.array(z.object({ sha: z.string() })) });
+
+function commitsBetween(api: RepositoryApi, base: string, head: string): Promise<{ sha: string }[]> {
+  const query = { ...api.name, basehead: `${base}...${head}`, per_page: PAGE_SIZE };
+  return api.octokit.paginate(
+    api.rest.repos.compareCommitsWithBasehead,
+    query,
+    ({ data }) => comparisonSchema.parse(data).commits,
+  );
 }
 
 /** The group's own pull request, and those of the entries ahead, whose commits it carries. */
@@ -35,13 +47,7 @@ async function pullsIn(api: RepositoryApi, branches: QueueBranch[], job: JobOf<"
     start = ahead.baseSha;
   }
   // One group may also hold several entries.
-  const compare = { ...api.name, basehead: `${start}...${job.headSha}` };
-  const commits =
-    others.size > 0
-      ? await api.list(
-          async (rest, paging) => (await rest.repos.compareCommitsWithBasehead({ ...compare, ...paging })).data.commits,
-        )
-      : [];
+  const commits = others.size > 0 ? await commitsBetween(api, start, job.headSha) : [];
   carried.push(...commits.flatMap(({ sha }) => others.get(sha) ?? []));
   return [Number(QUEUE_BRANCH.exec(job.headRef)?.[2]), ...carried.map(({ number }) => number)].filter(Boolean);
 }

@@ -1,4 +1,5 @@
 import { matchesAny } from "../config/glob.ts";
+import { PAGE_SIZE } from "./answers.ts";
 import { describeFault, type RepositoryApi } from "./api.ts";
 import type { GitHubApp } from "./app.ts";
 import { Check } from "./check-run.ts";
@@ -49,13 +50,13 @@ function toPull({ id, number, state, updated_at, user, head, base }: PullAnswer)
 }
 
 export async function getPull(api: RepositoryApi, number: number): Promise<Pull> {
-  return toPull((await api.call((rest) => rest.pulls.get({ ...api.name, pull_number: number }))).data);
+  return toPull((await api.rest.pulls.get({ ...api.name, pull_number: number })).data);
 }
 
 export async function openPulls(api: RepositoryApi): Promise<Pull[]> {
-  return (
-    await api.list(async (rest, paging) => (await rest.pulls.list({ ...api.name, state: "open", ...paging })).data)
-  ).map(toPull);
+  return (await api.octokit.paginate(api.rest.pulls.list, { ...api.name, state: "open", per_page: PAGE_SIZE })).map(
+    toPull,
+  );
 }
 
 export async function isTrusted(
@@ -73,9 +74,11 @@ const MOST_EARLIER_COMMITS = 10;
 
 /** Newest first. */
 async function recentCommits(api: RepositoryApi, { number }: Pull): Promise<string[]> {
-  const commits = await api.list(
-    async (rest, paging) => (await rest.pulls.listCommits({ ...api.name, pull_number: number, ...paging })).data,
-  );
+  const commits = await api.octokit.paginate(api.rest.pulls.listCommits, {
+    ...api.name,
+    pull_number: number,
+    per_page: PAGE_SIZE,
+  });
   return commits
     .slice(-MOST_EARLIER_COMMITS)
     .map(({ sha }) => sha)

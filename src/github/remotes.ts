@@ -18,7 +18,7 @@ async function withinInstallation(app: GitHubApp, place: JobTarget, fullName: st
     throw statusOf(error) === 422 || statusOf(error) === 404 ? unreachable : error;
   });
   const isPrivate = async (api: RepositoryApi): Promise<boolean> =>
-    (await orMissing(api.call((rest) => rest.repos.get({ ...api.name }))))?.data.private ?? true;
+    (await orMissing(api.rest.repos.get({ ...api.name })))?.data.private ?? true;
   if ((await isPrivate(other)) && !(await isPrivate(await app.repository(place.installation, place)))) {
     throw new InputError(`a public repository may not read state from the private ${code(fullName)}`);
   }

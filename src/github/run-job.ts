@@ -15,7 +15,7 @@ async function admitCommand(context: JobContext, job: JobOf<"command">): Promise
   const api = await app.repository(job.installation, job);
   const thread = new Thread(api, job.number, await app.login());
   if (!job.isPull && (await findAuditIssue(context, api))?.number !== job.number) return;
-  const comment = await orMissing(api.call((rest) => rest.issues.getComment({ ...api.name, comment_id: job.comment })));
+  const comment = await orMissing(api.rest.issues.getComment({ ...api.name, comment_id: job.comment }));
   if (parseCommands(comment?.data.body ?? "").length === 0) return;
   if (!(await api.mayWrite(job.author))) return thread.react(job.comment, "-1");
   if (job.isPull) return jobs.add({ ...targetOf(job), type: "pull", number: job.number });

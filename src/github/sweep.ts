@@ -2,7 +2,8 @@
 
 import pMap from "p-map";
 import { groupBy } from "../kube/json.ts";
-import { allPages, describeFault, type RepositoryApi } from "./api.ts";
+import { PAGE_SIZE } from "./answers.ts";
+import { describeFault, type RepositoryApi } from "./api.ts";
 import { scheduleAudit } from "./audit-issue.ts";
 import { Check } from "./check-run.ts";
 import { Inspection, isRetryDue } from "./inspection.ts";
@@ -21,9 +22,7 @@ const REPOSITORIES_AT_ONCE = 4;
 async function sweepInstallation({ app, jobs }: JobContext, installation: number, isFirst: boolean): Promise<void> {
   const api = await app.repository(installation, undefined);
   if (api.isBudgetLow) return;
-  const all = await api.list(
-    async (rest, paging) => (await rest.apps.listReposAccessibleToInstallation({ ...paging })).data.repositories,
-  );
+  const all = await api.octokit.paginate(api.rest.apps.listReposAccessibleToInstallation, { per_page: PAGE_SIZE });
   const active = all.filter(({ archived }) => !archived).sort((a, b) => a.id - b.id);
   for (const [owner, repositories] of groupBy(active, (repository) => repository.owner.login)) {
     while (repositories.length > 0) {
@@ -37,8 +36,8 @@ async function sweepInstallation({ app, jobs }: JobContext, installation: number
 export async function sweep(context: JobContext, { isFirst }: JobOf<"sweep">): Promise<void> {
   const { app, log } = context;
   const warn = (what: string) => (error: unknown) => log.warn({ fault: describeFault(error) }, what);
-  const installations = await allPages((paging) =>
-    app.call(async ({ rest }) => (await rest.apps.listInstallations({ ...paging })).data),
+  const installations = await app.call(({ paginate, rest }) =>
+    paginate(rest.apps.listInstallations, { per_page: PAGE_SIZE }),
   );
   for (const { id } of installations.filter(({ suspended_at }) => !suspended_at))
     await sweepInstallation(context, id, isFirst).catch(warn("an installation could not be swept"));

@@ -27,8 +27,9 @@ export async function commentPoster(pullRequest: string | undefined): Promise<(r
   const api = new RepositoryApi({ owner, repo }, env.GITHUB_TOKEN, { baseUrl: env.GITHUB_API_URL, retrySeconds: 1 });
 
   async function post(report: ReviewReport): Promise<void> {
-    const login = await api
-      .call(async (rest) => (await rest.users.getAuthenticated()).data.login)
+    const login = await api.rest.users
+      .getAuthenticated()
+      .then(({ data }) => data.login)
       .catch((fault: unknown) => {
         // The token of a workflow or an App is no user, and may not ask.
         if (statusOf(fault) === 403) return undefined;

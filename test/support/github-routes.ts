@@ -19,9 +19,11 @@ function valid(condition, message) {
   if (!condition) throw new Refusal(422, message);
 }
 
+/** Notes the next page in `query`, for the `Link` header. */
 function page(items, query) {
   const size = Math.min(100, Number(query.get("per_page") ?? 30));
   const start = (Number(query.get("page") ?? 1) - 1) * size;
+  if (start + size < items.length) query.nextPage = start / size + 2;
   return items.slice(start, start + size);
 }
 
@@ -84,6 +86,7 @@ export const ROUTES = [
   [
     /^GET \/installation\/repositories$/,
     ({ github, grant, query }) => ({
+      total_count: installed(github, grant.installation).length,
       repositories: page(
         installed(github, grant.installation).map(({ json }) => json),
         query,
@@ -170,7 +173,10 @@ export const ROUTES = [
   ],
   [
     /^GET \/repo\/commits\/(\w+)\/check-runs$/,
-    ({ repository, query }, sha) => ({ check_runs: page(repository.checksOn(sha), query) }),
+    ({ repository, query }, sha) => ({
+      total_count: repository.checksOn(sha).length,
+      check_runs: page(repository.checksOn(sha), query),
+    }),
   ],
   [
     /^POST \/repo\/check-runs$/,

@@ -15,6 +15,13 @@ export const WEBHOOK_SECRET = "test-webhook-secret";
 export const APP_ID = 7;
 export const user = (login) => ({ login, type: login.endsWith("[bot]") ? "Bot" : "User" });
 
+function linkHeader(request, { nextPage }) {
+  if (!nextPage) return {};
+  const next = new URL(request.url, `http://${request.headers.host}`);
+  next.searchParams.set("page", nextPage);
+  return { link: `<${next}>; rel="next"` };
+}
+
 function isAppToken(token) {
   const [header, claims, signature = ""] = token.split(".");
   return createVerify("RSA-SHA256").update(`${header}.${claims}`).verify(keys.publicKey, signature, "base64url");
@@ -297,7 +304,8 @@ export class StandInGitHub {
       const etag = `"${createHash("sha256").update(this.tagged(request.headers, text)).digest("hex")}"`;
       const isKnown = request.method === "GET" && request.headers["if-none-match"]?.replace("W/", "") === etag;
       const headers = { etag: `W/${etag}`, ...this.#charge(line, grant, isKnown) };
-      return isKnown ? reply(304, "", headers) : reply(request.method === "POST" ? 201 : 200, text, headers);
+      if (isKnown) return reply(304, "", headers);
+      return reply(request.method === "POST" ? 201 : 200, text, { ...headers, ...linkHeader(request, context.query) });
     } catch (error) {
       if ([401, 422, undefined].includes(error.status) && error.code !== "ECONNRESET")
         this.rejected.push(`${line}: ${error.message}`);
