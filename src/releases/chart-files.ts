@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import { oncePer } from "../kube/memo.ts";
-import { actionsIn } from "../render/template-source.ts";
+import { actionsIn } from "../render/go-actions.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
 
 const READ_BY_HELM =

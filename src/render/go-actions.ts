@@ -1,7 +1,8 @@
 // Finds a template's actions as Go does: braces within quotes neither open nor close one.
 
 export const QUOTED: string = /"[^"\\]*(?:\\.[^"\\]*)*"|`[^`]*`|'(?:\\.\w*|[^'\\]+)'/.source;
-const TOKEN = new RegExp(`${QUOTED}|[^"\`'}]+|\\}(?!\\})`, "y");
+/** Go allows no backslash outside quotes, but a template that stands in a quoted string has them. */
+const TOKEN = new RegExp(`${QUOTED}|\\\\.|[^"\`'{}\\\\]+|\\{(?!\\{)|\\}(?!\\})`, "y");
 const COMMENT_START = /^(-\s)?\/\*/;
 
 /** Where the action that starts at `start` has its closing braces; -1 if Go would find none. */
@@ -12,29 +13,38 @@ function endOfAction(text: string, start: number): number {
   return text.startsWith("}}", position) ? position : -1;
 }
 
-/** Calls `change` on the inside of each action that is run. One that the template only prints stays as it is. */
+/** Where the inside of each action lies. Braces that open none are passed over: a values file is no template as a whole. */
+function* scan(text: string): Generator<{ start: number; end: number }> {
+  const lastCommentEnd = text.lastIndexOf("*/");
+  let opening = text.indexOf("{{");
+  while (opening >= 0) {
+    const start = opening + 2;
+    const isComment = start < lastCommentEnd && COMMENT_START.test(text.slice(start, start + 4));
+    const end = isComment ? text.indexOf("*/", start) : endOfAction(text, start);
+    if (end >= 0 && !isComment) yield { start, end };
+    opening = text.indexOf("{{", Math.max(start, end));
+  }
+}
+
+/** The inside of each action that is run. One that the template only prints is left out. */
+export function actionsRunIn(text: string): string[] {
+  return Array.from(scan(text), ({ start, end }) => text.slice(start, end));
+}
+
+/** Also the actions within an action's quoted text, which `tpl` may run. */
+export function actionsIn(text: string): string[] {
+  return actionsRunIn(text).flatMap((action) => (action.includes("{{") ? [action, ...actionsIn(action)] : action));
+}
+
+/** Calls `change` on the inside of each action that is run. */
 export function rewriteActionsIn(text: string, change: (action: string) => string): string {
   let result = "";
   let done = 0;
-  for (let opening = text.indexOf("{{"); opening >= 0; opening = text.indexOf("{{", done)) {
-    const start = opening + 2;
-    const isComment = COMMENT_START.test(text.slice(start, start + 4));
-    const end = isComment ? text.indexOf("*/", start) : endOfAction(text, start);
-    if (end < 0) break;
-    const inside = text.slice(start, end);
-    result += text.slice(done, start) + (isComment ? inside : change(inside));
+  for (const { start, end } of scan(text)) {
+    result += text.slice(done, start) + change(text.slice(start, end));
     done = end;
   }
   return result + text.slice(done);
-}
-
-export function actionsRunIn(text: string): string[] {
-  const actions: string[] = [];
-  rewriteActionsIn(text, (action) => {
-    actions.push(action);
-    return action;
-  });
-  return actions;
 }
 
 /** latin1 maps bytes to characters one to one, so whatever the file's encoding is, it survives. */

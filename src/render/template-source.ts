@@ -1,7 +1,7 @@
 // Reads and rewrites our own copy of a chart's templates. Line numbers stay as they are.
 import { oncePer } from "../kube/memo.ts";
 import type { Files } from "../sources/chart/archive.ts";
-import { actionsRunIn, QUOTED, rewriteActions } from "./go-actions.ts";
+import { actionsIn, QUOTED, rewriteActions } from "./go-actions.ts";
 
 const REVISION = /(?:\$\w*)?(?:\.\w+){0,8}\.Release\.Revision\b/g;
 const LITERAL = new RegExp(QUOTED, "g");
@@ -19,28 +19,6 @@ const TELLING_FIELD = /\.(Release\.Revision|IsInstall|IsUpgrade)/;
 
 export const PROBE_KEY = "chart-drift-probe";
 export const PROBE_VALUE = Buffer.from(PROBE_KEY).toString("base64");
-
-/** `piece` is the text from one `{{` to the next. -1 for a comment, and for braces that are not closed. */
-const endOfActionIn = (piece: string): number => (/^-?\s*\/\*/.test(piece) ? -1 : piece.indexOf("}}"));
-
-/** Calls `change` on the inside of each `{{ }}` that is not a comment, also in quoted text, which `tpl` may run. */
-function mapActions(text: string, change: (action: string) => string): string {
-  const [start = "", ...pieces] = text.split("{{");
-  const rest = pieces.map((piece) => {
-    const end = endOfActionIn(piece);
-    return end < 0 ? piece : change(piece.slice(0, end)) + piece.slice(end);
-  });
-  return [start, ...rest].join("{{");
-}
-
-export function actionsIn(text: string): string[] {
-  const actions: string[] = [];
-  for (const piece of text.split("{{").slice(1)) {
-    const end = endOfActionIn(piece);
-    if (end >= 0) actions.push(piece.slice(0, end));
-  }
-  return actions;
-}
 
 export const isTemplate = (path: string): boolean => /(^|\/)templates\//.test(path);
 
@@ -64,8 +42,9 @@ export const namesUnstableCall = oncePer(
 
 /** Each action without its quoted text: those that Go runs, and those within quotes, which `tpl` may. */
 function callsIn(content: Buffer): string[] {
-  const actions = [...actionsRunIn(content.toString()), ...actionsOf(content)];
-  return actions.filter((action) => UNSTABLE_CALL.test(action)).map((action) => action.replace(LITERAL, ""));
+  return actionsOf(content)
+    .filter((action) => UNSTABLE_CALL.test(action))
+    .map((action) => action.replace(LITERAL, ""));
 }
 
 const traitsOfFile = oncePer((content: Buffer): Traits => {
@@ -95,8 +74,7 @@ export function traitsOf(contents: Iterable<Buffer>): Traits {
 /** `helm template` always says 1. */
 export function withRevision(content: Buffer, revision: number): Buffer {
   if (!content.includes(".Release.Revision")) return content;
-  const text = mapActions(content.toString("latin1"), (action) => action.replace(REVISION, String(revision)));
-  return Buffer.from(text, "latin1");
+  return rewriteActions(content, (action) => action.replace(REVISION, String(revision)));
 }
 
 /** Every quoted word of the templates that call `lookup`: any of them may be a key that they ask for. */

@@ -2,7 +2,7 @@
 import type { ValuesPath } from "../model/values-paths.ts";
 import type { Chart } from "../sources/chart/assemble.ts";
 import { locate } from "../sources/chart/assemble.ts";
-import { actionsIn } from "./template-source.ts";
+import { actionsIn } from "./go-actions.ts";
 
 const VALUES_PATH = /\.Values\.([\w.]*\w)/g;
 
