@@ -1,7 +1,6 @@
 import { chmodSync, rmSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { build } from "esbuild";
-import { precompile } from "./precompile.mjs";
 
 // Bundling keeps a cold start short. The large packages stay outside and load only when a command needs them.
 const external = [
@@ -11,7 +10,8 @@ const external = [
   "pino",
   "prom-client",
   "@kubernetes/client-node",
-  "@octokit/rest",
+  "@octokit/*",
+  "bottleneck",
   "undici",
 ];
 
@@ -60,16 +60,7 @@ const options = {
 };
 
 rmSync("dist", { recursive: true, force: true });
-const cli = await build({
-  ...options,
-  entryPoints: { command: "src/cli/command.ts" },
-  plugins: [oneCoreChunk],
-  metafile: true,
-});
-const [core, { exports }] = Object.entries(cli.metafile.outputs).find(
-  ([, { inputs }]) => "src/cli/program.ts" in inputs,
-);
-await precompile(core, exports, options);
+await build({ ...options, entryPoints: { command: "src/cli/command.ts" }, plugins: [oneCoreChunk] });
 await build({ ...options, entryPoints: { worker: "src/server/worker.ts" } });
 await build({ ...options, entryPoints: { cli: "src/cli/main.ts" }, plugins: [onlyWhatIsUsed] });
 chmodSync("dist/cli.js", 0o755);

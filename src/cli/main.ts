@@ -3,7 +3,7 @@
 // It loads next to nothing, since it stands ahead of every command.
 
 import { Worker } from "node:worker_threads";
-import { endGroup } from "../sources/process.ts";
+import { endGroup } from "../sources/process-groups.ts";
 import { removeFolder } from "../sources/scratch.ts";
 import type { Budget, Overrun, ThreadData, ThreadMessage } from "./thread.ts";
 

@@ -3,7 +3,7 @@
 import { parentPort, workerData } from "node:worker_threads";
 import type { Limits } from "../config/operator.ts";
 import { neededTooMuchMemory, tookTooLong } from "../sources/errors.ts";
-import { watchGroups } from "../sources/process.ts";
+import { watchGroups } from "../sources/process-groups.ts";
 import { watchScratch } from "../sources/scratch.ts";
 
 export type Budget = Pick<Limits, "reviewSeconds" | "reviewMemoryMiB">;

@@ -5,7 +5,7 @@ import { foreignRemote } from "../github/remotes.ts";
 import type { JobContext } from "../github/reviewer.ts";
 import { faultMessage } from "../github/reviewer.ts";
 import { errorCode, InputError, neededTooMuchMemory, tookTooLong } from "../sources/errors.ts";
-import { endGroup } from "../sources/process.ts";
+import { endGroup } from "../sources/process-groups.ts";
 import { removeFolder, scratchFolder } from "../sources/scratch.ts";
 import { Stopwatch } from "./stopwatch.ts";
 import type { MainCalls, WorkerCalls, WorkerData } from "./thread-calls.ts";

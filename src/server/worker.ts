@@ -20,7 +20,7 @@ import { review } from "../review/review.ts";
 import { InputError, TransientError } from "../sources/errors.ts";
 import type { Remote } from "../sources/git/ask.ts";
 import { HostedGit, LateCommit } from "../sources/git/hosted.ts";
-import { watchGroups } from "../sources/process.ts";
+import { watchGroups } from "../sources/process-groups.ts";
 import { keepScratchIn } from "../sources/scratch.ts";
 import { shareTurns } from "../sources/sealed-program.ts";
 import { code } from "../text/phrases.ts";

@@ -1,9 +1,6 @@
-// Runs a program in a process group of its own, so that ending it also ends whatever it has started.
-
-import { type ChildProcessWithoutNullStreams, type SpawnOptionsWithoutStdio, spawn } from "node:child_process";
-import { Socket } from "node:net";
-import type { Readable } from "node:stream";
-import { errorCode, InputError } from "./errors.ts";
+import { execa, type Result, type ResultPromise } from "execa";
+import { InputError } from "./errors.ts";
+import { trackGroup } from "./process-groups.ts";
 
 export interface ProcessOptions {
   cwd?: string;
@@ -25,105 +22,64 @@ export interface ProcessResult {
   stoppedBy?: string;
 }
 
-export function endGroup(id: number): void {
-  try {
-    // Helm ignores SIGTERM, and then exits 0.
-    process.kill(-id, "SIGKILL");
-  } catch {
-    // It has ended already.
-  }
-}
+/** In a group of its own, and with only the environment that it is given. */
+const ISOLATED = { detached: true, extendEnv: false, killSignal: "SIGKILL", reject: false } as const;
 
-const groups = new Set<number>();
-let onChange: (running: number[]) => void = () => undefined;
+export type RunningProcess = ResultPromise<{ buffer: false; reject: false }>;
 
-process.once("exit", () => groups.forEach(endGroup));
-
-/** For a thread that may die without a chance to end them. */
-export function watchGroups(listener: (running: number[]) => void): void {
-  onChange = listener;
-}
-
-function spawnDetached(
-  program: string,
-  args: string[],
-  options: SpawnOptionsWithoutStdio,
-): ChildProcessWithoutNullStreams {
-  if (args.some((argument) => argument.includes("\0")))
-    throw new InputError("a name or a `--set` holds a NUL character");
-  try {
-    return spawn(program, args, { ...options, detached: true });
-  } catch (error) {
-    if (errorCode(error) !== "E2BIG") throw error;
-    throw new InputError("a name or a `--set` is longer than the system's limit for an argument (128 KiB on Linux)");
-  }
-}
-
-export function startInGroup(
+/** For a program that is talked to while it runs. A failure shows in what it answers. */
+export function startProcess(
   program: string,
   args: string[],
   { cwd, env }: Pick<ProcessOptions, "cwd" | "env">,
-): ChildProcessWithoutNullStreams {
-  const child = spawnDetached(program, args, { cwd, env });
-  const { pid } = child;
-  // Either failure shows in what the program answers.
-  child.on("error", () => undefined);
-  child.stdin.on("error", () => undefined);
-  if (!pid) return child;
-  onChange([...groups.add(pid)]);
-  child.on("exit", () => {
-    // What it leaves running would keep the pipes open.
-    endGroup(pid);
-    groups.delete(pid);
-    onChange([...groups]);
-  });
+): RunningProcess {
+  const child = execa(program, args, { ...ISOLATED, cwd, env, buffer: false });
+  trackGroup(child);
   return child;
 }
 
-/** Whether this process waits for the child before it exits. */
-export function keepsUsRunning(child: ChildProcessWithoutNullStreams, waits: boolean): void {
-  const pipes = child.stdio.filter((pipe) => pipe instanceof Socket);
-  for (const handle of [child, ...pipes]) {
-    if (waits) handle.ref();
-    else handle.unref();
-  }
+function causeOfStop(result: Pick<Result, "isMaxBuffer" | "timedOut" | "code" | "signal">): string | undefined {
+  if (result.isMaxBuffer) return "overflow";
+  if (result.timedOut) return "timeout";
+  return result.code ?? result.signal;
 }
 
-function collect(stream: Readable, maxBytes: number, overflow: () => void): Buffer[] {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  stream.on("data", (chunk: Buffer) => {
-    size += chunk.length;
-    if (size > maxBytes) overflow();
-    else chunks.push(chunk);
-  });
-  return chunks;
-}
+const asBuffer = (bytes: Uint8Array = new Uint8Array()): Buffer =>
+  Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 
 export async function runProcess(program: string, args: string[], options: ProcessOptions): Promise<ProcessResult> {
-  const { input, maxBytes = 2 ** 28, timeout, signal } = options;
+  const { cwd, env, input = "", maxBytes = 2 ** 28, timeout, signal } = options;
   signal?.throwIfAborted();
-  const child = startInGroup(program, args, options);
-  const { pid } = child;
+  if (args.some((argument) => argument.includes("\0")))
+    throw new InputError("a name or a `--set` holds a NUL character");
+  const child = execa(program, args, {
+    ...ISOLATED,
+    cwd,
+    env,
+    input,
+    timeout,
+    cancelSignal: signal,
+    maxBuffer: maxBytes,
+    encoding: "buffer",
+    stripFinalNewline: false,
+  });
+  trackGroup(child);
+  // Past `maxBuffer`, execa only closes the pipe, which a program may ignore.
+  for (const pipe of [child.stdout, child.stderr]) {
+    pipe.on("close", () => {
+      if (child.pid && !pipe.readableEnded) child.kill();
+    });
+  }
 
-  let stoppedBy: string | undefined;
-  const stop = (cause: string): void => {
-    stoppedBy ??= cause;
-    if (pid) endGroup(pid);
+  const result = await child;
+  signal?.throwIfAborted();
+  if (result.code === "E2BIG")
+    throw new InputError("a name or a `--set` is longer than the system's limit for an argument (128 KiB on Linux)");
+  const stoppedBy = causeOfStop(result);
+  return {
+    status: stoppedBy ? undefined : result.exitCode,
+    output: asBuffer(result.stdout),
+    errors: asBuffer(result.stderr).toString(),
+    stoppedBy,
   };
-  const cancel = (): void => stop("cancelled");
-  const timer = timeout === undefined ? undefined : setTimeout(stop, timeout, "timeout");
-  signal?.addEventListener("abort", cancel);
-  child.on("error", (error) => stop(errorCode(error)));
-  child.stdin.end(input);
-  const output = collect(child.stdout, maxBytes, () => stop("overflow"));
-  const errors = collect(child.stderr, maxBytes, () => stop("overflow"));
-
-  await new Promise((resolve) => child.on("close", resolve));
-  clearTimeout(timer);
-  signal?.removeEventListener("abort", cancel);
-  signal?.throwIfAborted();
-  stoppedBy ??= child.signalCode ?? undefined;
-  const status = stoppedBy === undefined ? (child.exitCode ?? undefined) : undefined;
-  return { status, output: Buffer.concat(output), errors: Buffer.concat(errors).toString(), stoppedBy };
 }

@@ -2,8 +2,8 @@
 
 import type { SuppliedValue } from "../../model/release.ts";
 import type { ValuesPath } from "../../model/values-paths.ts";
-import type { Rendering } from "../../render/render.ts";
 import { actionsIn } from "../../render/go-actions.ts";
+import type { Rendering } from "../../render/render.ts";
 import type { StoredRelease } from "../../sources/state.ts";
 import { suppliedPathsOf } from "../../values/stand-ins.ts";
 import { twinsOf } from "../as-deployed/twins.ts";

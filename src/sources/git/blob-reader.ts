@@ -1,6 +1,6 @@
-import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { Socket } from "node:net";
 import { InputError } from "../errors.ts";
-import { endGroup, keepsUsRunning } from "../process.ts";
+import type { RunningProcess } from "../process.ts";
 
 const IDLE_MILLISECONDS = 2000;
 const NEWLINE = 10;
@@ -43,23 +43,31 @@ class Answers {
 type ObjectType = "blob" | "commit";
 
 interface Session {
-  git: ChildProcessWithoutNullStreams;
+  git: RunningProcess;
   answers: Answers;
+}
+
+/** Whether this process waits for git before it exits. */
+function keepsUsRunning(git: RunningProcess, waits: boolean): void {
+  const pipes = git.stdio.filter((pipe) => pipe instanceof Socket);
+  for (const handle of [git, ...pipes]) {
+    if (waits) handle.ref();
+    else handle.unref();
+  }
 }
 
 /** Reads blobs, one request at a time. A review asks a dozen times, so one run of git stays until it has been idle. */
 export class BlobReader {
-  readonly #startGit: (args: string[]) => ChildProcessWithoutNullStreams;
+  readonly #startGit: (args: string[]) => RunningProcess;
   #session: Session | undefined;
   #idleTimer: NodeJS.Timeout | undefined;
 
-  constructor(startGit: (args: string[]) => ChildProcessWithoutNullStreams) {
+  constructor(startGit: (args: string[]) => RunningProcess) {
     this.#startGit = startGit;
   }
 
   #open(): Session {
     const git = this.#startGit(["cat-file", "--batch-command", "--buffer"]);
-    git.stderr.resume();
     git.on("exit", () => {
       if (this.#session?.git === git) this.#session = undefined;
     });
@@ -101,7 +109,7 @@ export class BlobReader {
   close(): void {
     const git = this.#session?.git;
     this.#session = undefined;
-    if (git?.pid) endGroup(git.pid);
+    if (git?.pid) git.kill();
     git?.stdout.destroy();
   }
 }

@@ -1,7 +1,6 @@
-import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { devNull } from "node:os";
 import { InputError } from "../errors.ts";
-import { runProcess, startInGroup } from "../process.ts";
+import { type RunningProcess, runProcess, startProcess } from "../process.ts";
 
 export interface GitOptions {
   cwd?: string;
@@ -38,8 +37,8 @@ function environmentOf({ env }: GitOptions): NodeJS.ProcessEnv {
   return { ...Object.fromEntries(inherited), LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", ...env };
 }
 
-export function startGit(args: string[], options: GitOptions): ChildProcessWithoutNullStreams {
-  return startInGroup("git", [...NO_REPOSITORY_CODE, ...args], { ...options, env: environmentOf(options) });
+export function startGit(args: string[], options: GitOptions): RunningProcess {
+  return startProcess("git", [...NO_REPOSITORY_CODE, ...args], { ...options, env: environmentOf(options) });
 }
 
 export async function runGit(args: string[], options: GitOptions = {}): Promise<GitResult> {
