@@ -1,8 +1,11 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { execa } from "execa";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { freePort } from "../../scripts/free-port.ts";
+import { parseOperatorSettings } from "../../src/config/operator.ts";
+import { ChartFetcher } from "../../src/sources/chart/fetcher.ts";
 import { dependingOn, storeChart } from "../support/chart-server.ts";
 import { check, WEB } from "../support/check.ts";
 import { freshGitHub } from "../support/recovery.ts";
@@ -67,6 +70,39 @@ test("a dependency is pulled from a private OCI registry, by range and by versio
     status: 2,
     errors: [{ message: expect.stringContaining("401") }],
   });
+});
+
+test("a chart is pulled by a tag that spells `+` as `_`, and by a digest wherever that is written", async () => {
+  const repository = await registry();
+  const manifest = await fetch(`http://${new URL(repository).host}/v2/charts/store/manifests/1.1.0_build`, {
+    headers: {
+      accept: "application/vnd.oci.image.manifest.v1+json",
+      authorization: `Basic ${btoa(`${username}:${password}`)}`,
+    },
+  });
+  const digest = manifest.headers.get("docker-content-digest");
+  vi.stubEnv("PASSWORD", password);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const chartRepositories = [{ url: repository, plainHttp: true, username, passwordEnv: "PASSWORD" }];
+  const settings = parseOperatorSettings(JSON.stringify({ chartRepositories }), "settings");
+  const pull = (name, version) =>
+    new ChartFetcher(settings.limits, temporaryFolder()).fetch(
+      { repository, name, version },
+      { configured: settings.chartRepositories, isAllowed: () => true },
+    );
+  for (const [name, version] of [
+    ["store", "1.1.0_build"],
+    ["store", "1.1.0+build"],
+    ["store", "1.1.x"],
+    ["store", digest],
+    ["store", `2.0.0@${digest}`],
+    ["store:1.1.0_build", "*"],
+    [`store@${digest}`, "*"],
+    [`store:1.1.0_build@${digest}`, "*"],
+  ]) {
+    expect(gunzipSync(await pull(name, version)).toString(), `${name} ${version}`).toContain("1.1.0+build");
+  }
+  await expect(pull("store", `sha256:${"0".repeat(64)}`)).rejects.toThrow("404");
 });
 
 test("a login comes from `helm registry login` or a credential helper, and the App offers it only where allowed", async () => {

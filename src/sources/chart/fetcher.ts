@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import * as z from "zod";
@@ -12,7 +11,7 @@ import { ArchiveCache } from "./archive-cache.ts";
 import type { Login } from "./http.ts";
 import { basicAuthorization, bodyOf, request } from "./http.ts";
 import type { LoginSource } from "./oci.ts";
-import { OciChart } from "./oci.ts";
+import { isDigest, OciChart, withPlainName } from "./oci.ts";
 import { registryLogin } from "./registry-login.ts";
 import { bestVersion, isFullVersion } from "./version.ts";
 
@@ -97,28 +96,23 @@ export class ChartFetcher {
     const route = routeTo(url, policy);
     if (!route.isConfigured && !policy.isAllowed(url)) throw new UnapprovedRepository(url);
 
-    const chart = { ...wanted, repository: route.url };
     const isRegistry = route.url.startsWith("oci://");
-    const source = isRegistry ? this.#fromRegistry(name, route) : this.#fromIndex(chart, route, policy);
+    const chart = { ...(isRegistry ? withPlainName(wanted) : wanted), repository: route.url };
+    const source = isRegistry ? this.#fromRegistry(chart.name, route) : this.#fromIndex(chart, route, policy);
     // A registry also takes a digest, or a tag that is no version.
     const isReference = isRegistry && /^(?!v\d|x\b)[a-z][\w.:-]*$/i.test(chart.version);
     const version =
       isFullVersion(chart.version) || isReference ? chart.version : newest(await source.versions(), chart);
-    if (isReference && !version.startsWith("sha256:")) return source.download(version);
+    if (isReference && !isDigest(version)) return source.download(version);
     // What was fetched with credentials is never served to a caller who lacks them.
-    const key = JSON.stringify([route.url, name, version, route.login?.username, route.usesRegistryLogin]);
+    const key = JSON.stringify([route.url, chart.name, version, route.login?.username, route.usesRegistryLogin]);
     return this.#cache.get(key, () => source.download(version));
   }
 
   #fromRegistry(name: string, { url, plainHttp, login, usesRegistryLogin }: Route): Source {
     const loginFor: LoginSource = async (host) => login ?? (usesRegistryLogin ? registryLogin(host) : undefined);
     const chart = new OciChart(`${url}/${name}`, plainHttp, loginFor);
-    const download = async (version: string): Promise<Buffer> => {
-      const { archive, sha256 } = await chart.pull(version, this.#limits.chartMiB);
-      if (createHash("sha256").update(archive).digest("hex") === sha256) return archive;
-      throw new TransientError(`the download of ${code(name)} does not match its digest`);
-    };
-    return { versions: () => chart.versions(), download };
+    return { versions: () => chart.versions(), download: (version) => chart.pull(version, this.#limits.chartMiB) };
   }
 
   #index({ url, login }: Route): Promise<Index> {
@@ -155,8 +149,9 @@ export class ChartFetcher {
       // A mirror's index often still names the original host.
       const target = routeTo(address, address.startsWith(`${route.url}/`) ? { ...policy, configured: [] } : policy);
       if (target.url.startsWith("oci://")) {
-        const [, url = "", name = "", tag] = /^(.*)\/([^/:]+)(?::([^/]+))?$/.exec(target.url) ?? [];
-        return this.#fromRegistry(name, { ...target, url }).download(tag ?? listed);
+        const [, url = "", name = ""] = /^(.*)\/([^/]+)$/.exec(target.url) ?? [];
+        const inRegistry = withPlainName({ repository: url, name, version: listed });
+        return this.#fromRegistry(inRegistry.name, { ...target, url }).download(inRegistry.version);
       }
       const login = new URL(target.url).origin === new URL(route.url).origin ? route.login : target.login;
       const response = await request(target.url, basicAuthorization(login));

@@ -1,10 +1,13 @@
+import { createHash } from "node:crypto";
 import * as z from "zod";
 import { append } from "../../kube/json.ts";
+import type { RemoteChart } from "../../model/release.ts";
 import { code } from "../../text/phrases.ts";
-import { ChartError, InputError } from "../errors.ts";
+import { ChartError, InputError, TransientError } from "../errors.ts";
 import type { Login } from "./http.ts";
 import { basicAuthorization, bodyOf, request } from "./http.ts";
 import { REFRESH_TOKEN } from "./registry-login.ts";
+import { isFullVersion } from "./version.ts";
 
 const SMALL = { name: "registry answers", mib: 8 };
 const tokenSchema = z.object({ token: z.string().optional(), access_token: z.string().optional() });
@@ -13,6 +16,27 @@ const manifestSchema = z.object({
   layers: z.array(z.object({ mediaType: z.string(), digest: z.string().regex(/^sha256:[\da-f]{64}$/) })),
 });
 const MOST_TAG_PAGES = 50;
+const DIGEST = /(?:^|@)(sha(?:256|512):[\da-f]+)$/;
+
+export const isDigest = (version: string): boolean => DIGEST.test(version);
+
+/** A tag cannot hold `+`, so Helm writes `_` for it. */
+function versionOfTag(tag: string): string {
+  const version = tag.replace("_", "+");
+  return isFullVersion(version) ? version : tag;
+}
+
+/** A tag or a digest may stand in the name, as in `web:1.0.0@sha256:…`. A digest wins over a tag. */
+export function withPlainName(chart: RemoteChart): RemoteChart {
+  const [, name = chart.name, inName = chart.version] = /^([^:@]+)[:@](.+)$/.exec(chart.name) ?? [];
+  const digest = DIGEST.exec(inName)?.[1] ?? DIGEST.exec(chart.version)?.[1];
+  return { ...chart, name, version: digest ?? versionOfTag(inName) };
+}
+
+function hasDigest(content: Buffer, digest: string): boolean {
+  const [algorithm = "", expected] = digest.split(":");
+  return createHash(algorithm).update(content).digest("hex") === expected;
+}
 
 /** Asked only once the registry wants a login. */
 export type LoginSource = (host: string) => Promise<Login | undefined>;
@@ -30,9 +54,18 @@ export class OciChart {
     this.#loginFor = loginFor;
   }
 
-  async #json<Schema extends z.ZodType>(response: Response, schema: Schema): Promise<z.output<Schema>> {
+  #mismatch(): TransientError {
+    return new TransientError(`the download from ${code(this.#base)} does not match its digest`);
+  }
+
+  async #json<Schema extends z.ZodType>(
+    response: Response,
+    schema: Schema,
+    digest?: string,
+  ): Promise<z.output<Schema>> {
     if (this.#loginFault && (response.status === 401 || response.status === 403)) throw this.#loginFault;
     const body = await bodyOf(response, SMALL);
+    if (digest && !hasDigest(body, digest)) throw this.#mismatch();
     try {
       return schema.parse(JSON.parse(body.toString()));
     } catch {
@@ -40,11 +73,10 @@ export class OciChart {
     }
   }
 
-  async #get(path: string): Promise<Response> {
+  async get(path: string, accept = "application/vnd.oci.image.manifest.v1+json"): Promise<Response> {
     const url = new URL(path, this.#base);
     if (url.origin !== new URL(this.#base).origin) throw new InputError(`${code(this.#base)} points at another host`);
-    const send = (): Promise<Response> =>
-      request(url.href, { accept: "application/vnd.oci.image.manifest.v1+json", ...this.#authorization });
+    const send = (): Promise<Response> => request(url.href, { accept, ...this.#authorization });
     const response = await send();
     if (response.status !== 401) return response;
     await response.body?.cancel();
@@ -80,28 +112,26 @@ export class OciChart {
     return { authorization: `Bearer ${granted.token ?? granted.access_token}` };
   }
 
-  /** A tag cannot hold `+`, so Helm writes `_` for it. */
   async versions(): Promise<string[]> {
     const tags: string[] = [];
     let next: string | undefined = "tags/list";
     for (let page = 0; next && page < MOST_TAG_PAGES; page++) {
-      const response = await this.#get(next);
+      const response = await this.get(next);
       next = /<([^>]+)>; *rel="?next/.exec(response.headers.get("link") ?? "")?.[1];
       append(tags, (await this.#json(response, tagsSchema)).tags ?? []);
     }
-    return tags.map((tag) => tag.replace("_", "+"));
+    return tags.map(versionOfTag);
   }
 
-  async pull(version: string, mib: number): Promise<{ archive: Buffer; sha256: string }> {
-    const { layers } = await this.#json(
-      await this.#get(`manifests/${encodeURIComponent(version.replace("+", "_")).replace("%3A", ":")}`),
-      manifestSchema,
-    );
+  /** `version` may also be any other tag, or a digest. */
+  async pull(version: string, mib: number): Promise<Buffer> {
+    const digest = DIGEST.exec(version)?.[1];
+    const manifest = await this.get(`manifests/${digest ?? encodeURIComponent(version.replace("+", "_"))}`);
+    const { layers } = await this.#json(manifest, manifestSchema, digest);
     const layer = layers.find(({ mediaType }) => /helm\.chart\.content|^application\/tar\+gzip$/.test(mediaType));
     if (!layer) throw new ChartError(`${code(this.#base)} holds no chart at ${code(version)}`);
-    return {
-      archive: await bodyOf(await this.#get(`blobs/${layer.digest}`), { name: "chartMiB", mib }),
-      sha256: layer.digest.slice("sha256:".length),
-    };
+    const archive = await bodyOf(await this.get(`blobs/${layer.digest}`), { name: "chartMiB", mib });
+    if (!hasDigest(archive, layer.digest)) throw this.#mismatch();
+    return archive;
   }
 }
