@@ -36,7 +36,7 @@ runs:
       with:
         node-version: 22
 
-    - name: Build Chart Drift, and install Helm and Kustomize if they are missing
+    - name: Build Chart Drift, and install Helm 3, Helm 4 and Kustomize if they are missing
       id: programs
       shell: bash
       run: |
@@ -50,6 +50,8 @@ runs:
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
         HELM_BIN: ${{ steps.programs.outputs.helm }}
+        HELM3_BIN: ${{ steps.programs.outputs.helm3 }}
+        HELM4_BIN: ${{ steps.programs.outputs.helm4 }}
         KUSTOMIZE_BIN: ${{ steps.programs.outputs.kustomize }}
         COMMENT: ${{ inputs.comment }}
         SETTINGS: ${{ inputs.settings }}

@@ -3,7 +3,6 @@
 import { randomUUID } from "node:crypto";
 import { appendFile, writeFile } from "node:fs/promises";
 import * as z from "zod";
-import { annotationsOf } from "../github/outcome.ts";
 import { commentPoster, MayNotComment } from "../github/token-comment.ts";
 import type { Release } from "../model/release.ts";
 import { failedReport } from "../pipeline/problems.ts";
@@ -16,7 +15,6 @@ import { exitStatus } from "../report/report.ts";
 import { layoutReview } from "../report/review-layout.ts";
 import type { Room } from "../report/sections.ts";
 import { ALL } from "../report/sections.ts";
-import { verdictOf } from "../report/verdict.ts";
 import { review } from "../review/review.ts";
 import { InputError } from "../sources/errors.ts";
 import { listedRemote, parseGitAddress } from "../sources/git/address.ts";
@@ -25,6 +23,7 @@ import { HostedGit } from "../sources/git/hosted.ts";
 import { readOperatorSettings } from "../sources/settings.ts";
 import { readTextFile } from "../sources/text.ts";
 import { code } from "../text/phrases.ts";
+import { annotationCommands, runnerCommand } from "./annotations.ts";
 import { withOwnRun } from "./local-run.ts";
 import { print, sarifText } from "./output.ts";
 
@@ -115,25 +114,6 @@ async function reviewProposal(
   return isBlind ? { ...report, notes: [...report.notes, "A fork's job reads no private state."] } : report;
 }
 
-/** One of the runner's commands, whose text cannot end it or start another. */
-function runnerCommand(name: string, message: string, properties: Record<string, string | number> = {}): string {
-  const stated = Object.entries(properties).map(
-    ([key, value]) => `${key}=${String(value).replace(/[%\r\n:,]/g, encodeURIComponent)}`,
-  );
-  return `::${[name, stated.join()].join(" ").trim()}::${message.replace(/[%\r\n]/g, encodeURIComponent)}\n`;
-}
-
-function annotate(report: ReviewReport): void {
-  for (const { path, start_line, annotation_level, title, message } of annotationsOf(report)) {
-    const level = annotation_level === "failure" ? "error" : annotation_level;
-    process.stdout.write(runnerCommand(level, message, { file: path, line: start_line, title }));
-  }
-  // A job can only pass or fail, so a pass that is less than green says so.
-  const { text, tone } = verdictOf(report);
-  if (tone !== "good")
-    process.stdout.write(runnerCommand(tone === "error" ? "error" : "warning", text, { title: "Chart Drift" }));
-}
-
 export async function workflowCommand(flags: WorkflowFlags): Promise<void> {
   const { data: job, error } = jobSchema.safeParse(process.env);
   if (error) throw new InputError(`this runs in GitHub Actions, and needs a valid ${String(error.issues[0]?.path[0])}`);
@@ -146,7 +126,7 @@ export async function workflowCommand(flags: WorkflowFlags): Promise<void> {
   process.stdout.write(runnerCommand("stop-commands", fence));
   await print("text", report, () => layout(ALL));
   process.stdout.write(runnerCommand(fence, ""));
-  annotate(report);
+  process.stdout.write(annotationCommands(report).join(""));
   await appendFile(job.GITHUB_STEP_SUMMARY, fittedMarkdown(layout, SUMMARY_BYTES, "the job's log"));
   await appendFile(job.GITHUB_OUTPUT, `conclusion=${report.conclusion}\n`);
   if (flags.sarif) await writeFile(flags.sarif, sarifText(report));

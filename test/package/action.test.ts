@@ -103,6 +103,20 @@ test("it comments, writes the summary, annotations and SARIF, and fails the job"
   ]);
 });
 
+test("each release is rendered with the Helm that it asks for", async () => {
+  const { github } = await freshGitHub();
+  const releases = [3, 4].map((helm) => ({ name: `helm${helm}`, chart: "chart", helm }));
+  const repository = github.host({ ...SHOP, ".github/chart-drift.yml": stringify({ releases }) });
+  const template = `apiVersion: v1
+kind: ConfigMap
+metadata: {name: "by-helm{{ substr 1 2 .Capabilities.HelmVersion.Version }}-for-{{ .Release.Name }}"}`;
+  const event = repository.commitTo(1, { "chart/templates/version.yaml": template });
+  const { status, summary } = await runAction(github, repository, { event });
+  expect(status).toBe(0);
+  expect(summary).toContain("by-helm3-for-helm3");
+  expect(summary).toContain("by-helm4-for-helm4");
+});
+
 test("on a fork it reports without a comment and without a cluster", async () => {
   const { github } = await freshGitHub();
   const repository = github.host({ ...SHOP, ...config({ deployed: { cluster: "prod" } }) });
