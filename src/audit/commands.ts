@@ -6,7 +6,7 @@ import { isBuiltIn, type KubeObject } from "../kube/object.ts";
 import type { Path } from "../kube/path.ts";
 import { groupOf, type Shape } from "../kube/shape.ts";
 import { deployerOf } from "../model/deployers/registry.ts";
-import type { ChartSource, Release } from "../model/release.ts";
+import type { Release } from "../model/release.ts";
 import { valuesFilesOf } from "../model/release.ts";
 
 export interface Target {
@@ -33,7 +33,7 @@ const helmScope = ({ release, context }: Target): string[] => [
 
 export const deleteCommand = (target: Target, object: KubeObject): string[] => kubectl(target, "delete", object);
 
-function chartArguments(chart: ChartSource): string[] {
+function chartArguments(chart: Release["source"]["chart"]): string[] {
   if (chart.kind !== "remote") return chart.kind === "folder" ? [`./${chart.path}`] : [];
   const { repository, name, version } = chart;
   const reference = repository.startsWith("oci://") ? [`${repository}/${name}`] : [name, "--repo", repository];

@@ -1,5 +1,5 @@
 import type { Release, ReleaseId } from "../model/release.ts";
-import { chartKey, valuesFilesOf } from "../model/release.ts";
+import { chartKey, hasChart, isOnlyParent, manifestPathsOf, valuesFilesOf } from "../model/release.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import { catalogAt } from "../releases/catalog.ts";
 import type { Block, Item } from "../report/blocks.ts";
@@ -17,7 +17,8 @@ interface ReleasesFlags extends Pick<ReleaseFlags, "repo" | "config" | "settings
 
 interface ListedRelease extends ReleaseId {
   deployer: string;
-  chart: string;
+  chart?: string;
+  manifests?: string[];
   values: string[];
   definedIn?: string;
   guessed: boolean;
@@ -28,7 +29,8 @@ function listedRelease(release: Release): ListedRelease {
   return {
     ...id,
     deployer: policy.deployer,
-    chart: withoutCredentials(chartKey(release)) || ".",
+    chart: hasChart(release) ? withoutCredentials(chartKey(release)) || "." : undefined,
+    manifests: manifestPathsOf(release),
     values: valuesFilesOf(source),
     definedIn: source.definition.file,
     guessed: source.definition.isGuessed ?? false,
@@ -57,7 +59,7 @@ function layoutReleases(releases: ListedRelease[], unfollowed: { path: string; r
     it.namespace,
     it.environment ?? "",
     it.guessed ? `${it.deployer} (guessed)` : it.deployer,
-    it.chart,
+    it.chart ?? `${it.manifests?.join(", ")} (manifests)`,
     it.values.join(", "),
   ]);
   const table: Block = {
@@ -73,7 +75,7 @@ export async function releasesCommand(flags: ReleasesFlags): Promise<void> {
     catalogAt(run, await (flags.ref ? repository.commit(flags.ref) : repository.workingTree())),
   );
   if (catalog.fault) throw catalog.fault;
-  const releases = [...catalog.releases.values()].map(listedRelease);
+  const releases = [...catalog.releases.values()].filter((it) => !isOnlyParent(it)).map(listedRelease);
   const unfollowed = unfollowedIn(catalog);
   await print(flags.format, { version: 1, releases, unfollowed }, () => layoutReleases(releases, unfollowed));
 }

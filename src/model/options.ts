@@ -36,6 +36,8 @@ export interface DeployOptions {
   prunes: "always" | "on-request" | "never";
   /** Every object is replaced, not patched. */
   replaces: boolean;
+  /** An object whose update is refused is deleted, and made anew. */
+  recreates?: boolean;
   selfHeals: boolean;
   ignoredDifferences: IgnoredDifference[];
   /** A sync leaves those fields as they are, too. */

@@ -33,6 +33,31 @@ export type ChartSource =
   | ({ kind: "remote" } & RemoteChart)
   | { kind: "unknown"; name: string; reason: string };
 
+/** Flux's `postBuild`. A secret one's value is a stand-in. */
+export interface Variables {
+  known: Map<string, string>;
+  /** Some come from an object that is not in the repository. */
+  hasUnknown: boolean;
+}
+
+export type ManifestRecipe =
+  | { kind: "files"; files: string[] }
+  /** `overlay` is what the deployer writes into the folder's kustomization. */
+  | { kind: "kustomization"; folder: string; overlay: JsonMap };
+
+/** The objects of a release without a chart. */
+export interface ManifestSource {
+  /** The files and folders, as the definition names them. */
+  paths: string[];
+  recipe: ManifestRecipe;
+  at?: Revision;
+  variables?: Variables;
+  /** Every path that goes into the objects, whether or not it exists. */
+  inputs: string[];
+  /** Set where the definitions among the objects are followed, as releases of their own. It is about the others. */
+  own?: { digest: string; isEmpty: boolean };
+}
+
 /** Of a layer that `isSecret`, only the keys are used. */
 export type ValuesLayer =
   | { kind: "file"; path: string; at?: Revision; isOptional?: boolean; isSecret?: boolean }
@@ -98,7 +123,9 @@ export interface Definition {
 /** What is deployed. Each side of a pull request has its own. */
 export interface ReleaseSource {
   definition: Definition;
-  chart: ChartSource;
+  /** With none, it has `manifests`. */
+  chart: ChartSource | { kind: "none" };
+  manifests?: ManifestSource;
   values: ValuesLayer[];
   set: Assignment[];
   supplied: SuppliedValue[];
@@ -171,6 +198,7 @@ export function newRelease({ id, source: stated, policy, inputs = [] }: ReleaseP
     source.definition.file,
     chartFolderOf(source),
     ...source.values.map(pathInTree),
+    ...manifestInputsOf(source),
     ...source.gaps.flatMap(({ paths }) => paths),
     policy?.env?.schema,
   ];
@@ -186,6 +214,19 @@ export function newRelease({ id, source: stated, policy, inputs = [] }: ReleaseP
 export function chartFolderOf({ chart }: Pick<ReleaseSource, "chart">): string | undefined {
   return chart.kind === "folder" && !chart.at ? chart.path : undefined;
 }
+
+/** What its plain objects are made of, if that is read from the commit under review. */
+export function manifestInputsOf({ manifests }: ReleaseSource): string[] {
+  return manifests && !manifests.at ? manifests.inputs : [];
+}
+
+export const manifestPathsOf = ({ source }: Release): string[] | undefined =>
+  source.manifests?.paths.map((path) => path || ".");
+
+export const hasChart = ({ source }: Release): boolean => source.chart.kind !== "none";
+
+/** It applies nothing but the definitions of other releases. */
+export const isOnlyParent = ({ source }: Release): boolean => source.manifests?.own?.isEmpty ?? false;
 
 /** The file that a layer is written in, if that is part of the commit under review. */
 export function pathInTree(layer: ValuesLayer): string | undefined {
@@ -205,8 +246,9 @@ export function releaseKey({ id }: Pick<Release, "id">): string {
   return `${id.environment ?? ""}/${id.namespace}/${id.name}`;
 }
 
-/** Names a chart, whatever its version. */
-export function chartKey({ source: { chart } }: Release): string {
+/** Names a chart, whatever its version, or the manifests that stand in its place. */
+export function chartKey({ source: { chart, manifests } }: Release): string {
+  if (chart.kind === "none") return manifests?.paths.join(", ") ?? "";
   if (chart.kind === "remote") return `${chart.repository}/${chart.name}`;
   return chart.kind === "folder" ? chart.path : chart.name;
 }

@@ -9,3 +9,7 @@ export interface Unchecked {
 export function passedOver(reason: string): Unchecked {
   return { what: "the whole release", reason, rulesOutSuccess: true };
 }
+
+export function caveatOfGap({ reason }: { reason: string }): Unchecked {
+  return { what: "part of the release's definition", reason, rulesOutSuccess: true };
+}

@@ -16,7 +16,7 @@ import type { RenderContext } from "../render/plan.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
 import type { FetchChart } from "../sources/chart/assemble.ts";
 import type { InputFault } from "../sources/errors.ts";
-import { asInputFault, ChartError, describeChartError, TransientError, UnknownChart } from "../sources/errors.ts";
+import { asInputFault, ChartError, describeChartError, OutOfReach, TransientError } from "../sources/errors.ts";
 import type { Tree } from "../sources/git/tree.ts";
 import type { State } from "../sources/release-state.ts";
 import type { StoredRelease } from "../sources/state.ts";
@@ -24,7 +24,7 @@ import { whyNotAuditable } from "./auditable.ts";
 import { readContract } from "./contract.ts";
 import { readPlacedState } from "./placement.ts";
 import type { Run } from "./run.ts";
-import { notConsulted, renderContext, withLive, withoutSiblings } from "./state.ts";
+import { notConsulted, ownPartOf, renderContext, withLive, withoutSiblings } from "./state.ts";
 import type { Demands } from "./upgrades.ts";
 import { isAppliedOtherwise, Upgrades, withSwitchedApply } from "./upgrades.ts";
 
@@ -206,17 +206,17 @@ export async function prepareRelease(run: Run, asked: PrepareRequest): Promise<P
     context,
     isAudit: purpose === "audit",
   }).catch((error: unknown) => {
-    if (error instanceof UnknownChart) return error;
+    if (error instanceof OutOfReach) return error;
     throw error;
   });
-  if (production instanceof UnknownChart) return passOver(production.message);
+  if (production instanceof OutOfReach) return passOver(production.message);
   const { base, head, baseFault, excuse } = production;
   // With no stored release to stand in, a base that could not be fetched would hide every deletion.
   if (baseFault instanceof TransientError && !state.stored) faults.push(baseFault);
   if (excuse) return passOver(excuse);
   if (!(head instanceof ChartError)) {
     const rendered = [...head.objects, ...(base instanceof ChartError ? [] : (base?.objects ?? []))];
-    const own = { ...current, state: withoutSiblings(state, release, rendered) };
+    const own = { ...current, state: ownPartOf(withoutSiblings(state, release, rendered), head, rendered) };
     return predict(run, request, own, { ...production, head });
   }
   const unrendered: Unchecked = { what: "the upgrade", reason: "head does not render", rulesOutSuccess: true };

@@ -6,7 +6,9 @@ import { ARGO_NAMESPACE } from "../model/deployers/argocd.ts";
 import type { ReleaseName } from "../model/deployers/deployer.ts";
 import { deployerOf } from "../model/deployers/registry.ts";
 import type { NamedText, Release } from "../model/release.ts";
+import { isOnlyParent } from "../model/release.ts";
 import { asStored } from "../producers/as-deployed/objects.ts";
+import type { Output } from "../producers/output.ts";
 import { produce } from "../producers/registry.ts";
 import { releaseAsOf } from "../releases/catalog.ts";
 import type { Engine } from "../render/engine.ts";
@@ -78,6 +80,14 @@ export function withoutSiblings(state: State, release: Release, rendered: KubeOb
   return { ...state, stored: { ...state.stored, objects }, caveats: [...state.caveats, caveat] };
 }
 
+/** The state without the stored objects that neither side holds, and that head cannot speak for. */
+export function ownPartOf(state: State, { cannotSpeakFor }: Output, rendered: KubeObject[]): State {
+  if (!state.stored || !cannotSpeakFor) return state;
+  const own = indexById(rendered);
+  const objects = state.stored.objects.filter((object) => own.has(object.id) || !cannotSpeakFor(object));
+  return { ...state, stored: { ...state.stored, objects } };
+}
+
 /** What the release's deployer keeps in the cluster; undefined if that has no such release. */
 export async function readRecordOf(
   engine: Engine,
@@ -112,7 +122,11 @@ async function stateFromRef(run: Run, ref: string, release: Release, fetchChart:
   const what = `the deployed ref ${code(ref)}`;
   if (output instanceof ChartError) throw new InputError(`${what} does not render: ${describeChartError(output)}`);
   const { objects, hooks } = asStored(output);
-  return { source: "ref", stored: { objects: requireObjects(objects, what), hooks }, caveats: [] };
+  return {
+    source: "ref",
+    stored: { objects: isOnlyParent(deployed) ? objects : requireObjects(objects, what), hooks },
+    caveats: [],
+  };
 }
 
 async function readStored(run: Run, release: Release, policy: Tree, fetchChart: FetchChart): Promise<State> {

@@ -1,4 +1,5 @@
 import type { Release } from "../model/release.ts";
+import { manifestPathsOf } from "../model/release.ts";
 import type { ReleaseSummary } from "../report/report.ts";
 import type { State } from "../sources/release-state.ts";
 import { applyMethodOf } from "./upgrades.ts";
@@ -9,5 +10,13 @@ export function summaryOf(release: Release, state: State): ReleaseSummary {
   const unfinished = isUnfinished ? { revision: latest.revision, status: latest.status } : undefined;
   const stored = { source: state.source, revision, takenAt: state.takenAt, unfinished };
   const { name, namespace, environment } = release.id;
-  return { name, namespace, environment, stored, live: state.live !== undefined, apply: applyMethodOf(release, state) };
+  return {
+    name,
+    namespace,
+    environment,
+    manifests: manifestPathsOf(release),
+    stored,
+    live: state.live !== undefined,
+    apply: applyMethodOf(release, state),
+  };
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { indexById, type KubeObject } from "../kube/object.ts";
 import { isHelm } from "../kube/ownership.ts";
-import { deployerOf } from "../model/deployers/registry.ts";
+import { deployerKeyOf, deployerOf } from "../model/deployers/registry.ts";
 import type { ApplyMethod } from "../model/options.ts";
 import type { Release } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
@@ -93,7 +93,7 @@ export class Upgrades {
 
     this.deployed = {
       release: release.id,
-      deployer: release.policy.deployer,
+      deployer: deployerKeyOf(release),
       options: release.source.options,
       apply: applyMethodOf(release, state),
       helm: release.source.target.helm ?? (latest?.applyMethod && 4),

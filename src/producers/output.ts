@@ -71,5 +71,7 @@ export interface Output {
   blindSpot(stored: StoredRelease): BlindSpot;
   /** Whether a stored object in the blind spot can be among the real objects. */
   mayStillHold(object: KubeObject): boolean;
+  /** Whether a stored object that is not among these may still be applied, or is judged as another release. */
+  cannotSpeakFor?(object: KubeObject): boolean;
   receipt(): Promise<Pick<Receipt, "chart" | "valuesFiles" | "helm">>;
 }

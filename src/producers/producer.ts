@@ -60,7 +60,7 @@ export interface Production {
 
 /** Makes a release's objects. To add one, write its folder and name it in `registry.ts`. */
 export interface Producer {
-  /** Throws a `ChartError` where the real tool would refuse, and an `UnknownChart` for what is out of our reach. */
+  /** Throws a `ChartError` where the real tool would refuse, and an `OutOfReach` for what is out of our reach. */
   produce(run: CatalogContext, side: ReleaseAt, context: RenderContext): Promise<Output>;
   /** For a producer whose two sides depend on each other. */
   produceSides?(run: CatalogContext, request: ProductionRequest): Promise<Production>;

@@ -1,15 +1,33 @@
 import type { Release } from "../model/release.ts";
 import type { CatalogContext } from "../releases/catalog-context.ts";
-import { ChartError, InputError, orChartError } from "../sources/errors.ts";
+import { ChartError, describeChartError, InputError, orChartError } from "../sources/errors.ts";
 import { helm } from "./helm/producer.ts";
+import { kustomization } from "./kustomize/producer.ts";
+import { plainFiles } from "./manifests/producer.ts";
+import type { Output } from "./output.ts";
 import type { Producer, Production, ProductionRequest } from "./producer.ts";
 
-function producerOf(_release: Release): Producer {
-  return helm;
+function producerOf({ source }: Release): Producer {
+  const recipe = source.manifests?.recipe;
+  switch (recipe?.kind) {
+    case undefined:
+      return helm;
+    case "files":
+      return plainFiles(recipe);
+    case "kustomization":
+      return kustomization(recipe);
+  }
 }
 
 export const produce: Producer["produce"] = (run, side, context) =>
   producerOf(side.release).produce(run, side, context);
+
+/** A deployer that has lived with a fault may not take it for one. */
+function excuseFor(base: Output | ChartError | undefined, head: Output | ChartError): string | undefined {
+  if (!(base instanceof ChartError && head instanceof ChartError)) return undefined;
+  const isSame = base.message === head.message && base.file?.path === head.file?.path;
+  return isSame ? `neither side can be built: ${describeChartError(head)}` : undefined;
+}
 
 async function produceEach(run: CatalogContext, request: ProductionRequest): Promise<Production> {
   const { context } = request;
@@ -24,7 +42,7 @@ async function produceEach(run: CatalogContext, request: ProductionRequest): Pro
     request.base && orChartError(produce(run, request.base, context)).catch(asChartError),
     orChartError(produce(run, request.head, context)),
   ]);
-  return { base, head, baseFault, insight: {} };
+  return { base, head, baseFault, excuse: excuseFor(base, head), insight: {} };
 }
 
 /** A change may move a release from one producer to another. */

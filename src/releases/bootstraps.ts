@@ -24,7 +24,7 @@ function onlyInstalls(release: Release, managed: Release): boolean {
 export function withoutBootstraps(found: Extraction): Extraction {
   const nameOf = ({ id }: Release): string => `${id.namespace}/${id.name}`;
   const managed = groupBy(
-    found.releases.filter(({ source }) => source.definition.object),
+    found.releases.filter(({ source }) => source.definition.object && !source.manifests),
     nameOf,
   );
   const kept = extraction({ ...found, releases: [], unfollowed: [...found.unfollowed] });

@@ -2,7 +2,7 @@ import { liesUnder } from "../config/glob.ts";
 import { CONFIG_FILES } from "../config/repository.ts";
 import { groupBy } from "../kube/json.ts";
 import type { Release } from "../model/release.ts";
-import { chartKey, valuesFilesOf } from "../model/release.ts";
+import { chartKey, hasChart, valuesFilesOf } from "../model/release.ts";
 import type { RenderTools } from "../render/engine.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
 import { searchTree } from "../sources/git/search.ts";
@@ -41,7 +41,7 @@ async function followDocuments(context: ExtractionContext, documents: Stated[]):
     if (step) found.push(step.found);
     rest = step?.rest ?? rest;
   }
-  const unmodelled = rest.flatMap((stated) => (stated.trail.isRendered ? [] : unmodelledObject(stated)));
+  const unmodelled = rest.flatMap((stated) => (stated.trail.isReviewed ? [] : unmodelledObject(stated)));
   return combine([...found, extraction({ unmodelled })]);
 }
 
@@ -89,7 +89,7 @@ async function followRoots(roots: Root[], expand: (found: Extraction) => Promise
     if (root.path !== undefined && reached.has(root.path)) continue;
     const found = await expand(await root.follow());
     // A script may deploy only some of a chart's environments.
-    const deployed = found.releases.filter(({ source }) => !source.definition.isCommand);
+    const deployed = found.releases.filter((it) => hasChart(it) && !it.source.definition.isCommand);
     for (const path of [...found.reached, ...deployed.map(chartKey)]) {
       if (path === root.path) continue;
       reached.add(path);

@@ -1,6 +1,6 @@
 import { groupBy } from "../kube/json.ts";
 import type { Definition, Release } from "../model/release.ts";
-import { chartKey, releaseKey } from "../model/release.ts";
+import { chartKey, hasChart, releaseKey } from "../model/release.ts";
 import { definitionSignature } from "./signature.ts";
 
 function withQualifier(release: Release, ...words: (string | number | false | undefined)[]): Release {
@@ -23,13 +23,17 @@ function byOrigin(namesakes: Release[]): Release[] {
 
 /** Two releases that would share a name are told apart by where they are defined. One that is reached twice counts once. */
 export function distinct(releases: Release[]): Release[] {
-  const placeKey = (release: Release): string => `${releaseKey(release)} ${release.source.definition.file}`;
+  const placeKey = (release: Release): string =>
+    `${releaseKey(release)} ${release.source.definition.file} ${hasChart(release)}`;
   const inOneFile = [...groupBy(releases, placeKey).values()].flatMap((namesakes) => {
     if (namesakes.length === 1) return namesakes;
     return byOrigin([...groupBy(namesakes, definitionSignature).values()].map(([first]) => first));
   });
   const taken = new Set<string>();
-  return inOneFile.map((release) => {
+  // A Kustomization often has the name of the HelmRelease in it, and yields that.
+  const ofCharts = new Set(inOneFile.filter(hasChart).map(releaseKey));
+  return inOneFile.map((found) => {
+    const release = !hasChart(found) && ofCharts.has(releaseKey(found)) ? withQualifier(found, "manifests") : found;
     const home = release.source.definition.file?.replace(/\.ya?ml$/, "") ?? chartKey(release);
     let named = release;
     for (let attempt = 1; taken.has(releaseKey(named)); attempt++)

@@ -99,7 +99,9 @@ export interface Trail {
   isPruned?: boolean;
   /** The ancestors that leave their objects behind when they go themselves. */
   orphaning: string[];
-  /** It is an object of a chart, which is reviewed as a release of its own. */
+  /** It is an object of a release, and is reviewed with that. */
+  isReviewed?: boolean;
+  /** That release has a chart. */
   isRendered?: boolean;
   /** That chart's values are only guessed. */
   isGuessed?: boolean;

@@ -1,5 +1,5 @@
 import type { Redefinition, Release } from "../model/release.ts";
-import { chartFolderOf, chartKey, releaseKey } from "../model/release.ts";
+import { chartFolderOf, chartKey, hasChart, isOnlyParent, releaseKey } from "../model/release.ts";
 import { cleanPath } from "../sources/git/tree.ts";
 import { mayHoldSecrets } from "../values/files.ts";
 import type { Catalog } from "./catalog.ts";
@@ -61,17 +61,34 @@ function hasSameDefinition(...both: [Release, Release]): boolean {
   return a === b && both[0].source.definition.object !== undefined;
 }
 
+/** A Kustomization and the HelmRelease in it may share a name. */
+function isOtherKind(...both: [Release, Release]): boolean {
+  const [a, b] = both.map(({ source }) => source.definition.object?.kind);
+  return a !== undefined && b !== undefined && a !== b;
+}
+
+/** Plain objects that go to another namespace are still those of the same Application. */
+function isNamesake(old: Release, next: Release): boolean {
+  if (isOtherKind(old, next)) return false;
+  return hasSameName(old, next) || (!hasChart(old) && hasSameDefinition(old, next));
+}
+
 /** Pairs by key. An environment is only a label, so a release that gets a new one is still the same release. */
 function predecessors(base: Catalog, head: Catalog): Map<Release, Release | undefined> {
-  const unclaimed = new Set([...base.releases].flatMap(([key, old]) => (head.releases.has(key) ? [] : old)));
+  const byKey = (release: Release): Release | undefined => {
+    const old = base.releases.get(releaseKey(release));
+    return old && !isOtherKind(old, release) ? old : undefined;
+  };
+  const claimed = new Set([...head.releases.values()].map(byKey));
+  const unclaimed = new Set([...base.releases.values()].filter((old) => !claimed.has(old)));
   const relabelled = (release: Release): Release | undefined => {
-    const namesakes = [...unclaimed].filter((old) => hasSameName(old, release));
+    const namesakes = [...unclaimed].filter((old) => isNamesake(old, release));
     const alike = namesakes.find((old) => renderSettings(old) === renderSettings(release));
     const old = alike ?? namesakes.find((it) => !base.isDiscovered || hasSameDefinition(it, release));
     if (old) unclaimed.delete(old);
     return old;
   };
-  return new Map([...head.releases].map(([key, release]) => [release, base.releases.get(key) ?? relabelled(release)]));
+  return new Map([...head.releases.values()].map((release) => [release, byKey(release) ?? relabelled(release)]));
 }
 
 function losesStateFile(base: Catalog, head: Catalog, named: Release, old: Release | undefined): boolean {
@@ -89,7 +106,7 @@ function isPointedElsewhere(base: Catalog, named: Release, old: Release): boolea
 
 /** One guess that gives way to another, or to a configuration for the same chart, drops nothing. */
 function isHeirOf(old: Release, added: Release): boolean {
-  return old.source.definition.file ? hasSameName(old, added) : chartKey(added) === chartKey(old);
+  return old.source.definition.file ? isNamesake(old, added) : chartKey(added) === chartKey(old);
 }
 
 /** A value that is renamed in the chart and in the deploy at once is supplied under either name. */
@@ -108,22 +125,22 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
     pairing.redefined.push({ release, definition: { change, file, fate } });
   };
   const keepWatching = async (old: Release, heir = old): Promise<void> => {
-    if (hasChartIn(head, old) && (await differs(old, old)))
+    if (hasChart(old) && hasChartIn(head, old) && (await differs(old, old)))
       pairing.pairs.push({ head: withRenamedSupplied(old, heir), base: old, isTouched: true, isFormer: true });
   };
 
   const matches = predecessors(base, head);
   for (const [named, old] of matches) {
     const formerSelf =
-      old ?? [...base.releases.values()].find((it) => hasSameName(it, named) && !head.releases.has(releaseKey(it)));
+      old ?? [...base.releases.values()].find((it) => isNamesake(it, named) && !head.releases.has(releaseKey(it)));
     if (formerSelf && isCutOff(formerSelf, named, head)) matches.delete(named);
   }
   for (const [named, old] of matches) {
     const release = underPolicy(named, old);
     pairing.pairs.push({
       head: release,
-      base: onBase(base, old ?? release),
-      isTouched: !old || (await differs(old, release)),
+      base: old || hasChart(release) ? onBase(base, old ?? release) : undefined,
+      isTouched: old ? await differs(old, release) : !isOnlyParent(release),
     });
     if (losesStateFile(base, head, named, old)) redefine(release, "unreadable");
     if (!old || !isPointedElsewhere(base, named, old)) continue;
@@ -133,7 +150,7 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
 
   const matched = new Set(matches.values());
   const added = [...matches].flatMap(([release, old]) => (old ? [] : release));
-  for (const old of [...base.releases.values()].filter((release) => !matched.has(release))) {
+  for (const old of [...base.releases.values()].filter((release) => !matched.has(release) && !isOnlyParent(release))) {
     if (base.isDiscovered && added.some((release) => isHeirOf(old, release))) continue;
     const isOnlyUnlisted = base.isDiscovered && !head.isDiscovered && hasChartIn(head, old);
     if (isOutOfSight(old, base, head)) {

@@ -1,20 +1,25 @@
 // Tells whether a release is deployed any differently from two commits.
 
 import type { Release } from "../model/release.ts";
-import { chartFolderOf, pathInTree } from "../model/release.ts";
+import { chartFolderOf, manifestInputsOf, pathInTree } from "../model/release.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
 
 /** What the definition decides about the render. Inline values count by their text, wherever that is written. */
 export function renderSettings({ source }: Release): string {
-  const { chart, values, set, supplied, postRenderers, target } = source;
+  const { chart, values, set, supplied, postRenderers, target, manifests } = source;
   const layers = values.map((layer) => (layer.kind === "inline" ? layer.text : layer));
+  if (manifests)
+    return JSON.stringify(
+      manifests.own?.digest ?? [manifests.recipe, manifests.at, [...(manifests.variables?.known ?? [])]],
+    );
   return JSON.stringify([chart, layers, set, supplied, postRenderers, target]);
 }
 
 /** The git id of each file and folder that the release is rendered from. */
 export function filesRendered({ charts }: { charts: ChartIndex }, { source, policy }: Release): Map<string, string> {
   const files = source.values.map((layer) => (layer.kind === "file" ? pathInTree(layer) : undefined));
-  return charts.reach([chartFolderOf(source), ...files, policy.env?.schema].filter((path) => path !== undefined));
+  const paths = [chartFolderOf(source), ...files, ...manifestInputsOf(source), policy.env?.schema];
+  return charts.reach(paths.filter((path) => path !== undefined));
 }
 
 export function definitionSignature(release: Release): string {

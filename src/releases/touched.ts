@@ -33,6 +33,8 @@ export function changeDetector(base: Catalog, head: Catalog): (old: Release, nex
   const isRedefined = redefinitionDetector(base, head);
   return async (old, next) => {
     if (await isRedefined(old, next)) return true;
+    // Both were built, to the same objects.
+    if (next.source.manifests?.own && !next.policy.env?.schema) return false;
     const before = filesRendered(base, old);
     const after = filesRendered(head, next);
     if ([...before.keys()].join() !== [...after.keys()].join()) return true;

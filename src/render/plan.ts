@@ -2,8 +2,9 @@ import { deployerOf } from "../model/deployers/registry.ts";
 import type { DependencyStep } from "../model/options.ts";
 import type { Release } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
+import { caveatOfGap } from "../model/unchecked.ts";
 import type { Chart, FetchChart } from "../sources/chart/assemble.ts";
-import { UnknownChart } from "../sources/errors.ts";
+import { OutOfReach } from "../sources/errors.ts";
 import type { Tree } from "../sources/git/tree.ts";
 import { Helm } from "../sources/helm/program.ts";
 import { chartDefaults, readLayers } from "../values/files.ts";
@@ -48,7 +49,8 @@ async function chartOf(
   fetchChart: FetchChart,
 ): Promise<Chart> {
   const source = release.source.chart;
-  if (source.kind === "unknown") throw new UnknownChart(source.reason);
+  if (source.kind === "unknown") throw new OutOfReach(source.reason);
+  if (source.kind === "none") throw new OutOfReach("it has no chart");
   if (source.kind === "remote") return engine.assemblies.get(tree, source, fetchChart);
   const home = source.at ? await git.treeAt(source.at) : tree;
   return engine.assemblies.get(home, source.path, fetchChart, dependencyStepOf(release));
@@ -76,9 +78,7 @@ export async function planRender(
   const layers = await readLayers({ tree, git, former: context.formerValues, chart, limits: engine.limits }, source);
   const committed = [chartDefaults(tree, source, chart), ...layers.files];
   const traits = traitsOf([...chart.files.values(), ...layers.files.map(({ content }) => content)]);
-  const caveats = source.gaps.map(
-    ({ reason }): Unchecked => ({ what: "part of the release's definition", reason, rulesOutSuccess: true }),
-  );
+  const caveats = source.gaps.map(caveatOfGap);
   const reachesOutside = hasOutsideSchema(chart);
   if (reachesOutside) {
     caveats.push({

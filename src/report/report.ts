@@ -107,6 +107,8 @@ export interface ReleaseSummary {
   environment?: string;
   /** Nothing that was read deploys the release this way. */
   guessed?: boolean;
+  /** The paths of a release without a chart. */
+  manifests?: string[];
   stored: {
     /** `base` means that no release was consulted. */
     source: "cluster" | "snapshot" | "file" | "ref" | "base";

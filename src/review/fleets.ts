@@ -4,7 +4,7 @@ import { append, groupBy } from "../kube/json.ts";
 import type { Objects } from "../kube/object.ts";
 import { indexById } from "../kube/object.ts";
 import type { Release } from "../model/release.ts";
-import { applicationOf, chartKey, groupOfRelease, releaseKey, releaseTitle } from "../model/release.ts";
+import { applicationOf, chartKey, groupOfRelease, hasChart, releaseKey, releaseTitle } from "../model/release.ts";
 import type { Judged } from "../pipeline/findings.ts";
 import { toFinding } from "../pipeline/findings.ts";
 import type { PredictedRelease } from "../pipeline/prepare.ts";
@@ -43,7 +43,9 @@ export interface FleetMember {
   sources: Sources;
 }
 
-const fleetKey = (release: Release): string => `${chartKey(release)}\n${applicationOf(release.id)}`;
+/** Each environment has an overlay of its own, so plain objects go by their release's name alone. */
+const fleetKey = (release: Release): string =>
+  `${hasChart(release) && chartKey(release)}\n${applicationOf(release.id)}`;
 
 export function fleetMemberOf(predicted: PredictedRelease, intent: readonly Intent[]): FleetMember | undefined {
   const { release, base, head, manifests, context } = predicted;

@@ -14,7 +14,7 @@ export class UnapprovedRepository extends InputError {
   }
 }
 
-/** A fault of the chart itself. Its message completes "The chart does not render: …". */
+/** A fault of the chart or the manifests themselves. Its message completes "The chart does not render: …". */
 export class ChartError extends Error {
   readonly file: { path: string; line?: number } | undefined;
   /** The values path at fault. */
@@ -62,8 +62,8 @@ export function describeChartError({ file, message }: ChartError): string {
   return file ? `at ${code([file.path, file.line].filter(Boolean).join(":"))}, ${message}` : message;
 }
 
-/** A chart that we have no way to reach or to render, which is no fault of the change. */
-export class UnknownChart extends InputError {}
+/** What we have no way to reach or to render, which is no fault of the change. */
+export class OutOfReach extends InputError {}
 
 export type InputFault = InputError | ConfigError | ChartError;
 

@@ -1,7 +1,7 @@
-import type { DeployerName } from "../config/repository.ts";
 import type { JsonMap } from "../kube/json.ts";
 import type { KubeObject, Objects } from "../kube/object.ts";
 import type { ReleaseName } from "../model/deployers/deployer.ts";
+import type { DeployerKey } from "../model/deployers/registry.ts";
 import type { ApplyMethod, DeployOptions } from "../model/options.ts";
 import type { Refusal } from "./refusal.ts";
 import type { ClusterApis } from "./served-apis.ts";
@@ -9,7 +9,7 @@ import type { ClusterApis } from "./served-apis.ts";
 /** Everything that an upgrade starts from. */
 export interface Deployed extends ClusterApis {
   release: ReleaseName;
-  deployer: DeployerName;
+  deployer: DeployerKey;
   options?: DeployOptions;
   apply: ApplyMethod;
   /** Where it is known. A client-side upgrade is otherwise taken to be Helm 3's. */

@@ -22,7 +22,7 @@ export interface ValuesHome {
 }
 
 export function chartDefaults(tree: Tree, source: ReleaseSource, chart: Chart): ValuesFile {
-  const folder = source.chart.kind === "folder" ? source.chart.path : source.chart.name;
+  const folder = source.chart.kind === "folder" ? source.chart.path : chart.metadata.name;
   const path = cleanPath(folder, "values.yaml");
   if (source.options.replacesDefaults) return { path, content: Buffer.alloc(0) };
   const gitId = chartFolderOf(source) === undefined ? undefined : tree.file(path)?.id;

@@ -83,12 +83,6 @@ describe("a source", () => {
       "a plugin renders it",
     ],
     ["an unknown field", { helm: { novel: 1 } }, withApp({ helm: { novel: 2 } }), "`novel` is not known"],
-    [
-      "plain files",
-      { path: "plain" },
-      { "plain/a.yaml": documents(holder("ConfigMap", "a", {})) },
-      "outside any Helm release",
-    ],
   ])("with %s is unread when that changes", async (_, source, head, reason) => {
     const report = await reviewOf({ ...withApp(source), "plain/a.yaml": "" }, head);
     expect(report).toMatchObject({ conclusion: "neutral", unread: [{ reason: expect.stringContaining(reason) }] });

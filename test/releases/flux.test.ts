@@ -45,11 +45,11 @@ describe("from a cluster's entry point", () => {
     });
   });
 
-  test("an object beside the releases is unread when it changes, and a comment is not", async () => {
+  test("an object beside the releases is reviewed when it changes, and a comment is not", async () => {
     const changed = await reviewOf(TWO, {
       "apps/base/extra.yaml": documents(holder("ConfigMap", "extra", { a: "2" })),
     });
-    expect(changed).toMatchObject({ conclusion: "neutral", unreadPaths: ["apps/base/extra.yaml"], reviewed: [] });
+    expect(changed).toMatchObject({ unreadPaths: [], reviewed: ["flux-system/apps", "flux-system/apps"] });
     const commented = await reviewOf(TWO, { "apps/base/extra.yaml": `# Why\n${TWO["apps/base/extra.yaml"]}` });
     expect(commented).toMatchObject({ conclusion: "success", unread: [], reviewed: [] });
   });
@@ -67,6 +67,7 @@ describe("from a cluster's entry point", () => {
     expect((await reviewOf({ ...TWO, ...sync }, head)).introduced).toContain(deletes("web"));
     expect((await reviewOf({ ...TWO, ...sync }, { "clusters/east": null })).introduced).toEqual([
       "warning release-changed web",
+      "warning release-changed apps",
     ]);
   });
 
@@ -81,8 +82,8 @@ describe("from a cluster's entry point", () => {
       "apps/east/kustomization.yaml": kustomization({ resources: ["../nowhere"] }),
     });
     expect(report).toMatchObject({
-      conclusion: "neutral",
-      introduced: [],
+      conclusion: "failure",
+      introduced: ["error render-fails"],
       unreadPaths: ["apps/east/kustomization.yaml"],
     });
   });

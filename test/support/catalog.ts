@@ -1,7 +1,7 @@
 // Opens a real repository in this process, without the command.
 import { localAccess } from "../../src/cli/local-run.ts";
 import { parseOperatorSettings } from "../../src/config/operator.ts";
-import { chartKey, valuesFilesOf } from "../../src/model/release.ts";
+import { chartKey, hasChart, isOnlyParent, valuesFilesOf } from "../../src/model/release.ts";
 import { EVERY_RELEASE } from "../../src/pipeline/run.ts";
 import { catalogAt } from "../../src/releases/catalog.ts";
 import { Engine } from "../../src/render/engine.ts";
@@ -47,11 +47,16 @@ function lineFor(release) {
 export async function catalogOf(files, options = {}) {
   const repository = files instanceof Repository ? files : shopRepository(files);
   const catalog = await catalogAt(await runOn(repository, options), repository.git("rev-parse", "HEAD"));
-  const releases = [...catalog.releases.values()];
+  const all = [...catalog.releases.values()];
+  const releases = all.filter(hasChart);
   return {
     fault: catalog.fault?.message,
     releases,
     lines: releases.map(lineFor).sort(),
+    withoutChart: all
+      .filter((it) => !hasChart(it) && !isOnlyParent(it))
+      .map(lineFor)
+      .sort(),
     unfollowed: catalog.unfollowed.map(({ path, reason }) => `${path}: ${reason}`),
   };
 }

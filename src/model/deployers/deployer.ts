@@ -8,7 +8,7 @@ export interface ReleaseName {
   namespace: string;
 }
 
-/** All that sets one way of deploying a chart apart from the others. */
+/** All that sets one way of deploying apart from the others. */
 export interface Deployer {
   title: string;
   render: {
@@ -59,7 +59,7 @@ export interface Deployer {
   /** The names under which it writes, unless they are Helm's. */
   writer?: RegExp;
   /** Where a cluster keeps what was deployed. */
-  state: "helm-record" | "application";
+  state: "helm-record" | "application" | "inventory";
   /** A person deploys by running `helm upgrade`. */
   runsByHand: boolean;
 }

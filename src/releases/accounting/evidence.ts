@@ -30,6 +30,7 @@ class Index {
 
 /** What the release reads from a tag or a commit of this repository. It counts among the inputs only if that is fixed. */
 function pinnedPaths({ source, inputs }: Release): string[] {
+  if (source.manifests?.at) return source.manifests.inputs.filter((path) => inputs.includes(path));
   const parts = [source.chart, ...source.values];
   return parts.flatMap((part) => ("at" in part && part.at && inputs.includes(part.path) ? part.path : []));
 }

@@ -6,7 +6,6 @@ import { chartKey } from "../../model/release.ts";
 import { hasStandIn } from "../../model/stand-in.ts";
 import { asInputFault } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
-import { code } from "../../text/phrases.ts";
 import type { Extraction, ExtractionContext, Stated } from "../extractor.ts";
 import { combine, extraction } from "../extractor.ts";
 import { whyInvalid } from "../gitops/fields.ts";
@@ -50,9 +49,9 @@ async function followSource(
   }
   const isChart = place.tree.file(cleanPath(folder, "Chart.yaml")) && !source.directory && !source.kustomize;
   if (isChart) return followChart(context, { application, source, place });
-  if (place.at) return notFollowed(application, `it applies plain files from ${code(place.at.ref)}`);
-  if (!place.tree.folder(folder)) return notFollowed(application, place.tree.whyMissing(folder), [folder]);
-  return followManifests(context, application, source);
+  if (!place.tree.folder(folder))
+    return notFollowed(application, place.tree.whyMissing(folder), place.at ? [] : [folder]);
+  return followManifests(context, application, source, place);
 }
 
 export async function followApplication(context: ExtractionContext, stated: Stated): Promise<Extraction> {

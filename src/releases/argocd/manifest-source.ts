@@ -2,27 +2,24 @@
 
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { mapValues } from "../../kube/json.ts";
+import type { Gap, ManifestSource } from "../../model/release.ts";
+import { newRelease } from "../../model/release.ts";
 import { cleanPath, type Tree } from "../../sources/git/tree.ts";
 import { closureOf, kustomizationIn } from "../../sources/kustomize/closure.ts";
 import type { Extraction, ExtractionContext, Trail } from "../extractor.ts";
 import { combine, extraction } from "../extractor.ts";
 import type { Applied } from "../gitops/folders.ts";
-import { buildClosure, foundIn, readManifests, unmodelledFiles } from "../gitops/folders.ts";
-import { objectKeyOf, statedTitle, trailBelow, unmodelledObject } from "../gitops/trail.ts";
+import { buildClosure, foundIn, ownPartOf, readManifests } from "../gitops/folders.ts";
+import type { SourcePlace } from "../gitops/git-source.ts";
+import { pinnedInputs } from "../gitops/git-source.ts";
+import { objectKeyOf, trailBelow } from "../gitops/trail.ts";
 import { guessEnvironment } from "../names.ts";
+import { definitionOfApplication, idOfSource } from "./helm-source.ts";
+import { overlayOf, unknownKustomizeFields } from "./kustomize-options.ts";
+import { overridden } from "./overrides.ts";
 import type { ArgoSource, StatedApplication } from "./schema.ts";
+import { unknownApplicationFields } from "./schema.ts";
 import { cascades, syncOptionsOf } from "./sync-options.ts";
-
-const KUSTOMIZE_FIELDS = [
-  "namePrefix",
-  "nameSuffix",
-  "namespace",
-  "commonLabels",
-  "commonAnnotations",
-  "components",
-  "patches",
-];
 
 function filesOfDirectory(
   tree: Tree,
@@ -39,48 +36,96 @@ function filesOfDirectory(
   });
 }
 
-async function appliedFrom(context: ExtractionContext, source: ArgoSource, trail: Trail, by: string): Promise<Applied> {
-  const { tree, engine } = context;
+/** A folder's objects, and those of them that had to be opened, since they may define other releases. */
+interface Folder extends Pick<ManifestSource, "recipe" | "inputs" | "own"> {
+  applied?: Applied;
+}
+
+interface Place {
+  tree: Tree;
+  /** Whether a file may hold a definition that can be followed. */
+  mayDefine(path: string): boolean;
+}
+
+async function directoryOf(
+  context: ExtractionContext,
+  place: Place,
+  source: ArgoSource,
+  trail: Trail,
+): Promise<Folder> {
+  const { tree, mayDefine } = place;
+  const inputs = filesOfDirectory(tree, cleanPath(source.path ?? ""), source.directory);
+  const files = inputs.filter((path) => !path.endsWith(".jsonnet"));
+  const plain = { recipe: { kind: "files", files }, inputs } satisfies Folder;
+  if (!files.some(mayDefine)) return plain;
+  const applied = await readManifests(context, files.filter(mayDefine), trail);
+  const unopened = inputs.filter((path) => !mayDefine(path)).map((path) => tree.file(path)?.id ?? path);
+  return { ...plain, applied, own: applied.isWhole ? ownPartOf(applied.documents, unopened) : undefined };
+}
+
+async function kustomizationOf(
+  context: ExtractionContext,
+  { tree, mayDefine }: Place,
+  source: ArgoSource,
+  trail: Trail,
+): Promise<Folder> {
   const folder = cleanPath(source.path ?? "");
-  const candidates = await context.candidates();
-  if (source.directory || !kustomizationIn(tree, folder)) {
-    const files = filesOfDirectory(tree, folder, source.directory);
-    const read = await readManifests(
-      context,
-      files.filter((path) => candidates.has(path)),
-      trail,
-    );
-    read.found.unmodelled = unmodelledFiles(
-      tree,
-      files.filter((path) => !candidates.has(path)),
-      trail,
-      by,
-    );
-    return read;
+  const overlay = overlayOf(source.kustomize);
+  const closure = await closureOf(tree, folder, overlay, context.engine.limits);
+  const plain = { recipe: { kind: "kustomization", folder, overlay }, inputs: [...closure.inputs] } satisfies Folder;
+  if (tree !== context.tree) return plain;
+  if (closure.fault || closure.manifests.some(mayDefine)) {
+    const applied = await buildClosure(context, closure, trail);
+    return { ...plain, applied, own: applied.isWhole ? ownPartOf(applied.documents) : undefined };
   }
-  const overlay = mapValues(source.kustomize ?? {}, (value, field) =>
-    KUSTOMIZE_FIELDS.includes(field) ? value : undefined,
-  );
-  const closure = await closureOf(tree, folder, overlay, engine.limits);
-  if (closure.fault || closure.manifests.some((path) => candidates.has(path)))
-    return buildClosure(context, closure, trail);
-  const unmodelled = unmodelledFiles(tree, [...closure.inputs], trail, by);
-  return { documents: [], found: { ...foundIn(closure, trail.lineage), unmodelled }, isBroken: false };
+  const found = foundIn(closure, trail.lineage);
+  return { ...plain, applied: { documents: [], found, isBroken: false, isWhole: true } };
+}
+
+function jsonnetGaps(inputs: string[], folder: string): Gap[] {
+  if (!inputs.some((path) => path.endsWith(".jsonnet"))) return [];
+  return [{ reason: "its Jsonnet files are not evaluated", paths: [folder] }];
 }
 
 export async function followManifests(
   context: ExtractionContext,
   application: StatedApplication,
-  source: ArgoSource,
+  stated: ArgoSource,
+  place: Extract<SourcePlace, { kind: "found" }>,
 ): Promise<Extraction> {
-  const folder = cleanPath(source.path ?? "");
-  const fate = { prunes: syncOptionsOf(application).prunes !== "never", cascades: cascades(application) };
-  const trail = trailBelow(application, folder, fate);
-  trail.environment ??= guessEnvironment(folder);
-  const { documents, found } = await appliedFrom(context, source, trail, statedTitle(application));
-  const own = extraction({
-    unmodelled: [unmodelledObject(application, `it alters ${statedTitle(application)}, which deploys no chart`)],
-    parents: [objectKeyOf(application)],
+  const { source, files } = await overridden(context, { application, source: stated, place });
+  const path = cleanPath(source.path ?? "");
+  const options = syncOptionsOf(application);
+  const trail = trailBelow(application, path, { prunes: options.prunes !== "never", cascades: cascades(application) });
+  trail.environment ??= guessEnvironment(path);
+  const candidates = await context.candidates();
+  const { tree, at } = place;
+  const isDirectory = source.directory || !kustomizationIn(tree, path);
+  const open = isDirectory ? directoryOf : kustomizationOf;
+  const { applied, ...folder } = await open(
+    context,
+    { tree, mayDefine: (it) => !at && candidates.has(it) },
+    source,
+    trail,
+  );
+
+  const jsonnet = isDirectory ? jsonnetGaps(folder.inputs, path) : [];
+  const unknown = [
+    ...unknownApplicationFields(application),
+    ...unknownKustomizeFields(source.kustomize, application.path),
+  ];
+  const release = newRelease({
+    id: idOfSource(application, source, [path]),
+    source: {
+      definition: definitionOfApplication(application),
+      chart: { kind: "none" },
+      manifests: { ...folder, paths: [path], at },
+      options,
+      gaps: [...place.gaps, ...jsonnet, ...unknown],
+    },
+    policy: { deployer: "argocd" },
+    inputs: [...application.trail.inputs, ...files, ...pinnedInputs(place, folder.inputs)],
   });
-  return combine([own, found, await context.follow(documents)]);
+  const own = extraction({ releases: [release], parents: [objectKeyOf(application)] });
+  return applied ? combine([own, applied.found, await context.follow(applied.documents)]) : own;
 }

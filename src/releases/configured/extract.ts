@@ -5,7 +5,7 @@ import { liesUnder, matchesName } from "../../config/glob.ts";
 import { ANY_PLACEHOLDER } from "../../config/placeholders.ts";
 import type { ReleaseEntry } from "../../config/repository.ts";
 import type { NamedText, Release } from "../../model/release.ts";
-import { releaseKey, releaseTitle } from "../../model/release.ts";
+import { hasChart, releaseKey, releaseTitle } from "../../model/release.ts";
 import { cleanPath, type Tree } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
 import { discover } from "../discover.ts";
@@ -17,6 +17,7 @@ import { scriptedReleases } from "../scripts/extract.ts";
 import { followingCommand, isUninstalled } from "./changed-command.ts";
 import { commandFor, withCommand } from "./commands.ts";
 import { releasesOfEntry, withEntry } from "./entry.ts";
+import type { Bindings } from "./patterns.ts";
 import { fill } from "./patterns.ts";
 
 /** The paths and patterns that the entries name. */
@@ -30,17 +31,34 @@ function leadsFrom({ from = [] }: ReleaseEntry, lineage: string[]): boolean {
   return lineage.some((path) => liesUnder(patterns, path));
 }
 
+/** What an entry says of charts is not for the plain objects beside them. Nor is a state file, unless it is their own. */
+function forManifests(entry: ReleaseEntry, bindings: Bindings, tree: Tree, hasCharts: boolean): ReleaseEntry {
+  if (!hasCharts) return entry;
+  const { file, branch, repository } = entry.deployed ?? {};
+  const isOwnFile = (path: string): boolean =>
+    path.includes("{name}") && !branch && !repository && tree.file(cleanPath(fill(path, bindings))) !== undefined;
+  const deployed = file === undefined || isOwnFile(file) ? entry.deployed : undefined;
+  const ofCharts = { values: [], set: {}, supplied: [], env: undefined, apply: undefined, storageNamespace: undefined };
+  return { ...entry, ...ofCharts, deployer: undefined, namespace: undefined, deployed };
+}
+
 function adopted(entry: ReleaseEntry, discovered: Extraction, tree: Tree): Release[] {
   const chosen = discovered.releases.filter(
     ({ id, source }) =>
       source.definition.file && leadsFrom(entry, source.definition.lineage) && matchesName(entry.name ?? "*", id.name),
   );
+  const hasCharts = chosen.some(hasChart);
   return chosen.map((release) => {
     const bindings = {
       ...release.id,
       environment: entry.environment ? fill(entry.environment, release.id) : release.id.environment,
     };
-    return withEntry(entry, release, bindings, tree);
+    return withEntry(
+      hasChart(release) ? entry : forManifests(entry, bindings, tree, hasCharts),
+      release,
+      bindings,
+      tree,
+    );
   });
 }
 
@@ -66,15 +84,16 @@ async function withChildren(context: ExtractionContext, found: Extraction): Prom
 
 /** The configured releases, each with what its deploy command adds or, since base, has changed. */
 function withCommands(
-  configured: Map<string, Release>,
+  configured: Release[],
   discovered: Extraction,
   onBase: ReadonlyMap<string, Release> | undefined,
 ): Pick<Extraction, "releases" | "uninstalled"> {
   const scripted = discovered.releases.filter(({ source }) => source.definition.isCommand);
   const releases: Release[] = [];
   const uninstalled = [...discovered.uninstalled];
-  for (const [key, release] of configured) {
-    const former = release.source.definition.describedIn === "configuration" ? onBase?.get(key)?.command : undefined;
+  for (const release of configured) {
+    const former =
+      release.source.definition.describedIn === "configuration" ? onBase?.get(releaseKey(release))?.command : undefined;
     if (!former) {
       const command = commandFor(release, scripted);
       releases.push(command ? withCommand(release, command, scripted) : release);
@@ -98,6 +117,7 @@ export async function configuredReleases(
     ...entries.flatMap(({ name }) => name ?? []),
   ]);
   const releases = new Map<string, Release>();
+  const beside: Release[] = [];
   for (const [index, entry] of entries.entries()) {
     const fault = (problem: string): ConfigError =>
       new ConfigError(file.name, lineOfSetting(file.text, ["releases", index]), problem);
@@ -107,18 +127,18 @@ export async function configuredReleases(
       throw fault(`the entry for ${code(entry.from?.join(", ") ?? entry.chart ?? "")} matches no release`);
     }
     for (const release of expanded) {
-      if (releases.has(releaseKey(release))) {
+      if (!hasChart(release) && entry.from) beside.push(release);
+      else if (releases.has(releaseKey(release))) {
         throw fault(
           `the configuration names ${code(releaseTitle(release.id))} twice; give each an \`environment\` of its own`,
         );
-      }
-      releases.set(releaseKey(release), release);
+      } else releases.set(releaseKey(release), release);
     }
   }
   const isNamed = ({ lineage }: { lineage: string[] }): boolean => entries.some((entry) => leadsFrom(entry, lineage));
   const adoptedPart = {
     ...discovered,
-    ...withCommands(releases, discovered, (await base)?.releases),
+    ...withCommands([...releases.values(), ...beside], discovered, (await base)?.releases),
     unfollowed: discovered.unfollowed.filter(isNamed),
     unmodelled: discovered.unmodelled.filter(isNamed),
     refusals: discovered.refusals.filter(({ file, lineage = [file] }) => isNamed({ lineage })),

@@ -9,16 +9,20 @@ import { isOfKind, isOwnChild, notFollowed, objectKeyOf, unmodelledObject, whyTo
 import { followHelmRelease } from "./helm-release.ts";
 import type { Built } from "./kustomization.ts";
 import { buildKustomization, isFluxKustomization } from "./kustomization.ts";
+import type { Substituted } from "./kustomization-release.ts";
+import { releaseOfKustomization } from "./kustomization-release.ts";
 import { ClusterObjects } from "./objects.ts";
 import { variablesOf, withFluxVariables } from "./substitute.ts";
 
 const MOST_KUSTOMIZATIONS = 2000;
+const SECRET_VALUES = "Flux takes secret values from it, and what a new one does is never rendered";
 
 export const isHelmRelease = (stated: Stated): boolean => isOfKind(stated, "helm.toolkit.fluxcd.io", "HelmRelease");
 
 export interface Expansion {
   /** Every object of the cluster, its variables substituted. */
   documents: Stated[];
+  builds: Substituted[];
   found: Extraction[];
   objects: ClusterObjects;
   /** Why what a Kustomization applies is not known. */
@@ -26,14 +30,10 @@ export interface Expansion {
   lacksVariables: boolean;
 }
 
-function substitute(
-  { engine }: ExtractionContext,
-  expansion: Expansion,
-  { stated, parsed, documents }: Built,
-): Stated[] {
-  const variables = parsed && variablesOf(stated, parsed, expansion.objects);
+function substitute({ engine }: ExtractionContext, expansion: Expansion, built: Built): Substituted {
+  const variables = built.parsed && variablesOf(built.stated, built.parsed, expansion.objects);
   expansion.lacksVariables ||= variables?.hasUnknown ?? false;
-  return documents.flatMap((document) => {
+  const documents = built.documents.flatMap((document) => {
     try {
       return withFluxVariables(document, variables, engine.limits);
     } catch (error) {
@@ -41,12 +41,13 @@ function substitute(
       return [];
     }
   });
+  return { ...built, documents, variables, isWhole: built.isWhole && documents.length === built.documents.length };
 }
 
 /** `known` are objects to fall back on, where no Kustomization has applied one of the name. */
 async function expand(context: ExtractionContext, start: Stated[], known: Stated[]): Promise<Expansion> {
   const objects = new ClusterObjects(start, { fallback: new ClusterObjects(known) });
-  const expansion: Expansion = { documents: [...start], found: [], objects, lacksVariables: false };
+  const expansion: Expansion = { documents: [...start], builds: [], found: [], objects, lacksVariables: false };
   const followed = new Set<string>();
   const isNew = (stated: Stated): boolean => {
     const key = `${objectKeyOf(stated)} ${at(stated.document, "spec", "path")}`;
@@ -66,7 +67,9 @@ async function expand(context: ExtractionContext, start: Stated[], known: Stated
     const builds = await pMap(kustomizations, (stated) => buildKustomization(context, objects, stated), {
       concurrency: 8,
     });
-    generation = builds.flatMap((built) => substitute(context, expansion, built));
+    const substituted = builds.map((built) => substitute(context, expansion, built));
+    append(expansion.builds, substituted);
+    generation = substituted.flatMap(({ documents }) => documents);
     objects.add(generation);
     append(expansion.documents, generation);
     append(
@@ -90,9 +93,12 @@ export async function expandCluster(
   return expand(context, start, [...known, ...holders]);
 }
 
-/** These settle what a Kustomization builds, so a change to them shows in its objects. */
+/** A change to these shows in the release of the Kustomization. */
 const SEEN_THROUGH = [
   "path",
+  "prune",
+  "force",
+  "deletionPolicy",
   "patches",
   "components",
   "images",
@@ -122,11 +128,22 @@ export async function releasesOfCluster(
     { concurrency: 16 },
   );
   const usedKeys = new Set([...objects.used].map(objectKeyOf));
+  const isConsumed = (stated: Stated): boolean => usedKeys.has(objectKeyOf(stated));
+  // A root that applies its own folder holds the objects from which the walk started.
+  const placeOf = (stated: Stated): string => `${stated.path} ${objectKeyOf(stated)}`;
+  const reviewed = new Set(documents.filter(({ trail }) => trail.isReviewed).map(placeOf));
+  const isRepeat = (stated: Stated): boolean => !stated.trail.isReviewed && reviewed.has(placeOf(stated));
   const isRead = (stated: Stated): boolean =>
-    isHelmRelease(stated) || isFluxKustomization(stated) || usedKeys.has(objectKeyOf(stated));
-  const remainders = extraction({ unmodelled: documents.filter(isFluxKustomization).map(remainderOf) });
+    isHelmRelease(stated) || isFluxKustomization(stated) || isConsumed(stated) || isRepeat(stated);
+  const kustomizations = extraction({
+    releases: expansion.builds.flatMap((built) => releaseOfKustomization(built, isConsumed)),
+    unmodelled: [
+      ...documents.filter(isFluxKustomization).map(remainderOf),
+      ...[...objects.usedSecrets].map((stated) => unmodelledObject(stated, SECRET_VALUES)),
+    ],
+  });
   return {
-    found: combine([...expansion.found, ...releases, remainders]),
+    found: combine([...expansion.found, ...releases, kustomizations]),
     rest: documents.filter((stated) => !isRead(stated)),
   };
 }

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import pMap from "p-map";
+import { hasChart } from "../../model/release.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import type { Extraction, ExtractionContext, Extractor, Stated, Unfollowed } from "../extractor.ts";
 import { combine, extraction, unfollowedFile } from "../extractor.ts";
@@ -40,6 +41,7 @@ async function followLoose(context: ExtractionContext, files: string[], sources:
   const { found, rest } = await releasesOfCluster(context, {
     documents,
     objects,
+    builds: [],
     found: read.map((it) => it.found),
     lacksVariables: false,
   });
@@ -62,7 +64,7 @@ async function followRepository(context: ExtractionContext): Promise<Extraction>
   const isLeft = (path: string): boolean => !reached.has(path);
   const releaseFiles = (await filesOf("HelmRelease")).filter(isLeft);
   const knowsClusters =
-    found.releases.length > 0 || brokenBy !== undefined || (isSure && found.unfollowed.length === 0);
+    found.releases.some(hasChart) || brokenBy !== undefined || (isSure && found.unfollowed.length === 0);
   const loose = releaseFiles.filter((path) => !knowsClusters || context.isNamed(path));
   const dormant = [...releaseFiles, ...kustomizations.map(({ path }) => path).filter(isLeft)].filter(
     (path) => !loose.includes(path),

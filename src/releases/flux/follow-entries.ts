@@ -2,6 +2,8 @@
 
 import { posix } from "node:path";
 import pMap from "p-map";
+import type { Release } from "../../model/release.ts";
+import { hasChart } from "../../model/release.ts";
 import { isWithin } from "../accounting/unmodelled.ts";
 import type { Extraction, ExtractionContext, Stated } from "../extractor.ts";
 import { combine } from "../extractor.ts";
@@ -28,16 +30,19 @@ export async function followApplied(context: ExtractionContext, applied: Applied
 
 /** With one cluster, its name would only lengthen every release's. */
 function withEnvironments(clusters: Map<FluxEntry, Followed>): Extraction[] {
-  const deploying = [...clusters.values()].filter(({ found }) => found.releases.length > 0);
+  const all = [...clusters.values()];
+  const withCharts = all.filter(({ found }) => found.releases.some(hasChart));
   return [...clusters].map(([{ path }, { found }]) => {
-    const name =
-      guessEnvironment(path) ??
-      (deploying.length > 1 && CLUSTER_FOLDER.test(`${path}/`) ? posix.basename(path) : undefined);
+    const environmentOf = (release: Release): string | undefined => {
+      const hasRivals = (hasChart(release) ? withCharts : all).length > 1;
+      const ofCluster = hasRivals && CLUSTER_FOLDER.test(`${path}/`) ? posix.basename(path) : undefined;
+      return release.id.environment ?? guessEnvironment(path) ?? ofCluster;
+    };
     return {
       ...found,
       releases: found.releases.map((release) => ({
         ...release,
-        id: { ...release.id, environment: release.id.environment ?? name },
+        id: { ...release.id, environment: environmentOf(release) },
       })),
       unmodelled: found.unmodelled.map((it) => ({ ...it, key: `${path} ${it.key}` })),
     };
@@ -47,12 +52,10 @@ function withEnvironments(clusters: Map<FluxEntry, Followed>): Extraction[] {
 /** Whether the entry lies in a folder that one of the clusters builds, or may lie behind a broken build. */
 function isInside(entry: FluxEntry, clusters: Followed[]): boolean {
   const built = clusters.flatMap(({ found }) => [
-    ...found.releases.map(({ source }) => source.definition),
-    ...found.unmodelled,
+    ...found.releases.map(({ source }) => [...source.definition.lineage, ...(source.manifests?.paths ?? [])]),
+    ...found.unmodelled.map(({ lineage }) => lineage),
   ]);
-  return (
-    clusters.some(({ brokenBy }) => brokenBy) || built.some(({ lineage }) => isWithin(lineage.slice(1), entry.path))
-  );
+  return clusters.some(({ brokenBy }) => brokenBy) || built.some((lineage) => isWithin(lineage.slice(1), entry.path));
 }
 
 const reaches = ({ found }: Followed, { files }: FluxEntry): boolean =>

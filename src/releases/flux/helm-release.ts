@@ -27,12 +27,12 @@ function releaseNameOf({ metadata, spec }: HelmRelease): string {
   return `${name.slice(0, 40)}-${createHash("sha256").update(name).digest("hex").slice(0, 12)}`;
 }
 
-function fateOfRelease({ document, trail }: Stated): DeployOptions["onRemoval"] {
+export function fateOfRelease({ document, trail }: Stated): DeployOptions["onRemoval"] {
   if (trail.isPruned === undefined) return "unknown";
   const isSpared = ["labels", "annotations"].some(
     (field) => at(document, "metadata", field, "kustomize.toolkit.fluxcd.io/prune") === "disabled",
   );
-  // A suspended HelmRelease is deleted without an uninstall.
+  // A suspended one is deleted without touching what it has deployed.
   return trail.isPruned && !isSpared && !at(document, "spec", "suspend") ? "deleted" : "kept";
 }
 

@@ -2,6 +2,7 @@
 
 import { posix } from "node:path";
 import type { JsonMap } from "../../kube/json.ts";
+import type { ManifestSource } from "../../model/release.ts";
 import { asInputFault, InputError } from "../../sources/errors.ts";
 import { cleanPath, foldersAround } from "../../sources/git/tree.ts";
 import { closureOf, KUSTOMIZATION_FILES, kustomizationIn } from "../../sources/kustomize/closure.ts";
@@ -47,14 +48,18 @@ async function generatedResources({ tree, charts }: ExtractionContext, folder: s
 export async function buildFluxFolder(
   context: ExtractionContext,
   folder: string,
-  overlay: JsonMap,
+  settings: JsonMap,
   trail: Trail,
-): Promise<Applied> {
+): Promise<Applied & { manifests: ManifestSource }> {
   const { tree, engine } = context;
   const resources = kustomizationIn(tree, folder)
     ? []
     : await generatedResources(context, tree.folder(folder)?.path ?? folder);
-  return buildClosure(context, await closureOf(tree, folder, { ...overlay, resources }, engine.limits), trail);
+  const overlay = { ...settings, resources };
+  const closure = await closureOf(tree, folder, overlay, engine.limits);
+  const recipe = { kind: "kustomization", folder, overlay } as const;
+  const manifests = { paths: [folder], recipe, inputs: [...closure.inputs] };
+  return { ...(await buildClosure(context, closure, trail)), manifests };
 }
 
 async function folderOf(
@@ -82,7 +87,14 @@ async function folderOf(
 
 export interface Built extends Applied {
   stated: Stated;
+  /** These two are unset where it is not followed. */
   parsed?: FluxKustomization;
+  manifests?: ManifestSource;
+}
+
+/** Whether its objects are deleted with it. */
+export function cascades({ spec: { deletionPolicy = "MirrorPrune", prune = false } }: FluxKustomization): boolean {
+  return deletionPolicy === "MirrorPrune" ? prune : deletionPolicy !== "Orphan";
 }
 
 export async function buildKustomization(
@@ -90,7 +102,13 @@ export async function buildKustomization(
   objects: ClusterObjects,
   stated: Stated,
 ): Promise<Built> {
-  const refuse = (why: string): Built => ({ stated, documents: [], found: notFollowed(stated, why), isBroken: false });
+  const refuse = (why: string): Built => ({
+    stated,
+    documents: [],
+    found: notFollowed(stated, why),
+    isBroken: false,
+    isWhole: false,
+  });
   const { data: parsed, error } = fluxKustomizationSchema.safeParse(stated.document);
   const obstacle = error ? whyInvalid(error) : whyTooDeep(stated);
   if (obstacle || !parsed) return refuse(obstacle ?? "");
@@ -105,12 +123,9 @@ export async function buildKustomization(
     patches,
     images,
     prune = false,
-    deletionPolicy,
   } = parsed.spec;
   const overlay = JSON.parse(JSON.stringify({ namespace, namePrefix, nameSuffix, components, patches, images }));
-  const cascades =
-    deletionPolicy === undefined || deletionPolicy === "MirrorPrune" ? prune : deletionPolicy !== "Orphan";
-  const below = trailBelow(stated, folder, { prunes: prune, cascades });
+  const below = trailBelow(stated, folder, { prunes: prune, cascades: cascades(parsed) });
   // A parent's patches go into this Kustomization, and so into all that it builds.
   const trail = { ...below, inputs: [...new Set([...below.inputs, ...stated.trail.inputs])] };
   const applied = await buildFluxFolder(context, folder, overlay, trail);

@@ -10,6 +10,8 @@ export class ClusterObjects {
   readonly #isLoose: boolean;
   /** A change to one of these shows in what refers to it. */
   readonly used = new Set<Stated>();
+  /** Only the keys of these go into a release, so no render shows what a new value does. */
+  readonly usedSecrets = new Set<Stated>();
 
   /** Among loose files, namespaces are often left to a kustomization that was not built. */
   constructor(
@@ -26,6 +28,11 @@ export class ClusterObjects {
       const key = `${stated.document.kind}/${at(stated.document, "metadata", "name")}`;
       this.#byName.set(key, [...(this.#byName.get(key) ?? []), stated]);
     }
+  }
+
+  use(holder: Stated): void {
+    const isSecret = holder.document.kind === "Secret" || holder.document.sops !== undefined;
+    (isSecret ? this.usedSecrets : this.used).add(holder);
   }
 
   all(kind: string): Stated[] {

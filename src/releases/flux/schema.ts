@@ -17,6 +17,7 @@ export const fluxKustomizationSchema = z.object({
     path: text,
     sourceRef: referenceSchema,
     prune: flag,
+    force: flag,
     deletionPolicy: text,
     targetNamespace: text,
     namePrefix: text,

@@ -1,8 +1,10 @@
 // Flux's `postBuild`: variables are replaced in each object's YAML, which is then read again.
 
 import yaml from "js-yaml";
+import type { JsonMap } from "../../kube/json.ts";
 import { at, mapAt } from "../../kube/json.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
+import type { Variables } from "../../model/release.ts";
 import { standInFor } from "../../model/stand-in.ts";
 import { isSopsValue } from "../../values/encrypted.ts";
 import { documentsOrFault } from "../argocd/generator-sources.ts";
@@ -10,29 +12,27 @@ import type { Stated } from "../extractor.ts";
 import { type ClusterObjects, entriesOf } from "./objects.ts";
 import type { FluxKustomization } from "./schema.ts";
 
-export interface Variables {
-  known: Map<string, string>;
-  /** Some come from an object that is not in the repository. */
-  hasUnknown: boolean;
-  inputs: string[];
-}
-
 const SWITCH = "kustomize.toolkit.fluxcd.io/substitute";
 const VARIABLE = /\$\$(?=\{)|\$\{([A-Za-z_]\w*)((?:[^{}]|\{[^{}]*\})*)\}/g;
+
+export interface StatedVariables extends Variables {
+  /** The files that they come from. */
+  inputs: string[];
+}
 
 export function variablesOf(
   stated: Stated,
   { spec }: FluxKustomization,
   objects: ClusterObjects,
-): Variables | undefined {
+): StatedVariables | undefined {
   if (!spec.postBuild) return undefined;
-  const variables: Variables = { known: new Map(), hasUnknown: false, inputs: [] };
+  const variables: StatedVariables = { known: new Map(), hasUnknown: false, inputs: [] };
   for (const reference of spec.postBuild.substituteFrom) {
     const source = objects.find(reference, stated);
     variables.hasUnknown ||= !source;
     if (!source) continue;
     variables.inputs.push(source.path);
-    if (reference.kind === "ConfigMap") objects.used.add(source);
+    objects.use(source);
     for (const [name, value] of entriesOf(source)) {
       const isHidden = reference.kind === "Secret" || isSopsValue(value);
       variables.known.set(name, isHidden ? standInFor(name) : value.replaceAll("\n", ""));
@@ -54,11 +54,17 @@ function substituted(text: string, variables: Variables): string {
   });
 }
 
-export function withFluxVariables(stated: Stated, variables: Variables | undefined, limits: YamlLimits): Stated {
-  const { document, trail } = stated;
+/** `path` is the file that states the document. */
+export function withVariables(document: JsonMap, variables: Variables, path: string, limits: YamlLimits): JsonMap {
   const isOff = ["labels", "annotations"].some((field) => at(document, "metadata", field, SWITCH) === "disabled");
-  if (!variables || isOff || !JSON.stringify(document).includes("${")) return stated;
+  if (isOff || !JSON.stringify(document).includes("${")) return document;
   const text = substituted(yaml.dump(document, { lineWidth: -1, noRefs: true, quotingType: '"' }), variables);
-  const [result] = documentsOrFault(text, stated.path, limits);
-  return { ...stated, document: mapAt(result), trail: { ...trail, inputs: [...trail.inputs, ...variables.inputs] } };
+  return mapAt(documentsOrFault(text, path, limits)[0]);
+}
+
+export function withFluxVariables(stated: Stated, variables: StatedVariables | undefined, limits: YamlLimits): Stated {
+  const { path, trail } = stated;
+  const document = variables && withVariables(stated.document, variables, path, limits);
+  if (!document || document === stated.document) return stated;
+  return { path, document, trail: { ...trail, inputs: [...trail.inputs, ...variables.inputs] } };
 }

@@ -82,8 +82,7 @@ export async function fluxValuesOf(
   for (const reference of spec.valuesFrom) {
     const source = objects.find(reference, stated);
     if (source) found.inputs.push(source.path, ...source.trail.inputs);
-    // Only a Secret's keys are used, so a new value in it would show nowhere.
-    if (source && reference.kind === "ConfigMap") objects.used.add(source);
+    if (source) objects.use(source);
     for (const layer of layerFrom(stated, reference, source)) found.values.push(await asFile(context, layer, source));
   }
   append(found.values, inlineLayer(stated.path, spec.values));

@@ -56,6 +56,7 @@ function trailOf(parent: Release): Trail {
     ancestors: [...ancestors, key],
     isPruned: options.prunes !== "never",
     orphaning: options.onRemoval === "deleted" ? orphaning : [...orphaning, key],
+    isReviewed: true,
     isRendered: true,
     isGuessed: definition.isGuessed === true,
   };

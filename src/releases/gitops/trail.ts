@@ -36,6 +36,7 @@ export function trailBelow(parent: Stated, folder: string, fate: { prunes: boole
     inputs: [parent.path, ...(trail.isRendered ? trail.inputs : [])],
     environment: trail.environment,
     ancestors: [...trail.ancestors, key],
+    isReviewed: true,
     isPruned: fate.prunes,
     orphaning: fate.cascades ? trail.orphaning : [...trail.orphaning, key],
   };
@@ -61,7 +62,7 @@ export function unmodelledObject(stated: Stated, reason?: string): Unmodelled {
   return {
     key: `${trail.environment} ${trail.ancestors.at(-1)} ${objectKeyOf(stated)}`,
     digest: digestOf(document),
-    reason: reason ?? `${applierOf(trail)} applies it, outside any Helm release`,
+    reason: reason ?? `${applierOf(trail)} applies it, outside any release`,
     path,
     inputs: [path, ...trail.inputs],
     lineage: lineageOf(stated),

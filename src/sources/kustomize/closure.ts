@@ -4,7 +4,7 @@ import { isMap } from "../../kube/json.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
 import { parseYaml, YamlError } from "../../kube/yaml.ts";
 import { code } from "../../text/phrases.ts";
-import { InputError } from "../errors.ts";
+import { InputError, OutOfReach } from "../errors.ts";
 import type { Entry } from "../git/tree.ts";
 import { cleanPath, type Tree } from "../git/tree.ts";
 import { isKnownPath, pathAtLine } from "../known-path.ts";
@@ -17,6 +17,15 @@ const MOST_FOLDERS = 5000;
 
 export function kustomizationIn(tree: Tree, folder: string): string | undefined {
   return KUSTOMIZATION_FILES.map((name) => cleanPath(folder, name)).find((path) => tree.file(path));
+}
+
+export interface FileFault {
+  path: string;
+  line?: number;
+  reason: string;
+  hint?: string;
+  /** The real tool fails on it too. Otherwise it is only out of our reach. */
+  isRefusal: boolean;
 }
 
 /** All that one build reads. */
@@ -34,7 +43,7 @@ export interface Closure {
   leftOut: { path: string; reason: string; inputs: string[] }[];
   /** It does more than list files, or may be refused, so it takes Kustomize. */
   transforms: boolean;
-  fault?: { path: string; reason: string };
+  fault?: FileFault;
 }
 
 class Walk {
@@ -53,11 +62,7 @@ class Walk {
   }
 
   #parse(text: string): JsonMap[] {
-    try {
-      return parseYaml(text, this.#limits).filter(isMap);
-    } catch (error) {
-      throw error instanceof YamlError ? new InputError(error.message) : error;
-    }
+    return parseYaml(text, this.#limits).filter(isMap);
   }
 
   async read(path: string): Promise<JsonMap[]> {
@@ -74,10 +79,11 @@ class Walk {
     const isPath = isKnownPath(this.#tree, folder, reference);
     const subject = (): string => (isPath ? code(reference) : pathAtLine(this.#texts.get(file) ?? "", reference));
     if (entry === "outside") throw new InputError(`${subject()} leads outside the repository`);
-    if (!entry && LOOKS_REMOTE.test(reference)) throw new InputError("it names a URL, which is never fetched");
+    if (!entry && LOOKS_REMOTE.test(reference)) throw new OutOfReach("it names a URL, which is never fetched");
     if (entry?.type !== "folder") this.closure.inputs.add(path).add(entry?.path ?? path);
     if (!entry && !isPath) throw new InputError(`${subject()} does not exist`);
-    if (!entry || entry.type === "submodule") throw new InputError(this.#tree.whyMissing(path));
+    if (entry?.type === "submodule") throw new OutOfReach(this.#tree.whyMissing(path));
+    if (!entry) throw new InputError(this.#tree.whyMissing(path));
     return entry;
   }
 
@@ -88,7 +94,7 @@ class Walk {
     const copy = (entry: Entry): string => {
       if (entry.type !== "file") throw new InputError(this.#tree.whyMissing(entry.path));
       if (KUSTOMIZATION_FILES.includes(posix.basename(entry.path)))
-        throw new InputError("it names a kustomization's own file");
+        throw new OutOfReach("it names a kustomization's own file");
       copied.set(entry.path, entry);
       return relative(entry.path);
     };
@@ -122,7 +128,7 @@ class Walk {
     if (ancestors.includes(folder)) throw new InputError(`it leads back to ${code(folder || ".")}`);
     if (this.#done.has(folder)) return;
     if (this.#done.add(folder).size > MOST_FOLDERS)
-      throw new InputError(`it reaches more than ${MOST_FOLDERS} folders`);
+      throw new OutOfReach(`it reaches more than ${MOST_FOLDERS} folders`);
     const path = kustomizationIn(this.#tree, folder);
     if (!path) this.closure.inputs.add(folder);
     if (!path) throw new InputError(`${code(folder)} has no kustomization`);
@@ -138,8 +144,9 @@ class Walk {
       const complete = { resources: [], ...checked, buildMetadata: ["originAnnotations"] };
       this.closure.written.set(cleanPath(folder, "kustomization.yaml"), JSON.stringify(complete));
     } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      this.closure.fault ??= { path, reason: error.message };
+      if (!(error instanceof InputError || error instanceof YamlError)) throw error;
+      const line = error instanceof YamlError ? error.line : undefined;
+      this.closure.fault ??= { path, line, reason: error.message, isRefusal: !(error instanceof OutOfReach) };
     }
   }
 }

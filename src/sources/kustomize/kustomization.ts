@@ -4,9 +4,9 @@
 import { posix } from "node:path";
 import pMap from "p-map";
 import type { Json, JsonMap, Maybe } from "../../kube/json.ts";
-import { isEmpty, listAt, mapAt, mapsAt, mapValues, newMap, textAt } from "../../kube/json.ts";
+import { isEmpty, isMap, listAt, mapAt, mapsAt, mapValues, newMap, textAt } from "../../kube/json.ts";
 import { code } from "../../text/phrases.ts";
-import { InputError } from "../errors.ts";
+import { InputError, OutOfReach } from "../errors.ts";
 
 /** Each gives a reference as Kustomize may see it, or throws. */
 export interface Resolver {
@@ -32,7 +32,7 @@ function picked(item: Json, keys: string[]): JsonMap {
   const chosen = newMap();
   for (const [stated, value] of Object.entries(mapAt(item))) {
     const key = keys.find((it) => it.toLowerCase() === stated.toLowerCase());
-    if (!key) throw new InputError(`its field ${code(stated)} is not known`);
+    if (!key) throw new OutOfReach(`its field ${code(stated)} is not known`);
     if (value !== null) chosen[key] = value;
   }
   return chosen;
@@ -66,7 +66,7 @@ function transformerOf(document: JsonMap): JsonMap {
   const lists = Object.entries(document).filter(([key]) => !/^fieldSpecs$/i.test(key));
   const parts = [document, ...lists.flatMap(([, value]) => mapsAt(value))];
   if (document.apiVersion !== "builtin" || !INERT_TRANSFORMER.test(String(document.kind)) || parts.some(namesFile)) {
-    throw new InputError(`its transformer ${code(String(document.kind))} is not run`);
+    throw new OutOfReach(`its transformer ${code(String(document.kind))} is not run`);
   }
   return { ...document, metadata: { name: textAt(document, "metadata", "name") ?? "" } };
 }
@@ -142,12 +142,16 @@ export function transforms({ apiVersion, kind, ...fields }: JsonMap): boolean {
   return doesMore || !isPlainKind || !isPlainVersion;
 }
 
-/** Flux and Argo CD write their own settings into the kustomization: lists grow, and the rest is replaced. */
+/** Flux and Argo CD write their own settings into the kustomization: lists and maps grow, and the rest is replaced. */
 export function withOverlay(kustomization: JsonMap, overlay: JsonMap): JsonMap {
   const own = knownFields(kustomization);
   const added = mapValues(overlay, (value, field) => {
     if (isEmpty(value)) return undefined;
-    return Array.isArray(value) ? [...listAt(own, field), ...value] : value;
+    if (isMap(value)) return newMap(mapAt(own, field), value);
+    if (!Array.isArray(value)) return value;
+    // An image or a count of replicas takes the place of its namesake.
+    const names = new Set(value.flatMap((item) => textAt(item, "name") ?? []));
+    return [...listAt(own, field).filter((item) => !names.has(textAt(item, "name") ?? "")), ...value];
   });
   return newMap(own, added);
 }

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Limits } from "../../config/operator.ts";
 import { MIB } from "../../config/operator.ts";
 import type { JsonMap } from "../../kube/json.ts";
-import { ChartError, UnknownChart } from "../errors.ts";
+import { ChartError, OutOfReach } from "../errors.ts";
 import type { Tree } from "../git/tree.ts";
 import { inScratchFolder } from "../scratch.ts";
 import { findProgram, runSealed } from "../sealed-program.ts";
@@ -35,7 +35,7 @@ export class Kustomizer {
 
   async #build(key: unknown, folder: string, files: () => Promise<Scratch>, signal?: AbortSignal): Promise<string> {
     const path = findProgram(process.env.KUSTOMIZE_BIN || "kustomize");
-    if (!path) throw new UnknownChart(NO_KUSTOMIZE);
+    if (!path) throw new OutOfReach(NO_KUSTOMIZE);
     const args = ["build", "--load-restrictor=LoadRestrictionsNone", `./${folder}`];
     const run = async (): Promise<string | ChartError> => {
       const { ok, output, errors } = await inScratchFolder(await files(), (scratch) =>

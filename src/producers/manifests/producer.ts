@@ -1,0 +1,14 @@
+import type { ManifestRecipe } from "../../model/release.ts";
+import { readDocuments } from "../../sources/kustomize/documents.ts";
+import type { Producer } from "../producer.ts";
+import { outputOfDocuments } from "./output.ts";
+
+export function plainFiles({ files }: Extract<ManifestRecipe, { kind: "files" }>): Producer {
+  return {
+    async produce({ engine, git }, { tree: own, release }) {
+      const at = release.source.manifests?.at;
+      const tree = at ? await git.treeAt(at) : own;
+      return outputOfDocuments(engine, tree, release, await readDocuments(tree, files, engine.limits));
+    },
+  };
+}
