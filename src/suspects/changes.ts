@@ -72,7 +72,8 @@ export class SuspectChanges {
     const { sign, deployer } = (await this.suspicionOf(path)) ?? {};
     // A file that goes into a ConfigMap does so with its comments.
     const isParsed = sign === "object" || sign === "deploys" || (sign === "values" && deployer?.tool !== "Kustomize");
-    return isParsed ? "only its comments or its layout change" : undefined;
+    const isOnlyNamed = sign === "named" && path.match(/\.ya?ml$/) && !(await this.head.mayBeEmbedded(path));
+    return isParsed || isOnlyNamed ? "only its comments or its layout change" : undefined;
   }
 
   /** For a file that is no suspect. */

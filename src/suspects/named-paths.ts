@@ -24,6 +24,7 @@ const CHANGES_FOLDER = /(?:\bcd|pushd|\s-C|chdir|dir|[Dd]irectory)["']?[ =:(]+["
 const TAKES_ANY_FILE = /(?:from-file|set-file)[= ]+["']?(?:[\w.-]+=)?[^\s"']+|(?:fileset|readDir|\.Glob)\b.*/g;
 const SAYS_PATH = /(?:\s-[fk]|chart|path|dir|[Dd]irectory|folder|manifests?|source)s?["']?[ =:[]+["']?([\w-]+)/g;
 const NAMES_NO_PATH = /(?:\s-n|--?namespace|\bnamespace|\bname)["']?[ =:]+["']?[\w-]+(?![\w./-])/g;
+const NAMES_OUTPUT = /\s--out(put)?(-file)?[ =]+\S+\.md\b/g;
 /** Ansible and Jsonnet look in these by themselves. */
 const SEARCHED = ["", "templates", "files", "lib"];
 const LONGEST_PATH = 300;
@@ -32,6 +33,7 @@ function wordsOf({ text, isCommand }: Statement): string[] {
   const words =
     text
       .replace(NAMES_NO_PATH, " ")
+      .replace(NAMES_OUTPUT, " ")
       .replace(VARIABLE, "*")
       .match(/[\p{L}\d_@+./*-]+:?/gu) ?? [];
   // A key, a program and its verb are no paths, though a folder may have their name.

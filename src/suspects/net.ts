@@ -89,6 +89,13 @@ export class Net {
     return entry ? (await this.#scripts()).deployersNaming(entry) : [];
   }
 
+  async mayBeEmbedded(path: string): Promise<boolean> {
+    const { tree } = this.#charts;
+    const entry = tree.file(path);
+    if (!entry || foldersOf(tree).chartAround(path) !== undefined) return true;
+    return (await this.#scripts()).mayEmbed(entry) || (await this.#definitions()).mayEmbed(entry);
+  }
+
   /** Those that install some chart, and do not say which. */
   async deployersOfAnyChart(): Promise<Deployer[]> {
     const reach = await this.#scripts();

@@ -175,6 +175,13 @@ export class Reach {
     return [...new Set(namings.filter((naming) => this.#takes(naming, file)).map(({ by }) => by))];
   }
 
+  /** Whether a deploy may take the file as text, comments and all. */
+  mayEmbed(file: Entry): boolean {
+    const namings = [file.path, ...foldersAround(file.path)].flatMap((path) => this.#namings.get(path) ?? []);
+    const isByCommand = ({ by }: Naming): boolean => kindOf(by) === "script" && !isTerraform(by.path);
+    return namings.some((it) => it.takesAnyFile || !isByCommand(it) || it.by.tool === "Ansible");
+  }
+
   /** The paths that each deployer leads to. */
   get namings(): [path: string, by: Deployer][] {
     return [...this.#namings].flatMap(([path, namings]) => namings.map(({ by }): [string, Deployer] => [path, by]));

@@ -191,3 +191,29 @@ test.each([
   expect(report.releases[1].diff.join()).toContain("mode2");
   expect(JSON.stringify(report)).not.toContain("canary");
 });
+
+describe("a file that a deploy script names", () => {
+  const commented = async (command) => {
+    const base = { "deploy.sh": `kubectl get pods\n${command}`, "stage/settings.yaml": "size: 1\n" };
+    return (await reviewOf(base, { "stage/settings.yaml": "# Why\nsize: 1\n" })).unreadPaths;
+  };
+
+  test("may change its comments", async () => {
+    expect(await commented("kapp deploy -a web -f stage/settings.yaml")).toEqual([]);
+  });
+
+  test("unless it is deployed as text", async () => {
+    const command = "kubectl create configmap web --from-file=stage/settings.yaml";
+    expect(await commented(command)).toEqual(["stage/settings.yaml"]);
+  });
+
+  test("is no input where the script only writes it", async () => {
+    const base = { "deploy.sh": "kapp deploy -a web -f k8s\ntfdocs . --output-file README.md", "README.md": "a" };
+    expect((await reviewOf(base, { "README.md": "b" })).conclusion).toBe("success");
+  });
+});
+
+test("the README of a folder that a plugin renders is only documentation", async () => {
+  const base = { "apps/web.yaml": documents(application("web", { path: "web", plugin: {} })), "web/a.txt": "a" };
+  expect((await reviewOf(base, { "web/README.md": "b", "web/a.txt": "b" })).unreadPaths).toEqual(["web/a.txt"]);
+});

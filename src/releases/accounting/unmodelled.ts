@@ -8,8 +8,11 @@ import { asUnrelated, BY_RENDERING } from "./wording.ts";
 /** What can be found in one commit, whether or not its configuration names it. */
 type Findings = Pick<Extraction, "unfollowed" | "unmodelled"> & { releases: Release[] };
 
+/** Whether anything names such a file is left to the net. */
+const isAboutFolder = (path: string): boolean => /(^|\/)(README|CHANGELOG|LICEN[CS]E)(\.md)?$/i.test(path);
+
 function* unreadUnder(changed: string[], inputs: string[], reason: string, isDormant = false): Generator<Unread> {
-  for (const path of changed.filter((it) => isWithin(inputs, it))) {
+  for (const path of changed.filter((it) => inputs.includes(it) || (isWithin(inputs, it) && !isAboutFolder(it)))) {
     yield { path, reason, ...(isDormant ? asUnrelated(path) : BY_RENDERING) };
   }
 }
