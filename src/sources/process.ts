@@ -1,4 +1,5 @@
-import { execa, type Result, type ResultPromise } from "execa";
+import type { Readable } from "node:stream";
+import { execa, type ResultPromise } from "execa";
 import { InputError } from "./errors.ts";
 import { trackGroup } from "./process-groups.ts";
 
@@ -22,64 +23,60 @@ export interface ProcessResult {
   stoppedBy?: string;
 }
 
-/** In a group of its own, and with only the environment that it is given. */
-const ISOLATED = { detached: true, extendEnv: false, killSignal: "SIGKILL", reject: false } as const;
+/**
+ * In a group of its own, and with only the environment that it is given. execa must not buffer: it would escape all of a
+ * failed program's output into a message, which can take many times the output's limit in memory.
+ */
+const ISOLATED = {
+  detached: true,
+  extendEnv: false,
+  killSignal: "SIGKILL",
+  forceKillAfterDelay: false,
+  buffer: false,
+  reject: false,
+} as const;
 
-export type RunningProcess = ResultPromise<{ buffer: false; reject: false }>;
+export type RunningProcess = ResultPromise<typeof ISOLATED>;
 
 /** For a program that is talked to while it runs. A failure shows in what it answers. */
-export function startProcess(
-  program: string,
-  args: string[],
-  { cwd, env }: Pick<ProcessOptions, "cwd" | "env">,
-): RunningProcess {
-  const child = execa(program, args, { ...ISOLATED, cwd, env, buffer: false });
+export function startProcess(program: string, args: string[], options: ProcessOptions): RunningProcess {
+  const { cwd, env, timeout, signal } = options;
+  if (args.some((argument) => argument.includes("\0")))
+    throw new InputError("a name or a `--set` holds a NUL character");
+  const child = execa(program, args, { ...ISOLATED, cwd, env, timeout, cancelSignal: signal });
   trackGroup(child);
   return child;
 }
 
-function causeOfStop(result: Pick<Result, "isMaxBuffer" | "timedOut" | "code" | "signal">): string | undefined {
-  if (result.isMaxBuffer) return "overflow";
-  if (result.timedOut) return "timeout";
-  return result.code ?? result.signal;
+function collect(stream: Readable, maxBytes: number, overflow: () => void): Buffer[] {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  stream.on("data", (chunk: Buffer) => {
+    size += chunk.length;
+    if (size > maxBytes) overflow();
+    else chunks.push(chunk);
+  });
+  return chunks;
 }
 
-const asBuffer = (bytes: Uint8Array = new Uint8Array()): Buffer =>
-  Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-
 export async function runProcess(program: string, args: string[], options: ProcessOptions): Promise<ProcessResult> {
-  const { cwd, env, input = "", maxBytes = 2 ** 28, timeout, signal } = options;
+  const { input, maxBytes = 2 ** 28, signal } = options;
   signal?.throwIfAborted();
-  if (args.some((argument) => argument.includes("\0")))
-    throw new InputError("a name or a `--set` holds a NUL character");
-  const child = execa(program, args, {
-    ...ISOLATED,
-    cwd,
-    env,
-    input,
-    timeout,
-    cancelSignal: signal,
-    maxBuffer: maxBytes,
-    encoding: "buffer",
-    stripFinalNewline: false,
-  });
-  trackGroup(child);
-  // Past `maxBuffer`, execa only closes the pipe, which a program may ignore.
-  for (const pipe of [child.stdout, child.stderr]) {
-    pipe.on("close", () => {
-      if (child.pid && !pipe.readableEnded) child.kill();
-    });
-  }
+  const child = startProcess(program, args, options);
+  let stoppedBy: string | undefined;
+  const overflow = (): void => {
+    stoppedBy = "overflow";
+    child.kill();
+  };
+  const output = collect(child.stdout, maxBytes, overflow);
+  const errors = collect(child.stderr, maxBytes, overflow);
+  if (child.pid) child.stdin.end(input);
 
   const result = await child;
   signal?.throwIfAborted();
   if (result.code === "E2BIG")
     throw new InputError("a name or a `--set` is longer than the system's limit for an argument (128 KiB on Linux)");
-  const stoppedBy = causeOfStop(result);
-  return {
-    status: stoppedBy ? undefined : result.exitCode,
-    output: asBuffer(result.stdout),
-    errors: asBuffer(result.stderr).toString(),
-    stoppedBy,
-  };
+  stoppedBy ??= result.timedOut ? "timeout" : (result.code ?? result.signal);
+  const status = stoppedBy ? undefined : result.exitCode;
+  return { status, output: Buffer.concat(output), errors: Buffer.concat(errors).toString(), stoppedBy };
 }

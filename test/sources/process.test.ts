@@ -19,7 +19,7 @@ test("a program past its time is ended, whatever signals it ignores", async () =
   expect(result).toMatchObject({ status: undefined, stoppedBy: "timeout" });
 });
 
-test.each(["", ">&2"])("a program past its output limit is ended, though it ignores the closed pipe %s", async (to) => {
+test.each(["", ">&2"])("a program past its output limit is ended %s", async (to) => {
   const result = await shell(`trap '' PIPE; head -c 500000 /dev/zero ${to}; sleep 600`, { maxBytes: 1000 });
   expect(result).toMatchObject({ status: undefined, stoppedBy: "overflow" });
 });
@@ -35,4 +35,8 @@ test("a program that cannot be started says why", async () => {
   expect((await runProcess("no-such-program", [], { env })).stoppedBy).toBe("ENOENT");
   await expect(shell("a\0b")).rejects.toThrow("NUL character");
   await expect(shell("#".repeat(2 ** 22))).rejects.toThrow("limit for an argument");
+});
+
+test("a program that leaves its input unread has not failed", async () => {
+  expect(await shell("exit 0", { input: "a".repeat(2 ** 22) })).toMatchObject({ status: 0, stoppedBy: undefined });
 });
