@@ -1,0 +1,45 @@
+// A pull request says where a release's files are, but not what they are checked against.
+import { expect, test } from "vitest";
+import { reviewOf } from "../support/catalog.ts";
+import { application, documents, FINALIZED, fluxKustomization, helmRelease } from "../support/gitops.ts";
+import { chart, configMap, manifest } from "../support/objects.ts";
+import { app, CONFIG_FILE, config, DROP_CLAIM, RELEASE, SHOP } from "../support/shop.ts";
+import { webChart } from "../support/web-chart.ts";
+
+test("it cannot name another stored release, which lacks what it deletes", async () => {
+  const base = { ...SHOP, "state/other.yaml": manifest(app()) };
+  const report = await reviewOf(base, { ...DROP_CLAIM, ...config({ deployed: { file: "state/other.yaml" } }) });
+  expect([report.conclusion, report.introduced]).toEqual(["failure", ["error pending-deletion data"]]);
+});
+
+test("nor any stored release for one that it adds", async () => {
+  const added = { ...RELEASE, name: "copy", chart: "copy" };
+  const report = await reviewOf(SHOP, {
+    ...chart(configMap({ A: "1" }), "copy"),
+    ...config({}, { releases: [RELEASE, added] }),
+  });
+  expect(report.releases.map(({ name, stored }) => [name, stored.source])).toEqual([["copy", "base"]]);
+});
+
+test("moving a release's record to another namespace is not taken for an upgrade", async () => {
+  const storedIn = (storageNamespace) => ({ "apps/web.yaml": documents(helmRelease("web", { storageNamespace })) });
+  const root = { "clusters/home/apps.yaml": documents(fluxKustomization("apps", "./apps")) };
+  const report = await reviewOf({ ...webChart(), ...root, ...storedIn("shop") }, storedIn("records"));
+  expect(report.unchecked).toContain("its record moves to another place");
+});
+
+test("a release that only leaves the configuration is not said to be uninstalled", async () => {
+  const base = {
+    ...webChart(),
+    "apps/web.yaml": documents(application("web", {}, {}, FINALIZED)),
+    [CONFIG_FILE]: "releases: [{from: apps/web.yaml}]",
+  };
+  const report = await reviewOf(base, { [CONFIG_FILE]: "releases: []" });
+  expect(report.introduced).toEqual(["warning release-changed web"]);
+});
+
+test("`unrelated` does not hide a file that a release renders", async () => {
+  const base = { ...SHOP, ...config({}, { unrelated: ["chart/**"] }) };
+  const report = await reviewOf(base, DROP_CLAIM);
+  expect([report.conclusion, report.files]).toMatchObject(["failure", [{ fate: "read" }]]);
+});
