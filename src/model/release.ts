@@ -112,12 +112,18 @@ export interface Definition {
   destination?: string;
   /** The change makes its command install it under this name and namespace, so base has no such release. */
   isMoved?: boolean;
-  /** Its Application has other sources, whose objects are not this release's. */
-  hasSiblings?: boolean;
   /** The keys of the definitions that lead to it, nearest last. */
   ancestors?: string[];
   /** Those of them that leave it behind when they go themselves. */
   orphaning?: string[];
+}
+
+/** The other sources of an Application, each as if it were deployed alone. */
+export interface OtherSources {
+  before: Release[];
+  after: Release[];
+  /** How many more it has, which could not be followed. */
+  unfollowed: number;
 }
 
 /** What is deployed. Each side of a pull request has its own. */
@@ -126,6 +132,9 @@ export interface ReleaseSource {
   /** With none, it has `manifests`. */
   chart: ChartSource | { kind: "none" };
   manifests?: ManifestSource;
+  /** Its place among the sources of its Application, until those are joined. */
+  position?: { index: number; among: number };
+  otherSources?: OtherSources;
   values: ValuesLayer[];
   set: Assignment[];
   supplied: SuppliedValue[];
@@ -220,13 +229,22 @@ export function manifestInputsOf({ manifests }: ReleaseSource): string[] {
   return manifests && !manifests.at ? manifests.inputs : [];
 }
 
-export const manifestPathsOf = ({ source }: Release): string[] | undefined =>
-  source.manifests?.paths.map((path) => path || ".");
+/** Each source of the release as a release of its own, in order. */
+export function partsOf(release: Release): Release[] {
+  const { otherSources, ...source } = release.source;
+  return otherSources ? [...otherSources.before, { ...release, source }, ...otherSources.after] : [release];
+}
+
+export function manifestPathsOf(release: Release): string[] | undefined {
+  const paths = partsOf(release).flatMap(({ source }) => source.manifests?.paths ?? []);
+  return paths.length > 0 ? paths.map((path) => path || ".") : undefined;
+}
 
 export const hasChart = ({ source }: Release): boolean => source.chart.kind !== "none";
 
 /** It applies nothing but the definitions of other releases. */
-export const isOnlyParent = ({ source }: Release): boolean => source.manifests?.own?.isEmpty ?? false;
+export const isOnlyParent = (release: Release): boolean =>
+  partsOf(release).every(({ source }) => source.manifests?.own?.isEmpty);
 
 /** The file that a layer is written in, if that is part of the commit under review. */
 export function pathInTree(layer: ValuesLayer): string | undefined {
@@ -235,8 +253,9 @@ export function pathInTree(layer: ValuesLayer): string | undefined {
 }
 
 /** The repository's values files, in order. */
-export function valuesFilesOf({ values }: ReleaseSource): string[] {
-  return values.flatMap((layer) => {
+export function valuesFilesOf({ values, otherSources }: ReleaseSource): string[] {
+  const layersOf = (parts: Release[] = []): ValuesLayer[] => parts.flatMap(({ source }) => source.values);
+  return [...layersOf(otherSources?.before), ...values, ...layersOf(otherSources?.after)].flatMap((layer) => {
     const isOwnFile = layer.kind === "evaluated" || (layer.kind === "file" && !layer.at?.repository);
     return isOwnFile ? layer.path : [];
   });

@@ -24,7 +24,7 @@ import { whyNotAuditable } from "./auditable.ts";
 import { readContract } from "./contract.ts";
 import { readPlacedState } from "./placement.ts";
 import type { Run } from "./run.ts";
-import { notConsulted, ownPartOf, renderContext, withLive, withoutSiblings } from "./state.ts";
+import { notConsulted, ownPartOf, renderContext, withLive, withUnrecorded } from "./state.ts";
 import type { Demands } from "./upgrades.ts";
 import { isAppliedOtherwise, Upgrades, withSwitchedApply } from "./upgrades.ts";
 
@@ -213,10 +213,11 @@ export async function prepareRelease(run: Run, asked: PrepareRequest): Promise<P
   const { base, head, baseFault, excuse } = production;
   // With no stored release to stand in, a base that could not be fetched would hide every deletion.
   if (baseFault instanceof TransientError && !state.stored) faults.push(baseFault);
+  faults.push(...(production.faults ?? []));
   if (excuse) return passOver(excuse);
   if (!(head instanceof ChartError)) {
     const rendered = [...head.objects, ...(base instanceof ChartError ? [] : (base?.objects ?? []))];
-    const own = { ...current, state: ownPartOf(withoutSiblings(state, release, rendered), head, rendered) };
+    const own = { ...current, state: ownPartOf(withUnrecorded(state, production.unrecorded), head, rendered) };
     return predict(run, request, own, { ...production, head });
   }
   const unrendered: Unchecked = { what: "the upgrade", reason: "head does not render", rulesOutSuccess: true };

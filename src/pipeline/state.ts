@@ -70,14 +70,11 @@ export function recordNamespaceOf(release: Release): string {
   return policy.storageNamespace ?? (deployerOf(release).state === "application" ? ofApplication : id.namespace);
 }
 
-/** An Application's status does not say which of its sources an object came from. */
-export function withoutSiblings(state: State, release: Release, rendered: KubeObject[]): State {
-  const isWholeApplication = state.source === "cluster" || state.source === "snapshot";
-  if (!state.stored || !isWholeApplication || !release.source.definition.hasSiblings) return state;
-  const own = indexById(rendered);
-  const objects = state.stored.objects.filter(({ id }) => own.has(id));
-  const caveat = { what: "deletions that are already pending", reason: "the Application has several sources" };
-  return { ...state, stored: { ...state.stored, objects }, caveats: [...state.caveats, caveat] };
+export function withUnrecorded(state: State, unrecorded: KubeObject[] = []): State {
+  if (!state.stored || unrecorded.length === 0) return state;
+  const caveat = { what: "some sources' stored objects", reason: "the stored manifest has none, so base stands in" };
+  const stored = { ...state.stored, objects: [...state.stored.objects, ...unrecorded] };
+  return { ...state, stored, caveats: [...state.caveats, caveat] };
 }
 
 /** The state without the stored objects that neither side holds, and that head cannot speak for. */

@@ -1,4 +1,5 @@
 import type { Release } from "../model/release.ts";
+import type { ReleaseAt } from "../releases/catalog.ts";
 import type { CatalogContext } from "../releases/catalog-context.ts";
 import { ChartError, describeChartError, InputError, orChartError } from "../sources/errors.ts";
 import { helm } from "./helm/producer.ts";
@@ -6,6 +7,8 @@ import { kustomization } from "./kustomize/producer.ts";
 import { plainFiles } from "./manifests/producer.ts";
 import type { Output } from "./output.ts";
 import type { Producer, Production, ProductionRequest } from "./producer.ts";
+import type { JoinedProducer, JoinedProduction } from "./several-sources/producer.ts";
+import { severalSources } from "./several-sources/producer.ts";
 
 function producerOf({ source }: Release): Producer {
   const recipe = source.manifests?.recipe;
@@ -19,8 +22,7 @@ function producerOf({ source }: Release): Producer {
   }
 }
 
-export const produce: Producer["produce"] = (run, side, context) =>
-  producerOf(side.release).produce(run, side, context);
+const produceOne: Producer["produce"] = (run, side, context) => producerOf(side.release).produce(run, side, context);
 
 /** A deployer that has lived with a fault may not take it for one. */
 function excuseFor(base: Output | ChartError | undefined, head: Output | ChartError): string | undefined {
@@ -39,16 +41,28 @@ async function produceEach(run: CatalogContext, request: ProductionRequest): Pro
     return new ChartError(error.message);
   };
   const [base, head] = await Promise.all([
-    request.base && orChartError(produce(run, request.base, context)).catch(asChartError),
-    orChartError(produce(run, request.head, context)),
+    request.base && orChartError(produceOne(run, request.base, context)).catch(asChartError),
+    orChartError(produceOne(run, request.head, context)),
   ]);
   return { base, head, baseFault, excuse: excuseFor(base, head), insight: {} };
 }
 
 /** A change may move a release from one producer to another. */
-export function produceSides(run: CatalogContext, request: ProductionRequest): Promise<Production> {
+function produceSidesOfOne(run: CatalogContext, request: ProductionRequest): Promise<Production> {
   const { base, head } = request;
   const producer = producerOf(head.release);
   const isSame = !base || producerOf(base.release) === producer;
   return isSame && producer.produceSides ? producer.produceSides(run, request) : produceEach(run, request);
+}
+
+const oneSource = { produce: produceOne, produceSides: produceSidesOfOne };
+
+function producerFor(...sides: (ReleaseAt | undefined)[]): JoinedProducer {
+  return sides.some((side) => side?.release.source.otherSources) ? severalSources(oneSource) : oneSource;
+}
+
+export const produce: Producer["produce"] = (run, side, context) => producerFor(side).produce(run, side, context);
+
+export function produceSides(run: CatalogContext, request: ProductionRequest): Promise<JoinedProduction> {
+  return producerFor(request.base, request.head).produceSides(run, request);
 }

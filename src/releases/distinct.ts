@@ -1,6 +1,7 @@
 import { groupBy } from "../kube/json.ts";
 import type { Definition, Release } from "../model/release.ts";
 import { chartKey, hasChart, releaseKey } from "../model/release.ts";
+import { withSourcesJoined } from "./join-sources.ts";
 import { definitionSignature } from "./signature.ts";
 
 function withQualifier(release: Release, ...words: (string | number | false | undefined)[]): Release {
@@ -25,7 +26,7 @@ function byOrigin(namesakes: Release[]): Release[] {
 export function distinct(releases: Release[]): Release[] {
   const placeKey = (release: Release): string =>
     `${releaseKey(release)} ${release.source.definition.file} ${hasChart(release)}`;
-  const inOneFile = [...groupBy(releases, placeKey).values()].flatMap((namesakes) => {
+  const inOneFile = [...groupBy(withSourcesJoined(releases), placeKey).values()].flatMap((namesakes) => {
     if (namesakes.length === 1) return namesakes;
     return byOrigin([...groupBy(namesakes, definitionSignature).values()].map(([first]) => first));
   });

@@ -54,6 +54,11 @@ function onBase(base: Catalog, release: Release): Release | undefined {
   return { ...release, source: { ...release.source, values } };
 }
 
+const withoutOtherSources = (release: Release): Release => ({
+  ...release,
+  source: { ...release.source, otherSources: undefined },
+});
+
 const hasSameName = (a: Release, b: Release): boolean => a.id.name === b.id.name && a.id.namespace === b.id.namespace;
 
 function hasSameDefinition(...both: [Release, Release]): boolean {
@@ -67,10 +72,11 @@ function isOtherKind(...both: [Release, Release]): boolean {
   return a !== undefined && b !== undefined && a !== b;
 }
 
-/** Plain objects that go to another namespace are still those of the same Application. */
+/** An Application stays the same when its plain objects go to another namespace, or another source names it. */
 function isNamesake(old: Release, next: Release): boolean {
   if (isOtherKind(old, next)) return false;
-  return hasSameName(old, next) || (!hasChart(old) && hasSameDefinition(old, next));
+  const mayBeRenamed = !hasChart(old) || [old, next].some(({ source }) => source.otherSources);
+  return hasSameName(old, next) || (mayBeRenamed && hasSameDefinition(old, next));
 }
 
 /** Pairs by key. An environment is only a label, so a release that gets a new one is still the same release. */
@@ -139,7 +145,7 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
     const release = underPolicy(named, old);
     pairing.pairs.push({
       head: release,
-      base: old || hasChart(release) ? onBase(base, old ?? release) : undefined,
+      base: old || hasChart(release) ? onBase(base, old ?? withoutOtherSources(release)) : undefined,
       isTouched: old ? await differs(old, release) : !isOnlyParent(release),
     });
     if (losesStateFile(base, head, named, old)) redefine(release, "unreadable");

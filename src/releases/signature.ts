@@ -1,11 +1,11 @@
 // Tells whether a release is deployed any differently from two commits.
 
 import type { Release } from "../model/release.ts";
-import { chartFolderOf, manifestInputsOf, pathInTree } from "../model/release.ts";
+import { chartFolderOf, manifestInputsOf, partsOf, pathInTree } from "../model/release.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
 
-/** What the definition decides about the render. Inline values count by their text, wherever that is written. */
-export function renderSettings({ source }: Release): string {
+/** Inline values count by their text, wherever that is written. */
+function settingsOfSource({ source }: Release): string {
   const { chart, values, set, supplied, postRenderers, target, manifests } = source;
   const layers = values.map((layer) => (layer.kind === "inline" ? layer.text : layer));
   if (manifests)
@@ -15,10 +15,17 @@ export function renderSettings({ source }: Release): string {
   return JSON.stringify([chart, layers, set, supplied, postRenderers, target]);
 }
 
-/** The git id of each file and folder that the release is rendered from. */
-export function filesRendered({ charts }: { charts: ChartIndex }, { source, policy }: Release): Map<string, string> {
+/** What the definition decides about the render. */
+export const renderSettings = (release: Release): string => partsOf(release).map(settingsOfSource).join("\n");
+
+function pathsRendered({ source }: Release): (string | undefined)[] {
   const files = source.values.map((layer) => (layer.kind === "file" ? pathInTree(layer) : undefined));
-  const paths = [chartFolderOf(source), ...files, ...manifestInputsOf(source), policy.env?.schema];
+  return [chartFolderOf(source), ...files, ...manifestInputsOf(source)];
+}
+
+/** The git id of each file and folder that the release is rendered from. */
+export function filesRendered({ charts }: { charts: ChartIndex }, release: Release): Map<string, string> {
+  const paths = [...partsOf(release).flatMap(pathsRendered), release.policy.env?.schema];
   return charts.reach(paths.filter((path) => path !== undefined));
 }
 

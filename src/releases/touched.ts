@@ -1,5 +1,6 @@
 import { liesUnder } from "../config/glob.ts";
 import type { Release } from "../model/release.ts";
+import { partsOf } from "../model/release.ts";
 import { respelledNumbers } from "../model/respelled.ts";
 import type { Catalog } from "./catalog.ts";
 import { useOfFile } from "./chart-files.ts";
@@ -13,8 +14,9 @@ async function isInert({ charts }: Catalog, folder: string, path: string): Promi
 }
 
 /** Inline values are parsed before Helm sees them, and `1.10` is then `1.1` again. */
-async function spellingOfInlineValues({ tree }: Catalog, { source }: Release, changed: string[]): Promise<string> {
-  const hosts = source.values.flatMap((layer) => (layer.kind === "inline" ? layer.path : []));
+async function spellingOfInlineValues({ tree }: Catalog, release: Release, changed: string[]): Promise<string> {
+  const layers = partsOf(release).flatMap(({ source }) => source.values);
+  const hosts = layers.flatMap((layer) => (layer.kind === "inline" ? layer.path : []));
   const texts = await tree.texts(hosts.filter((path) => changed.includes(path)));
   return JSON.stringify([...texts.values()].flatMap(respelledNumbers));
 }
@@ -34,7 +36,7 @@ export function changeDetector(base: Catalog, head: Catalog): (old: Release, nex
   return async (old, next) => {
     if (await isRedefined(old, next)) return true;
     // Both were built, to the same objects.
-    if (next.source.manifests?.own && !next.policy.env?.schema) return false;
+    if (partsOf(next).every(({ source }) => source.manifests?.own) && !next.policy.env?.schema) return false;
     const before = filesRendered(base, old);
     const after = filesRendered(head, next);
     if ([...before.keys()].join() !== [...after.keys()].join()) return true;

@@ -1,6 +1,7 @@
 import type { Hidden } from "../kube/hidden.ts";
 import { SecretFinder } from "../kube/mask.ts";
 import type { Release } from "../model/release.ts";
+import { valuesFilesOf } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import type { Judged } from "../pipeline/findings.ts";
 import { judgeChange } from "../pipeline/findings.ts";
@@ -94,7 +95,10 @@ async function reviewPrediction(
   };
   const secrets = new SecretFinder([...before, ...after], otherSecrets);
   const unchecked = [...predicted.unchecked, ...(findings?.unchecked ?? [])];
-  const files = new Set(head.sources.values?.values.map(({ path }) => path));
+  const files = new Set([
+    ...(head.sources.values?.values ?? []).map(({ path }) => path),
+    ...valuesFilesOf(release.source),
+  ]);
   const summary = {
     ...summaryOf(release, state),
     effects: deploy.effects,

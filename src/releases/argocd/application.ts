@@ -11,7 +11,7 @@ import { combine, extraction } from "../extractor.ts";
 import { whyInvalid } from "../gitops/fields.ts";
 import { placeOf } from "../gitops/git-source.ts";
 import { notFollowed } from "../gitops/trail.ts";
-import { releaseOfSource } from "./helm-source.ts";
+import { givesObjects, releaseOfSource } from "./helm-source.ts";
 import type { HelmInputs } from "./helm-values.ts";
 import { followManifests } from "./manifest-source.ts";
 import type { ArgoSource, StatedApplication } from "./schema.ts";
@@ -38,7 +38,6 @@ async function followSource(
   source: ArgoSource,
 ): Promise<Extraction> {
   if (source.chart || source.repoURL.startsWith("oci://")) return followChart(context, { application, source });
-  if (source.ref && source.path === undefined) return extraction();
   const folder = cleanPath(source.path ?? "");
   const place = await placeOf(context, { url: source.repoURL, ref: source.targetRevision ?? "", probe: folder });
   if (source.plugin)
@@ -61,7 +60,7 @@ export async function followApplication(context: ExtractionContext, stated: Stat
   const sources = several.length > 0 || !source ? several : [source];
   if (sources.length === 0) return notFollowed(stated, "it has no source");
   const application = { ...stated, ...data, sources };
-  const found = await pMap(sources, (it) =>
+  const found = await pMap(sources.filter(givesObjects), (it) =>
     followSource(context, application, it).catch((fault: unknown) =>
       notFollowed(stated, asInputFault(fault).message, it.path ? [cleanPath(it.path)] : []),
     ),

@@ -1,7 +1,7 @@
 // Makes a release of an Application's source that is a chart.
 
 import { ARGO_NAMESPACE } from "../../model/deployers/argocd.ts";
-import type { ChartSource, Definition, Release, ReleaseId } from "../../model/release.ts";
+import type { ChartSource, Definition, Release, ReleaseId, ReleaseSource } from "../../model/release.ts";
 import { newRelease } from "../../model/release.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import type { ExtractionContext } from "../extractor.ts";
@@ -36,12 +36,19 @@ export function idOfSource(
 
 export function definitionOfApplication(application: StatedApplication): Definition {
   const { destination } = application.spec;
-  const deployedSources = application.sources.filter(({ chart, path, ref }) => chart || path !== undefined || !ref);
   return {
     ...definitionFrom(application, "Argo CD", application.metadata.namespace ?? ARGO_NAMESPACE),
     destination: destination?.name ?? destination?.server,
-    hasSiblings: deployedSources.length > 1,
   };
+}
+
+/** A source that only lends its files to the others gives no objects. */
+export const givesObjects = ({ chart, path, ref, repoURL }: ArgoSource): boolean =>
+  Boolean(chart) || repoURL.startsWith("oci://") || path !== undefined || !ref;
+
+export function positionOf(application: StatedApplication, source: ArgoSource): ReleaseSource["position"] {
+  const sources = application.sources.filter(givesObjects);
+  return sources.length > 1 ? { index: sources.indexOf(source), among: sources.length } : undefined;
 }
 
 export async function releaseOfSource(context: ExtractionContext, stated: HelmInputs): Promise<Release> {
@@ -58,6 +65,7 @@ export async function releaseOfSource(context: ExtractionContext, stated: HelmIn
     ),
     source: {
       definition: definitionOfApplication(application),
+      position: positionOf(application, stated.source),
       chart: place ? chartAt(place, folder) : remoteChartOf(source),
       values: passed.values,
       set: passed.set,

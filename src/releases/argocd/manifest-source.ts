@@ -14,7 +14,7 @@ import type { SourcePlace } from "../gitops/git-source.ts";
 import { pinnedInputs } from "../gitops/git-source.ts";
 import { objectKeyOf, trailBelow } from "../gitops/trail.ts";
 import { guessEnvironment } from "../names.ts";
-import { definitionOfApplication, idOfSource } from "./helm-source.ts";
+import { definitionOfApplication, idOfSource, positionOf } from "./helm-source.ts";
 import { overlayOf, unknownKustomizeFields } from "./kustomize-options.ts";
 import { overridden } from "./overrides.ts";
 import type { ArgoSource, StatedApplication } from "./schema.ts";
@@ -118,6 +118,7 @@ export async function followManifests(
     id: idOfSource(application, source, [path]),
     source: {
       definition: definitionOfApplication(application),
+      position: positionOf(application, stated),
       chart: { kind: "none" },
       manifests: { ...folder, paths: [path], at },
       options,
