@@ -69,7 +69,10 @@ async function isUntouched({ engine }: CatalogContext, { base, head }: SourcePai
   if (!base || !head) return false;
   const signatureOf = async ({ tree, release }: ReleaseAt): Promise<string> => {
     const charts = await ChartIndex.open(tree, engine.limits);
-    return JSON.stringify([renderSettings(release), [...filesRendered({ charts }, release)]]);
+    // Of a chart in a place that is not known, only the definition tells the revision.
+    const { chart, definition } = release.source;
+    const stated = chart.kind === "unknown" ? definition.digest : undefined;
+    return JSON.stringify([renderSettings(release), stated, [...filesRendered({ charts }, release)]]);
   };
   return (await signatureOf(base)) === (await signatureOf(head));
 }
