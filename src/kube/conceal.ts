@@ -18,10 +18,10 @@ const STRUCTURAL_TEXT = list(`
   restartPolicy dnsPolicy terminationMessagePath terminationMessagePolicy topologyKey whenUnsatisfiable ip
   podManagementPolicy whenDeleted whenScaled completionMode podReplacementPolicy concurrencyPolicy schedule timeZone
   maxSurge maxUnavailable minAvailable unhealthyPodEvictionPolicy clusterIP clusterIPs ipFamilies ipFamilyPolicy
-  sessionAffinity externalTrafficPolicy internalTrafficPolicy loadBalancerClass pathType host hosts policyTypes cidr
+  sessionAffinity externalTrafficPolicy internalTrafficPolicy loadBalancerClass pathType host hosts hostnames policyTypes cidr
   apiGroup apiGroups resources resourceNames verbs add drop provisioner reclaimPolicy volumeBindingMode driver
   persistentVolumeReclaimPolicy selectPolicy failurePolicy sideEffects matchPolicy scope operations apiVersions
-  group plural fsGroupChangePolicy preemptionPolicy controller resourceName`);
+  group plural fsGroupChangePolicy preemptionPolicy controller resourceName matchNames`);
 const STRUCTURAL_MAPS = list("labels matchLabels selector nodeSelector");
 const STRUCTURAL_ANNOTATIONS =
   /^(deprecated\.daemonset\.template\.generation|helm\.sh\/(hook|hook-delete-policy|resource-policy)|meta\.helm\.sh\/release-name(space)?|argocd\.argoproj\.io\/(hook|sync-options)|(\w+\.)?reloader\.stakater\.com\/\w+)$/;

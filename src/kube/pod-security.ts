@@ -9,7 +9,8 @@ export type Level = "baseline" | "restricted";
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 
-const BASELINE_CAPABILITIES = words(`AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP
+export const BASELINE_CAPABILITIES =
+  words(`AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP
   SETGID SETPCAP SETUID SYS_CHROOT`);
 const SELINUX_TYPES = words("container_t container_init_t container_kvm_t container_engine_t");
 const SAFE_SYSCTLS = words(`kernel.shm_rmid_forced net.ipv4.ip_local_port_range net.ipv4.ip_unprivileged_port_start

@@ -110,13 +110,25 @@ const ROLLOUT = customShape({
 const having = (fields: Record<string, FieldEntry>): FieldDetail => ({ open: true, fields });
 const TARGET = { apiVersion: "string", group: "string", kind: "string", name: "string", namespace: "string" };
 const BACKEND = having({ ...TARGET, port: "integer" });
-const ROUTE = customShape(having({ spec: having({ rules: { list: having({ backendRefs: { list: BACKEND } }) } }) }));
+const ROUTE_RULES = { list: having({ backendRefs: { list: BACKEND } }) };
+const ROUTE = customShape(having({ spec: having({ hostnames: { list: "string" }, rules: ROUTE_RULES }) }));
+
+function monitorOf(endpoints: string): Shape {
+  const spec = having({
+    selector: "meta.v1.LabelSelector",
+    namespaceSelector: having({ any: "boolean", matchNames: { list: "string" } }),
+    [endpoints]: { list: having({ port: "string" }) },
+  });
+  return customShape(having({ spec }));
+}
 
 /** Custom kinds, by group and kind, with the fields by which they run pods or name other objects. */
 const WELL_KNOWN = new Map<string, Shape>([
   ["argoproj.io/Rollout", ROLLOUT],
   ["keda.sh/ScaledObject", customShape(having({ spec: having({ scaleTargetRef: having(TARGET) }) }))],
   ["autoscaling.k8s.io/VerticalPodAutoscaler", customShape(having({ spec: having({ targetRef: having(TARGET) }) }))],
+  ["monitoring.coreos.com/ServiceMonitor", monitorOf("endpoints")],
+  ["monitoring.coreos.com/PodMonitor", monitorOf("podMetricsEndpoints")],
   ...["HTTP", "GRPC", "TLS", "TCP", "UDP"].map((name) => [`gateway.networking.k8s.io/${name}Route`, ROUTE] as const),
 ]);
 

@@ -131,6 +131,7 @@ export class Upgrades {
       refusals: [...facts.refusals, ...prediction.refusals],
       regenerated: facts.regenerated,
       mangled: facts.mangled,
+      randomNames: facts.randomNames,
       release: this.#release,
       deployed: this.deployed,
       rendered: indexById(objects),

@@ -30,7 +30,7 @@ export interface BothFacts {
   unchecked: Unchecked[];
 }
 
-export interface OwnFindings extends Pick<Change, "deadValues" | "lostSupplied" | "staleDependencies"> {
+export interface OwnFindings extends Pick<Change, "deadValues" | "lostSupplied" | "staleDependencies" | "inputs"> {
   unchecked: Unchecked[];
 }
 

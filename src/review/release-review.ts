@@ -91,6 +91,7 @@ async function reviewPrediction(
     head: deploy.scenario,
     lostSupplied: findings?.lostSupplied,
     staleDependencies: findings?.staleDependencies,
+    inputs: findings?.inputs,
     uninstalled: uninstallsFirst && !pair.base?.source.options.uninstallsFirst ? uninstalledBy(scenario) : undefined,
   };
   const secrets = new SecretFinder([...before, ...after], otherSecrets);

@@ -1,15 +1,17 @@
 import { differences, surelyDiffer } from "../kube/difference.ts";
 import type { Json, JsonMap } from "../kube/json.ts";
-import { at, mapAt, mapValues, numberAt } from "../kube/json.ts";
+import { at, mapAt, mapValues, newMap, numberAt } from "../kube/json.ts";
 import type { KubeObject } from "../kube/object.ts";
 import { stepName } from "../kube/path.ts";
+import { referencesOf } from "../kube/references.ts";
 import { ANY } from "../kube/shape.ts";
+import { autoscalerOf, mayStopAtOnce } from "../kube/workload.ts";
 import { code, listed } from "../text/phrases.ts";
-import { podsBehind } from "./model/graph.ts";
+import { fewestReplicas, podsBehind } from "./model/graph.ts";
 import type { Scenario } from "./model/scenario.ts";
 import { ownObjects } from "./model/scenario.ts";
 import { named } from "./model/wording.ts";
-import type { Observation, Rule } from "./rule.ts";
+import type { Observation, Results, Rule } from "./rule.ts";
 
 /** Annotations that a cloud cannot change on a load balancer, so that it makes a new one. */
 const REPLACES_BALANCER =
@@ -98,10 +100,44 @@ function gapInEndpoints(scenario: Scenario, old: KubeObject, next: KubeObject): 
   };
 }
 
+/** A pod that holds a claim must often be gone before the next can start. */
+const holdsClaim = (workload: KubeObject): boolean =>
+  referencesOf(workload).some(({ target }) => target.kind === "PersistentVolumeClaim");
+
+/** Whether an update may stop all its pods before a new one is ready. */
+function mayStopAll(workload: KubeObject, replicas: number | undefined): boolean {
+  const { kind, body } = workload;
+  if (kind === "DaemonSet") return at(body, "spec", "updateStrategy", "rollingUpdate", "maxUnavailable") === "100%";
+  if (kind !== "Deployment" || replicas === undefined) return false;
+  const spec = newMap(mapAt(body, "spec"), { replicas: Math.max(replicas, 1) });
+  return (mayStopAtOnce({ ...workload, body: newMap(body, { spec }) }) ?? 0) >= Math.max(replicas, 1);
+}
+
+function* gapInRollouts(scenario: Scenario, service: KubeObject): Results {
+  const serving = podsBehind(scenario, "after", service).filter(({ kind }) => !kind.endsWith("Job"));
+  const [workload] = serving;
+  const old = workload && scenario.before.get(workload.id);
+  if (!workload || !old || old === workload || serving.length > 1 || holdsClaim(workload)) return;
+  const replicas = fewestReplicas(scenario, workload);
+  const autoscaler = autoscalerOf(old, scenario.before.values());
+  const formerReplicas = numberAt(autoscaler?.body, "spec", "minReplicas") ?? numberAt(old.body, "spec", "replicas");
+  if (replicas === 0 || !mayStopAll(workload, replicas) || mayStopAll(old, formerReplicas)) return;
+  const isRecreated = at(workload.body, "spec", "strategy", "type") === "Recreate";
+  const pods = replicas === 1 ? "its only pod" : "every pod";
+  yield {
+    object: workload,
+    path: ["spec", workload.kind === "DaemonSet" ? "updateStrategy" : "strategy"],
+    severity: "warning",
+    statement: ["rollout", isRecreated, replicas === 1],
+    message: `From now on a rollout of ${named(workload)} ${isRecreated ? "ends" : "may end"} ${pods} before a new one is ready, which leaves ${named(service)} without endpoints.`,
+    remedy: "Use a rolling update whose `maxUnavailable` is below the count of replicas.",
+  };
+}
+
 export const downtime: Rule = {
   name: "downtime",
   finds:
-    "An upgrade that must interrupt service or change an external address: a load balancer that is replaced or given up, or a Service that is left without endpoints until new pods are ready.",
+    "An upgrade that must interrupt service or change an external address: a load balancer that is replaced or given up, a Service that is left without endpoints until new pods are ready, or a rollout that newly may end every pod behind a Service at once. A workload on a claim may need that, and is passed over.",
   severity: "Warning.",
   example: "A Service's selector gains a label that only the new pods have.",
   remedy: "Split the change over two deploys.",
@@ -113,6 +149,7 @@ export const downtime: Rule = {
       const ofBalancer = isBalancer(old) && (next ? changedBalancer(old, next) : replacedBalancer(scenario, old));
       const ofEndpoints = next && gapInEndpoints(scenario, old, next);
       for (const observation of [ofBalancer, ofEndpoints]) if (observation) yield observation;
+      if (next) yield* gapInRollouts(scenario, next);
     }
   },
 };

@@ -4,9 +4,11 @@ import type { Reference } from "../kube/references.ts";
 import { dataOf, holdsKeys, isAutoscaler, isRoute, mustExist } from "../kube/references.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import { code, listed, sentences } from "../text/phrases.ts";
+import { danglingBindings } from "./model/bindings.ts";
 import type { Absence } from "./model/graph.ts";
 import { isOldReference, ownReferences, resolve } from "./model/graph.ts";
 import { possibleMaker } from "./model/makers.ts";
+import { unmatchedNames } from "./model/random-names.ts";
 import type { RunningContainer, Scenario } from "./model/scenario.ts";
 import { containersAfter } from "./model/scenario.ts";
 import { named, whereIn } from "./model/wording.ts";
@@ -123,7 +125,7 @@ export const missingReference: Rule = {
   name: "missing-reference",
   errorsMean: "stalls",
   finds:
-    "A required ConfigMap, Secret, key, ServiceAccount, claim or autoscaler target that will not exist when it is needed, hooks' order included; `$(VAR)` above its definition.",
+    "A required ConfigMap, Secret, key, ServiceAccount, claim or autoscaler target that will not exist when it is needed, hooks' order included; an account or Role that a binding names; a name that is random on each side of a reference; `$(VAR)` above its definition.",
   severity: "Error. Warning where the cluster, which was not read, may have it.",
   example: "A pre-upgrade Job reads a Secret that the same upgrade creates.",
   remedy: "Add it before the deploy, correct the name, or mark the reference `optional`.",
@@ -133,5 +135,7 @@ export const missingReference: Rule = {
       if (result) yield result;
     }
     for (const container of containersAfter(scenario)) yield* usedTooEarly(container);
+    yield* danglingBindings(scenario);
+    yield* unmatchedNames(scenario.randomNames, "reference");
   },
 };

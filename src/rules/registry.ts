@@ -1,4 +1,6 @@
+import { accessChanges } from "./access-changes/rule.ts";
 import { AUDIT_ONLY } from "./audit-only.ts";
+import { blankValue } from "./blank-value/rule.ts";
 import { blocksDrain } from "./blocks-drain.ts";
 import { brokenRoute } from "./broken-route/rule.ts";
 import { dataDetached } from "./data-detached.ts";
@@ -28,6 +30,7 @@ import { staleDependency } from "./stale-dependency.ts";
 import { stalePods } from "./stale-pods.ts";
 import { upgradeFails } from "./upgrade-fails.ts";
 import { variantDrift } from "./variant-drift/rule.ts";
+import { versionJump } from "./version-jump/rule.ts";
 
 /** In the order in which findings of one severity are shown. */
 export const RULES: readonly Rule[] = [
@@ -36,9 +39,11 @@ export const RULES: readonly Rule[] = [
   upgradeFails,
   pendingDeletion,
   dataDetached,
+  versionJump,
   rolloutStalls,
   brokenRoute,
   downtime,
+  accessChanges,
   secretRotates,
   leftBehind,
   envCollision,
@@ -53,6 +58,7 @@ export const RULES: readonly Rule[] = [
   blocksDrain,
   deadValue,
   mangledValue,
+  blankValue,
   envContract,
   plaintextCredential,
   variantDrift,

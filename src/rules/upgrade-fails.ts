@@ -6,6 +6,8 @@ import { code, listed } from "../text/phrases.ts";
 import type { Doubt } from "../upgrade/refusal.ts";
 import { DOUBTS, type Refusal, SLIGHT_DOUBTS } from "../upgrade/refusal.ts";
 import { mayBeNewer } from "../upgrade/served-apis.ts";
+import { takenPaths } from "./model/ingress-paths.ts";
+import { unmatchedNames } from "./model/random-names.ts";
 import type { Scenario } from "./model/scenario.ts";
 import { changesTo } from "./model/scenario.ts";
 import { field, keyIn, named } from "./model/wording.ts";
@@ -88,13 +90,15 @@ function* unseenNodePorts({ rendered, before, listed: listings }: Scenario): Res
 export const upgradeFails: Rule = {
   name: "upgrade-fails",
   finds:
-    "An upgrade that Helm or the API server refuses: an immutable field, an apply conflict, an object of another owner, an invalid result, a wrong type, an unserved or undefined API, a custom resource outside its schema, a dropped stored version, a size limit, a taken node port, an object rendered twice, an invalid or leftover hook, a Chart.lock out of step, a guard on `lookup`, a pending release.",
+    "An upgrade that Helm or the API server refuses: an immutable field, an apply conflict, an object of another owner, an invalid result, a wrong type, an unserved or undefined API, a custom resource outside its schema, a dropped stored version, a size limit, a name or label past its limit, a taken node port, a host and path that ingress-nginx finds taken, an object rendered twice, an invalid or leftover hook, a Chart.lock out of step, a guard on `lookup`, a pending release.",
   severity: "Error. Warning where it rests on something that was not read, such as the cluster's version.",
   example: "A label is added to a Deployment's selector.",
   remedy: "Each finding names its own way out.",
   errorsMean: "fails",
   *check(scenario) {
     yield* unseenNodePorts(scenario);
+    yield* takenPaths(scenario);
+    yield* unmatchedNames(scenario.randomNames, "upgrade");
     for (const refusal of scenario.refusals) {
       const { object, path, reason, detail, writer, file } = refusal;
       const certainty = doubtAbout(refusal, scenario);

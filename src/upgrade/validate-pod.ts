@@ -7,7 +7,7 @@ import { code } from "../text/phrases.ts";
 export type Fault = [path: Path, detail: string];
 
 export const DNS_LABEL = /^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/;
-const PORT_NAME = /^(?=.*[a-z])(?!.*--)[a-z\d]([-a-z\d]{0,13}[a-z\d])?$/;
+export const PORT_NAME = /^(?=.*[a-z])(?!.*--)[a-z\d]([-a-z\d]{0,13}[a-z\d])?$/;
 const HANDLERS = ["exec", "httpGet", "tcpSocket", "grpc"];
 
 export function* repeated(items: JsonMap[], path: Path, field = "name"): Generator<Fault> {
@@ -57,6 +57,9 @@ function* containerFaults({ spec, path, name, isInit }: Container, volumes: Set<
     if (!isMap(probe)) continue;
     const handlers = HANDLERS.filter((handler) => probe[handler]).length;
     if (handlers !== 1) yield [[...path, field], `ends up with ${handlers} handlers, and needs exactly one`];
+    const port = at(probe, "httpGet", "port") ?? at(probe, "tcpSocket", "port");
+    if (typeof port === "string" && !PORT_NAME.test(port))
+      yield [[...path, field], `names ${code(port)}, which is no valid port name`];
     if (isInit && spec.restartPolicy !== "Always") yield [[...path, field], "is not allowed on an init container"];
     if (field !== "readinessProbe" && (numberAt(probe, "successThreshold") ?? 1) !== 1) {
       yield [[...path, field, "successThreshold"], "must be 1"];

@@ -4,19 +4,10 @@ import type { KubeObject } from "../kube/object.ts";
 import { podOf } from "../kube/workload.ts";
 import { code } from "../text/phrases.ts";
 import type { Refusal } from "./refusal.ts";
-import { DNS_LABEL, type Fault, podFaults, portNumber, repeated } from "./validate-pod.ts";
+import { DNS_NAME, nameFaults } from "./validate-names.ts";
+import { type Fault, podFaults, portNumber, repeated } from "./validate-pod.ts";
 
-const LABEL_VALUE = /^([A-Za-z\d]([-\w.]{0,61}[A-Za-z\d])?)?$/;
-const DNS_NAME = /^(?=.{1,253}$)[a-z\d]([-a-z\d]*[a-z\d])?(\.[a-z\d]([-a-z\d]*[a-z\d])?)*$/;
 const DATA_KEY = /^[-\w.]{1,253}$/;
-
-function* labelFaults(body: JsonMap, path: string[]): Generator<Fault> {
-  for (const [name, value] of Object.entries(mapAt(body, ...path))) {
-    if (typeof value === "string" && !LABEL_VALUE.test(value)) {
-      yield [[...path, name], "must be at most 63 letters, digits, dashes, dots and underscores"];
-    }
-  }
-}
 
 function* controllerFaults(body: JsonMap): Generator<Fault> {
   const spec = mapAt(body, "spec");
@@ -110,14 +101,10 @@ const BY_KIND: Record<string, (body: JsonMap) => Iterable<Fault>> = {
 };
 
 function* faults(object: KubeObject): Generator<Fault> {
-  const { body, kind, name } = object;
-  const syntax = /^(Service|Namespace)$/.test(kind) ? DNS_LABEL : /Role|Certificate/.test(kind) ? /^[^/%]+$/ : DNS_NAME;
-  if (!syntax.test(name) && !at(body, "metadata", "generateName"))
-    yield [["metadata", "name"], "is not a valid name for this kind"];
-  yield* labelFaults(body, ["metadata", "labels"]);
+  const { body, kind } = object;
+  yield* nameFaults(object);
   if (!object.shape.name) return;
   const pod = podOf(object);
-  if (pod?.templatePath.length) yield* labelFaults(body, [...pod.templatePath, "metadata", "labels"]);
   if (pod) yield* podFaults(pod, kind, mapsAt(body, "spec", "volumeClaimTemplates"));
   yield* BY_KIND[kind]?.(body) ?? [];
 }

@@ -9,8 +9,10 @@ export interface HookRun {
   /** Relative to the release's ordinary objects. */
   phase: "before" | "with" | "after";
   weight: number;
-  /** The last run's object is deleted first. */
+  /** The last run's object does not stand in its way. */
   replacesLeftover: boolean;
+  /** The last run's object is deleted first. */
+  deletesLeftover: boolean;
   /** It is deleted once its phase has succeeded. */
   cleansUp: boolean;
 }
@@ -26,10 +28,12 @@ export function helmHookRun(hook: KubeObject, operation: Operation): HookRun | u
   const isBefore = events.includes(`pre-${operation}`);
   if (!isBefore && !events.includes(`post-${operation}`)) return undefined;
   const policy = settingOf(hook, "helm.sh/hook-delete-policy");
+  const deletesLeftover = policy === "" || policy.includes("before-hook-creation");
   return {
     phase: isBefore ? "before" : "after",
     weight: weightIn(settingOf(hook, "helm.sh/hook-weight")),
-    replacesLeftover: policy === "" || policy.includes("before-hook-creation"),
+    replacesLeftover: deletesLeftover,
+    deletesLeftover,
     cleansUp: policy.includes("hook-succeeded"),
   };
 }
@@ -45,6 +49,9 @@ export function argoHookRun(hook: KubeObject): HookRun | undefined {
   const phase = phases.find(([, pattern]) => pattern.test(events))?.[0];
   if (!phase) return undefined;
   const wave = settingOf(hook, "argocd.argoproj.io/sync-wave") || settingOf(hook, "helm.sh/hook-weight");
+  const policy =
+    settingOf(hook, "argocd.argoproj.io/hook-delete-policy") + settingOf(hook, "helm.sh/hook-delete-policy");
+  const deletesLeftover = /^$|BeforeHookCreation|before-hook-creation/.test(policy);
   // It applies over a leftover, and cleans up only when the whole sync is done.
-  return { phase, weight: weightIn(wave), replacesLeftover: true, cleansUp: false };
+  return { phase, weight: weightIn(wave), replacesLeftover: true, deletesLeftover, cleansUp: false };
 }

@@ -7,6 +7,7 @@ import type { OwnFindings } from "../producer.ts";
 import { compareCharts } from "./chart-change.ts";
 import { findDeadValues } from "./dead-values/find.ts";
 import { findLostSupplied } from "./dead-values/supplied.ts";
+import { inputChanges } from "./input-changes.ts";
 
 export async function chartFindings(
   tools: RenderTools,
@@ -15,7 +16,8 @@ export async function chartFindings(
   isFormer: boolean,
 ): Promise<OwnFindings> {
   const { newlyStale, unchecked } = compareCharts(base?.request.chart, head);
-  const ofChart = { staleDependencies: newlyStale, unchecked };
+  const inputs = base && inputChanges(base.request, head.request, tools.engine.limits);
+  const ofChart = { staleDependencies: newlyStale, inputs, unchecked };
   if (!base || config.rules["dead-value"] === "off") return ofChart;
 
   // Where values had to be guessed, others that we know nothing of may bring a dead one to life.

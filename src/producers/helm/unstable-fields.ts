@@ -39,7 +39,7 @@ function maskDifferences(first: Json, second: Maybe, stored: Maybe): Json {
 }
 
 /** The words that two generated names share, and a fixed ending in place of the rest. */
-function generatedName(first: string, second: string, { role }: Masking): string {
+export function generatedName(first: string, second: string, { role }: Masking): string {
   const words = first.split("-");
   const others = second.split("-");
   const firstDifferent = words.findIndex((word, index) => word !== others[index]);

@@ -1,7 +1,9 @@
 import type { Intent } from "../../config/repository.ts";
 import type { KubeObject, Objects } from "../../kube/object.ts";
 import type { FileLine } from "../../model/file-line.ts";
+import type { ImageAnswer } from "../../model/image-answer.ts";
 import type { Redefinition, Release } from "../../model/release.ts";
+import type { InputChanges } from "./input-changes.ts";
 import type { Scenario } from "./scenario.ts";
 
 export interface RenderFailure {
@@ -59,6 +61,10 @@ export interface Change {
   lostSupplied?: { key: string; near?: string }[];
   /** Vendored subcharts that are of the wrong version on head and were not on base. */
   staleDependencies?: StaleDependency[];
+  /** Only for a chart that both sides render. */
+  inputs?: InputChanges;
+  /** What the registries that may be asked say of the new images. */
+  images?: ReadonlyMap<string, ImageAnswer>;
   definition?: Redefinition;
   /** What the deployer deletes, now that the release's definition is gone, or its deploy uninstalls it first. */
   uninstalled?: KubeObject[];

@@ -3,6 +3,7 @@ import type { Path } from "../../kube/path.ts";
 import type { FileLine } from "../../model/file-line.ts";
 import type { LateDefinition } from "../../upgrade/definitions.ts";
 import type { Refusal } from "../../upgrade/refusal.ts";
+import type { RandomName } from "./random-names.ts";
 
 /** A Secret's keys that get a new value on every render. */
 export interface Regenerated {
@@ -24,9 +25,16 @@ export interface Mangled {
 export interface RenderFacts {
   regenerated: Regenerated[];
   mangled: Mangled[];
+  randomNames: RandomName[];
   /** Of the chart or the release as a whole. */
   refusals: Refusal[];
   unapplied: LateDefinition[];
 }
 
-export const NO_RENDER_FACTS: RenderFacts = { regenerated: [], mangled: [], refusals: [], unapplied: [] };
+export const NO_RENDER_FACTS: RenderFacts = {
+  regenerated: [],
+  mangled: [],
+  randomNames: [],
+  refusals: [],
+  unapplied: [],
+};

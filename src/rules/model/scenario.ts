@@ -16,7 +16,7 @@ import type { LostValues } from "./lost-values.ts";
 import type { RenderFacts } from "./render-facts.ts";
 
 /** One predicted upgrade, and what is known around it. */
-export interface Scenario extends Prediction, Pick<RenderFacts, "regenerated" | "mangled"> {
+export interface Scenario extends Prediction, Pick<RenderFacts, "regenerated" | "mangled" | "randomNames"> {
   release: Release;
   deployed: Deployed;
   /** The render, less its hooks. */

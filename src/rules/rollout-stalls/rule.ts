@@ -7,16 +7,19 @@ import type { Pod } from "../../kube/workload.ts";
 import { mayStopAtOnce, podOf } from "../../kube/workload.ts";
 import { hasStandIn } from "../../model/stand-in.ts";
 import { code, sentences } from "../../text/phrases.ts";
+import { LONGEST_LABEL, leastLengthOf } from "../../upgrade/validate-names.ts";
 import { ownWorkloads, resolve } from "../model/graph.ts";
 import type { RunningContainer, Scenario } from "../model/scenario.ts";
 import { containersAfter } from "../model/scenario.ts";
 import { named, whereIn } from "../model/wording.ts";
 import type { Results, Rule } from "../rule.ts";
+import { missingImages } from "./images.ts";
 import { refusedByRanges } from "./limit-ranges.ts";
 import { refusedByLevel } from "./pod-security.ts";
 import { refusedByQuotas } from "./quotas.ts";
 
 const HOSTNAME = "kubernetes.io/hostname";
+const LONGEST_SET_NAME = 52;
 
 function* invalidImage(scenario: Scenario, running: RunningContainer): Results {
   const { workload, container } = running;
@@ -87,12 +90,28 @@ function* sharedDisk(scenario: Scenario, workload: KubeObject, pod: Pod): Result
   }
 }
 
+/** Its pods get the label `NAME-HASH`, and the hash has ten characters, or by chance nine. */
+function* longSetName(workload: KubeObject): Results {
+  const length = leastLengthOf(workload.name);
+  if (workload.kind !== "StatefulSet" || length <= LONGEST_SET_NAME || length > LONGEST_LABEL) return;
+  const isCertain = length > LONGEST_SET_NAME + 1;
+  yield {
+    object: workload,
+    path: ["metadata", "name"],
+    severity: isCertain ? "error" : "warning",
+    statement: ["name", isCertain],
+    message: `New pods of ${named(workload)} ${isCertain ? "will" : "may"} be refused: a name of over ${LONGEST_SET_NAME} characters makes their \`controller-revision-hash\` label too long.`,
+    remedy: `Shorten the name to ${LONGEST_SET_NAME} characters.`,
+  };
+}
+
 export const rolloutStalls: Rule = {
   name: "rollout-stalls",
   errorsMean: "stalls",
   finds:
-    "An accepted upgrade whose new pods cannot be created or start: an invalid image, root under `runAsNonRoot`, a rolling update on a ReadWriteOnce claim, or the namespace's Pod Security level, quotas and limit ranges.",
-  severity: "Error. Warning where scheduling could make it work, or where this deploy needs no new pod.",
+    "An accepted upgrade whose new pods cannot be created or start: an invalid image, a new image that a registry in the operator's `verifyImages` does not have, a StatefulSet's name of over 52 characters, root under `runAsNonRoot`, a rolling update on a ReadWriteOnce claim, or the namespace's Pod Security level, quotas and limit ranges.",
+  severity:
+    "Error. Warning where scheduling or a later push could make it work, or where this deploy needs no new pod.",
   example: "An init container without a `securityContext` is added in a `restricted` namespace.",
   remedy: "Each finding names its own way out.",
   *check(scenario) {
@@ -100,9 +119,13 @@ export const rolloutStalls: Rule = {
       yield* invalidImage(scenario, running);
       yield* rootUnderNonRoot(running);
     }
-    for (const { workload, pod } of ownWorkloads(scenario)) yield* sharedDisk(scenario, workload, pod);
+    for (const { workload, pod } of ownWorkloads(scenario)) {
+      yield* sharedDisk(scenario, workload, pod);
+      yield* longSetName(workload);
+    }
     yield* refusedByLevel(scenario);
     yield* refusedByRanges(scenario);
     yield* refusedByQuotas(scenario);
   },
+  review: missingImages,
 };

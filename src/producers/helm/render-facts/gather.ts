@@ -16,6 +16,7 @@ import { unappliedDefinitions } from "./crds-folder.ts";
 import type { GuardVerdict } from "./lookup-guard.ts";
 import { checkLookupGuards } from "./lookup-guard.ts";
 import { findMangled } from "./mangled.ts";
+import { findRandomNames } from "./random-names.ts";
 import { recordRefusal } from "./record-size.ts";
 import { findRegenerated } from "./regenerated.ts";
 
@@ -42,6 +43,7 @@ async function factsOf(
   return {
     regenerated,
     mangled: findMangled(rendering, limits),
+    randomNames: findRandomNames(rendering),
     refusals: [tooLarge, lockRefusal(rendering)].flatMap((refusal) => refusal ?? []),
     unapplied: unappliedDefinitions(rendering, earlier, stored.objects, reader),
   };

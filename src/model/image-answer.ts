@@ -1,0 +1,2 @@
+/** What a registry says of an image. */
+export type ImageAnswer = { state: "found" | "missing" } | { state: "unknown"; reason: string };

@@ -1,0 +1,101 @@
+// The places in an object that hold a program's settings.
+
+import { Hidden } from "../../kube/hidden.ts";
+import type { Json, Maybe } from "../../kube/json.ts";
+import { isMap, listAt, mapAt, mapsAt, scalarOf, textAt } from "../../kube/json.ts";
+import type { KubeObject } from "../../kube/object.ts";
+import { isBuiltIn } from "../../kube/object.ts";
+import type { Path } from "../../kube/path.ts";
+import { formatPath } from "../../kube/path.ts";
+import { dataOf, holdsKeys } from "../../kube/references.ts";
+import type { Container } from "../../kube/workload.ts";
+import { podOf } from "../../kube/workload.ts";
+import { code } from "../../text/phrases.ts";
+import { field, named, whereIn } from "../model/wording.ts";
+
+export interface Setting {
+  /** The same for its counterpart in another render. Never printed. */
+  id: string;
+  path: Path;
+  key?: string;
+  /** Starts a sentence. */
+  title: string;
+  value: Json;
+  isArgument?: true;
+}
+
+/** Prose, and digests, in which nothing is a setting. */
+const IDLE_ANNOTATION = /checksum|hash|description|last-applied/i;
+
+/** A flag is named only where the diff would show the argument. */
+function shownFlag(argument: Maybe): string | undefined {
+  const text = argument instanceof Hidden ? argument.disclose("reviewers") : undefined;
+  return /^--[a-z][\w.-]*(?==|$)/i.exec(String(text))?.[0];
+}
+
+function* argumentsOf(workload: KubeObject, container: Container, list: string): Generator<Setting> {
+  const words = listAt(container.spec, list);
+  const texts = words.map((word) => String(scalarOf(word) ?? ""));
+  const seen = new Map<string, number>();
+  for (const [index, value] of words.entries()) {
+    const ownFlag = /^-[\w.-]+=?/.exec(texts[index] ?? "")?.[0];
+    const name = ownFlag ?? `after ${/^-[\w.-]+$/.exec(texts[index - 1] ?? "")?.[0] ?? ""}`;
+    const repeats = seen.get(name) ?? 0;
+    seen.set(name, repeats + 1);
+    const key = shownFlag(ownFlag ? value : words[index - 1]);
+    const title = `${key ? code(key) : "An argument"} of ${whereIn({ workload, container })}`;
+    const path = [...container.path, list];
+    yield { id: `${formatPath(path)} ${name} ${repeats}`, path, key, title, value, isArgument: true };
+  }
+}
+
+function* ofContainer(workload: KubeObject, container: Container): Generator<Setting> {
+  for (const entry of mapsAt(container.spec, "env")) {
+    const key = textAt(entry, "name");
+    if (key === undefined || entry.valueFrom) continue;
+    const path = [...container.path, "env", { name: key }];
+    const title = `${code(key)} in ${whereIn({ workload, container })}`;
+    yield { id: formatPath(path), path, key, title, value: entry.value ?? null };
+  }
+  yield* argumentsOf(workload, container, "command");
+  yield* argumentsOf(workload, container, "args");
+}
+
+function* fieldsBelow(object: KubeObject, node: Maybe, path: Path): Generator<Setting> {
+  if (Array.isArray(node)) {
+    // Items pair by their place, so only in lists of one length.
+    for (const [index, item] of node.entries()) {
+      for (const setting of fieldsBelow(object, item, [...path, { index }])) {
+        yield { ...setting, id: `${node.length} ${setting.id}` };
+      }
+    }
+  } else if (isMap(node)) {
+    for (const [name, child] of Object.entries(node)) yield* fieldsBelow(object, child, [...path, name]);
+  } else if (node !== undefined) {
+    yield { id: formatPath(path), path, title: `${field(path)} of ${named(object)}`, value: node };
+  }
+}
+
+function* annotationsOf(object: KubeObject, holder: string[]): Generator<Setting> {
+  const root = [...holder, "metadata", "annotations"];
+  for (const [key, value] of Object.entries(mapAt(object.body, ...root))) {
+    const path = [...root, key];
+    if (IDLE_ANNOTATION.test(key)) continue;
+    yield { id: formatPath(path), path, key, title: `The annotation ${code(key)} of ${named(object)}`, value };
+  }
+}
+
+export function* settingsOf(object: KubeObject): Generator<Setting> {
+  yield* annotationsOf(object, []);
+  const pod = podOf(object);
+  if (pod) {
+    if (pod.templatePath.length > 0) yield* annotationsOf(object, pod.templatePath);
+    for (const container of pod.containers) yield* ofContainer(object, container);
+  } else if (holdsKeys(object)) {
+    for (const [key, value] of Object.entries(dataOf(object))) {
+      yield { id: key, path: ["data", key], key, title: `Key ${code(key)} of ${named(object)}`, value };
+    }
+  } else if (!isBuiltIn(object) || object.kind === "Ingress") {
+    yield* fieldsBelow(object, object.body.spec, ["spec"]);
+  }
+}
