@@ -44,6 +44,13 @@ const clusterSchema = z.strictObject({
 
 const chartAddress = z.string().regex(/^(https?|oci):\/\//, "expected an https:// or oci:// address");
 
+const registryHost = z
+  .string()
+  .regex(
+    /^([\w.-]+|\[[\da-f:]+\])(:\d+)?$/i,
+    "expected a registry's host, such as ghcr.io, with no scheme, path or pattern",
+  );
+
 const chartRepositorySchema = z.strictObject({
   url: chartAddress,
   /** The address to use in place of `url`. The other fields then apply to it. */
@@ -70,6 +77,8 @@ export const operatorSettingsSchema = z.strictObject({
   chartRepositories: z.array(chartRepositorySchema).default([]),
   /** Other git repositories from which charts and values may be read. */
   gitRepositories: z.array(gitRepositorySchema).default([]),
+  /** The registries that may be asked whether an image exists. */
+  verifyImages: z.array(registryHost).default([]),
   trustedBots: patterns.default([]),
   limits: limitsSchema.prefault({}),
   queue: z

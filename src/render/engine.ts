@@ -12,6 +12,7 @@ import { Templater } from "./templater.ts";
 /** What outlives one review: the limits, and the caches. */
 export class Engine {
   readonly limits: Limits;
+  readonly verifyImages: readonly string[];
   readonly reader: ManifestReader;
   readonly templater: Templater;
   readonly kustomizer: Kustomizer;
@@ -19,10 +20,11 @@ export class Engine {
   readonly fetcher: ChartFetcher;
   readonly assemblies: Assemblies;
 
-  constructor({ limits }: OperatorSettings) {
+  constructor({ limits, verifyImages }: OperatorSettings) {
     const { CHART_DRIFT_CACHE, XDG_CACHE_HOME } = process.env;
     const cacheFolder = CHART_DRIFT_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "chart-drift");
     this.limits = limits;
+    this.verifyImages = verifyImages;
     this.reader = new ManifestReader(limits);
     this.kustomizer = new Kustomizer(limits);
     this.templater = new Templater(limits, this.kustomizer);

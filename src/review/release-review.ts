@@ -17,7 +17,10 @@ import type { Pair } from "../releases/pairing.ts";
 import { signatureOf } from "../releases/signature.ts";
 import type { Problem, ReleaseSummary } from "../report/report.ts";
 import type { Change, RenderFailure } from "../rules/model/change.ts";
+import type { Scenario } from "../rules/model/scenario.ts";
+import { newImagesOf } from "../rules/rollout-stalls/images.ts";
 import type { ChartError } from "../sources/errors.ts";
+import { askForImages } from "../sources/images/registry.ts";
 import { classifyChanges } from "./classes.ts";
 import type { Comparison } from "./comparison.ts";
 import type { DeadInRelease } from "./dead-everywhere.ts";
@@ -72,6 +75,13 @@ function failureOf(
   };
 }
 
+function verifyImages(run: Run, scenario: Scenario): Promise<Change["images"]> | undefined {
+  const { engine, chartRepositories: configured, usesOwnLogins, mayReadState: mayAsk } = run;
+  const hosts = engine.verifyImages;
+  if (hosts.length === 0) return undefined;
+  return askForImages(newImagesOf(scenario), { hosts, configured, usesOwnLogins, mayAsk });
+}
+
 async function reviewPrediction(
   run: Run,
   { config }: Catalog,
@@ -92,6 +102,7 @@ async function reviewPrediction(
     lostSupplied: findings?.lostSupplied,
     staleDependencies: findings?.staleDependencies,
     inputs: findings?.inputs,
+    images: await verifyImages(run, scenario),
     uninstalled: uninstallsFirst && !pair.base?.source.options.uninstallsFirst ? uninstalledBy(scenario) : undefined,
   };
   const secrets = new SecretFinder([...before, ...after], otherSecrets);

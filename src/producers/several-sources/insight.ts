@@ -1,6 +1,7 @@
 // Gathers what the producers of an Application's sources can tell.
 
 import { valuesFilesOf } from "../../model/release.ts";
+import type { InputChanges } from "../../rules/model/input-changes.ts";
 import type { RenderFacts } from "../../rules/model/render-facts.ts";
 import type { Output } from "../output.ts";
 import type { BothFacts, Insight, OwnFindings } from "../producer.ts";
@@ -14,6 +15,7 @@ function joinedFacts(all: RenderFacts[]): RenderFacts {
   return {
     regenerated: all.flatMap(({ regenerated }) => regenerated),
     mangled: all.flatMap(({ mangled }) => mangled),
+    randomNames: all.flatMap(({ randomNames }) => randomNames),
     refusals: all.flatMap(({ refusals }) => refusals),
     unapplied: all.flatMap(({ unapplied }) => unapplied),
   };
@@ -27,6 +29,20 @@ function joinedSides(all: BothFacts[]): BothFacts {
   };
 }
 
+function joinedInputs(all: InputChanges[]): InputChanges | undefined {
+  if (all.length === 0) return undefined;
+  return {
+    charts: all.flatMap(({ charts }) => charts),
+    changesTemplates: all.some(({ changesTemplates }) => changesTemplates),
+    emptied: all.flatMap(({ emptied }) => emptied),
+    removed: all.flatMap(({ removed }) => removed),
+    dropped: all.flatMap(({ dropped }) => dropped),
+    written: all.flatMap(({ written }) => written),
+    overrides: all.flatMap(({ overrides }) => overrides),
+    switchesOn: all.some(({ switchesOn }) => switchesOn),
+  };
+}
+
 /** Two charts may share a values file, and a value that either reads is not dead. */
 function joinedFindings(all: (OwnFindings & { files: string[] })[]): OwnFindings {
   const dead = all.flatMap(({ deadValues = [] }) => deadValues);
@@ -36,6 +52,7 @@ function joinedFindings(all: (OwnFindings & { files: string[] })[]): OwnFindings
     ),
     lostSupplied: all.flatMap(({ lostSupplied = [] }) => lostSupplied),
     staleDependencies: all.flatMap(({ staleDependencies = [] }) => staleDependencies),
+    inputs: joinedInputs(all.flatMap(({ inputs }) => inputs ?? [])),
     unchecked: all.flatMap(({ unchecked }) => unchecked),
   };
 }
