@@ -38,21 +38,37 @@ function scalarType(tag: string, read: (text: string) => Json | undefined): yaml
   });
 }
 
-/** Scalars as go-yaml v2 reads them: `yes` and `on` are true, `0644` is octal, dates and `80:22` stay text. */
-const GO_YAML = yaml.FAILSAFE_SCHEMA.extend({
-  implicit: [
-    scalarType("null", (text) => (/^(|~|null|Null|NULL)$/.test(text) ? null : undefined)),
-    scalarType("bool", (text) => (TRUE.test(text) || FALSE.test(text) ? TRUE.test(text) : undefined)),
-    scalarType("float", numberFrom),
-    scalarType("merge", (text) => (text === "<<" ? text : undefined)),
-  ],
-  explicit: [
-    scalarType("int", numberFrom),
-    scalarType("binary", (text) => Buffer.from(text, "base64").toString()),
-    // go-yaml passes over tags that it does not know.
-    ...(["scalar", "sequence", "mapping"] as const).map((kind) => new yaml.Type("", { kind, multi: true })),
-  ],
-});
+function schemaWith(scalars: yaml.Type[]): yaml.Schema {
+  return yaml.FAILSAFE_SCHEMA.extend({
+    implicit: [
+      scalarType("null", (text) => (/^(|~|null|Null|NULL)$/.test(text) ? null : undefined)),
+      ...scalars,
+      scalarType("merge", (text) => (text === "<<" ? text : undefined)),
+    ],
+    explicit: [
+      scalarType("int", numberFrom),
+      scalarType("binary", (text) => Buffer.from(text, "base64").toString()),
+      // go-yaml passes over tags that it does not know.
+      ...(["scalar", "sequence", "mapping"] as const).map((kind) => new yaml.Type("", { kind, multi: true })),
+    ],
+  });
+}
+
+function typedScalars(yes: RegExp, no: RegExp): yaml.Type[] {
+  const bool = scalarType("bool", (text) => (yes.test(text) || no.test(text) ? yes.test(text) : undefined));
+  return [bool, scalarType("float", numberFrom)];
+}
+
+/** With `json`, the last value of a repeated key wins. Without, the key is refused. */
+const DIALECTS = {
+  /** Helm's and Kubernetes': `yes` and `on` are true, `0644` is octal, dates and `80:22` stay text. */
+  "go-yaml-2": { schema: schemaWith(typedScalars(TRUE, FALSE)), json: true },
+  /** helmfile's: `yes` and `on` are text. */
+  "go-yaml-3": { schema: schemaWith(typedScalars(/^(true|True|TRUE)$/, /^(false|False|FALSE)$/)), json: false },
+  /** Every scalar as it is spelled, which is what Go puts into a string. */
+  text: { schema: schemaWith([]), json: true },
+};
+export type YamlDialect = keyof typeof DIALECTS;
 
 /** A long text that is repeated counts as several nodes. */
 const CHARACTERS_A_NODE = 64;
@@ -93,9 +109,9 @@ function tooDeep(limits: YamlLimits): YamlError {
   return new YamlError(`it nests past the limit of ${limits.yamlDepth} levels (yamlDepth)`);
 }
 
-/** Every document in the text. Of a repeated key, the last value wins. */
-export function parseYaml(text: string, limits: YamlLimits): Json[] {
-  const options = { schema: GO_YAML, json: true, maxDepth: limits.yamlDepth + 2, maxTotalMergeKeys: limits.yamlNodes };
+/** Every document in the text. */
+export function parseYaml(text: string, limits: YamlLimits, dialect: YamlDialect = "go-yaml-2"): Json[] {
+  const options = { ...DIALECTS[dialect], maxDepth: limits.yamlDepth + 2, maxTotalMergeKeys: limits.yamlNodes };
   try {
     return expand(yaml.loadAll(text, null, options), text.length, limits);
   } catch (error) {

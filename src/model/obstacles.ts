@@ -13,6 +13,8 @@ interface Obstacle {
 export interface DefinitionRefusal extends Obstacle {
   /** All that decides it was read. Otherwise `reason` says what could make it work. */
   isCertain: boolean;
+  /** The version of the tool that it holds for. If that version refuses base too, the deploy must run another. */
+  assumes?: string;
   /** The files and folders that lead to it, from the entry point on. */
   lineage?: string[];
 }

@@ -62,14 +62,18 @@ function ofRelease({ base, head }: Comparison, { head: release, isTouched }: Pai
 }
 
 /** An old refusal is told only to a change that it holds up. */
-function ofCommit({ base, head }: Comparison): Judged[] {
-  if (head.refusals.length === 0) return [];
+function ofCommit({ base, head }: Comparison, pairs: Pair[]): Judged[] {
+  const disproved = new Set(base.refusals.flatMap(({ assumes }) => assumes ?? []));
+  const refusals = head.refusals.filter(({ assumes = "" }) => !disproved.has(assumes));
+  if (refusals.length === 0) return [];
+  const behindTouched = new Set(pairs.flatMap((pair) => (pair.isTouched ? pair.head.inputs : [])));
   const changed = head.tree.changedSince(base.tree);
   const holdsUpChange = ({ file, lineage = [] }: DefinitionRefusal): boolean => {
+    if (behindTouched.has(file)) return true;
     const held = head.unfollowed.flatMap(({ path, inputs }) => (path === file ? inputs : []));
     return changed.some((path) => isWithin([file, ...lineage.slice(-1), ...held], path));
   };
-  return head.refusals.flatMap((refusal) => {
+  return refusals.flatMap((refusal) => {
     const result = judgeRefusal(refusal, base.refusals, head);
     return isIntroduced(result) || holdsUpChange(refusal) ? result : [];
   });
@@ -78,5 +82,5 @@ function ofCommit({ base, head }: Comparison): Judged[] {
 /** `pairs` are all that the run selects, touched or not. */
 export function judgeObstacles(comparison: Comparison, pairs: Pair[]): Judged[] {
   const current = pairs.filter(({ isFormer }) => !isFormer);
-  return [...ofCommit(comparison), ...current.flatMap((pair) => ofRelease(comparison, pair))];
+  return [...ofCommit(comparison, current), ...current.flatMap((pair) => ofRelease(comparison, pair))];
 }

@@ -66,14 +66,14 @@ describe("a state file", () => {
   });
 
   test.each([
-    ["a condition on the environment", '{{ if eq (env "A") "1" }}persistence: false{{ end }}', "condition"],
-    ["a file outside the repository", 'mode: {{ readFile "../../etc/hostname" }}', "not in the repository"],
-    ["a key that does not exist", "mode: {{ .Values.mdoe }}", "does not exist"],
-    ["a malformed template", "mode: {{ if }}", "malformed"],
-  ])("with %s is not green", async (_, text, reason) => {
+    ["a condition on the environment", '{{ if eq (env "A") "1" }}persistence: false{{ end }}', "condition", "neutral"],
+    ["a file outside the repository", 'mode: {{ readFile "../../etc/hostname" }}', "not in the repository", "neutral"],
+    ["a key that does not exist", "mode: {{ .Values.mdoe }}", "does not exist", "neutral"],
+    ["a malformed template", "mode: {{ if }}", "malformed", "failure"],
+  ])("with %s is not green", async (_, text, reason, conclusion) => {
     const report = await reviewOf(withValues("mode: fast"), { "web.yaml.gotmpl": text });
     expect(report).toMatchObject({
-      conclusion: "neutral",
+      conclusion,
       unread: [{ path: "web.yaml.gotmpl", reason: expect.stringContaining(reason) }],
     });
   });

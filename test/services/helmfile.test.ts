@@ -4,6 +4,8 @@ import { parseAllDocuments } from "yaml";
 import { catalogAt } from "../../src/releases/catalog.ts";
 import { renderOnce } from "../../src/render/render.ts";
 import { runOn, shopRepository } from "../support/catalog.ts";
+import { helmfileCases } from "../support/helmfile-cases.ts";
+import { REFUSED_STATES } from "../support/helmfile-refusals.ts";
 import { CHART } from "../support/objects.ts";
 import { temporaryFolder } from "../support/repository.ts";
 
@@ -89,25 +91,48 @@ const echoed = (output) =>
     .map(({ metadata, data }) => ({ ...metadata, values: JSON.parse(data.values) }))
     .sort((a, b) => a.name.localeCompare(b.name));
 
+function helmfile(repository, environment, ...command) {
+  const args = ["--helm-binary", process.env.HELM_BIN, "--environment", environment, "--allow-no-matching-release"];
+  const env = { HOME: temporaryFolder(), HELM_NAMESPACE: "default" };
+  return execa(process.env.HELMFILE_BIN, [...args, ...command], { cwd: repository.folder, env, reject: false });
+}
+
+async function opened(files) {
+  const repository = shopRepository({ ...ECHO, ...files });
+  const run = await runOn(repository);
+  return { repository, run, catalog: await catalogAt(run, repository.git("rev-parse", "HEAD")) };
+}
+
+/** Resolves to the number of releases on which the two agree. */
+async function expectAgreement({ repository, run, catalog }, environment) {
+  const real = await helmfile(repository, environment, "template", "--skip-deps");
+  expect(real.exitCode, real.stderr).toBe(0);
+  expect(catalog.refusals).toEqual([]);
+  expect(catalog.unfollowed.filter(({ inputs }) => inputs.length > 0)).toEqual([]);
+  const own = [...catalog.releases.values()].filter(({ id }) => id.environment === environment);
+  const renders = await Promise.all(own.map((it) => renderOnce(run, catalog.tree, it, { revision: 1, apis: [] })));
+  expect(echoed(renders.map(({ output }) => output).join("\n"))).toEqual(echoed(real.stdout));
+  return own.length;
+}
+
 test.each(Object.entries(STATES))(
   "%s give the releases and values that helmfile gives",
   async (_, { environments, ...files }) => {
-    const repository = shopRepository({ ...ECHO, ...files });
-    const run = await runOn(repository);
-    const { releases, tree, unfollowed } = await catalogAt(run, repository.git("rev-parse", "HEAD"));
-    expect(unfollowed).toEqual([]);
-    for (const environment of environments) {
-      const args = ["--helm-binary", process.env.HELM_BIN, "--environment", environment, "template", "--skip-deps"];
-      const real = await execa(process.env.HELMFILE_BIN, args, {
-        cwd: repository.folder,
-        env: { HOME: temporaryFolder() },
-      });
-      const own = [...releases.values()].filter(({ id }) => id.environment === environment);
-      const renders = await Promise.all(
-        own.map((release) => renderOnce(run, tree, release, { revision: 1, apis: [] })),
-      );
-      expect(own).not.toEqual([]);
-      expect(echoed(renders.map(({ output }) => output).join("\n"))).toEqual(echoed(real.stdout));
-    }
+    const state = await opened(files);
+    for (const environment of environments) expect(await expectAgreement(state, environment)).toBeGreaterThan(0);
   },
 );
+
+const SEED = Number(process.env.HELMFILE_SEED ?? 1);
+const CASES = Number(process.env.HELMFILE_CASES ?? 20);
+
+test.each(helmfileCases(SEED, CASES))(`state %# of seed ${SEED} gives what helmfile gives`, async (files) => {
+  await expectAgreement(await opened(files), "prod");
+});
+
+test.each(REFUSED_STATES)("helmfile too refuses %s", async (_, files, words) => {
+  const { repository, catalog } = await opened(files);
+  const real = await helmfile(repository, "default", "template", "--skip-deps");
+  expect(real.exitCode).toBe(1);
+  expect(catalog.refusals.map(({ reason }) => reason)).toEqual([expect.stringContaining(words)]);
+});

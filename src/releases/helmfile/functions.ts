@@ -61,14 +61,14 @@ const UNSTABLE: GoFunctions = Object.fromEntries([
 export const FILE_FUNCTIONS = ["readFile", "readDir", "isFile", "isDir"];
 
 /** `answers` has the result of each call to a file function, by its name and argument. */
-export function helmfileFunctions(answers: JsonMap, hasEnvironment: boolean): GoFunctions {
+export function helmfileFunctions(answers: JsonMap, hasVariables: boolean): GoFunctions {
   const answering = (name: string): string => {
     const known = goLiteral(mapAt(answers, name));
     return `{{ $known := ${known} }}{{ if not (hasKey $known (first $args)) }}
       {{ fail (printf "DRIFT-ASKS:${name}:%s:" (first $args | b64enc)) }}{{ end }}{{ $value = index $known (first $args) }}`;
   };
   const files = Object.fromEntries(FILE_FUNCTIONS.map((name) => [name, answering(name)]));
-  return { ...FIXED, ...UNSTABLE, ...files, env: hasEnvironment ? STAND_IN_OF("first $args") : "" };
+  return { ...FIXED, ...UNSTABLE, ...files, env: hasVariables ? STAND_IN_OF("first $args") : "" };
 }
 
 const OUTSIDE = /\b(exec|envExec|fetchSecretValue)\s/;

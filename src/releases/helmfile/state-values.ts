@@ -1,0 +1,127 @@
+// The values that a state's templates see: its own `values`, its environment's, and those that its parent passes.
+
+import type { JsonMap, Maybe } from "../../kube/json.ts";
+import { isMap, listAt, mapAt, mapValues, newMap, textAt } from "../../kube/json.ts";
+import { mergeValues, parseValues } from "../../model/values-paths.ts";
+import { InputError } from "../../sources/errors.ts";
+import { code } from "../../text/phrases.ts";
+import { keysOnly } from "../../values/encrypted.ts";
+import type { StateFiles } from "./files.ts";
+import { skipsMissing } from "./files.ts";
+import { overlayValues } from "./merge.ts";
+import type { StateReader } from "./reader.ts";
+import { Refused } from "./refusal.ts";
+import { documentsIn } from "./syntax.ts";
+
+export interface Environment {
+  name: string;
+  kubeContext?: string;
+  /** From the state's own `values`. */
+  defaults: JsonMap;
+  values: JsonMap;
+}
+
+export const emptyEnvironment = (name: string): Environment => ({ name, defaults: newMap(), values: newMap() });
+
+export const valuesOf = ({ defaults, values }: Environment): JsonMap => overlayValues(defaults, values);
+
+/** What a template sees. */
+export function templateData(environment: Environment, values = valuesOf(environment)): JsonMap {
+  const { name, kubeContext = "" } = environment;
+  return {
+    Environment: { Name: name, Values: environment.values, KubeContext: kubeContext },
+    Values: values,
+    StateValues: values,
+    Namespace: "",
+  };
+}
+
+interface Listing {
+  /** Those of the state that lists the entries. */
+  files: StateFiles;
+  /** What a template among them sees. */
+  seen: Environment;
+  mayBeMissing?: boolean;
+  /** `mergeStrategy: fallback`. */
+  firstWins?: boolean;
+}
+
+async function valuesInFile(reader: StateReader, path: string, data: JsonMap): Promise<JsonMap> {
+  const { templates, context, isLegacy } = reader;
+  if (path.endsWith(".hcl")) throw new InputError(`${code(path)} is HCL, which is not read`);
+  const source = { file: path, text: await templates.read(path, data), isEvaluated: path.endsWith(".gotmpl") };
+  // helmfile reads no further than the first document.
+  const [first] = documentsIn(source, context.engine.limits, isLegacy ? "go-yaml-2" : "go-yaml-3");
+  return mapAt(first);
+}
+
+function existingFiles({ templates }: StateReader, entry: string, { files, mayBeMissing }: Listing): string[] {
+  if (mayBeMissing && files.liesOnHost(entry)) templates.unseenFile ??= entry;
+  return files.existing(entry, mayBeMissing);
+}
+
+/** Under `fallback`, helmfile prepares a file's data in place, so earlier parts win again within nested mappings. */
+function withMappingsOverridden(merged: JsonMap, seen: JsonMap): JsonMap {
+  return mapValues(merged, (value, key) => (isMap(value) ? mergeValues(value, mapAt(seen, key)) : value));
+}
+
+/** Merges a list of maps and files. */
+export async function valuesIn(reader: StateReader, entries: Maybe, listing: Listing): Promise<JsonMap> {
+  const { seen, firstWins } = listing;
+  let merged = newMap();
+  const add = (values: JsonMap): void => {
+    merged = firstWins ? overlayValues(values, merged) : mergeValues(merged, values);
+  };
+  const visible = (): JsonMap => {
+    if (firstWins) return mergeValues(merged, valuesOf(seen));
+    return reader.isLegacy ? mergeValues(valuesOf(seen), merged) : valuesOf(seen);
+  };
+  for (const entry of listAt(entries)) {
+    if (typeof entry !== "string") {
+      add(mapAt(entry));
+      continue;
+    }
+    for (const path of existingFiles(reader, entry, listing)) {
+      if (firstWins) merged = withMappingsOverridden(merged, valuesOf(seen));
+      add(await valuesInFile(reader, path, templateData(seen, visible())));
+    }
+  }
+  return merged;
+}
+
+/** Nothing is decrypted, so each key gets a stand-in. */
+async function secretsIn({ context, templates, files }: StateReader, entries: Maybe): Promise<JsonMap> {
+  const { tree, engine } = context;
+  let values = newMap();
+  for (const path of listAt(entries).flatMap((entry) => files.named(String(entry), true))) {
+    const keys = tree.file(path) && keysOnly(await tree.bytes(path), engine.limits);
+    templates.inputs.add(path);
+    if (keys) values = mergeValues(values, parseValues(keys.content, engine.limits));
+    else templates.unseenFile ??= path;
+  }
+  return values;
+}
+
+/** The environment after one more part of a state, whose bases are already merged into it. */
+export async function withValuesOf(reader: StateReader, part: JsonMap, before: Environment): Promise<Environment> {
+  const { files } = reader;
+  const own = mapAt(part, "environments", before.name);
+  const strategy = textAt(own, "mergeStrategy") || "override";
+  if (strategy !== "override" && strategy !== "fallback") {
+    const cause = "its `mergeStrategy` is neither `override` nor `fallback`";
+    throw new Refused({ ...files.holderOf("mergeStrategy"), cause, isOfEnvironment: true });
+  }
+  const defaults = mergeValues(before.defaults, await valuesIn(reader, part.values, { files, seen: before }));
+  const values = await valuesIn(reader, own.values, {
+    files,
+    seen: reader.isLegacy ? { ...before, defaults } : before,
+    mayBeMissing: skipsMissing(own.missingFileHandler),
+    firstWins: strategy === "fallback",
+  });
+  return {
+    name: before.name,
+    kubeContext: before.kubeContext || textAt(own, "kubeContext"),
+    defaults,
+    values: overlayValues(before.values, mergeValues(values, await secretsIn(reader, own.secrets))),
+  };
+}
