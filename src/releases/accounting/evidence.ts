@@ -1,7 +1,7 @@
 // What the releases of two commits show of the change to one file.
 
 import type { Release } from "../../model/release.ts";
-import { releaseKey } from "../../model/release.ts";
+import { partsOf, releaseKey } from "../../model/release.ts";
 import { foldersAround } from "../../sources/git/tree.ts";
 import { NAMED_LIKE_VALUES } from "../../suspects/signs.ts";
 import type { Catalog } from "../catalog.ts";
@@ -51,7 +51,7 @@ export class Evidence {
     for (const catalog of [base, head]) {
       for (const release of catalog.releases.values()) {
         evidence.#listed.add(catalog, release.inputs, release);
-        evidence.#pinned.add(catalog, pinnedPaths(release), release);
+        evidence.#pinned.add(catalog, partsOf(release).flatMap(pinnedPaths), release);
       }
     }
     const isRedefined = redefinitionDetector(base, head);

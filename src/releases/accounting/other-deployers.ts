@@ -1,7 +1,7 @@
 // A chart that we review may also be deployed, or only be deployed, by something that we do not follow.
 
 import type { Release } from "../../model/release.ts";
-import { chartFolderOf, chartKey } from "../../model/release.ts";
+import { chartFolderOf, chartKey, partsOf } from "../../model/release.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import type { Deployer } from "../../suspects/deployers.ts";
 import type { Net } from "../../suspects/net.ts";
@@ -20,7 +20,7 @@ export async function objectionToGuess(catalog: Catalog, net: Net, guess: Releas
   if (definition) return definition.reason;
 
   const defined = [...catalog.releases.values()].filter(({ source }) => !source.definition.isGuessed);
-  const ofChart = defined.filter((release) => chartKey(release) === chart);
+  const ofChart = defined.filter((release) => partsOf(release).some((part) => chartKey(part) === chart));
   const naming = await net.deployersNaming(cleanPath(chart, "Chart.yaml"));
   const deployer =
     naming.find((it) => !it.isFaint && !leadsTo(ofChart, it)) ??
