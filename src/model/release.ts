@@ -104,6 +104,13 @@ export interface Definition {
   lineage: string[];
   /** The Application, HelmRelease or Kustomization. */
   object?: { kind: string; name: string; namespace: string };
+  /** Of a Terraform resource, whose `object` has its address for a name and its root module for a namespace. */
+  resource?: {
+    /** Those that it takes a release over from, with `moved` or `removed`. */
+    formerAddresses: string[];
+    /** The provider's `manifest` experiment is on, so it sees every edit of a local chart. */
+    plansManifest: boolean;
+  };
   /** Changes with anything that the definition says. */
   digest?: string;
   /** What the configuration says that it is rendered from, less its version and before patterns are matched. */

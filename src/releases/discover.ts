@@ -18,8 +18,9 @@ import { parentDetector, withDescendants } from "./gitops/descendants.ts";
 import { unmodelledObject } from "./gitops/trail.ts";
 import { helmfile } from "./helmfile/extract.ts";
 import { scripts } from "./scripts/extract.ts";
+import { terraform } from "./terraform/extract.ts";
 
-const EXTRACTORS: Extractor[] = [flux, argoCd, helmfile, scripts];
+const EXTRACTORS: Extractor[] = [flux, argoCd, helmfile, scripts, terraform];
 const MARKED_FILES = ["*.yaml", "*.yml", "*.gotmpl", "*.tpl"];
 const MARKED_CHART_FILES = ["*values.yaml", ...MARKED_FILES.map((glob) => `*templates/${glob}`)];
 

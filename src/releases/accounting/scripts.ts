@@ -1,6 +1,7 @@
 // A script may do several things. That one of its releases has changed speaks only for the lines that lead there.
 
 import { posix } from "node:path";
+import { groupBy } from "../../kube/json.ts";
 import type { Release } from "../../model/release.ts";
 import { signIn } from "../../suspects/deployers.ts";
 import type { Statement } from "../../suspects/statements.ts";
@@ -8,8 +9,35 @@ import type { Statement } from "../../suspects/statements.ts";
 const PLAIN_HELM = /^[@-]?(\w+=\S* +)*("?\$[({]?HELM\w*[)}]?"?|(\S*\/)?helm[34]?) (?!.*<<)[^|;&]*$/;
 const REMOVES = /\s(uninstall|delete|rollback)\s/;
 
+const TERRAFORM_BLOCK = /^(resource|data|module|variable) +"?[\w-].*\{/;
+const FOLLOWED_BLOCK = /^(resource +"?helm_release\b|variable )|^module .*\bsource = *"\.\.?[/"]/s;
+
+/** The text of each block of a Terraform file. A local, or a value of a `.tfvars` file, is in none. */
+function terraformBlocks(statements: Statement[]): string[] {
+  const blocks: string[][] = [];
+  let depth = 0;
+  for (const { text } of statements) {
+    if (TERRAFORM_BLOCK.test(text)) {
+      blocks.push([]);
+      depth = 0;
+    } else if (depth <= 0) continue;
+    blocks.at(-1)?.push(text);
+    depth += text.split("{").length - text.split("}").length;
+  }
+  return blocks.map((lines) => lines.join("\n"));
+}
+
+/** Both sides are in `all`, so a block that stays as it is comes twice. */
+function isShownInTerraform(all: Statement[]): boolean {
+  const runsCommand = (block: string): boolean => /^provisioner /m.test(block);
+  const others = terraformBlocks(all).filter((block) => !FOLLOWED_BLOCK.test(block) || runsCommand(block));
+  return [...groupBy(others, (block) => block).values()].every(({ length }) => length % 2 === 0);
+}
+
 /** `redefined` are the releases of this file that have changed, and `all` is whatever either side says. */
 export function isShownBy(redefined: Release[], changed: Statement[], all: Statement[]): boolean {
+  const isInTerraform = redefined.every(({ source }) => source.definition.resource);
+  if (isInTerraform) return isShownInTerraform(all);
   const uninstalls = redefined.some(({ source }) => source.options.uninstallsFirst);
   const isFollowedHelm = ({ text }: Statement): boolean =>
     PLAIN_HELM.test(text.replace(/'[^']*'|"[^"]*"|\$\{\{.*?\}\}|\$\([^()]*\)/g, "x")) &&

@@ -1,0 +1,73 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: HCL has the same syntax
+// Each result is what `tofu console` of OpenTofu 1.11 gives.
+export const EXPRESSIONS = [
+  ['" a ${1} # b "', " a 1 # b "],
+  ['"a\\n\\t\\"\\\\\\u00e9 $${x} %%{y}"', 'a\n\t"\\é ${x} %{y}'],
+  ['"a  ${~ 1 ~}  b"', "a1b"],
+  ['"${[1]}"', [1]],
+  ["true ? 1 : false ? 2 : 3", 1],
+  ["false ? 1 : false ? 2 : true ? 3 : 4", 3],
+  ['true ? 1 : "a"', "1"],
+  ["1 + 2 * (3 - 1) - 8 / 4 % 3", 3],
+  ['!(1 < 2) || -1 >= -2 && "a" != "b"', true],
+  ['{ a = 1, "b.c" : 2, ("d") = 3, null = 4, 5 = 6 }', { "5": 6, a: 1, "b.c": 2, d: 3, null: 4 }],
+  ["[{ a = [1] }, { a = [2] }][*].a[0]", [1, 2]],
+  ["[{ a = [1] }, { a = [2] }].*.a[0]", [1]],
+  ["[[1, 2]].0[1]", 2],
+  ['[for k, v in { b = 1, a = 2 } : "${k}${v}" if v > 0]', ["a2", "b1"]],
+  ['{ for v in ["ab", "ac", "b"] : substr(v, 0, 1) => v... }', { a: ["ab", "ac"], b: ["b"] }],
+  ['[for k, v in toset(["b", "a", "b"]) : k]', ["a", "b"]],
+  ['<<E\n  # a\n  b: ${"c"} \\n\nE', "  # a\n  b: c \\n\n"],
+  ['<<-E\n    a:\n\n      b: 1\n    ${"c"}: 2\n    E', "a:\n\n  b: 1\nc: 2\n"],
+  [
+    "<<-E\n  list:\n  %{ for it in [1, 2] ~}\n    - ${it}\n  %{ endfor ~}\n  end: 1\n  E",
+    "list:\n    - 1\n    - 2\n  end: 1\n",
+  ],
+  ["<<-E\n  a:\n    %{~ if true ~}\n    b: 1\n    %{~ else ~}\n    c: 1\n    %{~ endif ~}\n  E", "  a:\n    b: 1\n"],
+  ["<<E\na\n%{~ if false }\nb\n%{~ endif }\nc\nE", "a\nc\n"],
+  ["<<E\n${1}\nE", "1\n"],
+  ["merge({ a = 1, b = { c = 1 } }, null, { b = { d = 2 } })", { a: 1, b: { d: 2 } }],
+  ["merge([{ a = 1 }, { b = 2 }]...)", { a: 1, b: 2 }],
+  ['concat([1], [], ["a"])', [1, "a"]],
+  ['format("%s-%03d-%v-%q-%t-%%", "a", 7, 1.5, "b", true)', 'a-007-1.5-"b"-true-%'],
+  ['join(",", ["a", 1], [true])', "a,1,true"],
+  ['[lookup({ a = 1 }, "b", 2), lookup({ a = null }, "a", 2)]', [2, null]],
+  ['[try({}.a, [][0], "c"), can({}.a), can(1)]', ["c", false, true]],
+  ['[coalesce(null, "", "a"), coalesce(1, "b"), coalescelist([], [1])]', ["a", "1", [1]]],
+  ['jsonencode({ b = "<&>", a = [1.5, null] })', '{"a":[1.5,null],"b":"\\u003c\\u0026\\u003e"}'],
+  [
+    'yamlencode({ b = { d = [1, { e = "on" }], c = {} }, a = null, f = [] })',
+    '"a": null\n"b":\n  "c": {}\n  "d":\n  - 1\n  - "e": "on"\n"f": []\n',
+  ],
+  [
+    '[indent(2, "a\\nb"), chomp("a\\n\\n"), trimspace(" a "), trim("-a-", "-"), trim("--", "-")]',
+    ["a\n  b", "a", "a", "a", ""],
+  ],
+  [
+    '[replace("a.b.c", ".", "-"), split(",", "a,b"), split(",", ""), title("a b-c"), substr("hello", -3, 2)]',
+    ["a-b-c", ["a", "b"], [""], "A B-C", "ll"],
+  ],
+  [
+    '[flatten([[1], [[2]]]), compact(["a", "", null]), distinct([1, 1, 2]), sort(["b", "B", "a"])]',
+    [[1, 2], ["a"], [1, 2], ["B", "a", "b"]],
+  ],
+  [
+    '[keys({ b = 1, a = 2 }), values({ b = 1, a = 2 }), zipmap(["a"], [1]), element([1, 2], 3), slice([1, 2, 3], 1, 2)]',
+    [["a", "b"], [2, 1], { a: 1 }, 2, [2]],
+  ],
+  [
+    '[range(3), range(4, 1), range(0, 5, 2), length("é"), length({ a = 1 }), one([]), max(1, 3), sum([1, 2])]',
+    [[0, 1, 2], [4, 3, 2], [0, 2, 4], 1, 1, null, 3, 3],
+  ],
+  [
+    '[tostring(1), tonumber("1.50"), tobool("true"), tolist([1, "a"]), tomap({ a = true, b = "c" })]',
+    ["1", 1.5, true, ["1", "a"], { a: "true", b: "c" }],
+  ],
+  [
+    '[base64encode("é"), base64decode("YQ=="), md5("a"), contains(["a"], "a"), 1 == "1", basename("a/b"), dirname("a/b")]',
+    ["w6k=", "a", "0cc175b9c0f1b6a831c399e269772661", true, false, "b", "a"],
+  ],
+  ['["$$${1}", "$$a $ % %% 100%", "${"a"} ${"b"}"]', ["$${1}", "$$a $ % %% 100%", "a b"]],
+  ["[\n  1, # one\n  /* two */ 2 // more\n]", [1, 2]],
+  ["(true ? false : true) ? (1) : ([3])[0]", 3],
+];
