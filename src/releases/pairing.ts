@@ -5,6 +5,7 @@ import { mayHoldSecrets } from "../values/files.ts";
 import type { Catalog } from "./catalog.ts";
 import { fateOfRemoved, gapsOfMove, isCutOff, isOutOfSight } from "./fate.ts";
 import { renderSettings } from "./signature.ts";
+import { asPlanned } from "./terraform/plan.ts";
 import { changeDetector } from "./touched.ts";
 
 /** One release on both sides. */
@@ -142,7 +143,10 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
     if (formerSelf && isCutOff(formerSelf, named, head)) matches.delete(named);
   }
   for (const [named, old] of matches) {
-    const release = underPolicy(named, old);
+    const planned = old
+      ? asPlanned({ release: old, charts: base.charts }, { release: named, charts: head.charts })
+      : named;
+    const release = underPolicy(planned, old);
     pairing.pairs.push({
       head: release,
       base: old || hasChart(release) ? onBase(base, old ?? withoutOtherSources(release)) : undefined,

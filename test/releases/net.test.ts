@@ -73,7 +73,7 @@ describe("a guess", () => {
   test.each([
     ["a plugin", { "apps/web.yaml": documents(application("web", { plugin: { name: "vault" } })) }],
     ["Jenkins", { Jenkinsfile: `sh '${HELM}'` }],
-    ["Terraform", { "main.tf": 'resource "helm_release" "web" {\n  chart = "./charts/web"\n}' }],
+    ["Terraform", { "main.tf": 'module "web" {\n  source = "acme/release/helm"\n  chart = "./charts/web"\n}' }],
     [
       "a workflow that finds it",
       { ".github/workflows/a.yml": "jobs: {a: {uses: acme/ci/.github/workflows/deploy.yml@v1}}" },

@@ -22,11 +22,19 @@ export class Trace {
   readonly remoteFiles = new Set<string>();
   /** Digests of values that were replaced by an unknown. */
   readonly concealed = new Set<string>();
-  /** The file that each text was read, or rendered, from. */
-  readonly texts = new Map<string, { path: string; isTemplate: boolean }>();
+  /** The file that each text is the content of, is rendered from, or is written in. */
+  readonly texts = new Map<string, { path: string; kind: "file" | "evaluated" | "inline" }>();
 
   get size(): number {
     return this.files.size + this.remoteFiles.size + this.concealed.size + this.texts.size;
+  }
+
+  /** Only a text with a colon can be a layer of values. */
+  noteWritten(value: Value, path: string): void {
+    for (const text of Array.isArray(value) ? value : [value]) {
+      const isNew = typeof text === "string" && text.includes(":") && !this.texts.has(text);
+      if (isNew) this.texts.set(text, { path, kind: "inline" });
+    }
   }
 
   add(other: Trace, isRemote = false): void {

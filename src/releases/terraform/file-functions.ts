@@ -34,7 +34,7 @@ function readFile(evaluation: Evaluation, argument: Value): { path: string; text
 function file(evaluation: Evaluation, [argument = null]: Value[]): Value {
   const read = readFile(evaluation, argument);
   if (read instanceof Unknown) return read;
-  evaluation.trace.texts.set(read.text, { path: read.path, isTemplate: false });
+  evaluation.trace.texts.set(read.text, { path: read.path, kind: "file" });
   return read.text;
 }
 
@@ -53,7 +53,7 @@ function templatefile(evaluation: Evaluation, [argument = null, variables = null
   if (read instanceof Unknown) return unknownFrom("templatefile", read, variables);
   if (variables instanceof Unknown) return unknownFrom("templatefile", read.text, variables);
   const result = evaluate(parseTemplate(evaluation, read.text), { ...scope, names: asMap(variables), resolve: fail });
-  if (typeof result === "string") evaluation.trace.texts.set(result, { path: read.path, isTemplate: true });
+  if (typeof result === "string") evaluation.trace.texts.set(result, { path: read.path, kind: "evaluated" });
   return result;
 }
 

@@ -73,7 +73,10 @@ export class Instance {
     budget.file = file;
     const result = attempt(() => evaluate(value, scope));
     budget.file = outer;
-    return result === undefined ? fail() : result;
+    if (result === undefined) return fail();
+    spendOn(result, scope);
+    this.evaluation.trace.noteWritten(result, file);
+    return result;
   }
 
   /** An expression that Terraform would refuse gives an unknown, which changes when the expression does. */

@@ -49,10 +49,9 @@ function parsed(text: Value, limits: YamlLimits): JsonMap | undefined {
 }
 
 function layerOf(text: string, rendered: string, { evaluation, file }: ValuesPlace): ValuesLayer {
-  const origin = evaluation.trace.texts.get(text);
-  if (!origin) return { kind: "inline", path: file, text: rendered };
-  const { path, isTemplate } = origin;
-  return isTemplate || rendered !== text ? { kind: "evaluated", path, text: rendered } : { kind: "file", path };
+  const { path, kind } = evaluation.trace.texts.get(text) ?? { path: file, kind: "inline" };
+  if (kind !== "file") return { kind, path, text: rendered };
+  return rendered === text ? { kind, path } : { kind: "evaluated", path, text: rendered };
 }
 
 /** A value that is wholly unknown may be of any type. As a supplied one, it takes that of the value beneath it. */

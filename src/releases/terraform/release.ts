@@ -132,7 +132,8 @@ function definitionOf(instance: Instance, block: Block, suffix: string, content:
   const modules = [...instance.calls.map(({ caller }) => caller.module), instance.module];
   return {
     tool: "Terraform",
-    file: block.file,
+    // A module may be shared. Its call in the root module is what makes this release.
+    file: (instance.calls[0]?.block ?? block).file,
     lineage: [...lineageOf(instance), block.file],
     object: { kind: "helm_release", name: address, namespace: root },
     resource: { formerAddresses: formerAddresses(instance, address), plansManifest: plansManifest(instance) },
