@@ -17,3 +17,5 @@
 
 - apiGroups: [argoproj.io]
   resources: [applications]
+- apiGroups: [kustomize.toolkit.fluxcd.io]
+  resources: [kustomizations]

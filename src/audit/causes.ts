@@ -6,6 +6,7 @@ import { shortHash } from "../report/rows.ts";
 import type { AuditItem, ReleaseAudit } from "./release-audit.ts";
 import type { Ways } from "./ways-out.ts";
 import { waysOut } from "./ways-out.ts";
+import { causeInOwnWords } from "./wording.ts";
 
 /** Findings with the same key are settled by one decision. */
 function causeKeys(items: AuditItem[]): (item: AuditItem) => string {
@@ -43,11 +44,11 @@ export function causesOf({ items, target }: ReleaseAudit): Cause[] {
     const [lead] = group;
     const [first, ...others] = new Set(group.flatMap(({ drift }) => drift ?? []));
     const ways = first && waysOut([first, ...others], target);
-    return {
+    return causeInOwnWords(target.release, {
       id: shortHash(`${releaseKey(target.release)} ${key}`),
       ...scopeOf(target.release),
       findings: group.map(({ finding }) => finding.id),
       ...(ways && lead.isCleared === undefined ? ways : waysOutOfWrongNow(lead, ways)),
-    };
+    });
   });
 }

@@ -7,7 +7,8 @@ import type { Path } from "../kube/path.ts";
 import { groupOf, type Shape } from "../kube/shape.ts";
 import { deployerOf } from "../model/deployers/registry.ts";
 import type { Release } from "../model/release.ts";
-import { valuesFilesOf } from "../model/release.ts";
+import { hasChart, valuesFilesOf } from "../model/release.ts";
+import { cleanPath } from "../sources/git/tree.ts";
 
 export interface Target {
   release: Release;
@@ -40,11 +41,34 @@ function chartArguments(chart: Release["source"]["chart"]): string[] {
   return [...reference, "--version", version];
 }
 
+/** None where the deploy has flags that this would leave out. */
+function applyCommand({ release, context }: Target, forceConflicts: boolean): string[] {
+  const { id, source, policy } = release;
+  if (!source.manifests || source.options.kubectl) return [];
+  const { recipe, paths } = source.manifests;
+  const isNested =
+    recipe.kind === "files" && recipe.files.some((it) => !paths.includes(it) && !paths.includes(cleanPath(it, "..")));
+  const method = policy.apply ?? source.options.apply;
+  const forces = forceConflicts || method === "server-force";
+  return shell([
+    "kubectl",
+    ...(context ? ["--context", context] : []),
+    ...(id.namespace === "default" ? [] : ["-n", id.namespace]),
+    "apply",
+    ...paths.flatMap((path) => [recipe.kind === "files" ? "-f" : "-k", `./${path}`]),
+    ...(isNested ? ["--recursive"] : []),
+    ...(forces || method === "server" ? ["--server-side"] : []),
+    ...(forces ? ["--force-conflicts"] : []),
+  ]);
+}
+
 /** None where the deploy is another tool's, or needs values that are not in files. */
 export function deployCommand(target: Target, forceConflicts: boolean): string[] {
   const { id, source } = target.release;
   const isOurs = deployerOf(target.release).runsByHand && !source.definition.file;
   if (!isOurs || source.set.length > 0 || target.hasSuppliedValues) return [];
+  if (target.release.policy.deployer === "kubectl") return applyCommand(target, forceConflicts);
+  if (!hasChart(target.release)) return [];
   return shell([
     "helm",
     "upgrade",
@@ -58,6 +82,7 @@ export function deployCommand(target: Target, forceConflicts: boolean): string[]
 
 /** Sends the stored manifest again, whole, which a two-way patch never does. */
 export function reapplyCommand(target: Target): string[] {
+  if (deployerOf(target.release).state !== "helm-record") return [];
   const apply = [
     "kubectl",
     ...(target.context ? ["--context", target.context] : []),

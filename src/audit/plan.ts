@@ -4,6 +4,7 @@ import { code, listed } from "../text/phrases.ts";
 import type { AuditItem, ReleaseAudit } from "./release-audit.ts";
 import type { LocatedDrift } from "./ways-out.ts";
 import { planFor } from "./ways-out.ts";
+import { wayInOwnWords } from "./wording.ts";
 
 /** The ids of findings or causes for which the cluster, or the chart, wins. */
 export interface Decisions {
@@ -22,7 +23,8 @@ function stepsFor({ items, target }: ReleaseAudit, kept: Set<string>, reverted: 
   const inChart = [...chosen(kept), ...chosen(reverted)]
     .filter(({ drift }) => !drift)
     .map(({ finding }) => ({ text: `${finding.message} ${finding.remedy}`, commands: [] }));
-  return [...inChart, ...planFor(keeping, reverting, undecided, target)];
+  const steps = [...inChart, ...planFor(keeping, reverting, undecided, target)];
+  return steps.map((step) => wayInOwnWords(target.release, step));
 }
 
 export function planOf({ keep, revert }: Decisions, audits: ReleaseAudit[], causes: Cause[]): WayOut[] {

@@ -29,6 +29,7 @@ import type { Drift } from "./drift.ts";
 import { driftIn, withLostValues } from "./drift.ts";
 import { DRIFT_RULES, LIVE_RULES } from "./rules.ts";
 import type { LocatedDrift } from "./ways-out.ts";
+import { findingInOwnWords } from "./wording.ts";
 
 export interface AuditItem {
   finding: Finding;
@@ -199,7 +200,7 @@ export async function auditRelease(
 
   const { scenario, state, head } = prepared;
   const report: ToFinding = (rule, observation) =>
-    toFinding(rule, observation, "existing", release, head.sources).finding;
+    findingInOwnWords(release, toFinding(rule, observation, "existing", release, head.sources).finding);
   const rolling = [...scenario.before.values()].filter(
     (object) => scenario.rendered.has(object.id) && isRollingOut(object),
   );

@@ -18,7 +18,8 @@ const WORKLOADS = [
 
 function isClaimed(object: KubeObject): boolean {
   const isMarked = [RELEASE_NAME, "helm.sh/hook", TRACKING_ANNOTATION].some((name) => annotation(object, name));
-  return isMarked || at(object.body, "metadata", "ownerReferences") !== undefined;
+  const isOfFlux = at(object.body, "metadata", "labels", "kustomize.toolkit.fluxcd.io/name") !== undefined;
+  return isMarked || isOfFlux || at(object.body, "metadata", "ownerReferences") !== undefined;
 }
 
 /** The workloads in the audited namespaces that belong to no release. */

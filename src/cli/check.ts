@@ -11,10 +11,12 @@ import { InputError } from "../sources/errors.ts";
 import { canCapMemory } from "../sources/sealed-program.ts";
 import { withLocalRun } from "./local-run.ts";
 import { complain, printReport } from "./output.ts";
-import type { ReleaseFlags } from "./release-flags.ts";
 import { readNamed } from "./release-flags.ts";
+import type { RenderedFlags } from "./rendered.ts";
+import { withRenderedRun } from "./rendered.ts";
 
-interface CheckFlags extends ReleaseFlags {
+interface CheckFlags extends RenderedFlags {
+  rendered?: string[];
   format: Format | "sarif";
   base?: string;
   head?: string;
@@ -31,19 +33,33 @@ async function validateNamedState({ engine, origin }: Run, { manifest, live, nam
   if (live !== undefined) liveFromFile(engine, await readNamed(live), namespace ?? "default");
 }
 
-function reviewLocally(flags: CheckFlags): Promise<ReviewReport> {
+async function reviewCommits(run: Run, flags: CheckFlags, baseTip: string, headCommit: string): Promise<ReviewReport> {
+  const { report } = await review(run, { baseTip, headCommit, everything: flags.all });
+  if (report.releases.length === 0) await validateNamedState(run, flags);
+  if (report.conclusion === "success" && report.releases.length === 0) {
+    report.notes.push("No file of any release differs from base. Add `--all` to see what the next deploy does anyway.");
+  }
+  return report;
+}
+
+function reviewRendered(flags: CheckFlags, paths: string[]): Promise<ReviewReport> {
+  if (paths.length !== 2) throw new InputError("--rendered takes two files or folders: base's objects, and head's");
+  if (flags.base || flags.head) throw new InputError("--rendered takes the place of --base and --head");
+  return withRenderedRun(flags, paths, async (run, [base = "", head = ""]) => {
+    const report = await reviewCommits(run, flags, base, head);
+    return { ...report, commits: undefined };
+  });
+}
+
+async function reviewLocally(flags: CheckFlags): Promise<ReviewReport> {
+  if (flags.rendered) return reviewRendered(flags, flags.rendered);
+  if (flags.deployer) throw new InputError("--deployer goes with --rendered");
   return withLocalRun(flags, async (run, repository) => {
     const [baseTip, headCommit] = await Promise.all([
       flags.base ? repository.commit(flags.base) : repository.defaultBranch(),
       flags.head ? repository.commit(flags.head) : repository.workingTree(),
     ]);
-    const { report } = await review(run, { baseTip, headCommit, everything: flags.all });
-    if (report.releases.length === 0) await validateNamedState(run, flags);
-    if (report.conclusion === "success" && report.releases.length === 0) {
-      report.notes.push(
-        "No file of any release differs from base. Add `--all` to see what the next deploy does anyway.",
-      );
-    }
+    const report = await reviewCommits(run, flags, baseTip, headCommit);
     if (!canCapMemory) report.notes.push("`prlimit` was not found, so the memory of a render is not capped.");
     return flags.head ? report : { ...report, commits: { base: baseTip } };
   });

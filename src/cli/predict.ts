@@ -2,11 +2,11 @@ import { mapAt } from "../kube/json.ts";
 import { maskFor } from "../kube/mask.ts";
 import { titleOf } from "../kube/object.ts";
 import { formatPath } from "../kube/path.ts";
-import { deployerOf } from "../model/deployers/registry.ts";
 import type { ApplyMethod } from "../model/options.ts";
 import { newRelease } from "../model/release.ts";
+import { predictGiven } from "../pipeline/prepare.ts";
 import { liveFromFile, stateFromFile } from "../pipeline/state.ts";
-import { Upgrades } from "../pipeline/upgrades.ts";
+import { outputOfGiven } from "../producers/given.ts";
 import { Engine } from "../render/engine.ts";
 import type { Block } from "../report/blocks.ts";
 import type { Format } from "../report/formats.ts";
@@ -70,14 +70,7 @@ async function scenarioFrom(flags: PredictFlags): Promise<Scenario> {
     },
     policy: { apply: flags.apply },
   });
-  const { isHook } = deployerOf(release);
-  const manifest = {
-    objects: renders.filter((it) => !isHook(it)),
-    hooks: renders.filter(isHook),
-    uncertain: new Set<string>(),
-  };
-  const upgrades = await Upgrades.start({ release, state, renders, comparesLiveSecrets: true }, []);
-  return upgrades.to(manifest, { intent: [] });
+  return predictGiven(outputOfGiven(release, renders), state);
 }
 
 export async function predictCommand(flags: PredictFlags): Promise<void> {

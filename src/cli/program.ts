@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { applySchema, kubeVersionSchema } from "../config/repository.ts";
+import { applySchema, deployerSchema, kubeVersionSchema } from "../config/repository.ts";
 import type { Assignment } from "../model/assignment.ts";
 import { ruleReference } from "../report/rule-reference.ts";
 import { RULES } from "../rules/registry.ts";
@@ -14,9 +14,11 @@ const commaSeparated = (value: string, earlier: string[] = []): string[] => [...
 const format = (...choices: string[]): Option =>
   new Option("--format <format>", "how to print").choices(choices).default(choices[0]);
 const apply = (): Option =>
-  new Option("--apply <mode>", "how Helm applies (default: as the release was, else client)").choices(
+  new Option("--apply <mode>", "how the deployer applies (default: as the release was, else client)").choices(
     applySchema.options,
   );
+const deployer = (description: string): Option =>
+  new Option("--deployer <name>", description).choices(deployerSchema.options);
 const examples = (...lines: string[]): string =>
   `\nExamples:\n${lines.map((line) => `  chart-drift ${line}`).join("\n")}\n`;
 
@@ -58,9 +60,14 @@ function addReviewCommands(program: Command): void {
   withReleaseFlags(
     program
       .command("check")
-      .description("review a change to a chart or its values")
+      .description("review a change to a chart, its values or plain manifests")
       .option("--base <ref>", "what the change is merged into (default: the default branch)")
       .option("--head <ref>", "the change (default: the working tree)")
+      .option(
+        "--rendered <base-and-head...>",
+        "two files or folders of objects that another tool made, in place of commits",
+      )
+      .addOption(deployer("what applies the objects of --rendered (default: kubectl)"))
       .option("--all", "review releases that the change does not touch, too")
       .option("--allow-new-repositories", "fetch charts from repositories that base does not name"),
     "sarif",
@@ -74,6 +81,7 @@ function addReviewCommands(program: Command): void {
         "check",
         "check --base main --head my-branch --format markdown",
         "check --chart charts/web -f envs/prod.yaml --release web -n shop --kube-context prod",
+        "check --rendered out/base out/head --release web -n shop",
       ),
     )
     .action(check);
@@ -128,9 +136,13 @@ function addStateCommands(program: Command): void {
     .description("print a release's stored and live state as a file that is safe to commit")
     .requiredOption("--release <name>", "the release's name")
     .option("-n, --namespace <name>", "its namespace", "default")
-    .addOption(new Option("--deployer <name>", "what deploys it (default: helm)").choices(["helm", "flux", "argocd"]))
+    .addOption(deployer("what deploys it (default: helm)"))
     .option("--application <name>", "its Argo CD Application, if that has another name")
-    .option("--storage-namespace <name>", "where Helm's record or the Application lies")
+    .option("--kustomization <name>", "its Flux Kustomization, in place of a HelmRelease")
+    .option("--storage-namespace <name>", "where Helm's record, the Application or the Kustomization lies")
+    .option("--repo <dir>", "for kubectl: the git repository that defines the release", ".")
+    .option("--environment <name>", "for kubectl: picks one of several releases of that name")
+    .option("--rendered <path>", "for kubectl: a file or folder of the release's objects, in place of --repo")
     .option("--kube-context <name>", "the cluster (default: the current context)")
     .option("-o, --output <file>", "write to this file, which stays as it was if anything fails")
     .option("--settings <file>", "operator settings: limits")

@@ -39,6 +39,13 @@ export interface ReleaseFlags {
 
 export const readNamed = async (name: string): Promise<NamedText> => ({ name, text: await readTextFile(name) });
 
+export function requireNoChartFlags({ chart, values, set, setString, supplied, apiVersions }: ReleaseFlags): void {
+  if ([chart, values, set, setString, supplied, apiVersions].every((flag) => flag === undefined)) return;
+  throw new InputError(
+    "--rendered gives finished objects, so it cannot go with --chart, -f, --set, --supplied or --api-versions",
+  );
+}
+
 function describedRelease(flags: ReleaseFlags, repository: LocalRepository): Release | undefined {
   const { chart, values = [], set = [], setString = [], apiVersions = [], kubeVersion } = flags;
   if (chart === undefined) {

@@ -20,6 +20,7 @@ export interface PlaceholderFault {
 
 interface Patterned {
   chart?: string;
+  manifests?: string[];
   from?: string[];
   environment?: string;
   environments?: string[];
@@ -34,7 +35,7 @@ function* textsIn(node: unknown, path: PlaceholderFault["path"]): Generator<[Pla
 
 /** Each placeholder of an entry that nothing can fill. */
 export function* placeholderFaults(entry: Patterned): Generator<PlaceholderFault> {
-  const sources = [entry.chart ?? "", ...entry.values];
+  const sources = [entry.chart ?? "", ...(entry.manifests ?? []), ...entry.values];
   const hasEnvironments =
     entry.from || entry.environments || (entry.environment && !entry.environment.includes("{environment}"));
   const canFillEnvironment = hasEnvironments || sources.some((pattern) => pattern.includes("{environment}"));

@@ -61,7 +61,7 @@ const version = z.string("expected a version in quotes").min(1);
 const fieldPath = text.refine(parsePath, "expected a field path, such as spec.template.spec.containers[*].image");
 const reason = z.string("expected a reason").trim().min(1, "expected a reason");
 
-const deployerSchema = z.enum(["helm", "argocd", "flux"]);
+export const deployerSchema = z.enum(["helm", "argocd", "flux", "kubectl"]);
 export type DeployerName = z.output<typeof deployerSchema>;
 
 export const applySchema = z.enum(["client", "server", "server-force"]);
@@ -112,12 +112,15 @@ const suppliedSchema = z
 
 const releaseSchema = z
   .strictObject({
-    name: text.optional().describe("The Helm release; by default the chart's folder name"),
+    name: text.optional().describe("The release; by default its folder's name"),
     namespace: text.optional(),
     environment: text.optional(),
     environments: texts.optional().describe("One release for each; fills {environment}"),
     group: text.optional().describe("Releases that should move together; by default the environment's first word"),
     chart: text.optional().describe("A folder, which may hold * or {name}; or a chart's name in `repository`"),
+    manifests: texts
+      .optional()
+      .describe("Files, folders or one kustomization, in place of `chart`; they may hold * or placeholders"),
     repository: text.regex(/^(https?|oci):\/\//, "expected an https:// or oci:// address").optional(),
     version: version.optional(),
     from: texts
@@ -132,12 +135,25 @@ const releaseSchema = z
     apiVersions: texts.default([]),
     helm: z.literal([3, 4]).optional(),
     apply: applySchema.optional(),
-    deployer: deployerSchema.optional(),
-    storageNamespace: text.optional().describe("Where Helm's record, or Argo CD's Application, lies"),
+    deployer: deployerSchema.optional().describe("By default helm for a chart, and kubectl for manifests"),
+    storageNamespace: text
+      .optional()
+      .describe("Where Helm's record, Argo CD's Application or Flux's Kustomization lies"),
     deployed: deployedSchema.optional(),
     env: envContractSchema.optional(),
   })
-  .refine((it) => !it.chart !== !it.from, "expected either chart or from")
+  .refine((it) => it.manifests || !it.chart !== !it.from, "expected either chart or from, or manifests")
+  .refine(
+    (it) => !it.manifests || !(it.chart || it.from),
+    "expected manifests in place of chart or from, not beside it",
+  )
+  .refine(
+    (it) =>
+      !it.manifests ||
+      !(it.repository || it.helm || [it.values, it.set, it.supplied].some((of) => Object.keys(of).length > 0)),
+    "values, set, supplied, repository and helm are for a chart, and do not go with manifests",
+  )
+  .refine((it) => !it.manifests || it.deployer !== "helm", "the deployer of manifests is kubectl, argocd or flux")
   .refine((it) => !(it.environment && it.environments), "expected environment or environments, not both")
   .refine((it) => !it.repository === !it.version, "repository and version go together")
   .superRefine((entry, context) => {

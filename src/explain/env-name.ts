@@ -10,6 +10,7 @@ import { idOf } from "../kube/object.ts";
 import { otherWriter } from "../kube/ownership.ts";
 import type { Path } from "../kube/path.ts";
 import { formatPath } from "../kube/path.ts";
+import { hasChart } from "../model/release.ts";
 import { hasStandIn } from "../model/stand-in.ts";
 import type { PredictedRelease } from "../pipeline/prepare.ts";
 import { fileOf } from "../producers/annotate.ts";
@@ -97,7 +98,9 @@ function envLayer(inquiry: EnvInquiry, running: RunningContainer, layer: Layer):
   const remarks = [
     valueRemark(layer, compare(written, layer.value) === "same" ? mask : deployedMask),
     layer !== winner && AGREEMENTS[agreement(layer, winner)],
-    isInChart ? source : `not in the chart${writer ? `; ${code(writer)} wrote it` : ""}`,
+    isInChart
+      ? source
+      : `not in the ${hasChart(head.release) ? "chart" : "repository"}${writer ? `; ${code(writer)} wrote it` : ""}`,
   ];
   const from = layer.source && `key ${code(layer.source.key)} of ${named(layer.source)}`;
   return {

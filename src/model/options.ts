@@ -1,3 +1,5 @@
+import type { LabelRequirement } from "../kube/label-selector.ts";
+
 export type ApplyMethod = "client" | "server" | "server-force";
 
 /** `builds` is `helm dependency build`, which insists on Chart.lock; `updates` is `helm dependency update`. */
@@ -12,6 +14,23 @@ export interface IgnoredDifference {
   /** Each as its steps, in which `*` stands for any item. */
   paths: string[][];
   managers: string[];
+}
+
+export interface PrunedKind {
+  apiVersion: string;
+  kind: string;
+}
+
+/** The flags of `kubectl apply` that no other deployer has. */
+export interface KubectlOptions {
+  /** Only the objects with these labels are applied, or pruned. */
+  selector?: LabelRequirement[];
+  /** Set by `--prune`. */
+  prunedKinds?: PrunedKind[];
+  /** With `--namespace`, an object that names another one is refused. */
+  requiresNamespace?: boolean;
+  skipsValidation?: boolean;
+  fieldManager?: string;
 }
 
 /** What a release's definition says about how it is deployed. */
@@ -38,6 +57,7 @@ export interface DeployOptions {
   replaces: boolean;
   /** An object whose update is refused is deleted, and made anew. */
   recreates?: boolean;
+  kubectl?: KubectlOptions;
   selfHeals: boolean;
   ignoredDifferences: IgnoredDifference[];
   /** A sync leaves those fields as they are, too. */

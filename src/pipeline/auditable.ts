@@ -1,7 +1,7 @@
 import type { Release } from "../model/release.ts";
 import type { State } from "../sources/release-state.ts";
 import { code } from "../text/phrases.ts";
-import { recordNamespaceOf } from "./state.ts";
+import { recordNamespaceOf } from "./records.ts";
 
 export function whyNotAuditable(
   release: Release,

@@ -99,12 +99,14 @@ async function baseAsDeployed(base: Output | undefined, insight: Insight): Promi
   return insight.baseAsDeployed?.() ?? asStored(base);
 }
 
+const NO_DEMANDS: Question["demands"] = { base: { intent: [] }, head: { intent: [] } };
+
 async function demandsOf(
   run: Run,
   { head, base, policy, purpose }: PrepareRequest,
   faults: InputFault[],
 ): Promise<Record<"base" | "head", Demands>> {
-  if (purpose !== "review") return { base: { intent: [] }, head: { intent: [] } };
+  if (purpose !== "review") return NO_DEMANDS;
   const { intent } = policy.config;
   const { env } = head.release.policy;
   const { limits } = run.engine;
@@ -118,18 +120,24 @@ function brokenBase(error: ChartError, { stored }: State): Unchecked {
   return { what: "base", reason: `it does not render (${describeChartError(error)})${standIn}` };
 }
 
+/** What a prediction is for. */
+interface Question {
+  isReview: boolean;
+  demands: Record<"base" | "head", Demands>;
+  /** Only for a user's own files: a pull request could test guesses at a deployed Secret. */
+  comparesSecrets?: boolean;
+}
+
 async function predict(
-  run: Run,
-  request: PrepareRequest,
-  current: ReleaseState,
+  { isReview, demands, comparesSecrets }: Question,
+  current: Omit<ReleaseState, "context">,
   { head, base: onBase, insight }: Production & { head: Output },
-): Promise<PredictedRelease> {
+): Promise<Omit<PredictedRelease, "context">> {
   const { release, faults } = current;
   const { lost } = insight;
   const base = onBase instanceof ChartError ? undefined : onBase;
-  const isReview = request.purpose === "review";
   const trusted = (isReview ? base : head)?.objects ?? [];
-  const known = withGuardedSecrets(current.state, trusted);
+  const known = comparesSecrets ? current.state : withGuardedSecrets(current.state, trusted);
   const standIn = known.stored ?? (await baseAsDeployed(base, insight));
   const { rendered: manifests, proposed, carried } = manifestsOf(head, base, standIn, known.stored);
   const renders = [...(base ? proposed.base.objects : []), ...proposed.head.objects];
@@ -137,7 +145,6 @@ async function predict(
   const read = await withLive(known, renders, hooks, isReview ? objects : undefined).catch(despite(faults, known));
   const state = read === known ? known : withGuardedSecrets(read, trusted);
 
-  const demands = await demandsOf(run, request, faults);
   const facts = isReview ? await insight.facts?.(state, standIn).catch(despite(faults, undefined)) : undefined;
   const start = {
     release,
@@ -145,6 +152,7 @@ async function predict(
     standIn,
     renders: [...proposed.base.objects, ...objects],
     baseHooks: proposed.base.hooks,
+    comparesLiveSecrets: comparesSecrets,
   };
   const upgrades = await Upgrades.start(start, hooks);
   // How the deploy applies the objects is part of the change.
@@ -177,6 +185,13 @@ async function predict(
     scenario,
     unchecked,
   };
+}
+
+/** For objects and a state that the user gives as files. */
+export async function predictGiven(head: Output, state: State): Promise<Scenario> {
+  const current = { release: head.release, state, faults: [], unchecked: [] };
+  const question = { isReview: false, demands: NO_DEMANDS, comparesSecrets: true };
+  return (await predict(question, current, { head, insight: {} })).scenario;
 }
 
 function withChangedCommand(request: PrepareRequest): PrepareRequest {
@@ -218,7 +233,8 @@ export async function prepareRelease(run: Run, asked: PrepareRequest): Promise<P
   if (!(head instanceof ChartError)) {
     const rendered = [...head.objects, ...(base instanceof ChartError ? [] : (base?.objects ?? []))];
     const own = { ...current, state: ownPartOf(withUnrecorded(state, production.unrecorded), head, rendered) };
-    return predict(run, request, own, { ...production, head });
+    const question = { isReview: purpose === "review", demands: await demandsOf(run, request, faults) };
+    return { ...(await predict(question, own, { ...production, head })), context };
   }
   const unrendered: Unchecked = { what: "the upgrade", reason: "head does not render", rulesOutSuccess: true };
   return { ...current, outcome: "does-not-render", error: head, unchecked: [...state.caveats, unrendered] };

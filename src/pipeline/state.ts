@@ -2,27 +2,27 @@ import { DEFAULT_MAX_AGE_DAYS } from "../config/repository.ts";
 import { at, isMap } from "../kube/json.ts";
 import type { KubeObject } from "../kube/object.ts";
 import { apiOf, hookEvents, indexById } from "../kube/object.ts";
-import { ARGO_NAMESPACE } from "../model/deployers/argocd.ts";
 import type { ReleaseName } from "../model/deployers/deployer.ts";
-import { deployerOf } from "../model/deployers/registry.ts";
 import type { NamedText, Release } from "../model/release.ts";
-import { isOnlyParent } from "../model/release.ts";
+import { hasChart, isOnlyParent } from "../model/release.ts";
 import { asStored } from "../producers/as-deployed/objects.ts";
 import type { Output } from "../producers/output.ts";
 import { produce } from "../producers/registry.ts";
+import type { ReleaseAt } from "../releases/catalog.ts";
 import { releaseAsOf } from "../releases/catalog.ts";
 import type { Engine } from "../render/engine.ts";
 import type { RenderContext } from "../render/plan.ts";
 import { UNKNOWN_REVISION } from "../render/plan.ts";
 import type { FetchChart } from "../sources/chart/assemble.ts";
-import type { Cluster } from "../sources/cluster/cluster.ts";
-import { ChartError, describeChartError, InputError, orChartError } from "../sources/errors.ts";
+import { ChartError, describeChartError, InputError, OutOfReach, orChartError } from "../sources/errors.ts";
 import type { Tree } from "../sources/git/tree.ts";
 import type { State } from "../sources/release-state.ts";
 import { isSnapshot, readSnapshot } from "../sources/snapshot.ts";
-import type { Live, StoredRelease } from "../sources/state.ts";
+import type { Live } from "../sources/state.ts";
 import { readObjects, requireObjects } from "../sources/state.ts";
 import { code, count } from "../text/phrases.ts";
+import { withRenderedNamespaces } from "./cluster-scoped.ts";
+import { objectsNamedBy, readRecordOf, recordNamespaceOf } from "./records.ts";
 import type { Run } from "./run.ts";
 
 export const notConsulted = (reason: string): State => ({
@@ -64,12 +64,6 @@ export function liveFromFile({ reader }: Engine, { name, text }: NamedText, name
   return { objects: /\bitems"?:/.test(text) ? objects : requireObjects(objects, what), absent: "all" };
 }
 
-export function recordNamespaceOf(release: Release): string {
-  const { id, policy, source } = release;
-  const ofApplication = source.definition.object?.namespace ?? ARGO_NAMESPACE;
-  return policy.storageNamespace ?? (deployerOf(release).state === "application" ? ofApplication : id.namespace);
-}
-
 export function withUnrecorded(state: State, unrecorded: KubeObject[] = []): State {
   if (!state.stored || unrecorded.length === 0) return state;
   const caveat = { what: "some sources' stored objects", reason: "the stored manifest has none, so base stands in" };
@@ -78,33 +72,26 @@ export function withUnrecorded(state: State, unrecorded: KubeObject[] = []): Sta
 }
 
 /** The state without the stored objects that neither side holds, and that head cannot speak for. */
-export function ownPartOf(state: State, { cannotSpeakFor }: Output, rendered: KubeObject[]): State {
+export function ownPartOf(read: State, { cannotSpeakFor }: Output, rendered: KubeObject[]): State {
+  const state = withRenderedNamespaces(read, rendered);
   if (!state.stored || !cannotSpeakFor) return state;
   const own = indexById(rendered);
   const objects = state.stored.objects.filter((object) => own.has(object.id) || !cannotSpeakFor(object));
   return { ...state, stored: { ...state.stored, objects } };
 }
 
-/** What the release's deployer keeps in the cluster; undefined if that has no such release. */
-export async function readRecordOf(
-  engine: Engine,
-  cluster: Cluster,
-  release: Release,
-): Promise<StoredRelease | undefined> {
-  const { name, namespace } = release.id;
-  if (deployerOf(release).state === "application") {
-    const { readApplication } = await import("../sources/cluster/application.ts");
-    const application = { name: release.source.definition.object?.name ?? name, namespace: recordNamespaceOf(release) };
-    return readApplication(cluster, application, namespace, engine.limits);
-  }
-  const { readStoredRelease } = await import("../sources/cluster/release-store.ts");
-  const storageNamespace = recordNamespaceOf(release);
-  return readStoredRelease(cluster, { name, namespace, storageNamespace }, engine.reader, engine.limits);
-}
-
-async function stateFromCluster(run: Run, name: string, release: Release): Promise<State> {
+async function stateFromCluster(run: Run, name: string, side: ReleaseAt, fetchChart: FetchChart): Promise<State> {
+  const { release } = side;
   const cluster = await run.cluster(name);
-  const stored = await readRecordOf(run.engine, cluster, release);
+  const { Forbidden } = await import("../sources/cluster/client.ts");
+  const namedObjects = (): Promise<KubeObject[]> => objectsNamedBy(run, side, fetchChart);
+  const stored = await readRecordOf(run.engine, cluster, release, namedObjects).catch((error: unknown) => {
+    // A grant that was made for a repository's charts need not cover the plain objects beside them.
+    const isUngranted = error instanceof Forbidden && !hasChart(release) && !release.source.definition.describedIn;
+    if (isUngranted || error instanceof OutOfReach) return error;
+    throw error;
+  });
+  if (stored instanceof Error) return notConsulted(stored.message);
   if (stored) return { source: "cluster", stored, cluster, facts: cluster.facts, caveats: [] };
   const place = recordNamespaceOf(release);
   const reason = `the cluster has no release ${code(release.id.name)} in ${code(place)}, so this is a first install or the name is mistyped`;
@@ -134,7 +121,7 @@ async function readStored(run: Run, release: Release, policy: Tree, fetchChart: 
     case "given":
       return stateFromFile(run.engine, source.file, release.id);
     case "cluster":
-      return stateFromCluster(run, source.name, release);
+      return stateFromCluster(run, source.name, { release, tree: policy }, fetchChart);
     case "ref":
       return stateFromRef(run, source.ref, release, fetchChart);
     case "file": {

@@ -2,8 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import { indexById, type KubeObject } from "../kube/object.ts";
 import { isHelm } from "../kube/ownership.ts";
 import { deployerKeyOf, deployerOf } from "../model/deployers/registry.ts";
+import { isOwnWriter } from "../model/deployers/writers.ts";
 import type { ApplyMethod } from "../model/options.ts";
 import type { Release } from "../model/release.ts";
+import { hasChart } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import type { Manifest } from "../producers/output.ts";
 import { NO_RENDER_FACTS } from "../rules/model/render-facts.ts";
@@ -16,18 +18,19 @@ import { Predictor } from "../upgrade/predict.ts";
 import { schemaCheckFor } from "../upgrade/schema-check.ts";
 
 /** The release's record tells how Helm applied it. Failing that, so do its live objects. */
-function wasAppliedServerSide({ stored, live }: State): boolean {
+function wasAppliedServerSide(release: Release, { stored, live }: State): boolean {
   if (stored?.latest) return stored.latest.applyMethod === "ssa";
   const own = new Set(stored?.objects.map(({ id }) => id));
   const managers = live?.objects.flatMap((object) => (own.has(object.id) && object.managers) || []) ?? [];
-  return managers.some((manager) => isHelm(manager) && manager.operation === "Apply");
+  const appliers = managers.filter(({ operation }) => operation === "Apply");
+  return appliers.some((manager) => (hasChart(release) ? isHelm(manager) : isOwnWriter(release, manager)));
 }
 
 export function applyMethodOf(release: Release, state: State): ApplyMethod {
   const { options, target } = release.source;
   if (release.policy.apply) return release.policy.apply;
   if (target.helm === 3) return "client";
-  const recorded = wasAppliedServerSide(state) ? "server" : "client";
+  const recorded = wasAppliedServerSide(release, state) ? "server" : "client";
   const method = options.apply === "recorded" ? recorded : options.apply;
   return method === "server" && deployerOf(release).merge.forcesConflicts ? "server-force" : method;
 }
@@ -44,10 +47,9 @@ export function isAppliedOtherwise(base: Release, head: Release): boolean {
 }
 
 function withOwnWriter(object: KubeObject, release: Release): KubeObject {
-  const { writer } = deployerOf(release);
-  if (!writer || !object.managers) return object;
+  if (!deployerOf(release).writer || !object.managers) return object;
   const managers = object.managers.map((manager) =>
-    writer.test(manager.name) ? { ...manager, isDeployer: true } : manager,
+    isOwnWriter(release, manager) ? { ...manager, isDeployer: true } : manager,
   );
   return { ...object, managers };
 }

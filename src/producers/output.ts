@@ -1,5 +1,6 @@
 // One side of a release, as every producer gives it.
 
+import { matchesLabelSelector } from "../kube/label-selector.ts";
 import type { KubeObject, Objects } from "../kube/object.ts";
 import { deployerOf } from "../model/deployers/registry.ts";
 import type { Release } from "../model/release.ts";
@@ -26,8 +27,9 @@ export const withHooks = ({ objects, hooks }: Omit<Manifest, "uncertain">): Kube
 
 export function manifestOf(release: Release, all: KubeObject[], uncertain: KubeObject[] = []): Manifest {
   const { isHook } = deployerOf(release);
+  const selector = release.source.options.kubectl?.selector;
   return {
-    objects: all.filter((object) => !isHook(object)),
+    objects: all.filter((object) => !isHook(object) && matchesLabelSelector(object, selector)),
     hooks: release.source.options.skipsHooks ? [] : all.filter(isHook),
     uncertain: new Set(uncertain.map(({ id }) => id)),
   };

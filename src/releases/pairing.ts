@@ -45,6 +45,12 @@ function underPolicy(head: Release, base: Release | undefined): Release {
   return { ...head, source: { ...head.source, gaps }, policy: base.policy };
 }
 
+/** Manifests that base has, and that the configuration only now names, are no first install. */
+function isOnlyNewlyNamed({ tree }: Catalog, { source }: Release): boolean {
+  const isOnBase = source.manifests?.paths.every((path) => typeof tree.find(path) === "object") ?? false;
+  return source.definition.describedIn === "configuration" && isOnBase;
+}
+
 /** A release that is new in name may still have its chart, and some of its values, on base. */
 function onBase(base: Catalog, release: Release): Release | undefined {
   if (!hasChartIn(base, release)) return undefined;
@@ -149,7 +155,10 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
     const release = underPolicy(planned, old);
     pairing.pairs.push({
       head: release,
-      base: old || hasChart(release) ? onBase(base, old ?? withoutOtherSources(release)) : undefined,
+      base:
+        old || hasChart(release) || isOnlyNewlyNamed(base, release)
+          ? onBase(base, old ?? withoutOtherSources(release))
+          : undefined,
       isTouched: old ? await differs(old, release) : !isOnlyParent(release),
     });
     if (losesStateFile(base, head, named, old)) redefine(release, "unreadable");

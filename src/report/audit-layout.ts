@@ -31,10 +31,12 @@ export function isClean(report: AuditReport): boolean {
 
 function causeItem(cause: Cause, findings: Finding[], report: AuditReport, { previous }: AuditOptions): Item {
   const [first, ...others] = findings;
+  const release = report.releases.find((it) => it.name === cause.release && it.environment === cause.environment);
+  const sides = { chart: release?.manifests ? "repository" : "chart", cluster: "cluster" };
   const way = (name: Cause["recommended"], { text }: WayOut): [string, string] =>
     cause.recommended === name
-      ? [`The ${name} wins (recommended):`, `${text} ${cause.why}`]
-      : [`The ${name} wins:`, text];
+      ? [`The ${sides[name]} wins (recommended):`, `${text} ${cause.why}`]
+      : [`The ${sides[name]} wins:`, text];
   const isNew = previous && findings.some(({ id }) => !(id in previous));
   const rest = others.map(({ id, message }): Item => ({ text: `${message} ${code(id)}` }));
   const room = { rows: MOST_LINES_A_CAUSE, diffLines: 0, elsewhere: "`chart-drift audit --format json`" };

@@ -1,5 +1,5 @@
 import type { Release } from "../model/release.ts";
-import { chartFolderOf, valuesFilesOf } from "../model/release.ts";
+import { chartFolderOf, hasChart, valuesFilesOf } from "../model/release.ts";
 import type { Run } from "../pipeline/run.ts";
 import { isSelected } from "../pipeline/run.ts";
 import type { Catalog } from "../releases/catalog.ts";
@@ -65,7 +65,7 @@ function requireFilesOf({ source }: Release, { base, head }: Comparison): void {
 /** A mistyped flag must not read as "no release is touched". */
 export function requireNamedRelease(run: Run, comparison: Comparison): void {
   const { base, head } = comparison;
-  if (run.origin.kind === "flags") requireFilesOf(run.origin.release, comparison);
+  if (run.origin.kind === "flags" && hasChart(run.origin.release)) requireFilesOf(run.origin.release, comparison);
   const filters = Object.values(run.selection.only).filter((value) => value !== undefined);
   const isMatched = [...base.releases.values(), ...head.releases.values()].some((release) => isSelected(run, release));
   if (filters.length > 0 && !head.fault && !isMatched)

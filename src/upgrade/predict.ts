@@ -17,6 +17,7 @@ import type { Deployed } from "./deployed.ts";
 import { hookRunIn, leftoverOf, leftoverRefusals } from "./hooks.ts";
 import { immutableChanges } from "./immutable.ts";
 import { twoWayMerge } from "./merge-patch.ts";
+import { namespaceRefusals } from "./namespace-flag.ts";
 import { takenNodePorts } from "./node-ports.ts";
 import type { Refusal } from "./refusal.ts";
 import { fieldsOf, repeatedKeys, serverApply } from "./server-apply.ts";
@@ -103,8 +104,9 @@ export class Predictor {
     );
     const written = [...proposed, ...hooks.filter((hook) => hookRunIn(this.#deployed, hook))];
     append(refusals, [...apiRefusals(this.#deployed, written, unapplied), ...this.#schemaRefusals(written, after)]);
+    const isStrict = this.#deployer.merge.refusesUnknownFields?.(this.#options) ?? false;
     const isDropped = ({ reason, object }: Refusal): boolean =>
-      reason === "unknown-field" && object !== undefined && this.#methodFor(object) === "client";
+      reason === "unknown-field" && !isStrict && object !== undefined && this.#methodFor(object) === "client";
 
     return {
       before: this.#before,
@@ -128,7 +130,7 @@ export class Predictor {
     const rendered = indexById(proposed);
     return [...this.#deployed.stored.keys()].filter((id) => {
       const current = this.#before.get(id);
-      return current && !rendered.has(id) && !this.#deployer.keep.applies(current, this.#options);
+      return current && !rendered.has(id) && !this.#deployer.keep.applies(current, this.#options, proposed);
     });
   }
 
@@ -254,6 +256,7 @@ export class Predictor {
       ...faults,
       ...(apply === "client" ? [] : repeatedKeys(config, shape)),
       ...merged.refusals,
+      ...namespaceRefusals(proposed, this.#deployed),
       ...this.#updateRefusals(proposed, current, body),
       ...sizeRefusals(proposed, this.#keepsCopyOf(proposed)),
       ...(faults.some(({ reason }) => reason === "wrong-type") ? [] : validate(object)),

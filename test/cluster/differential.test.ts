@@ -1,18 +1,23 @@
 import { expect, test } from "vitest";
 import { installWidgets } from "./cluster.ts";
-import { runCase } from "./differential.ts";
+import { runCase, runKubectlCase } from "./differential.ts";
 
 const UPGRADES = Number(process.env.UPGRADES ?? 60);
 const FIRST_SEED = Number(process.env.SEED ?? 1);
 
-test(`${UPGRADES} generated upgrades go as predicted`, { timeout: 60_000 + UPGRADES * 10_000 }, async () => {
+const TIMEOUT = { timeout: 60_000 + UPGRADES * 10_000 };
+
+test.for([
+  ["upgrades", runCase],
+  ["runs of kubectl apply", runKubectlCase],
+])(`${UPGRADES} generated %s go as predicted`, TIMEOUT, async ([, run]) => {
   await installWidgets();
   const results = [];
   let [seed, started] = [FIRST_SEED, 0];
   const work = async () => {
     while (started++ < UPGRADES) {
       let result: unknown;
-      while (!result) result = await runCase(seed++);
+      while (!result) result = await run(seed++);
       if (result.miss) console.error(result.miss);
       results.push(result);
     }

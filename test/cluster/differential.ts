@@ -1,11 +1,16 @@
 import { rmSync } from "node:fs";
+import { parseOperatorSettings } from "../../src/config/operator.ts";
 import { indexById } from "../../src/kube/object.ts";
 import { HELM } from "../../src/model/deployers/helm.ts";
+import { LAST_APPLIED } from "../../src/model/deployers/kubectl.ts";
+import { newRelease } from "../../src/model/release.ts";
+import { Upgrades } from "../../src/pipeline/upgrades.ts";
+import { lastAppliedTo } from "../../src/sources/cluster/applied.ts";
 import { schemaRefusals } from "../../src/upgrade/custom-schema.ts";
 import { Predictor } from "../../src/upgrade/predict.ts";
 import { CHART, configMap, flattenAll, manifest, read } from "../support/objects.ts";
 import { temporaryFolder, writeTree } from "../support/repository.ts";
-import { api, helm, newNamespace, pathOf, WIDGETS } from "./cluster.ts";
+import { api, helm, kubectl, newNamespace, pathOf, WIDGETS } from "./cluster.ts";
 import { generate } from "./generator.ts";
 import { withExtras } from "./generator-extras.ts";
 
@@ -14,14 +19,12 @@ const ALLOCATED =
   /\.(clusterIPs?(\[\d\])?|ipFamil\w+(\[\d\])?|nodePort|template\.generation|[\w./]*controller-uid|[\w./]*job-name)$/;
 const ANCHOR = configMap({ A: "1" }, "anchor");
 
-async function liveObjects(objects, namespace) {
+async function existing(objects, namespace) {
   const answers = await Promise.all(objects.map((object) => api("GET", pathOf(object, namespace))));
-  return read(
-    answers.filter(({ status }) => status === 200).map(({ body }) => body),
-    "deployed",
-    namespace,
-  );
+  return answers.filter(({ status }) => status === 200).map(({ body }) => body);
 }
+
+const liveObjects = async (objects, namespace) => read(await existing(objects, namespace), "deployed", namespace);
 
 async function editByHand({ first, edits, fate }, namespace) {
   const path = pathOf(first, namespace);
@@ -34,6 +37,33 @@ async function editByHand({ first, edits, fate }, namespace) {
     await api("PUT", `${path}?fieldManager=kubectl-edit`, body);
   }
   if (fate === "deleted by hand") await api("DELETE", path);
+}
+
+function missesOf(upgrade, refusals, sides) {
+  const misses = [];
+  if (upgrade.failed !== refusals.length > 0)
+    misses.push(upgrade.failed ? `fails: ${upgrade.stderr.slice(-400)}` : `succeeds, not: ${refusals[0].detail}`);
+  const [before, actual, predicted] = [sides.live, sides.actual, sides.predicted].map(flattenAll);
+  for (const path of upgrade.failed ? [] : new Set([...Object.keys(actual), ...Object.keys(predicted)])) {
+    const isNewlyAllocated =
+      ALLOCATED.test(path) &&
+      predicted[path] === undefined &&
+      actual[path] !== undefined &&
+      (before[path] !== actual[path] || !(path in before));
+    if (actual[path] !== predicted[path] && !isNewlyAllocated && !path.endsWith(LAST_APPLIED))
+      misses.push(`${path} is ${actual[path]}, predicted ${predicted[path]}`);
+  }
+  return misses;
+}
+
+function resultOf(title, upgrade, misses, objects) {
+  const story = objects.map(({ edits, ...rest }) =>
+    JSON.stringify({ ...rest, edits: edits.map(({ label }) => label) }),
+  );
+  return {
+    failed: upgrade.failed,
+    miss: misses.length > 0 ? [title, ...misses, ...story].join("\n") : undefined,
+  };
 }
 
 /** Installs, edits by hand, predicts, upgrades for real and compares. Undefined if the first chart does not install. */
@@ -68,32 +98,54 @@ export async function runCase(seed, { isPlain = false } = {}) {
     const { after, refusals } = new Predictor(deployed).predict(ordinary, { hooks });
     const upgrade = await deploy(mode.upgrade, "upgrade", proposed, mode.flags);
 
-    const misses = [];
-    if (upgrade.failed !== refusals.length > 0)
-      misses.push(upgrade.failed ? `fails: ${upgrade.stderr.slice(-400)}` : `succeeds, not: ${refusals[0].detail}`);
     // Of a hook, only whether it stops the upgrade is predicted.
     const isPredicted = ({ id, defines }) => !defines && !indexById(hooks).has(id);
-    const before = flattenAll(live);
-    const actual = flattenAll((await liveObjects(all, namespace)).filter(isPredicted));
-    const predicted = flattenAll([...after.values()].filter(isPredicted));
-    for (const path of upgrade.failed ? [] : new Set([...Object.keys(actual), ...Object.keys(predicted)])) {
-      const isNewlyAllocated =
-        ALLOCATED.test(path) &&
-        predicted[path] === undefined &&
-        actual[path] !== undefined &&
-        (before[path] !== actual[path] || !(path in before));
-      if (actual[path] !== predicted[path] && !isNewlyAllocated)
-        misses.push(`${path} is ${actual[path]}, predicted ${predicted[path]}`);
-    }
-    const story = objects.map(({ edits, ...rest }) =>
-      JSON.stringify({ ...rest, edits: edits.map(({ label }) => label) }),
-    );
-    return {
-      failed: upgrade.failed,
-      miss: misses.length > 0 ? [`seed ${seed}, ${mode.name}`, ...misses, ...story].join("\n") : undefined,
-    };
+    const actual = (await liveObjects(all, namespace)).filter(isPredicted);
+    const misses = missesOf(upgrade, refusals, { live, actual, predicted: [...after.values()].filter(isPredicted) });
+    return resultOf(`seed ${seed}, ${mode.name}`, upgrade, misses, objects);
   } finally {
     await Promise.all(all.map((object) => api("DELETE", pathOf(object, namespace))));
     rmSync(folder, { recursive: true });
+  }
+}
+
+const KUBECTL_FLAGS = { client: [], server: ["--server-side"], "server-force": ["--server-side", "--force-conflicts"] };
+const KUBECTL_MODES = ["client", "server", "client", "server-force"];
+
+/** The same under `kubectl apply`, where the stored side is read from the live objects. */
+export async function runKubectlCase(seed) {
+  const { objects } = generate(seed);
+  const apply = KUBECTL_MODES[seed % KUBECTL_MODES.length];
+  const stored = [ANCHOR, ...objects.filter(({ fate }) => !fate?.startsWith("new")).map(({ first }) => first)];
+  const proposed = [ANCHOR, ...objects.filter(({ fate }) => fate !== "dropped").map(({ second }) => second)];
+  const all = [ANCHOR, ...objects.map(({ first }) => first)];
+  const namespace = await newNamespace();
+  const deploy = (list) =>
+    kubectl(["apply", "-n", namespace, "-f", "-", ...KUBECTL_FLAGS[apply]], { input: manifest(list), reject: false });
+  try {
+    if ((await deploy(stored)).failed) return undefined;
+    for (const object of objects) await editByHand(object, namespace);
+    const release = newRelease({
+      id: { name: "web", namespace },
+      source: { definition: { lineage: [] }, chart: { kind: "none" } },
+      policy: { deployer: "kubectl", apply },
+    });
+    const raw = await existing(all, namespace);
+    const { limits } = parseOperatorSettings("{}", "settings");
+    const live = read(raw, "deployed", namespace);
+    const state = {
+      source: "file",
+      stored: { objects: raw.flatMap((it) => lastAppliedTo(it, release, limits) ?? []), hooks: [] },
+      live: { objects: [...live, ...read([WIDGETS])], absent: "all" },
+    };
+    const renders = read(proposed, "repository", namespace);
+    const upgrades = await Upgrades.start({ release, state, renders, comparesLiveSecrets: true }, []);
+    const { after, refusals } = upgrades.to({ objects: renders, hooks: [], uncertain: new Set() }, { intent: [] });
+    const upgrade = await deploy(proposed);
+    const predicted = [...after.values()].filter(({ defines }) => !defines);
+    const misses = missesOf(upgrade, refusals, { live, predicted, actual: await liveObjects(all, namespace) });
+    return resultOf(`seed ${seed}, kubectl ${apply}`, upgrade, misses, objects);
+  } finally {
+    await Promise.all(all.map((object) => api("DELETE", pathOf(object, namespace))));
   }
 }

@@ -4,11 +4,11 @@ import type { OperatorSettings } from "../../config/operator.ts";
 import { accessFor } from "../../config/operator.ts";
 import { CONFIG_FILES } from "../../config/repository.ts";
 import type { Release } from "../../model/release.ts";
-import { releaseTitle } from "../../model/release.ts";
+import { hasChart, releaseTitle } from "../../model/release.ts";
 import { prepareRelease } from "../../pipeline/prepare.ts";
+import { recordNamespaceOf } from "../../pipeline/records.ts";
 import type { Run } from "../../pipeline/run.ts";
 import { RELEASES_AT_ONCE } from "../../pipeline/run.ts";
-import { recordNamespaceOf } from "../../pipeline/state.ts";
 import type { Catalog } from "../../releases/catalog.ts";
 import { chartFetcher } from "../../releases/outside.ts";
 import { code, listed } from "../../text/phrases.ts";
@@ -48,8 +48,12 @@ async function diagnoseRelease(run: Run, catalog: Catalog, release: Release): Pr
   const prepared = await prepareRelease(run, request);
   const [fault] = prepared.faults;
   if (fault) return ailing(subject, "Correct `deployed`, or give the reader the Role in docs/operating.md.")(fault);
-  if (prepared.outcome === "does-not-render")
-    return ailing(subject, "Name its values files, and under `supplied` what the deploy passes.")(prepared.error);
+  if (prepared.outcome === "does-not-render") {
+    const remedy = hasChart(release)
+      ? "Name its values files, and under `supplied` what the deploy passes."
+      : "Correct that file.";
+    return ailing(subject, remedy)(prepared.error);
+  }
   if (prepared.outcome === "passed-over")
     return {
       subject,

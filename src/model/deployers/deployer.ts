@@ -29,11 +29,12 @@ export interface Deployer {
     runInTurn: boolean;
   };
   keep: {
-    /** Whether the live object stays when it leaves the chart. */
-    applies(object: KubeObject, options: DeployOptions): boolean;
+    /** Whether the live object stays when it leaves the chart, and the deploy applies the others. */
+    applies(object: KubeObject, options: DeployOptions, applied?: readonly KubeObject[]): boolean;
     /** Whether it stays when the whole release goes. */
     survivesRemoval(object: KubeObject): boolean;
-    annotation: string;
+    /** What marks an object to be kept, if anything can. */
+    annotation?: string;
     /** Says when a deletion happens, unless that is the next deploy. */
     remark(options: DeployOptions): string | undefined;
   };
@@ -54,12 +55,16 @@ export interface Deployer {
     deletesFirst: boolean;
     /** When an object that is rendered twice stops the deploy. */
     refusesRepeats: "always" | "when-new" | "never";
+    /** A client-side apply drops them, unless this says otherwise. */
+    refusesUnknownFields?(options: DeployOptions): boolean;
     recreates(object: KubeObject, options: DeployOptions): boolean;
   };
+  /** Says what becomes of the deploy once an object is refused, unless it just stops. */
+  afterRefusal?: string;
   /** The names under which it writes, unless they are Helm's. */
   writer?: RegExp;
   /** Where a cluster keeps what was deployed. */
-  state: "helm-record" | "application" | "inventory";
-  /** A person deploys by running `helm upgrade`. */
+  state: "helm-record" | "application" | "inventory" | "last-applied";
+  /** A person deploys by running its command. */
   runsByHand: boolean;
 }

@@ -5,6 +5,7 @@ import type { Deployer } from "./deployer.ts";
 import { FLUX } from "./flux.ts";
 import { FLUX_KUSTOMIZE } from "./flux-kustomize.ts";
 import { HELM } from "./helm.ts";
+import { KUBECTL } from "./kubectl.ts";
 
 /** Flux has one controller for charts, and another for plain objects. */
 export type DeployerKey = DeployerName | "flux-kustomize";
@@ -14,6 +15,7 @@ export const DEPLOYERS: Record<DeployerKey, Deployer> = {
   flux: FLUX,
   "flux-kustomize": FLUX_KUSTOMIZE,
   argocd: ARGO_CD,
+  kubectl: KUBECTL,
 };
 
 export function deployerKeyOf({ policy, source }: Release): DeployerKey {

@@ -7,6 +7,9 @@ import { signIn } from "../../suspects/deployers.ts";
 import type { Statement } from "../../suspects/statements.ts";
 
 const PLAIN_HELM = /^[@-]?(\w+=\S* +)*("?\$[({]?HELM\w*[)}]?"?|(\S*\/)?helm[34]?) (?!.*<<)[^|;&]*$/;
+/** One that cannot be followed is reported by the extractor, whenever it changes. */
+const PLAIN_KUBECTL =
+  /^[@-]?(\w+=\S* +)*((\S*kustomize\S* build|\S*kubectl\S* kustomize|x build|cat) [^|;&]*\| *)?(\S*kubectl\S*|x) (?!.*<<)([^|;&]* )?apply [^|;&]*$/i;
 const REMOVES = /\s(uninstall|delete|rollback)\s/;
 
 const TERRAFORM_BLOCK = /^(resource|data|module|variable) +"?[\w-].*\{/;
@@ -39,15 +42,17 @@ export function isShownBy(redefined: Release[], changed: Statement[], all: State
   const isInTerraform = redefined.every(({ source }) => source.definition.resource);
   if (isInTerraform) return isShownInTerraform(all);
   const uninstalls = redefined.some(({ source }) => source.options.uninstallsFirst);
-  const isFollowedHelm = ({ text }: Statement): boolean =>
-    PLAIN_HELM.test(text.replace(/'[^']*'|"[^"]*"|\$\{\{.*?\}\}|\$\([^()]*\)/g, "x")) &&
-    (uninstalls || !REMOVES.test(text));
+  const isFollowed = ({ text }: Statement): boolean => {
+    const bare = text.replace(/'[^']*'|"[^"]*"|\$\{\{.*?\}\}|\$\([^()]*\)/g, "x");
+    if (PLAIN_KUBECTL.test(bare)) return /kubectl/i.test(text);
+    return PLAIN_HELM.test(bare) && (uninstalls || !REMOVES.test(text));
+  };
   const names = redefined.flatMap(({ inputs }) =>
     inputs.map((path) => posix.basename(path.replace(/\/action\.ya?ml$/, ""))),
   );
   const isFollowedCall = (statement: Statement): boolean =>
     !signIn(statement) && names.some((name) => statement.text.split(/\s+/, 2).join(" ").includes(name));
   // A variable may feed the other deploys of the file as well.
-  const deploysOtherwise = all.some((it) => signIn(it) && !isFollowedHelm(it));
-  return changed.every((it) => isFollowedHelm(it) || (!deploysOtherwise && (!it.isCommand || isFollowedCall(it))));
+  const deploysOtherwise = all.some((it) => signIn(it) && !isFollowed(it));
+  return changed.every((it) => isFollowed(it) || (!deploysOtherwise && (!it.isCommand || isFollowedCall(it))));
 }

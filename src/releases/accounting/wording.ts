@@ -22,7 +22,7 @@ export function asRelease(chart: string, values: string[] = []): WayOn {
 }
 
 export const BY_RENDERING = advice(
-  "Render both commits with that tool, and give the results to `chart-drift predict`.",
+  "Render both commits with that tool, and give the results to `chart-drift check --rendered BASE HEAD`.",
 );
 export const BY_DECRYPTING = advice("Have it read by someone who can decrypt it.");
 export const BY_COMPARING = advice("Check that the release which is reviewed here is still the one that it deploys.");

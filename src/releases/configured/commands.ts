@@ -11,7 +11,10 @@ export function commandFor(release: Release, scripted: Release[]): Release | und
   if (release.source.definition.describedIn !== "configuration" || !deployerOf(release).runsByHand) return undefined;
   const files = valuesFilesOf(release.source).join();
   const fitting = scripted.filter(
-    (other) => chartKey(other) === chartKey(release) && valuesFilesOf(other.source).join() === files,
+    (other) =>
+      other.policy.deployer === release.policy.deployer &&
+      chartKey(other) === chartKey(release) &&
+      valuesFilesOf(other.source).join() === files,
   );
   const tests: ((other: Release) => boolean)[] = [
     ({ id }) => id.name === release.id.name && id.namespace === release.id.namespace,
@@ -36,7 +39,9 @@ export function withCommand(release: Release, command: Release, scripted: Releas
       set: [...command.source.set.filter((it) => assignedPaths(it).map(keysOfPath).every(isOpen)), ...source.set],
       supplied: [...command.source.supplied.filter(({ path }) => isOpen(path)), ...source.supplied],
       options: options.apply === "recorded" ? { ...options, apply: source.options.apply } : options,
+      manifests: command.source.manifests,
       gaps: command.source.gaps,
+      refusals: command.source.refusals,
     },
     inputs: [...new Set([...release.inputs, ...command.inputs])],
     command: { own: command, all: scripted },

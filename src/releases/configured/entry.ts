@@ -4,7 +4,7 @@ import { ANY_PLACEHOLDER, placeholdersIn } from "../../config/placeholders.ts";
 import type { ReleaseEntry } from "../../config/repository.ts";
 import { assignment, keysOfPath } from "../../model/assignment.ts";
 import type { ChartSource, Release, ReleasePolicy, StoredSource, ValuesLayer } from "../../model/release.ts";
-import { chartKey, newRelease } from "../../model/release.ts";
+import { chartKey, hasChart, newRelease } from "../../model/release.ts";
 import type { ChartIndex } from "../../sources/chart/inputs.ts";
 import { cleanPath, type Tree } from "../../sources/git/tree.ts";
 import { releaseNameFor } from "../names.ts";
@@ -51,8 +51,13 @@ export function withEntry(entry: ReleaseEntry, release: Release, bindings: Bindi
     assignment(fill(path, bindings), typeof value === "string" ? fill(value, bindings) : value),
   );
   const { repository, kubeVersion, apiVersions, helm, supplied } = entry;
+  const withCharts = (parts: Release[]): Release[] =>
+    parts.map((part) => (hasChart(part) ? withEntry(entry, part, bindings, tree) : part));
+  const others = source.otherSources;
   const patterns = entry.values.map((pattern) => fill(pattern, bindings));
-  const chart = entry.from ? "" : chartKey(release);
+  const chart = entry.from
+    ? ""
+    : (entry.manifests?.map((it) => cleanPath(fill(it, bindings))).join() ?? chartKey(release));
   const stated = JSON.stringify([chart, repository, patterns, entry.set, supplied, kubeVersion, apiVersions, helm]);
   return newRelease({
     id: {
@@ -63,6 +68,7 @@ export function withEntry(entry: ReleaseEntry, release: Release, bindings: Bindi
     source: {
       ...source,
       definition: { ...source.definition, entry: stated },
+      otherSources: others && { ...others, before: withCharts(others.before), after: withCharts(others.after) },
       values: [...source.values, ...layersOf(entry, bindings, tree)],
       set: [...source.set, ...set],
       supplied: [
@@ -93,19 +99,28 @@ function fixedName(entry: ReleaseEntry, match: ChartMatch, tree: Tree): string |
   return hasFiles(match.ownName) ? match.ownName : entry.name;
 }
 
+/** The placeholders that the entry itself settles. */
+export function fixedBindings({ environment, namespace }: ReleaseEntry): Bindings {
+  const known: Bindings = {};
+  if (environment && placeholdersIn(environment).length === 0) known.environment = environment;
+  if (namespace && placeholdersIn(namespace).length === 0) known.namespace = namespace;
+  return known;
+}
+
+export function inEnvironments(entry: ReleaseEntry, found: Bindings[]): Bindings[] {
+  const chosen = entry.environments?.flatMap((environment) =>
+    found.flatMap((it) => ((it.environment ?? environment) === environment ? { ...it, environment } : [])),
+  );
+  return (chosen ?? found).map((it) => (entry.environment ? { ...it, environment: fill(entry.environment, it) } : it));
+}
+
 function bindingsOf(entry: ReleaseEntry, match: ChartMatch, tree: Tree, otherNames: Set<string>): Bindings[] {
-  const known: Bindings = { ...match.bindings, name: fixedName(entry, match, tree) };
-  if (entry.environment && placeholdersIn(entry.environment).length === 0) known.environment = entry.environment;
-  if (entry.namespace && placeholdersIn(entry.namespace).length === 0) known.namespace = entry.namespace;
+  const known = { ...match.bindings, name: fixedName(entry, match, tree), ...fixedBindings(entry) };
   // An application without a values file for an environment is not deployed there.
   const found = bindingsFromValues(entry.values, known, tree).filter(
     ({ name = "" }) => known.name !== undefined || name === match.ownName || !otherNames.has(name),
   );
-  const { environments } = entry;
-  const chosen = environments?.flatMap((environment) =>
-    found.flatMap((it) => ((it.environment ?? environment) === environment ? { ...it, environment } : [])),
-  );
-  return (chosen ?? found).map((it) => (entry.environment ? { ...it, environment: fill(entry.environment, it) } : it));
+  return inEnvironments(entry, found);
 }
 
 /** `otherNames` are those of other charts and entries, whose values files are not this chart's. */

@@ -13,16 +13,19 @@ import { distinct } from "../distinct.ts";
 import type { Extraction, ExtractionContext } from "../extractor.ts";
 import { combine, extraction } from "../extractor.ts";
 import { parentDetector, withDescendants } from "../gitops/descendants.ts";
-import { scriptedReleases } from "../scripts/extract.ts";
+import { helmReleases, scriptedReleases } from "../scripts/extract.ts";
 import { followingCommand, isUninstalled } from "./changed-command.ts";
 import { commandFor, withCommand } from "./commands.ts";
 import { releasesOfEntry, withEntry } from "./entry.ts";
+import { releasesOfManifests } from "./manifests.ts";
 import type { Bindings } from "./patterns.ts";
 import { fill } from "./patterns.ts";
 
 /** The paths and patterns that the entries name. */
 export function namedPaths(entries: ReleaseEntry[]): string[] {
-  const named = entries.flatMap(({ from = [], chart, values }) => [...from, ...(chart ? [chart] : []), ...values]);
+  const named = entries.flatMap(({ from = [], manifests = [], chart = [], values }) =>
+    [from, manifests, chart, values].flat(),
+  );
   return named.map((pattern) => cleanPath(pattern.replace(ANY_PLACEHOLDER, "*")));
 }
 
@@ -103,6 +106,12 @@ function withCommands(
   return { releases: distinct(releases), uninstalled };
 }
 
+/** No more than the entries can have a use for. */
+function discoveredFor(context: ExtractionContext, entries: ReleaseEntry[]): Promise<Extraction> {
+  if (entries.some(({ from }) => from)) return discover(context);
+  return entries.some(({ manifests }) => manifests) ? scriptedReleases(context) : helmReleases(context);
+}
+
 /** The releases that the configuration's entries stand for in one tree. `base` is given for a pull request's. */
 export async function configuredReleases(
   context: ExtractionContext,
@@ -111,20 +120,26 @@ export async function configuredReleases(
   base?: Promise<{ releases: ReadonlyMap<string, Release> }>,
 ): Promise<Extraction> {
   const { charts, tree } = context;
-  const discovered = await (entries.some(({ from }) => from) ? discover(context) : scriptedReleases(context));
+  const discovered = await discoveredFor(context, entries);
   const otherNames = new Set([
     ...charts.folders.map((folder) => posix.basename(folder)),
     ...entries.flatMap(({ name }) => name ?? []),
   ]);
+  const expand = async (entry: ReleaseEntry, fault: (problem: string) => ConfigError): Promise<Release[]> => {
+    if (entry.from) return adopted(entry, discovered, tree);
+    return entry.manifests ? releasesOfManifests(context, entry, fault) : releasesOfEntry(entry, charts, otherNames);
+  };
   const releases = new Map<string, Release>();
   const beside: Release[] = [];
   for (const [index, entry] of entries.entries()) {
     const fault = (problem: string): ConfigError =>
       new ConfigError(file.name, lineOfSetting(file.text, ["releases", index]), problem);
-    const expanded = entry.from ? adopted(entry, discovered, tree) : releasesOfEntry(entry, charts, otherNames);
+    const expanded = await expand(entry, fault);
     const isUnfollowed = discovered.unfollowed.some(({ lineage }) => leadsFrom(entry, lineage));
     if (expanded.length === 0 && !isUnfollowed) {
-      throw fault(`the entry for ${code(entry.from?.join(", ") ?? entry.chart ?? "")} matches no release`);
+      throw fault(
+        `the entry for ${code((entry.from ?? entry.manifests)?.join(", ") ?? entry.chart ?? "")} matches no release`,
+      );
     }
     for (const release of expanded) {
       if (!hasChart(release) && entry.from) beside.push(release);

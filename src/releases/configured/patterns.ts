@@ -64,7 +64,7 @@ const isSubset = (part: Bindings, whole: Bindings): boolean =>
  * decide which there are: `envs/{environment}/{name}.yaml` does, and an `envs/{environment}.yaml` beside it only adds
  * a layer.
  */
-export function bindingsFromValues(patterns: string[], known: Bindings, tree: Tree): Bindings[] {
+export function bindingsFromValues(patterns: string[], known: Bindings, tree: Pick<Tree, "glob">): Bindings[] {
   const open = patterns.map((pattern) => fill(pattern, known));
   const most = Math.max(0, ...open.map((pattern) => placeholdersIn(pattern).length));
   if (most === 0) return [known];

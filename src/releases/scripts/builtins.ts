@@ -2,9 +2,10 @@
 
 import type { Assignment, Command } from "unbash";
 import { testWords } from "./conditions.ts";
+import { writeTo } from "./edits.ts";
 import { joinWithinLimit } from "./limits.ts";
 import { outputOf } from "./output.ts";
-import { markUnknown, repositoryPath } from "./unknowns.ts";
+import { markUnknown, ROOT, repositoryPath } from "./unknowns.ts";
 import type { Scope } from "./words.ts";
 import { expandFields, expandText, stdinOf } from "./words.ts";
 import type { Branches, World } from "./world.ts";
@@ -42,10 +43,18 @@ export function followRedirects(command: Command, words: string[], scope: Scope)
       const output = outputOf(words, stdinOf(command, scope), world.folder, files);
       return output === undefined ? undefined : withDefinitions(world, output.split(/\r?\n/));
     }
-    const path = repositoryPath(world.folder, expandText(redirect.target, scope));
+    const target = expandText(redirect.target, scope);
+    files.noteEdits(writeTo(target, world.folder, ">"));
+    const path = repositoryPath(world.folder, target);
     if (path !== undefined) files.markOverwritten(path);
   }
   return undefined;
+}
+
+function inFolder(world: World, word: string): World {
+  const folder = repositoryPath(world.folder, word);
+  if (folder === undefined) return { ...world, hasLeftRepository: true };
+  return { ...world, folder, hasLeftRepository: word.startsWith(ROOT) ? undefined : world.hasLeftRepository };
 }
 
 /** Undefined for any other command. */
@@ -58,9 +67,9 @@ export function builtin(name: string, args: string[], { world, files }: Scope): 
       return testWords(name === "[" ? args.slice(0, -1) : args, world, files.tree);
     case "cd":
     case "pushd":
-      return succeeded([{ ...world, folder: repositoryPath(world.folder, args.at(-1) ?? "") ?? world.folder }]);
+      return succeeded([inFolder(world, args.at(-1) ?? "")]);
     case "popd":
-      return succeeded([{ ...world, folder: "" }]);
+      return succeeded([{ ...world, folder: "", hasLeftRepository: undefined }]);
     case "export":
       return succeeded([withDefinitions(world, args)]);
     case "read":

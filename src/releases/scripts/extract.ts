@@ -3,12 +3,13 @@ import type { YamlLimits } from "../../kube/yaml.ts";
 import { tryParseValues } from "../../model/values-paths.ts";
 import { installableCharts } from "../conventions/extract.ts";
 import type { Extraction, ExtractionContext, Extractor, Unfollowed } from "../extractor.ts";
-import { extraction, unfollowedFile } from "../extractor.ts";
+import { combine, extraction, unfollowedFile } from "../extractor.ts";
 import { ScriptFiles } from "./files.ts";
-import type { HelmCall } from "./helm-calls.ts";
+import type { Calls, HelmCall } from "./helm-calls.ts";
+import { releasesOfApplies } from "./kubectl-releases.ts";
 import { PastLimit } from "./limits.ts";
-import type { Calls } from "./read.ts";
-import { callsIn, DEPLOYS_WITH_HELM, scriptTexts } from "./read.ts";
+import type { Reading, Tool } from "./read.ts";
+import { callsIn, scriptTexts } from "./read.ts";
 import type { ScriptSetting } from "./release.ts";
 import { variantsOfCall } from "./release.ts";
 import { isKnown, repositoryPath } from "./unknowns.ts";
@@ -16,12 +17,15 @@ import { valuesArguments } from "./values.ts";
 import type { Variant } from "./variants.ts";
 import { releasesOfVariants } from "./variants.ts";
 
+const HELM: Tool = { title: "Helm", program: "helm", deploys: /helm[\s\S]{0,200}?\b(upgrade|install)\b/i };
+const KUBECTL: Tool = { title: "kubectl", program: "kubectl", deploys: /kubectl[\s\S]{0,200}?\bapply\b/i };
+
 /** What another file calls it by. */
 const calledAs = (path: string): string => posix.basename(path.replace(/\/action\.ya?ml$/, ""));
 
-/** The files that deploy with Helm, and those that name one of them, however indirectly. */
-function filesLeadingToHelm(texts: Map<string, string>): string[] {
-  const leading = new Set([...texts].flatMap(([path, text]) => (DEPLOYS_WITH_HELM.test(text) ? path : [])));
+/** The files that deploy with the tool, and those that name one of them, however indirectly. */
+function filesLeadingTo({ deploys }: Tool, texts: Map<string, string>): string[] {
+  const leading = new Set([...texts].flatMap(([path, text]) => (deploys.test(text) ? path : [])));
   for (const callee of leading) {
     const name = calledAs(callee);
     for (const [path, text] of texts) if (text.includes(name)) leading.add(path);
@@ -45,9 +49,9 @@ async function withinLimits<Result>(
   }
 }
 
-function malformedWorkflow(path: string, text: string, limits: YamlLimits): Unfollowed[] {
+function malformedWorkflow({ title }: Tool, path: string, text: string, limits: YamlLimits): Unfollowed[] {
   const isMalformed = /\.ya?ml$/.test(path) && !tryParseValues(Buffer.from(text), limits);
-  return isMalformed ? [unfollowedFile(path, "it may run Helm, and it is not valid YAML")] : [];
+  return isMalformed ? [unfollowedFile(path, `it may run ${title}, and it is not valid YAML`)] : [];
 }
 
 function settingFor(context: ExtractionContext, files: ScriptFiles, calls: HelmCall[]): ScriptSetting {
@@ -64,25 +68,37 @@ function settingFor(context: ExtractionContext, files: ScriptFiles, calls: HelmC
   };
 }
 
-/** `helm upgrade` and `helm install` in workflows, shell scripts and Makefiles. */
-export async function scriptedReleases(context: ExtractionContext): Promise<Extraction> {
-  const texts = await scriptTexts(context);
-  const leading = filesLeadingToHelm(texts);
+/** Each tool has a reading of its own, so that the branches on the way to one do not count against the other. */
+async function readScripts(
+  context: ExtractionContext,
+  tool: Tool,
+): Promise<{ runs: Calls[]; files: ScriptFiles; unfollowed: Unfollowed[] }> {
+  const texts = await scriptTexts(context, tool);
+  const leading = filesLeadingTo(tool, texts);
   const { limits } = context.engine;
-  const unfollowed = leading.flatMap((path) => malformedWorkflow(path, texts.get(path) ?? "", limits));
+  const unfollowed = leading.flatMap((path) => malformedWorkflow(tool, path, texts.get(path) ?? "", limits));
   const files = new ScriptFiles(context.tree, texts);
   const names = leading.map(calledAs);
-  const mayRunHelm = (text: string): boolean => /helm/i.test(text) || names.some((name) => text.includes(name));
-  const entries: (Calls & { path: string })[] = [];
+  const mayDeploy = (text: string): boolean =>
+    text.toLowerCase().includes(tool.program) || names.some((name) => text.includes(name));
+  const entries: (Reading & { path: string })[] = [];
   for (const path of leading) {
-    const read = await withinLimits(path, files, unfollowed, () => callsIn(path, { texts, files, limits, mayRunHelm }));
+    const read = await withinLimits(path, files, unfollowed, () => callsIn(path, { texts, files, limits, mayDeploy }));
     if (read) entries.push({ ...read, path });
   }
   for (const path of new Set(entries.flatMap(({ malformed }) => malformed))) {
-    unfollowed.push(unfollowedFile(path, "its shell code has a syntax error, so what Helm is given is not known"));
+    unfollowed.push(
+      unfollowedFile(path, `its shell code has a syntax error, so what ${tool.title} is given is not known`),
+    );
   }
   const called = new Set(entries.flatMap((entry) => entry.called));
-  const calls = entries.flatMap(({ path, calls }) => (called.has(path) ? [] : calls));
+  return { runs: entries.flatMap(({ path, calls }) => (called.has(path) ? [] : calls)), files, unfollowed };
+}
+
+/** `helm upgrade` and `helm install` in workflows, shell scripts and Makefiles. */
+export async function helmReleases(context: ExtractionContext): Promise<Extraction> {
+  const { runs, files, unfollowed } = await readScripts(context, HELM);
+  const calls = runs.flatMap(({ ofHelm }) => ofHelm);
   if (calls.length === 0) return extraction({ unfollowed });
 
   const setting = settingFor(context, files, calls);
@@ -97,6 +113,21 @@ export async function scriptedReleases(context: ExtractionContext): Promise<Extr
       (path) => !path.startsWith(".github/") && context.isFixture(path) && !call.inputs.includes(path),
     );
   return { ...releasesOfVariants(variants.flat().filter((variant) => !isTest(variant))), unfollowed };
+}
+
+async function kubectlReleases(context: ExtractionContext): Promise<Extraction> {
+  const { runs, unfollowed } = await readScripts(context, KUBECTL);
+  const calls = runs.flatMap(({ ofKubectl }) => ofKubectl);
+  return combine([extraction({ unfollowed }), await releasesOfApplies(context, calls)]);
+}
+
+export async function scriptedReleases(context: ExtractionContext): Promise<Extraction> {
+  const [ofHelm, ofKubectl] = await Promise.all([helmReleases(context), kubectlReleases(context)]);
+  const isNew = ({ path }: Unfollowed): boolean => !ofHelm.unfollowed.some((other) => other.path === path);
+  return combine([
+    ofHelm,
+    { ...ofKubectl, unfollowed: ofKubectl.unfollowed.filter((it) => isNew(it) || !it.inputs.includes(it.path)) },
+  ]);
 }
 
 export const scripts: Extractor = {

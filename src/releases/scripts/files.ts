@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from "node:util";
 import { matchesPath } from "../../config/glob.ts";
 import type { Tree } from "../../sources/git/tree.ts";
+import type { Edit } from "./edits.ts";
 import { keepWithin } from "./limits.ts";
 
 /** Binary or encrypted content, or the characters that mark unknowns. */
@@ -10,6 +12,8 @@ export class ScriptFiles {
   readonly tree: Tree;
   /** What the present run has read. */
   readonly inputs = new Set<string>();
+  /** What it has done to the committed files. */
+  readonly edits: Edit[] = [];
   readonly #overwritten = new Set<string>();
   readonly #texts: Map<string, string>;
   readonly #wanted = new Set<string>();
@@ -22,7 +26,15 @@ export class ScriptFiles {
   /** Each run starts from a fresh checkout. */
   startRun(): void {
     this.inputs.clear();
+    this.edits.length = 0;
     this.#overwritten.clear();
+  }
+
+  noteEdits(edits: Edit[]): void {
+    for (const edit of edits) {
+      if (!this.edits.some((other) => isDeepStrictEqual(other, edit))) this.edits.push(edit);
+      keepWithin("edits", this.edits.length);
+    }
   }
 
   markOverwritten(path: string): void {

@@ -1,24 +1,20 @@
-// Gathers the calls of Helm that deploy, and what a run does ahead of them.
+// Gathers the calls of Helm and kubectl that deploy, and what a run does ahead of them.
 
+import type { Call, Labels } from "./call.ts";
 import type { ScriptFiles } from "./files.ts";
 import type { HelmCommand } from "./helm-command.ts";
 import { parseHelmCommand, releaseAddress } from "./helm-command.ts";
+import type { KubectlCall } from "./kubectl-calls.ts";
+import { usesLocalCluster } from "./kubectl-calls.ts";
+import type { Printed } from "./kubectl-command.ts";
+import { isApply, parseKubectlArguments } from "./kubectl-command.ts";
 import { keepWithin } from "./limits.ts";
 import { soleUnknown, withFallbacks } from "./unknowns.ts";
 import type { World } from "./world.ts";
 import { withAssumptions } from "./world.ts";
 
-/** What a run is known by, such as its job and the entries of its matrix cell. */
-export type Labels = Record<string, string>;
-
-export interface HelmCall {
+export interface HelmCall extends Call {
   command: HelmCommand;
-  world: World;
-  /** The files that lead to the call; the last one holds it. */
-  lineage: string[];
-  /** The committed files that its run has read. */
-  inputs: string[];
-  labels: Labels;
 }
 
 export function isHelm(word: string): boolean {
@@ -32,10 +28,13 @@ function startsTestCluster(words: string[]): boolean {
   return /\b(kind|k3d) (create cluster|cluster create)|\bminikube start/i.test(command);
 }
 
-export class HelmCalls {
-  readonly all: HelmCall[] = [];
+export class Calls {
+  readonly ofHelm: HelmCall[] = [];
+  readonly ofKubectl: KubectlCall[] = [];
   readonly #files: ScriptFiles;
   #labels: Labels = {};
+  /** The present run has handed an image to a developer's own cluster. */
+  #isLocal = false;
   /** What was assumed wherever the present run started a throwaway cluster. */
   #testClusters: World["assumed"][] = [];
 
@@ -47,11 +46,13 @@ export class HelmCalls {
   startRun(labels: Labels = {}): void {
     this.#labels = labels;
     this.#testClusters = [];
+    this.#isLocal = false;
     this.#files.startRun();
   }
 
   noteTestCluster(words: string[], { assumed }: World): void {
     if (startsTestCluster(words)) this.#testClusters.push(assumed);
+    this.#isLocal ||= usesLocalCluster(words);
   }
 
   /** What is installed into a throwaway cluster is a test, not a deploy. */
@@ -60,7 +61,7 @@ export class HelmCalls {
   }
 
   /** The world after Helm has run with these arguments. */
-  note(args: string[], stdin: string | undefined, world: World, lineage: string[]): World {
+  noteHelm(args: string[], stdin: string | undefined, world: World, lineage: string[]): World {
     const [group, verb, alias, url] = args.filter((word) => !word.startsWith("-"));
     if (group === "repo" && verb === "add" && alias && url) {
       return { ...world, repositories: { ...world.repositories, [alias]: url } };
@@ -74,14 +75,19 @@ export class HelmCalls {
       const removed = command.operands.map((name) => releaseAddress(name, command, world));
       return { ...world, uninstalled: [...new Set([...world.uninstalled, ...removed])] };
     }
-    this.all.push({
-      command: { ...command, stdin },
-      world,
-      lineage: [...new Set(lineage)],
-      inputs: [...this.#files.inputs],
-      labels: this.#labels,
-    });
-    keepWithin("calls", this.all.length);
+    this.ofHelm.push({ ...this.#callIn(world, lineage), command: { ...command, stdin } });
+    keepWithin("calls", this.ofHelm.length);
     return world;
+  }
+
+  noteKubectl(args: string[], stdin: Printed | undefined, world: World, lineage: string[]): void {
+    const command = parseKubectlArguments(args);
+    if (!isApply(command) || this.#isLocal || this.isTest(world)) return;
+    this.ofKubectl.push({ ...this.#callIn(world, lineage), command, stdin, edits: [...this.#files.edits] });
+    keepWithin("calls", this.ofKubectl.length);
+  }
+
+  #callIn(world: World, lineage: string[]): Call {
+    return { world, lineage: [...new Set(lineage)], inputs: [...this.#files.inputs], labels: this.#labels };
   }
 }

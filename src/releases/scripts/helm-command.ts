@@ -1,17 +1,17 @@
 import type { DependencyStep, DeployOptions } from "../../model/options.ts";
 import { PLAIN_UPGRADE } from "../../model/options.ts";
 import type { Gap } from "../../model/release.ts";
+import type { Arguments } from "./arguments.ts";
+import { flagOf, isOn, parseArguments } from "./arguments.ts";
 import { isKnown, repositoryPath } from "./unknowns.ts";
 import type { World } from "./world.ts";
 import { entryOf, withAssumptions } from "./world.ts";
 
 /** A `helm upgrade` or `install`, or a `helm uninstall`. Its words may hold unknowns. */
-export interface HelmCommand {
+export interface HelmCommand extends Arguments {
   verb: "deploy" | "uninstall";
   /** The release and the chart, and any variable that stands for further arguments. */
   operands: string[];
-  /** Each flag by its long name, in order. A switch has the value `true`. */
-  flags: [name: string, value: string][];
   /** The operands that may be the rest of a `--set` value with a space in it, and so must not be shown. */
   strays: string[];
   stdin?: string;
@@ -28,17 +28,8 @@ function verbOf(word = ""): HelmCommand["verb"] | undefined {
 
 /** Undefined for any other command, and for a dry run. */
 export function parseHelmCommand(words: string[]): HelmCommand | undefined {
-  const all: string[] = [];
-  const afterSet: string[] = [];
-  const flags: HelmCommand["flags"] = [];
-  const rest = [...words];
-  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
-    const [, long, short, attached] = /^(?:--([\w-]+)|-(\w))(?:=?(.+))?$/s.exec(word) ?? [];
-    const name = long ?? (short && (SHORT_FLAGS[short] ?? short));
-    if (name) flags.push([name, attached ?? (TAKES_VALUE.test(name) ? (rest.shift() ?? "") : "true")]);
-    else if (word !== "") all.push(word);
-    if (!name && flags.at(-1)?.[0].startsWith("set")) afterSet.push(word);
-  }
+  const { operands: all, flags, precedingFlags } = parseArguments(words, SHORT_FLAGS, TAKES_VALUE);
+  const afterSet = all.filter((_, index) => precedingFlags[index]?.startsWith("set"));
   // The helm-secrets plugin wraps the same commands.
   const [first, ...operands] = all[0] === "secrets" ? all.slice(1) : all;
   const verb = verbOf(first);
@@ -46,9 +37,6 @@ export function parseHelmCommand(words: string[]): HelmCommand | undefined {
   const hasTooMany = operands.filter(isKnown).length > 2;
   return verb && !isDryRun ? { verb, operands, flags, strays: hasTooMany ? afterSet : [] } : undefined;
 }
-
-export const flagOf = ({ flags }: HelmCommand, name: string): string | undefined =>
-  flags.findLast(([it]) => it === name)?.[1];
 
 export const namespaceOf = (command: HelmCommand, { variables }: World): string | undefined =>
   flagOf(command, "namespace") ?? entryOf(variables, "HELM_NAMESPACE")?.[0];
@@ -64,8 +52,6 @@ export function releaseAddress(name: string, command: HelmCommand, world: World)
   ];
   return withAssumptions(world, [...cluster, namespaceOf(command, world) ?? "default", name].join(" "));
 }
-
-const isOn = (command: HelmCommand, name: string): boolean => (flagOf(command, name) ?? "false") !== "false";
 
 function applyOf(command: HelmCommand): DeployOptions["apply"] {
   const serverSide = flagOf(command, "server-side");

@@ -138,8 +138,8 @@ export class Make {
     const stem = markUnknown("stem");
     const own = { ...outer, ofTarget: assignments, automatic: { "@": name.replace("%", stem), "*": stem } };
     const lines = recipe.flatMap(({ text, guards, file }) => {
-      // A large Makefile has many conditions, and few of them bear on Helm.
-      const scope = { ...own, branches: this.#shell.mayRunHelm(this.#reachOf(text, own)) };
+      // A large Makefile has many conditions, and few of them bear on a deploy.
+      const scope = { ...own, branches: this.#shell.mayDeploy(this.#reachOf(text, own)) };
       if (isRead(guards, scope) === false) return [];
       const expanded = expandMake(text, scope);
       const environment = scope.branches ? this.#environment(expanded, scope) : {};
@@ -178,6 +178,8 @@ export class Make {
   #runLine({ text, file, environment }: RecipeLine, worlds: World[], { variables, folder }: World): World[] {
     const starts = worlds.map((world) => withVariables(world, environment));
     const ends = this.#shell.run(text, starts, [this.#path, file]);
-    return ends.length > 0 ? distinctWorlds(ends.map((world) => ({ ...world, variables, folder }))) : worlds;
+    return ends.length > 0
+      ? distinctWorlds(ends.map((world) => ({ ...world, variables, folder, hasLeftRepository: undefined })))
+      : worlds;
   }
 }

@@ -1,4 +1,4 @@
-// Reads the scripts, Makefiles and CI files that call Helm, or that lead to one that does.
+// Reads the scripts, Makefiles and CI files that call Helm or kubectl, or that lead to one that does.
 
 import { posix } from "node:path";
 import { CONFIG_FILES } from "../../config/repository.ts";
@@ -9,15 +9,15 @@ import { tryParseValues } from "../../model/values-paths.ts";
 import { searchTree } from "../../sources/git/search.ts";
 import type { ExtractionContext } from "../extractor.ts";
 import type { ScriptFiles } from "./files.ts";
-import type { HelmCall } from "./helm-calls.ts";
+import type { Calls } from "./helm-calls.ts";
 import { Make } from "./makefile.ts";
 import { Shell } from "./shell.ts";
 import { absolutePath, markComputed } from "./unknowns.ts";
 import { Workflows } from "./workflow.ts";
 import { newWorld, withVariables } from "./world.ts";
 
-export interface Calls {
-  calls: HelmCall[];
+export interface Reading {
+  calls: Calls;
   /** The files that it ran in turn, which are then not read on their own. */
   called: string[];
   /** The files on the way that have a syntax error. */
@@ -28,8 +28,8 @@ export interface Scripts {
   texts: Map<string, string>;
   files: ScriptFiles;
   limits: YamlLimits;
-  /** Whether the text names Helm, or a file that leads to it. */
-  mayRunHelm(text: string): boolean;
+  /** Whether the text names the tool, or a file that leads to it. */
+  mayDeploy(text: string): boolean;
 }
 
 const isMakefile = (path: string): boolean => /(^|\/)(GNU)?[Mm]akefile$|\.mk$/.test(path);
@@ -60,9 +60,9 @@ function runCiFile(shell: Shell, path: string, document: JsonMap): void {
   }
 }
 
-export function callsIn(path: string, { texts, files, limits, mayRunHelm }: Scripts): Calls {
+export function callsIn(path: string, { texts, files, limits, mayDeploy }: Scripts): Reading {
   const scripts = new Map([...texts].filter(([name]) => !isYamlFile(name) && !isMakefile(name)));
-  const shell = new Shell(files, scripts, mayRunHelm);
+  const shell = new Shell(files, scripts, mayDeploy);
   const documents = new Map<string, JsonMap | undefined>();
   const documentAt = (name: string): JsonMap | undefined => {
     const text = texts.get(name);
@@ -75,7 +75,7 @@ export function callsIn(path: string, { texts, files, limits, mayRunHelm }: Scri
   else if (isMakefile(path)) new Make(shell, path).run(text);
   else if (isYamlFile(path)) runCiFile(shell, path, documentAt(path) ?? {});
   else shell.run(text, [withVariables(newWorld(), { "0": [absolutePath(path)] })], [path]);
-  return { calls: shell.calls.all, called: [...shell.called], malformed: [...shell.malformed] };
+  return { calls: shell.calls, called: [...shell.called], malformed: [...shell.malformed] };
 }
 
 const PATHSPECS = [
@@ -91,10 +91,17 @@ const PATHSPECS = [
 ];
 const ANY_TEXT = [""];
 const MOST_BARE_SCRIPTS = 500;
-export const DEPLOYS_WITH_HELM = /helm[\s\S]{0,200}?\b(upgrade|install)\b/i;
 
-/** The text of every file that the shell may have to read; none unless one of them deploys with Helm. */
-export async function scriptTexts({ tree, isFixture }: ExtractionContext): Promise<Map<string, string>> {
+export interface Tool {
+  title: string;
+  /** In lower case. */
+  program: string;
+  /** Finds the scripts that may deploy with it. */
+  deploys: RegExp;
+}
+
+/** The text of every file that the shell may have to read; none unless one of them deploys with the tool. */
+export async function scriptTexts({ tree, isFixture }: ExtractionContext, tool: Tool): Promise<Map<string, string>> {
   const bare = tree.entries.filter(
     ({ path, type, isExecutable }) =>
       type === "file" && !posix.extname(path) && (isExecutable || /(^|\/)(bin|scripts?)\//.test(path)),
@@ -108,6 +115,6 @@ export async function scriptTexts({ tree, isFixture }: ExtractionContext): Promi
     );
     return new Map([...texts].filter(([, text]) => !/^#!(?!.*sh\b)/.test(text)));
   };
-  const naming = await find(["helm", "HELM"]);
-  return [...naming.values()].some((text) => DEPLOYS_WITH_HELM.test(text)) ? find(ANY_TEXT) : new Map();
+  const naming = await find([tool.program, tool.program.toUpperCase()]);
+  return [...naming.values()].some((text) => tool.deploys.test(text)) ? find(ANY_TEXT) : new Map();
 }

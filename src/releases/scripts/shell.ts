@@ -1,4 +1,4 @@
-// Walks a shell script along every branch that it may take, and notes each call of Helm. Nothing is run.
+// Walks a shell script along every branch that it may take, and notes each call of Helm or kubectl. Nothing is run.
 
 import {
   type AndOr,
@@ -13,9 +13,13 @@ import {
 import { cleanPath } from "../../sources/git/tree.ts";
 import { builtin, followRedirects, withAssignments } from "./builtins.ts";
 import { chain, testExpression } from "./conditions.ts";
+import { editsBy } from "./edits.ts";
 import { worldsNaming } from "./enumerate.ts";
 import type { ScriptFiles } from "./files.ts";
-import { HelmCalls, isHelm } from "./helm-calls.ts";
+import { Calls, isHelm } from "./helm-calls.ts";
+import { withKubeconfigChange } from "./kubectl-calls.ts";
+import type { Printed } from "./kubectl-command.ts";
+import { isProgram, printedBy } from "./kubectl-command.ts";
 import { keepWithin } from "./limits.ts";
 import { absolutePath, markUnknown, repositoryPath } from "./unknowns.ts";
 import type { Scope } from "./words.ts";
@@ -40,31 +44,36 @@ const DEEPEST_CALL = 12;
 const WRAPPERS = /^(sudo|exec|command|time|env|retry|timeout|eval|nice|run|\w+=.*|\d+[smh]?)$/;
 const SHELLS = /^(\/(usr\/)?bin\/)?(ba|z|da)?sh$/;
 
+function redirectedFile({ redirects }: Command, scope: Scope): Printed | undefined {
+  const redirect = redirects.findLast(({ operator }) => operator === "<");
+  return redirect?.type === "Redirect" && redirect.target ? { files: [expandText(redirect.target, scope)] } : undefined;
+}
+
 export class Shell {
   readonly files: ScriptFiles;
-  readonly calls: HelmCalls;
+  readonly calls: Calls;
   /** The files that another one ran or included. */
   readonly called = new Set<string>();
-  /** The files with a syntax error that may hide or alter a call of Helm. */
+  /** The files with a syntax error that may hide or alter a call of Helm or kubectl. */
   readonly malformed = new Set<string>();
-  readonly mayRunHelm: (text: string) => boolean;
+  readonly mayDeploy: (text: string) => boolean;
   readonly #scripts: Map<string, string>;
   readonly #functions = new Map<string, { body: Node; file: string }>();
   #lineage: string[] = [];
   #steps = 0;
   #depth = 0;
 
-  constructor(files: ScriptFiles, scripts: Map<string, string>, mayRunHelm: (text: string) => boolean) {
+  constructor(files: ScriptFiles, scripts: Map<string, string>, mayDeploy: (text: string) => boolean) {
     this.files = files;
-    this.calls = new HelmCalls(files);
+    this.calls = new Calls(files);
     this.#scripts = scripts;
-    this.mayRunHelm = mayRunHelm;
+    this.mayDeploy = mayDeploy;
   }
 
   /** The worlds in which the text ends, of those in which it starts. `lineage` ends with the file that holds it. */
   run(text: string, worlds: World[], lineage: string[], isSourced = false): World[] {
     const { commands, errors = [] } = parse(text.replaceAll("\r\n", "\n"));
-    if (errors.length > 0 && (isSourced || this.mayRunHelm(text))) this.malformed.add(lineage.at(-1) ?? "");
+    if (errors.length > 0 && (isSourced || this.mayDeploy(text))) this.malformed.add(lineage.at(-1) ?? "");
     const ended = this.#within(lineage, worlds, { type: "CompoundList", commands });
     return distinctWorlds(ended.map((world) => ({ ...world, leaving: undefined })));
   }
@@ -107,7 +116,7 @@ export class Shell {
         return chain(world, steps, node.operators);
       }
       case "Pipeline": {
-        const last = node.commands.map((command) => this.#visit(command, world)).at(-1) ?? either([world]);
+        const last = this.#pipeline(node.commands, world);
         return node.prefixes.some(({ type }) => type === "Negation") ? { yes: last.no, no: last.yes } : last;
       }
       case "TestCommand":
@@ -133,6 +142,15 @@ export class Shell {
         this.#visit(node.body, world);
         return either([world]);
     }
+  }
+
+  #pipeline(steps: readonly PipelineNode[], world: World): Branches {
+    const results = steps.map((step, index) => {
+      const before = steps[index - 1];
+      if (step.type !== "Command" || before?.type !== "Command") return this.#visit(step, world);
+      return this.#command(step, world, printedBy(commandWords(before, this.#scope(world))));
+    });
+    return results.at(-1) ?? either([world]);
   }
 
   #list(statements: readonly Statement[], world: World): Branches {
@@ -186,7 +204,7 @@ export class Shell {
     return worlds;
   }
 
-  #command(command: Command, outer: World): Branches {
+  #command(command: Command, outer: World, piped?: Printed): Branches {
     const world = withAssignments(command, this.#scope(outer));
     const scope = this.#scope(world);
     const stated = commandWords(command, this.#scope(outer));
@@ -195,9 +213,14 @@ export class Shell {
     const [name = "", ...args] = words;
     const exported = followRedirects(command, words, scope);
     if (exported) return succeeded([exported]);
-    if (isHelm(name)) return either([this.calls.note(args, stdinOf(command, scope), world, this.#lineage)]);
+    if (isHelm(name)) return either([this.calls.noteHelm(args, stdinOf(command, scope), world, this.#lineage)]);
     if (name === "source" || name === ".") return either(this.#source(args[0] ?? "", world));
+    if (isProgram(name, "kubectl"))
+      this.calls.noteKubectl(args, redirectedFile(command, scope) ?? piped, world, this.#lineage);
     this.calls.noteTestCluster(words, world);
+    this.files.noteEdits(editsBy(words, world.folder));
+    const reconfigured = withKubeconfigChange(words, world);
+    if (reconfigured) return either([reconfigured]);
     return builtin(name, args, scope) ?? either(this.#call(name, args, world));
   }
 

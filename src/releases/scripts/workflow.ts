@@ -5,7 +5,8 @@ import type { Json, JsonMap } from "../../kube/json.ts";
 import { at, compare, isLeaf, isMap, mapAt, mapsAt } from "../../kube/json.ts";
 import { valueLeaves } from "../../model/values-paths.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
-import type { Labels } from "./helm-calls.ts";
+import type { Labels } from "./call.ts";
+import { EDITING_ACTION } from "./edits.ts";
 import { keepWithin } from "./limits.ts";
 import type { Shell } from "./shell.ts";
 import { markComputed, markUnknown, ROOT, repositoryPath, withFallbacks } from "./unknowns.ts";
@@ -171,10 +172,14 @@ export class Workflows {
     for (const step of steps) {
       const contexts = withEnv(job, step.env);
       if (!worlds.every((world) => this.#shell.calls.isTest(world))) this.#use(step, contexts, lineage);
+      const action = step.uses?.replace(/@.*/s, "") ?? "";
+      if (EDITING_ACTION.test(action)) this.#shell.files.noteEdits([{ place: "", tool: action, isOfImage: false }]);
       if (!step.run) continue;
       const folder = repositoryPath("", evaluated(step["working-directory"] ?? jobFolder, contexts)) ?? "";
       const stepVariables = asVariables(evaluatedAll(step.env, job));
-      const starts = worlds.map((world) => withVariables({ ...world, folder }, stepVariables));
+      const starts = worlds.map((world) =>
+        withVariables({ ...world, folder, hasLeftRepository: undefined }, stepVariables),
+      );
       // An earlier step may have set a variable, which the shell then knows.
       const asShell = (expression: string, name: string): string => (name in contexts.env ? expression : `\${${name}}`);
       const script = evaluated(step.run.replace(/\$\{\{ *env\.(\w+) *\}\}/g, asShell), contexts);

@@ -17,6 +17,11 @@ export interface World {
   dependencies?: DependencyStep;
   /** The releases that `helm uninstall` has removed. */
   uninstalled: string[];
+  /** It has changed to a folder that is not the repository's. */
+  hasLeftRepository?: boolean;
+  /** From `kubectl config`. */
+  kubeContext?: string;
+  kubeNamespace?: string;
   /** The name that picked one of several env files. */
   environment?: string;
   /** Set from `return` or `exit` until the function or the script ends. */

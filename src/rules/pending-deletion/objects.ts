@@ -88,7 +88,7 @@ function judge(scenario: Scenario, gone: KubeObject, successor: Successor | unde
       remark,
     ),
     remedy: loss
-      ? `Keep it in the chart, or annotate it ${code(keep.annotation)} and deploy that first.`
+      ? `Keep it in the chart${keep.annotation ? `, or annotate it ${code(keep.annotation)} and deploy that first` : ""}.`
       : users.length > 0
         ? "Keep it in the chart, or remove the references with it."
         : "Check that nothing outside the chart uses it.",

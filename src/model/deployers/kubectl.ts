@@ -1,0 +1,76 @@
+import { at, mapAt, newMap } from "../../kube/json.ts";
+import { matchesLabelSelector } from "../../kube/label-selector.ts";
+import type { KubeObject } from "../../kube/object.ts";
+import { groupOf } from "../../kube/shape.ts";
+import type { DeployOptions, PrunedKind } from "../options.ts";
+import type { Deployer } from "./deployer.ts";
+
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
+const kindsOf = (apiVersion: string, ...kinds: string[]): PrunedKind[] => kinds.map((kind) => ({ apiVersion, kind }));
+
+const NAMESPACED_KINDS = [
+  ...kindsOf(
+    "v1",
+    "ConfigMap",
+    "Endpoints",
+    "PersistentVolumeClaim",
+    "Pod",
+    "ReplicationController",
+    "Secret",
+    "Service",
+  ),
+  ...kindsOf("batch/v1", "Job", "CronJob"),
+  ...kindsOf("networking.k8s.io/v1", "Ingress"),
+  ...kindsOf("apps/v1", "DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"),
+];
+
+/** What `--prune` looks at without an allowlist. */
+export function defaultPrunedKinds(hasNamespaceFlag: boolean): PrunedKind[] {
+  return hasNamespaceFlag ? NAMESPACED_KINDS : [...NAMESPACED_KINDS, ...kindsOf("v1", "Namespace", "PersistentVolume")];
+}
+
+function isPruned(object: KubeObject, { kubectl }: DeployOptions, applied: readonly KubeObject[]): boolean {
+  const isOfKind = ({ apiVersion, kind }: PrunedKind): boolean =>
+    kind === object.kind && groupOf(apiVersion) === groupOf(object.apiVersion);
+  if (!kubectl?.prunedKinds?.some(isOfKind) || !matchesLabelSelector(object, kubectl.selector)) return false;
+  // Only a live object has managers, and so only it can show that the annotation is missing.
+  if (object.managers && at(object.body, "metadata", "annotations", LAST_APPLIED) === undefined) return false;
+  return object.namespace === "" || applied.some(({ namespace }) => namespace === object.namespace);
+}
+
+/** `kubectl apply` keeps no record of a release, only a copy of each object on the object itself. */
+export const KUBECTL: Deployer = {
+  title: "kubectl",
+  render: { asUpgrade: false, withCrds: false },
+  crds: "ignores",
+  dependencies: "unknown",
+  isHook: () => false,
+  hooks: { runOf: () => undefined, runInTurn: false },
+  keep: {
+    applies: (object, options, applied = [object]) => !isPruned(object, options, applied),
+    survivesRemoval: () => true,
+    remark: () => undefined,
+  },
+  // Its copy is always among the annotations, so a patch never removes them as a whole.
+  mark(body) {
+    const metadata = mapAt(body, "metadata");
+    return newMap(body, { metadata: newMap(metadata, { annotations: mapAt(metadata, "annotations") }) });
+  },
+  merge: {
+    methodFor: (_, method) => method,
+    twoWayForCustomKinds: false,
+    ownsByManagedFields: true,
+    forcesConflicts: false,
+    takesOwnership: true,
+    keepsCopy: true,
+    deletesFirst: false,
+    refusesRepeats: "never",
+    refusesUnknownFields: ({ kubectl }) => !kubectl?.skipsValidation,
+    recreates: (_, { recreates = false }) => recreates,
+  },
+  afterRefusal: "kubectl still applies the other objects, and prunes nothing.",
+  writer: /^kubectl(-client-side-apply|-last-applied)?$/,
+  state: "last-applied",
+  runsByHand: true,
+};

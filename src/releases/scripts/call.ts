@@ -1,0 +1,14 @@
+import type { World } from "./world.ts";
+
+/** What a run is known by, such as its job and the entries of its matrix cell. */
+export type Labels = Record<string, string>;
+
+/** Where a run calls a tool that deploys. */
+export interface Call {
+  world: World;
+  /** The files that lead to the call; the last one holds it. */
+  lineage: string[];
+  /** The committed files that its run has read. */
+  inputs: string[];
+  labels: Labels;
+}

@@ -1,0 +1,94 @@
+// Finds what a `kubectl apply` reads in the repository.
+
+import type { ManifestSource } from "../../model/release.ts";
+import { cleanPath } from "../../sources/git/tree.ts";
+import { KUSTOMIZATION_FILES, kustomizationIn } from "../../sources/kustomize/closure.ts";
+import type { ExtractionContext } from "../extractor.ts";
+import { MANIFEST_FILE, manifestsInFiles, manifestsInKustomization } from "../plain-manifests.ts";
+import { flagOf, flagsOf, isOn } from "./arguments.ts";
+import { enumerate } from "./enumerate.ts";
+import type { KubectlCall } from "./kubectl-calls.ts";
+import type { Printed } from "./kubectl-command.ts";
+import { keepWithin } from "./limits.ts";
+import { isKnown, repositoryPath, withFallbacks } from "./unknowns.ts";
+import { withAssumptions } from "./world.ts";
+
+/** One way to fill in a call's variables. It has no manifests unless all that it reads is in the repository. */
+export interface Applying {
+  call: KubectlCall;
+  manifests?: ManifestSource;
+}
+
+function inputOf({ command, stdin }: KubectlCall): Printed | undefined {
+  const files = flagsOf(command, "filename").flatMap((word) => word.split(","));
+  const kustomization = flagOf(command, "kustomize");
+  if (files.some((word) => /^(-|\/dev\/stdin)$/.test(word))) return files.length === 1 ? stdin : undefined;
+  return files.length > 0 === (kustomization === undefined) ? { files, kustomization } : undefined;
+}
+
+const wordsOf = ({ files, kustomization }: Printed): string[] =>
+  kustomization === undefined ? files : [kustomization];
+
+/** What a path with a variable in it may stand for. */
+function candidatesFor({ tree }: ExtractionContext, input: Printed, path: string): string[] {
+  if (isKnown(path)) return [];
+  const files = tree.filesBelow("").filter((file) => MANIFEST_FILE.test(file));
+  if (MANIFEST_FILE.test(path)) return files;
+  const isKustomization = (file: string): boolean => KUSTOMIZATION_FILES.includes(file.split("/").at(-1) ?? "");
+  const folders = files.filter((file) => isKustomization(file) === (input.kustomization !== undefined));
+  return [...new Set(folders.map((file) => cleanPath(file, "..")))].filter((it) => !/(^|\/)(bases?|common)$/.test(it));
+}
+
+async function manifestsAt(
+  context: ExtractionContext,
+  call: KubectlCall,
+  input: Printed,
+  stated: string[],
+): Promise<ManifestSource | undefined> {
+  const { tree } = context;
+  const filled = stated.map((path) => cleanPath(withFallbacks(withAssumptions(call.world, path))));
+  for (const path of filled) keepWithin("pattern", path.length);
+  const matches = filled.map((path) => (path.includes("*") ? tree.glob(path) : [path]));
+  const paths = matches.flat();
+  const exists = (path: string): boolean => Boolean(tree.file(path) ?? tree.folder(path));
+  if (matches.some((some) => some.length === 0) || !paths.every(exists)) return undefined;
+  if (input.kustomization === undefined) return manifestsInFiles(tree, paths, isOn(call.command, "recursive"));
+  const [folder = ""] = paths;
+  return kustomizationIn(tree, folder) ? manifestsInKustomization(context, folder) : undefined;
+}
+
+async function waysFrom(
+  context: ExtractionContext,
+  call: KubectlCall,
+  input: Printed,
+  folder: string,
+): Promise<Applying[]> {
+  const paths = wordsOf(input).map((word) => repositoryPath(folder, withAssumptions(call.world, word)));
+  if (!paths.every((path) => path !== undefined)) return [{ call }];
+  const enumerable = paths.map((path) => ({ path, existing: candidatesFor(context, input, path) }));
+  const ways: Applying[] = [];
+  for (const more of enumerate(enumerable, call.world)) {
+    const assumed = { ...call, world: { ...call.world, assumed: { ...call.world.assumed, ...more } } };
+    ways.push({ call: assumed, manifests: await manifestsAt(context, assumed, input, paths) });
+  }
+  return ways;
+}
+
+/** Nothing says where a script is run from: the root, or else its own folder. */
+export async function waysToApply(context: ExtractionContext, call: KubectlCall): Promise<Applying[]> {
+  const input = inputOf(call);
+  const { folder, hasLeftRepository } = call.world;
+  if (!input || hasLeftRepository) return [{ call }];
+  const script = call.lineage[0] ?? "";
+  const besideScript = cleanPath(script, "..", folder);
+  const mayRunBeside = !/\.ya?ml$|akefile$/.test(script);
+  // `-f .` in a script of a subfolder hardly means the whole repository.
+  const meansOwnFolder =
+    mayRunBeside && wordsOf(input).every((word) => repositoryPath(folder, word) === "" && word.startsWith("."));
+  const folders = mayRunBeside ? [folder, besideScript] : [folder];
+  for (const from of meansOwnFolder ? [besideScript] : folders) {
+    const ways = await waysFrom(context, call, input, from);
+    if (ways.some(({ manifests }) => manifests)) return ways;
+  }
+  return [{ call }];
+}

@@ -1,0 +1,208 @@
+// Makes releases of the calls of `kubectl apply`. What is not followed is said, so that a change to it is unread.
+
+import { groupBy } from "../../kube/json.ts";
+import type { ManifestSource, Release } from "../../model/release.ts";
+import { newRelease, releaseKey } from "../../model/release.ts";
+import { cleanPath } from "../../sources/git/tree.ts";
+import { code } from "../../text/phrases.ts";
+import type { Extraction, ExtractionContext, Unfollowed, Unmodelled } from "../extractor.ts";
+import { digestOf, extraction, unfollowedFile } from "../extractor.ts";
+import { filesWithKind } from "../gitops/folders.ts";
+import { guessEnvironment, releaseNameFor } from "../names.ts";
+import { nameForFolder } from "../plain-manifests.ts";
+import { flagOf } from "./arguments.ts";
+import type { Edit } from "./edits.ts";
+import { reaches } from "./edits.ts";
+import type { KubectlCall } from "./kubectl-calls.ts";
+import { contextOf, isLocalCall } from "./kubectl-calls.ts";
+import { gapsOfApply, optionsOfApply, refusalOfFlags } from "./kubectl-command.ts";
+import type { Applying } from "./kubectl-paths.ts";
+import { waysToApply } from "./kubectl-paths.ts";
+import { PastLimit } from "./limits.ts";
+import { isKnown, withFallbacks } from "./unknowns.ts";
+import { withAssumptions } from "./world.ts";
+
+type Followed = Required<Applying>;
+type Group = [Followed, ...Followed[]];
+
+const PLAIN_NAME = /^[a-z\d][\w.@:/-]{0,200}$/i;
+
+const scriptOf = ({ lineage }: KubectlCall): string => lineage.at(-1) ?? "";
+
+function withFilledCommand(call: KubectlCall): KubectlCall {
+  const { command, world } = call;
+  return {
+    ...call,
+    command: { ...command, flags: command.flags.map(([name, it]) => [name, withAssumptions(world, it)]) },
+  };
+}
+
+/** Undefined where only the deploy knows it. */
+function nameIn({ world }: KubectlCall, word: string): string | undefined {
+  const name = withFallbacks(withAssumptions(world, word));
+  return isKnown(name) && PLAIN_NAME.test(name) ? name : undefined;
+}
+
+const namespaceOf = (call: KubectlCall): string | undefined =>
+  nameIn(call, flagOf(call.command, "namespace") || call.world.kubeNamespace || "default");
+
+function editsOf({ call, manifests: { inputs, paths } }: Followed): Edit[] {
+  const addsFile = ({ place }: Edit): boolean =>
+    /\.(ya?ml|json)$/.test(place) && paths.includes(cleanPath(place, ".."));
+  return call.edits.filter((edit) => addsFile(edit) || inputs.some((path) => reaches(edit, path)));
+}
+
+function gapsOf(followed: Followed): string[] {
+  const { call } = followed;
+  return [
+    ...gapsOfApply(call.command),
+    ...(namespaceOf(call) === undefined ? ["its namespace is known only when the script runs"] : []),
+    ...editsOf(followed).map(({ tool }) => `the deploy first changes its files with ${code(tool)}`),
+  ];
+}
+
+function folderOf({ paths: [path = ""], inputs, recipe }: ManifestSource): string {
+  return recipe.kind === "files" && inputs.includes(path) ? cleanPath(path, "..") : path;
+}
+
+function environmentOf({ call, manifests }: Followed): string | undefined {
+  const places = [namespaceOf(call) ?? "", nameIn(call, contextOf(call) ?? "") ?? ""];
+  const picked = Object.values(call.world.assumed).findLast((value) => folderOf(manifests).split("/").includes(value));
+  return guessEnvironment(...manifests.paths, ...places) ?? picked ?? call.world.environment;
+}
+
+/** Where and how it applies. */
+function placeOf(followed: Followed): string {
+  const { call, manifests } = followed;
+  const place = [
+    folderOf(manifests),
+    manifests.recipe.kind,
+    namespaceOf(call),
+    contextOf(call),
+    environmentOf(followed),
+  ];
+  return JSON.stringify([place, optionsOfApply(call.command)]);
+}
+
+/** The files of one folder that a run applies one by one are one release. A command that prunes stands alone. */
+function runOf({ call, manifests }: Followed): string {
+  const prunes = optionsOfApply(call.command).prunes === "always";
+  return JSON.stringify([call.lineage[0], call.labels, call.world.assumed, prunes && manifests.paths]);
+}
+
+const inputsOf = (group: Group): string[] => [...new Set(group.flatMap(({ manifests }) => manifests.inputs))];
+
+/** Of runs that apply the same files or only some of them, the one with the most speaks for all. */
+function widestRuns(inOnePlace: Followed[]): Group[] {
+  const runs = [...groupBy(inOnePlace, runOf).values()].sort((a, b) => inputsOf(b).length - inputsOf(a).length);
+  const kept: Group[] = [];
+  for (const run of runs) {
+    const wider = kept.find((other) => new Set([...inputsOf(other), ...inputsOf(run)]).size === inputsOf(other).length);
+    if (wider) wider.push(...run);
+    else kept.push(run);
+  }
+  return kept;
+}
+
+function manifestsOf(group: Group): ManifestSource {
+  const [{ manifests }] = group;
+  if (manifests.recipe.kind !== "files") return manifests;
+  const files = inputsOf(group);
+  const paths = [...new Set(group.flatMap((it) => it.manifests.paths))];
+  return { paths, recipe: { kind: "files", files }, inputs: files };
+}
+
+function releaseOf(group: Group): Release {
+  const [first] = group;
+  const { call } = first;
+  const file = scriptOf(call);
+  const namespace = namespaceOf(call) ?? "default";
+  const refusal = refusalOfFlags(call.command);
+  return newRelease({
+    id: { name: nameForFolder(folderOf(first.manifests), namespace), namespace, environment: environmentOf(first) },
+    source: {
+      definition: {
+        tool: "kubectl",
+        isCommand: true,
+        file,
+        lineage: call.lineage,
+        digest: digestOf([...new Set(group.map((it) => digestOf([it.call.command.operands, it.call.command.flags])))]),
+        destination: nameIn(call, contextOf(call) ?? ""),
+      },
+      chart: { kind: "none" },
+      manifests: manifestsOf(group),
+      options: optionsOfApply(call.command),
+      gaps: [...new Set(group.flatMap(gapsOf))].map((reason) => ({ reason, paths: [] })),
+      refusals: refusal
+        ? [{ file, reason: refusal, isCertain: true, remedy: "Correct the command's flags." }]
+        : undefined,
+    },
+    policy: { deployer: "kubectl" },
+    inputs: group.flatMap((it) => [...it.call.lineage, ...it.call.inputs]),
+  });
+}
+
+/** Namesakes are told apart by their clusters, or else named after their whole paths. */
+function toldApart(namesakes: Release[]): Release[] {
+  if (namesakes.length === 1) return namesakes;
+  const clusters = new Set(namesakes.map(({ source }) => source.definition.destination));
+  return namesakes.map((release) => {
+    const { id, source } = release;
+    if (clusters.size === namesakes.length) {
+      const environment = [id.environment, source.definition.destination].filter(Boolean).join("/") || undefined;
+      return { ...release, id: { ...id, environment } };
+    }
+    const path = source.manifests?.paths[0]?.replace(/\.(ya?ml|json)$/, "") ?? "";
+    return { ...release, id: { ...id, name: releaseNameFor(path) } };
+  });
+}
+
+function unmodelledCall({ call }: Applying): Unmodelled {
+  const { command, lineage, inputs, stdin } = call;
+  const path = scriptOf(call);
+  return {
+    key: `kubectl ${path}`,
+    digest: digestOf(JSON.stringify([command.operands, command.flags, stdin])),
+    reason: `${code(path)} deploys this with kubectl, in a way that is not followed`,
+    path,
+    inputs: [...lineage, ...inputs],
+    lineage,
+  };
+}
+
+/** Placeholders would be taken for faults, so files that the deploy fills in are not predicted. */
+function unfollowedEdit(followed: Followed): Unfollowed[] {
+  const { call, manifests } = followed;
+  const edit = editsOf(followed).find(({ isOfImage }) => !isOfImage);
+  if (!edit) return [];
+  const reason = `${code(scriptOf(call))} changes the files with ${code(edit.tool)} before kubectl applies them`;
+  return [{ path: scriptOf(call), reason, inputs: manifests.inputs, lineage: call.lineage }];
+}
+
+export async function releasesOfApplies(context: ExtractionContext, calls: KubectlCall[]): Promise<Extraction> {
+  const found = extraction();
+  const ways: Applying[] = [];
+  for (const call of calls) {
+    try {
+      ways.push(...(await waysToApply(context, call)));
+    } catch (error) {
+      if (!(error instanceof PastLimit)) throw error;
+      found.unfollowed.push(unfollowedFile(scriptOf(call), error.message));
+    }
+  }
+  if (ways.length === 0) return found;
+  // Argo CD and Flux are followed from their definitions, whoever applies those.
+  const definitions = new Set(await filesWithKind(context, "Application|ApplicationSet|HelmRelease|Kustomization"));
+  const followed: Followed[] = [];
+  for (const { call: stated, manifests } of ways) {
+    const call = withFilledCommand(stated);
+    if (isLocalCall(call) || manifests?.paths.some((path) => context.isFixture(path))) continue;
+    const isOwn = manifests !== undefined && !manifests.inputs.some((path) => definitions.has(path));
+    const edited = isOwn ? unfollowedEdit({ call, manifests }) : [];
+    found.unfollowed.push(...edited);
+    if (isOwn && edited.length === 0) followed.push({ call, manifests });
+    else found.unmodelled.push(unmodelledCall({ call }));
+  }
+  const releases = [...groupBy(followed, placeOf).values()].flatMap(widestRuns).map(releaseOf);
+  return { ...found, releases: [...groupBy(releases, releaseKey).values()].flatMap(toldApart) };
+}
