@@ -1,10 +1,13 @@
 // A pull request says where a release's files are, but not what they are checked against.
 import { expect, test } from "vitest";
-import { reviewOf } from "../support/catalog.ts";
-import { application, documents, FINALIZED, fluxKustomization, helmRelease } from "../support/gitops.ts";
+import { fateOfRemoved } from "../../src/releases/fate.ts";
+import { catalogOf, reviewOf } from "../support/catalog.ts";
+import { documents, fluxKustomization, helmRelease } from "../support/gitops.ts";
 import { chart, configMap, manifest } from "../support/objects.ts";
-import { app, CONFIG_FILE, config, DROP_CLAIM, RELEASE, SHOP } from "../support/shop.ts";
+import { app, config, DROP_CLAIM, RELEASE, SHOP } from "../support/shop.ts";
 import { webChart } from "../support/web-chart.ts";
+
+const ROOT = { "clusters/home/apps.yaml": documents(fluxKustomization("apps", "./apps")) };
 
 test("it cannot name another stored release, which lacks what it deletes", async () => {
   const base = { ...SHOP, "state/other.yaml": manifest(app()) };
@@ -23,19 +26,20 @@ test("nor any stored release for one that it adds", async () => {
 
 test("moving a release's record to another namespace is not taken for an upgrade", async () => {
   const storedIn = (storageNamespace) => ({ "apps/web.yaml": documents(helmRelease("web", { storageNamespace })) });
-  const root = { "clusters/home/apps.yaml": documents(fluxKustomization("apps", "./apps")) };
-  const report = await reviewOf({ ...webChart(), ...root, ...storedIn("shop") }, storedIn("records"));
+  const report = await reviewOf({ ...webChart(), ...ROOT, ...storedIn("shop") }, storedIn("records"));
   expect(report.unchecked).toContain("its record moves to another place");
 });
 
 test("a release that only leaves the configuration is not said to be uninstalled", async () => {
-  const base = {
-    ...webChart(),
-    "apps/web.yaml": documents(application("web", {}, {}, FINALIZED)),
-    [CONFIG_FILE]: "releases: [{from: apps/web.yaml}]",
-  };
-  const report = await reviewOf(base, { [CONFIG_FILE]: "releases: []" });
-  expect(report.introduced).toEqual(["warning release-changed web"]);
+  const { releases } = await catalogOf({ ...webChart(), ...ROOT, "apps/web.yaml": documents(helmRelease("web")) });
+  const release = releases.find(({ id }) => id.name === "web");
+  const parents = release.source.definition.orphaning;
+  const naming = (entries) => ({ config: { releases: entries }, releases: new Map(), uninstalled: [], parents });
+  const base = naming([{ from: "clusters" }]);
+  expect([fateOfRemoved(release, base, base), fateOfRemoved(release, base, naming([]))]).toEqual([
+    "deleted",
+    "unknown",
+  ]);
 });
 
 test("`unrelated` does not hide a file that a release renders", async () => {
