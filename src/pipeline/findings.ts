@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { idOf } from "../kube/object.ts";
 import { formatPath } from "../kube/path.ts";
+import { isOfManifests } from "../model/manifests.ts";
 import type { Release } from "../model/release.ts";
 import { releaseKey } from "../model/release.ts";
 import { withNamedStandIns } from "../model/stand-in.ts";
@@ -10,6 +11,7 @@ import type { Sources } from "../producers/output.ts";
 import type { Finding, Origin } from "../report/report.ts";
 import { shortHash } from "../report/rows.ts";
 import type { Change } from "../rules/model/change.ts";
+import { withoutChartWords } from "../rules/model/without-chart.ts";
 import { RULES } from "../rules/registry.ts";
 import type { Observation, Results, Rule, Severity } from "../rules/rule.ts";
 import { scopeOf } from "./problems.ts";
@@ -36,6 +38,7 @@ export function toFinding(
   const { object, path = [], key, writer, severity, message, remedy, table, fingerprint, measure } = observation;
   const { statement = [], needsNoFix } = observation;
   const identity = `${releaseKey(release)} ${identityOf(rule, observation)}`;
+  const worded = isOfManifests(release, object?.source) ? withoutChartWords : String;
   const finding: Finding = {
     id: shortHash(identity),
     rule: rule.name,
@@ -47,8 +50,8 @@ export function toFinding(
     key,
     writer,
     statement: statement.join(),
-    message: withNamedStandIns(message),
-    remedy,
+    message: worded(withNamedStandIns(message)),
+    remedy: worded(remedy),
     needsNoFix,
     atDeploy: observation.atDeploy ?? (severity === "error" ? rule.errorsMean : undefined),
     file: observation.file ?? fileOf(observation, sources),

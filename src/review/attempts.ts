@@ -10,8 +10,7 @@ import { RELEASES_AT_ONCE } from "../pipeline/run.ts";
 import type { Pair } from "../releases/pairing.ts";
 import type { NotChecked, Problem } from "../report/report.ts";
 import { UnapprovedRepository } from "../sources/errors.ts";
-import type { Comparison } from "./comparison.ts";
-import type { ReleaseReview } from "./release-review.ts";
+import type { ReleaseReview, ReviewSetting } from "./release-review.ts";
 import { reviewRelease } from "./release-review.ts";
 
 export interface Attempt {
@@ -23,7 +22,12 @@ export interface Attempt {
 const NEEDS_APPROVAL =
   "it reads private state, and the author has no write access. A maintainer can comment `/drift` to run it for this commit";
 
-async function attemptReview(run: Run, comparison: Comparison, pair: Pair, secrets: Hidden[] = []): Promise<Attempt> {
+async function attemptReview(
+  run: Run,
+  comparison: ReviewSetting,
+  pair: Pair,
+  secrets: Hidden[] = [],
+): Promise<Attempt> {
   const wait = (reason: string): Attempt => ({ waiting: { ...scopeOf(pair.head), what: "the review waits", reason } });
   if (pair.head.policy.stored && !run.mayReadState) return wait(NEEDS_APPROVAL);
   run.progress?.(`Reviewing ${releaseTitle(pair.head.id)}`);
@@ -39,7 +43,7 @@ async function attemptReview(run: Run, comparison: Comparison, pair: Pair, secre
 }
 
 /** Renders are not kept, so the rare release whose diff shows another's Secret is reviewed again. */
-export async function attemptReviews(run: Run, comparison: Comparison, touched: Pair[]): Promise<Attempt[]> {
+export async function attemptReviews(run: Run, comparison: ReviewSetting, touched: Pair[]): Promise<Attempt[]> {
   const inTurns = { concurrency: RELEASES_AT_ONCE };
   const attempts = await pMap(touched, (pair) => attemptReview(run, comparison, pair), inTurns);
   const all = attempts.flatMap(({ review }) => review?.disclosure?.secrets ?? []);

@@ -1,6 +1,7 @@
 import type { Difference } from "../kube/difference.ts";
+import { withPlainNames } from "../kube/generated.ts";
 import { parseImage } from "../kube/image.ts";
-import { at, leafHolds, leavesOf, listAt, mapsAt, numberAt } from "../kube/json.ts";
+import { at, compare, leafHolds, leavesOf, listAt, mapsAt, numberAt } from "../kube/json.ts";
 import { isChecksumAnnotation, isNoise } from "../kube/noise.ts";
 import type { KubeObject, Objects } from "../kube/object.ts";
 import { titleOf } from "../kube/object.ts";
@@ -10,9 +11,10 @@ import { podOf } from "../kube/workload.ts";
 import { hasStandIn, withNamedStandIns } from "../model/stand-in.ts";
 import type { Effects, Finding, ImageChange, ReleaseSummary, Restart } from "../report/report.ts";
 import { isAbout } from "../report/report.ts";
+import { newerGenerations, replacedGenerations } from "../rules/model/generations.ts";
 import { holdsBackEveryPod, isReloaded } from "../rules/model/restarts.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
-import { changesTo } from "../rules/model/scenario.ts";
+import { changesTo, remembered } from "../rules/model/scenario.ts";
 import { hookRunIn } from "../upgrade/hooks.ts";
 
 // What the next deploy does to the cluster.
@@ -71,6 +73,16 @@ function isRestartedByReloader(scenario: Scenario, workload: KubeObject): boolea
   );
 }
 
+const generatedNames = remembered((scenario) => {
+  return new Set([...replacedGenerations(scenario)].flatMap(({ before, after }) => [before.name, after.name]));
+});
+
+/** Only the hash in the name of a ConfigMap or Secret changes. */
+function isNewGeneration(scenario: Scenario, { before = null, after = null }: Difference): boolean {
+  const names = generatedNames(scenario);
+  return names.size > 0 && compare(withPlainNames(before, names), withPlainNames(after, names)) === "same";
+}
+
 /** `rendered` still has its stand-ins. */
 function restartOf(scenario: Scenario, rendered: KubeObject): Restart[] {
   const after = scenario.after.get(rendered.id);
@@ -89,7 +101,9 @@ function restartOf(scenario: Scenario, rendered: KubeObject): Restart[] {
   ];
 
   // Version labels follow from any new chart, so they are named only where nothing else changes.
-  const causes = sure.map(causeOf).filter((cause) => cause !== "version labels");
+  const causes = sure
+    .map((change) => (isNewGeneration(scenario, change) ? "configuration" : causeOf(change)))
+    .filter((cause) => cause !== "version labels");
   if (sure.length > 0) return restart(causes.length > 0 ? causes : ["version labels"], true);
   if (isRestartedByReloader(scenario, after)) return restart(["configuration, through Reloader"], true);
   if (changes.length > 0) return restart(changes.map(causeOf), false);
@@ -118,13 +132,15 @@ export function effectsOf(scenario: Scenario, rendered: KubeObject[]): Effects {
     restarts.some(({ workload, certain }) => certain && workload === titleOf(object)) ||
     changesTo(scenario, object.id).some(({ certain, path }) => certain && !isNoise(path));
   const titles = (objects: KubeObject[]): string[] => objects.map(titleOf).map(withNamedStandIns);
+  const generations = new Set([...replacedGenerations(scenario)].map((pair) => pair.after.id));
+  const newer = newerGenerations(scenario);
   return {
     fails: false,
     restarts,
     stopped: titles(own.filter(({ id }) => replicasIn(after, id) === 0 && (replicasIn(before, id) ?? 0) > 0)),
-    created: titles(own.filter(({ id }) => !before.has(id))),
-    changed: titles(own.filter(isChanged)),
-    deleted: titles([...before.values()].filter(({ id }) => !after.has(id))),
+    created: titles(own.filter(({ id }) => !before.has(id) && !generations.has(id))),
+    changed: titles(own.filter((object) => generations.has(object.id) || isChanged(object))),
+    deleted: titles([...before.values()].filter(({ id }) => !after.has(id) && !newer.has(id))),
     hooks: titles(hooks.filter((hook) => podOf(hook) && hookRunIn(deployed, hook))),
   };
 }

@@ -1,8 +1,10 @@
 import pMap from "p-map";
 import type { Intent } from "../config/repository.ts";
+import { withoutHashes } from "../kube/generated.ts";
 import { append, groupBy } from "../kube/json.ts";
-import type { Objects } from "../kube/object.ts";
+import type { KubeObject, Objects } from "../kube/object.ts";
 import { indexById } from "../kube/object.ts";
+import { hasManifests } from "../model/manifests.ts";
 import type { Release } from "../model/release.ts";
 import { applicationOf, chartKey, groupOfRelease, hasChart, releaseKey, releaseTitle } from "../model/release.ts";
 import type { Judged } from "../pipeline/findings.ts";
@@ -47,6 +49,11 @@ export interface FleetMember {
 const fleetKey = (release: Release): string =>
   `${hasChart(release) && chartKey(release)}\n${applicationOf(release.id)}`;
 
+/** A hash in a name differs between environments wherever a key does. */
+function comparable(release: Release, objects: KubeObject[]): Objects {
+  return indexById(hasManifests(release) ? withoutHashes(objects) : objects);
+}
+
 export function fleetMemberOf(predicted: PredictedRelease, intent: readonly Intent[]): FleetMember | undefined {
   const { release, base, head, manifests, context } = predicted;
   if (!base) return undefined;
@@ -55,8 +62,8 @@ export function fleetMemberOf(predicted: PredictedRelease, intent: readonly Inte
   const changedFiles = (head.sources.values?.values ?? []).filter(isChanged).map(({ path }) => path);
   const whole = {
     release,
-    base: indexById(manifests.base.objects),
-    head: indexById(manifests.head.objects),
+    base: comparable(release, manifests.base.objects),
+    head: comparable(release, manifests.head.objects),
     changedFiles,
   };
   const places = placesOf(whole, intent);
@@ -78,7 +85,7 @@ function nearestFirst(others: Release[], variants: Variant[]): Release[] {
 
 async function steadyObjects(run: Run, tree: Tree, release: Release, context: RenderContext): Promise<Objects> {
   const output = await produce(run, { tree, release }, context);
-  return indexById(output.manifest({ role: "next" }).objects);
+  return comparable(release, output.manifest({ role: "next" }).objects);
 }
 
 /** A member is rendered again only where others changed a field that it did not. */

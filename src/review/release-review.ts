@@ -1,10 +1,13 @@
+import { withoutHashes } from "../kube/generated.ts";
 import type { Hidden } from "../kube/hidden.ts";
 import { SecretFinder } from "../kube/mask.ts";
+import { deployerOf } from "../model/deployers/registry.ts";
+import { hasManifests, isOfManifests } from "../model/manifests.ts";
 import type { Release } from "../model/release.ts";
-import { valuesFilesOf } from "../model/release.ts";
+import { hasChart, valuesFilesOf } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import type { Judged } from "../pipeline/findings.ts";
-import { judgeChange } from "../pipeline/findings.ts";
+import { judgeChange, toFinding } from "../pipeline/findings.ts";
 import type { PredictedRelease } from "../pipeline/prepare.ts";
 import { prepareRelease } from "../pipeline/prepare.ts";
 import { problemFrom } from "../pipeline/problems.ts";
@@ -16,11 +19,16 @@ import type { Catalog } from "../releases/catalog.ts";
 import type { Pair } from "../releases/pairing.ts";
 import { signatureOf } from "../releases/signature.ts";
 import type { Problem, ReleaseSummary } from "../report/report.ts";
+import { definitionRefused } from "../rules/definition-refused.ts";
 import type { Change, RenderFailure } from "../rules/model/change.ts";
+import type { Neighbourhood } from "../rules/model/neighbours.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
+import { withoutChartWords } from "../rules/model/without-chart.ts";
 import { newImagesOf } from "../rules/rollout-stalls/images.ts";
+import type { Observation } from "../rules/rule.ts";
 import type { ChartError } from "../sources/errors.ts";
 import { askForImages } from "../sources/images/registry.ts";
+import { code } from "../text/phrases.ts";
 import { classifyChanges } from "./classes.ts";
 import type { Comparison } from "./comparison.ts";
 import type { DeadInRelease } from "./dead-everywhere.ts";
@@ -28,6 +36,8 @@ import { diffOf } from "./diff/changes.ts";
 import { effectsOf } from "./effects.ts";
 import type { FleetMember } from "./fleets.ts";
 import { fleetMemberOf } from "./fleets.ts";
+import type { NeighbourFinder } from "./neighbours/finder.ts";
+import { questionsOf } from "./neighbours/questions.ts";
 import { receiptOf } from "./receipt.ts";
 import { asReinstall, uninstalledBy } from "./reinstall.ts";
 
@@ -45,13 +55,50 @@ export interface ReleaseReview {
   disclosure?: { secrets: Hidden[]; shown: string[] };
 }
 
+export interface ReviewSetting extends Comparison {
+  finder?: NeighbourFinder;
+}
+
 export function verdictOn(
   change: Change,
   unchecked: Unchecked[],
   sources?: Sources,
 ): Pick<ReleaseReview, "release" | "judged" | "unchecked"> {
   const results = judgeChange(change, sources);
-  return { release: change.release, judged: results.judged, unchecked: [...unchecked, ...results.unchecked] };
+  const worded = hasChart(change.release) ? String : withoutChartWords;
+  const all = [...unchecked, ...results.unchecked];
+  return {
+    release: change.release,
+    judged: results.judged,
+    unchecked: all.map((entry) => ({ ...entry, what: worded(entry.what), reason: worded(entry.reason) })),
+  };
+}
+
+/** Both upgrades meet the same neighbours, so that what those do is not blamed on this release. */
+async function withNeighbours(
+  scenario: Scenario,
+  finder: NeighbourFinder | undefined,
+): Promise<{ scenario: Scenario & Neighbourhood; unchecked: Unchecked[] }> {
+  const { neighbours = [], unchecked = [] } = (await finder?.around(scenario.release, questionsOf(scenario))) ?? {};
+  if (neighbours.length === 0) return { scenario, unchecked };
+  const baseline = scenario.baseline && { ...scenario.baseline, neighbours };
+  return { scenario: { ...scenario, neighbours, baseline }, unchecked };
+}
+
+/** Plain objects that cannot be built are refused by their deployer, as a definition is. */
+function refusalOf(release: Release, { cause, file, inputs }: RenderFailure): Judged {
+  const where = file ? ` at ${code([file.path, file.line].filter(Boolean).join(":"))}` : "";
+  const observation: Observation = {
+    severity: "error",
+    atDeploy: "fails",
+    statement: [cause],
+    file,
+    message: `${deployerOf(release).title} cannot build the manifests${where}: ${cause}.`,
+    remedy: "Correct that. Until then, nothing of this release is deployed.",
+    // Nothing of the release was reviewed, so accepting the failure cannot cover a later change to it.
+    fingerprint: `${file?.path} ${cause} ${inputs}`,
+  };
+  return toFinding(definitionRefused, observation, "introduced", release);
 }
 
 function failureOf(
@@ -84,12 +131,13 @@ function verifyImages(run: Run, scenario: Scenario): Promise<Change["images"]> |
 
 async function reviewPrediction(
   run: Run,
-  { config }: Catalog,
+  { policy: { config }, finder }: ReviewSetting,
   predicted: PredictedRelease,
   pair: Pair,
   otherSecrets: Hidden[],
 ): Promise<Omit<ReleaseReview, "problems">> {
-  const { release, state, base, head, manifests, scenario } = predicted;
+  const { release, state, base, head, manifests } = predicted;
+  const { scenario, unchecked: ofNeighbours } = await withNeighbours(predicted.scenario, finder);
   const findings = await predicted.insight.findings?.(config, pair.isFormer ?? false);
   const before = withHooks(manifests.base);
   const after = withHooks(manifests.head);
@@ -106,16 +154,19 @@ async function reviewPrediction(
     uninstalled: uninstallsFirst && !pair.base?.source.options.uninstallsFirst ? uninstalledBy(scenario) : undefined,
   };
   const secrets = new SecretFinder([...before, ...after], otherSecrets);
-  const unchecked = [...predicted.unchecked, ...(findings?.unchecked ?? [])];
+  const unchecked = [...predicted.unchecked, ...ofNeighbours, ...(findings?.unchecked ?? [])];
   const files = new Set([
     ...(head.sources.values?.values ?? []).map(({ path }) => path),
     ...valuesFilesOf(release.source),
   ]);
+  const [old, next] = hasManifests(release)
+    ? [withoutHashes(before, after), withoutHashes(after, before)]
+    : [before, after];
   const summary = {
     ...summaryOf(release, state),
     effects: deploy.effects,
-    ...diffOf(before, after, run.audience, config.diff, secrets),
-    classes: classifyChanges(before, after, config.classes),
+    ...diffOf(old, next, run.audience, config.diff, secrets),
+    classes: classifyChanges(old, next, config.classes),
     receipt: await receiptOf(head, after),
   };
   return {
@@ -130,7 +181,7 @@ async function reviewPrediction(
 
 export async function reviewRelease(
   run: Run,
-  comparison: Comparison,
+  comparison: ReviewSetting,
   pair: Pair,
   otherSecrets: Hidden[],
 ): Promise<ReleaseReview> {
@@ -146,7 +197,10 @@ export async function reviewRelease(
   const { release, state, faults, unchecked } = prepared;
   const problems = faults.map((fault) => problemFrom(fault, release));
   if (prepared.outcome === "predicted")
-    return { ...(await reviewPrediction(run, policy, prepared, pair, otherSecrets)), problems };
+    return { ...(await reviewPrediction(run, comparison, prepared, pair, otherSecrets)), problems };
   const failure = prepared.outcome === "does-not-render" ? failureOf(run, prepared.error, release, head) : undefined;
-  return { ...verdictOn({ release, failure }, unchecked), summary: summaryOf(release, state), problems };
+  const summary = summaryOf(release, state);
+  if (failure && isOfManifests(release, failure.file?.path))
+    return { ...verdictOn({ release }, unchecked), judged: [refusalOf(release, failure)], summary, problems };
+  return { ...verdictOn({ release, failure }, unchecked), summary, problems };
 }

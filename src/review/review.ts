@@ -20,6 +20,7 @@ import { deadEverywhere } from "./dead-everywhere.ts";
 import { withFailure } from "./effects.ts";
 import { compareFleets } from "./fleets.ts";
 import { withholdDoubted } from "./guesses.ts";
+import { NeighbourFinder } from "./neighbours/finder.ts";
 import { judgeObstacles } from "./obstacles.ts";
 import { overviewOf } from "./overview.ts";
 import type { ReleaseReview } from "./release-review.ts";
@@ -113,7 +114,8 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
     isSelected: (release) => isSelected(run, release),
   });
 
-  const attempts = await attemptReviews(run, comparison, touched);
+  const finder = new NeighbourFinder(run, comparison, pairing.pairs);
+  const attempts = await attemptReviews(run, { ...comparison, finder }, touched);
   const reviews = attempts.flatMap(({ review }) => review ?? []);
   const fleets = await compareFleets(
     run,
@@ -124,7 +126,7 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
 
   const removals = await pMap(
     pairing.redefined.filter((it) => isRemoval(run, it, touched)),
-    (it) => reviewRemoval(run, comparison, it),
+    (it) => reviewRemoval(run, comparison, it, finder),
     {
       concurrency: RELEASES_AT_ONCE,
     },

@@ -1,19 +1,63 @@
+import type { KubeObject } from "../kube/object.ts";
 import { annotation, hookEvents } from "../kube/object.ts";
 import { otherWriter } from "../kube/ownership.ts";
-import { code } from "../text/phrases.ts";
+import { deployerOf } from "../model/deployers/registry.ts";
+import { hasChart } from "../model/release.ts";
+import { code, sentences } from "../text/phrases.ts";
+import { newerGenerations } from "./model/generations.ts";
+import type { Neighbourhood } from "./model/neighbours.ts";
+import { holderOf } from "./model/neighbours.ts";
 import { hasPart, partsOnlyIn } from "./model/parts.ts";
 import type { Scenario } from "./model/scenario.ts";
 import { updatedObjects } from "./model/scenario.ts";
 import { named } from "./model/wording.ts";
-import type { Results, Rule } from "./rule.ts";
+import { adoptsObjects, describeMove } from "./pending-deletion/moves.ts";
+import type { Observation, Results, Rule } from "./rule.ts";
 
 const DELETE_BY_HAND = "Delete it by hand once nothing needs it.";
 
-function* objects({ deployed, rendered, after, uncertain, hooks, isAbsent }: Scenario): Results {
+function whyKept({ release }: Scenario, object: KubeObject): string {
+  const { keep, title } = deployerOf(release);
+  const { options } = release.source;
+  const isMarked = keep.annotation !== undefined && keep.applies(object, { ...options, prunes: "always" });
+  if (
+    isMarked &&
+    object.kind === "CustomResourceDefinition" &&
+    release.policy.deployer === "argocd" &&
+    !hasChart(release)
+  )
+    return `${title} does not prune definitions`;
+  if (isMarked) return "it is marked to be kept";
+  return options.prunes === "never" ? `${title} does not prune this release` : `${title} does not prune it`;
+}
+
+function keptObject(scenario: Scenario & Neighbourhood, object: KubeObject): Observation {
+  const why = whyKept(scenario, scenario.after.get(object.id) ?? object);
+  const to = holderOf(scenario, object.id);
+  if (!to) {
+    const message = `${named(object)} leaves the chart but stays in the cluster: ${why}.`;
+    const statement = why.includes("marked") ? ["kept"] : ["kept", why];
+    return { object, severity: "notice", statement, message, remedy: DELETE_BY_HAND };
+  }
+  const isAdopted = adoptsObjects(to.release);
+  return {
+    object,
+    severity: isAdopted ? "notice" : "warning",
+    statement: ["moves", why, to.isTouched, isAdopted],
+    message: sentences(
+      `${describeMove(object, to)}, and stays in the cluster meanwhile: ${why}.`,
+      !isAdopted && "Helm refuses to take over an object that is not marked as its release's.",
+    ),
+    remedy: isAdopted ? "Nothing, if that is intended." : "Deploy that release with `--take-ownership` once.",
+    needsNoFix: isAdopted || undefined,
+  };
+}
+
+function* objects(scenario: Scenario): Results {
+  const { deployed, rendered, after, uncertain, hooks, isAbsent } = scenario;
   for (const [id, object] of deployed.stored) {
-    if (rendered.has(id) || !after.has(id) || uncertain.has(id)) continue;
-    const message = `${named(object)} leaves the chart but stays in the cluster: it is marked to be kept.`;
-    yield { object, severity: "notice", statement: ["kept"], message, remedy: DELETE_BY_HAND };
+    if (rendered.has(id) || !after.has(id) || uncertain.has(id) || newerGenerations(scenario).has(id)) continue;
+    yield keptObject(scenario, object);
   }
   for (const hook of deployed.storedHooks ?? []) {
     const cleansUp = annotation(hook, "helm.sh/hook-delete-policy")?.includes("hook-succeeded");
@@ -23,7 +67,7 @@ function* objects({ deployed, rendered, after, uncertain, hooks, isAbsent }: Sce
         other.id === hook.id || (other.kind === hook.kind && /Job|Pod/.test(hook.kind) && other.source === hook.source),
     );
     if (cleansUp || !isCreated || hasHeir || rendered.has(hook.id) || isAbsent(hook.id)) continue;
-    const message = `The hook ${named(hook)} leaves the chart, and Helm never deletes a dropped hook.`;
+    const message = `The hook ${named(hook)} leaves the chart, and ${hasChart(scenario.release) ? "Helm" : deployerOf(scenario.release).title} never deletes a dropped hook.`;
     yield { object: hook, severity: "notice", statement: ["hook"], message, remedy: DELETE_BY_HAND };
   }
 }

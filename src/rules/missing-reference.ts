@@ -1,5 +1,6 @@
 import { isEmpty, leafHolds, mapsAt, textAt } from "../kube/json.ts";
 import type { KubeObject } from "../kube/object.ts";
+import { annotation } from "../kube/object.ts";
 import type { Reference } from "../kube/references.ts";
 import { dataOf, holdsKeys, isAutoscaler, isRoute, mustExist } from "../kube/references.ts";
 import type { Unchecked } from "../model/unchecked.ts";
@@ -8,6 +9,8 @@ import { danglingBindings } from "./model/bindings.ts";
 import type { Absence } from "./model/graph.ts";
 import { isOldReference, ownReferences, resolve } from "./model/graph.ts";
 import { possibleMaker } from "./model/makers.ts";
+import type { Neighbour, Neighbourhood } from "./model/neighbours.ts";
+import { holderOf, neighbourNamed } from "./model/neighbours.ts";
 import { unmatchedNames } from "./model/random-names.ts";
 import type { RunningContainer, Scenario } from "./model/scenario.ts";
 import { containersAfter } from "./model/scenario.ts";
@@ -30,11 +33,20 @@ const WAYS_OUT: Partial<Record<Absence, string>> = {
   "hook-cleans-up": "Drop `hook-succeeded` from its delete policy, or make it an ordinary object.",
 };
 
-function wayOut({ target }: Reference, why: Absence | undefined): string {
+/** Argo CD's own hooks have annotations of their own. */
+const WAYS_OUT_OF_SYNC: typeof WAYS_OUT = {
+  "after-hooks": "Make it a `PreSync` hook of an earlier wave, add it in an earlier deploy, or run this hook later.",
+  "later-hook": "Give it a lower `argocd.argoproj.io/sync-wave` than the hook that needs it.",
+  "hook-not-run": "Add `PreSync` to its `argocd.argoproj.io/hook`, or make it an ordinary object.",
+  "hook-cleans-up": "Drop `HookSucceeded` from its delete policy, or make it an ordinary object.",
+};
+
+function wayOut({ from, target }: Reference, why: Absence | undefined): string {
   const usual = holdsKeys(target)
     ? "Add it, correct the name, or mark the reference `optional`."
     : "Add it, or correct the name.";
-  return (why && WAYS_OUT[why]) ?? usual;
+  const waysOut = annotation(from, "argocd.argoproj.io/hook") ? WAYS_OUT_OF_SYNC : WAYS_OUT;
+  return (why && waysOut[why]) ?? usual;
 }
 
 function lacking(
@@ -80,8 +92,19 @@ function notChecked({ target }: Reference, reason: string): Unchecked {
   };
 }
 
-function judge(scenario: Scenario, reference: Reference): Observation | Unchecked | undefined {
+function judgeNeighbours(reference: Reference, holder: Neighbour): Observation | Unchecked | undefined {
+  const { target, targetId, key } = reference;
+  const keys = holder.holds.get(targetId) ?? [];
+  if (key === undefined || keys.includes(key)) return undefined;
+  if (keys.length === 0) return notChecked(reference, "it is empty, so something else may fill it");
+  return lacking(reference, `key ${code(key)}, which ${named(target)} of ${neighbourNamed(holder)} will not have`, {});
+}
+
+function judge(scenario: Scenario & Neighbourhood, reference: Reference): Observation | Unchecked | undefined {
   const resolution = resolve(scenario, reference);
+  const holder = scenario.rendered.has(reference.targetId) ? undefined : holderOf(scenario, reference.targetId);
+  const isLive = resolution.state === "found" && (reference.key ?? "") in dataOf(resolution.object);
+  if (holder && !isLive) return judgeNeighbours(reference, holder);
   if (resolution.state === "found") return judgeKey(scenario, reference, resolution.object);
   // Pods that run already prove their account and their claims.
   const isProven = !holdsKeys(reference.target) && isOldReference(scenario, reference);

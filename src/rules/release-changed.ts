@@ -1,7 +1,11 @@
 import type { KubeObject } from "../kube/object.ts";
 import { deployerOf } from "../model/deployers/registry.ts";
 import type { Redefinition, Release } from "../model/release.ts";
-import { code, count } from "../text/phrases.ts";
+import { hasChart } from "../model/release.ts";
+import { code, count, listed } from "../text/phrases.ts";
+import type { Change } from "./model/change.ts";
+import type { Neighbour } from "./model/neighbours.ts";
+import { neighbourNamed } from "./model/neighbours.ts";
 import type { Rule } from "./rule.ts";
 
 function fateOfDropped(release: Release, { fate }: Redefinition, uninstalled: KubeObject[] | undefined): string {
@@ -11,8 +15,24 @@ function fateOfDropped(release: Release, { fate }: Redefinition, uninstalled: Ku
   }
   const isUnknown = fate !== "kept" && release.source.definition.file !== undefined;
   return isUnknown
-    ? "Its deployer may uninstall it, with its data."
+    ? `Its deployer may ${hasChart(release) ? "uninstall it" : "delete its objects"}, with its data.`
     : "It stays in the cluster, and is no longer reviewed.";
+}
+
+export interface Handover {
+  /** The objects of a dropped release that others apply from now on. */
+  moved?: { to: Neighbour[]; amount: number; isAll: boolean };
+}
+
+function fateOfMoved(release: Release, { fate }: Redefinition, moved: NonNullable<Handover["moved"]>): string {
+  const objects = count(moved.amount, "object");
+  const heirs = listed(moved.to.map(neighbourNamed));
+  const moves = `${moved.isAll ? `Its ${objects}` : `Of its objects, ${moved.amount}`} ${moved.amount === 1 ? "moves" : "move"} to ${heirs}.`;
+  const { title, state } = deployerOf(release);
+  if (fate === "kept") return `${moves} ${title} deletes nothing with it.`;
+  const deletes = `${title} ${fate === "deleted" ? "deletes" : "may delete"}`;
+  if (state === "helm-record") return `${moves} ${deletes} its objects all the same.`;
+  return `${moves} ${deletes} what has not been taken over by then.`;
 }
 
 export const releaseChanged: Rule = {
@@ -22,7 +42,7 @@ export const releaseChanged: Rule = {
   severity: "Warning; notice if it is only pointed elsewhere.",
   example: "A release's entry is deleted from `.github/chart-drift.yml`.",
   remedy: "Check that the deploy job changes in the same way.",
-  *review({ release, definition, uninstalled }) {
+  *review({ release, definition, uninstalled, moved }: Change & Handover) {
     const { name } = release.id;
     if (!definition && uninstalled) {
       const message = `The deploy now uninstalls ${code(name)} first, so its ${count(uninstalled.length, "object")} are gone until it is installed anew.`;
@@ -33,18 +53,24 @@ export const releaseChanged: Rule = {
     const isAnotherTools = release.source.definition.file !== undefined;
     const place = {
       key: name,
-      statement: [definition.change, isAnotherTools, definition.fate, uninstalled !== undefined],
+      statement: [
+        definition.change,
+        isAnotherTools,
+        definition.fate,
+        uninstalled !== undefined,
+        ...(moved ? ["moved"] : []),
+      ],
       variant: definition.change,
       file: definition.file ? { path: definition.file } : undefined,
     };
     if (definition.change === "moved") {
-      const message = `The release ${code(name)} is now configured with other files or values.`;
+      const message = `The release ${code(name)} is now configured with other files${hasChart(release) ? " or values" : ""}.`;
       yield { ...place, severity: "notice", message, remedy: "Check that the deploy uses the same ones." };
     } else if (definition.change === "unreadable") {
       const message = `The state file of the release ${code(name)} does not exist after this change, so later reviews of it will fail.`;
       yield { ...place, severity: "warning", message, remedy: "Commit the file, or correct `deployed.file`." };
     } else {
-      const fate = fateOfDropped(release, definition, uninstalled);
+      const fate = moved ? fateOfMoved(release, definition, moved) : fateOfDropped(release, definition, uninstalled);
       const message = `The repository no longer names the release ${code(name)}. ${fate}`;
       yield { ...place, severity: "warning", message, remedy: "Check that the release is meant to go." };
     }

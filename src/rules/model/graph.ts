@@ -11,6 +11,8 @@ import { autoscalerOf, podOf } from "../../kube/workload.ts";
 import type { HookRun } from "../../model/deployers/hooks.ts";
 import { deployerOf } from "../../model/deployers/registry.ts";
 import { hookRunIn, leftoverOf } from "../../upgrade/hooks.ts";
+import type { Neighbourhood } from "./neighbours.ts";
+import { holderOf, neighbourNamed, writerOf } from "./neighbours.ts";
 import type { Moment, Scenario } from "./scenario.ts";
 import { changesTo, ownObjects, remembered } from "./scenario.ts";
 
@@ -65,7 +67,7 @@ function resolveHook(scenario: Scenario, hook: KubeObject, from: KubeObject): Re
 }
 
 /** The target of a reference, at the moment when the object that names it needs it. */
-export function resolve(scenario: Scenario, { from, targetId: id }: Reference): Resolution {
+export function resolve(scenario: Scenario & Neighbourhood, { from, targetId: id }: Reference): Resolution {
   if (scenario.uncertain.has(id) && !scenario.after.has(id)) return NOT_READ;
   const hook = hooksById(scenario).get(id);
   if (hook) return resolveHook(scenario, hook, from);
@@ -73,6 +75,8 @@ export function resolve(scenario: Scenario, { from, targetId: id }: Reference): 
   if (isEarly && (scenario.rendered.has(id) || scenario.before.has(id))) return asItStands(scenario, id, "after-hooks");
   const object = scenario.after.get(id);
   if (object) return { state: "found", object };
+  const neighbour = holderOf(scenario, id) ?? writerOf(scenario, id);
+  if (neighbour) return { state: "unknown", reason: `it is up to ${neighbourNamed(neighbour)}` };
   if (scenario.before.has(id)) return { state: "missing", why: "deleted", isCertain: true };
   return scenario.isAbsent(id) ? { state: "missing", why: "never", isCertain: true } : NOT_READ;
 }

@@ -2,13 +2,19 @@ import { objectDifferences } from "../../kube/difference.ts";
 import { groupBy, isEmpty } from "../../kube/json.ts";
 import { isNoise } from "../../kube/noise.ts";
 import type { KubeObject } from "../../kube/object.ts";
+import type { Reference } from "../../kube/references.ts";
 import { dataOf, holdsKeys } from "../../kube/references.ts";
 import { deployerOf } from "../../model/deployers/registry.ts";
 import { code, listed, sentences } from "../../text/phrases.ts";
+import { newerGenerations } from "../model/generations.ts";
 import { referencesTo } from "../model/graph.ts";
+import { possibleMaker } from "../model/makers.ts";
+import type { Neighbourhood } from "../model/neighbours.ts";
+import { holderOf, neighboursNeeding, writerOf } from "../model/neighbours.ts";
 import type { Scenario } from "../model/scenario.ts";
 import { named } from "../model/wording.ts";
 import type { Observation, Results } from "../rule.ts";
+import { judgeMove } from "./moves.ts";
 
 export const LOSSES: Record<string, string> = {
   PersistentVolumeClaim: "Its volume, with the data, can go with it.",
@@ -44,10 +50,30 @@ function successorOf(gone: KubeObject, created: KubeObject[], rivals: KubeObject
   return object && { object, isNextGeneration: next !== undefined };
 }
 
-function judge(scenario: Scenario, gone: KubeObject, successor: Successor | undefined): Observation | undefined {
+function remedyFor(loss: string | undefined, isRequired: boolean, mark: string | undefined): string {
+  if (loss && mark) return `Keep it in the chart, or annotate it ${code(mark)} and deploy that first.`;
+  if (loss) return "Keep it in the chart, or deploy without pruning.";
+  if (isRequired) return "Keep it in the chart, or remove the references with it.";
+  return "Check that nothing outside the chart uses it.";
+}
+
+/** What still requires the object, here or in another release. An operator may write it anew for the others. */
+function usersOf(scenario: Scenario & Neighbourhood, gone: KubeObject): string[] {
+  const own = referencesTo(scenario, gone.id).flatMap(({ required, from }) => (required ? named(from) : []));
+  const others = neighboursNeeding(scenario, gone);
+  const reference: Reference = { from: gone, target: gone, targetId: gone.id, path: [], required: true, via: "other" };
+  if (writerOf(scenario, gone.id)) return [];
+  return others.length > 0 && !possibleMaker(scenario, reference) ? [...own, ...others] : own;
+}
+
+function judge(
+  scenario: Scenario & Neighbourhood,
+  gone: KubeObject,
+  successor: Successor | undefined,
+): Observation | undefined {
   const { keep } = deployerOf(scenario.release);
   const references = referencesTo(scenario, gone.id);
-  const users = references.filter((reference) => reference.required).map((reference) => named(reference.from));
+  const users = usersOf(scenario, gone);
   const deletes = `The upgrade deletes ${named(gone)}`;
   const notice = {
     object: gone,
@@ -63,7 +89,8 @@ function judge(scenario: Scenario, gone: KubeObject, successor: Successor | unde
       return { ...notice, statement: ["replaced"], message: `${named(gone)} is replaced by ${named(object)}.` };
     }
   }
-  if (holdsKeys(gone) && Object.values(dataOf(gone)).every(isEmpty)) {
+  const isNeededElsewhere = neighboursNeeding(scenario, gone).length > 0;
+  if (holdsKeys(gone) && !isNeededElsewhere && Object.values(dataOf(gone)).every(isEmpty)) {
     return { ...notice, statement: ["empty"], message: `${deletes}, which is empty.` };
   }
   const loss = LOSSES[gone.kind];
@@ -87,16 +114,12 @@ function judge(scenario: Scenario, gone: KubeObject, successor: Successor | unde
         `It is still named by ${listed(references.map(({ from }) => named(from)))}.`,
       remark,
     ),
-    remedy: loss
-      ? `Keep it in the chart${keep.annotation ? `, or annotate it ${code(keep.annotation)} and deploy that first` : ""}.`
-      : users.length > 0
-        ? "Keep it in the chart, or remove the references with it."
-        : "Check that nothing outside the chart uses it.",
+    remedy: remedyFor(loss, users.length > 0, keep.annotation),
     measure: new Set(users).size,
   };
 }
 
-export function* deletedObjects(scenario: Scenario): Results {
+export function* deletedObjects(scenario: Scenario & Neighbourhood): Results {
   const { before, after, rendered, uncertain, baseline } = scenario;
   const family = (object: KubeObject): string => `${object.kind} ${object.namespace}`;
   const gone = [...before.values()]
@@ -108,6 +131,21 @@ export function* deletedObjects(scenario: Scenario): Results {
     family,
   );
   for (const object of gone) {
+    const { release } = scenario;
+    const users = usersOf(scenario, object);
+    if (newerGenerations(scenario).has(object.id) && users.length === 0) continue;
+    const to = holderOf(scenario, object.id);
+    if (to) {
+      yield judgeMove({
+        object,
+        from: release,
+        to,
+        users,
+        loss: object.kind === "StatefulSet" ? undefined : LOSSES[object.kind],
+        mark: deployerOf(release).keep.annotation,
+      });
+      continue;
+    }
     const candidates: KubeObject[] = created.get(family(object)) ?? [];
     const successor = successorOf(object, candidates, rivals.get(family(object)) ?? []);
     if (successor) candidates.splice(candidates.indexOf(successor.object), 1);

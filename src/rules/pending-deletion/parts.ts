@@ -1,12 +1,16 @@
 import type { Environment } from "../../kube/environment.ts";
 import { agreement, type Layer, winnerOf } from "../../kube/environment.ts";
+import { withoutHash } from "../../kube/generated.ts";
 import { Hidden } from "../../kube/hidden.ts";
 import { at, compare, isEmpty, leavesOf, mapAt, mapsAt, textAt } from "../../kube/json.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { otherWriter } from "../../kube/ownership.ts";
 import { containerOf, podOf } from "../../kube/workload.ts";
 import { code, listed, sentences } from "../../text/phrases.ts";
+import { replacedGenerations } from "../model/generations.ts";
 import { referencesTo } from "../model/graph.ts";
+import type { Neighbourhood } from "../model/neighbours.ts";
+import { neighboursNeeding } from "../model/neighbours.ts";
 import type { Part } from "../model/parts.ts";
 import { hasPart, partsOnlyIn } from "../model/parts.ts";
 import type { Scenario } from "../model/scenario.ts";
@@ -15,7 +19,7 @@ import { named, whereIn } from "../model/wording.ts";
 import type { Observation, Results } from "../rule.ts";
 
 interface Loss {
-  scenario: Scenario;
+  scenario: Scenario & Neighbourhood;
   before: KubeObject;
   after: KubeObject;
   part: Part;
@@ -53,15 +57,21 @@ const renamedTo = (twin: string): Effect => ({
 });
 
 function keyEffect(loss: Loss): Effect {
-  const { scenario, after, part } = loss;
-  if (isEmpty(part.value)) return { kind: "empty", harmless: true, detail: "It is empty, so no value is lost." };
+  const { scenario, before, after, part } = loss;
+  const elsewhere = neighboursNeeding(scenario, after, part.key);
+  if (isEmpty(part.value) && elsewhere.length === 0)
+    return { kind: "empty", harmless: true, detail: "It is empty, so no value is lost." };
   const references = referencesTo(scenario, after.id).filter(({ key }) => key === undefined || key === part.key);
-  const requiredBy = references.filter(({ key, required }) => key && required).map(({ from }) => named(from));
+  const requiredBy = references
+    .filter(({ key, required }) => key && required)
+    .map(({ from }) => named(from))
+    .concat(elsewhere);
   const readers = containersAfter(scenario).flatMap(({ workload, container, environment }) => {
     const former = environmentAt(scenario, "before", workload.id, container.name);
     return [...(former?.variables ?? [])].flatMap(([name, layers]) => {
       const old = layers.at(-1);
-      const readsIt = old?.source?.key === part.key && old.source.name === after.name && old.source.kind === after.kind;
+      const readsIt =
+        old?.source?.key === part.key && old.source.name === before.name && old.source.kind === after.kind;
       if (!readsIt) return [];
       return { keepsValue: unchanged(old, winnerOf(environment, name)), twin: fileTwinOf(name, former, environment) };
     });
@@ -215,7 +225,7 @@ function judge(loss: Loss): Observation {
   const container = containerOf(after, part.container ?? "");
   const writer = otherWriter(before.managers, part.path)?.name;
   const stillRendered = hasPart(scenario.rendered.get(after.id), part);
-  const isUnseen = stillRendered || !hasPart(scenario.deployed.stored.get(after.id), part);
+  const isUnseen = stillRendered || !hasPart(scenario.deployed.stored.get(before.id), part);
   const surprise = stillRendered
     ? part.noun === "key"
       ? "The chart gives it no value, which a patch takes as a removal."
@@ -229,8 +239,10 @@ function judge(loss: Loss): Observation {
         ? "Give it a value, or an empty string."
         : "Deploy twice in a row: the second upgrade puts it back."
       : "Add it to the chart, or remove it by hand first.";
+  // A hash changes with every edit, and the finding is still the same.
+  const object = before.id === after.id ? after : { ...after, name: withoutHash(after.name) };
   return {
-    object: after,
+    object,
     path: part.path,
     key: part.key,
     writer,
@@ -239,7 +251,7 @@ function judge(loss: Loss): Observation {
     needsNoFix: harmless || undefined,
     atDeploy: isUnseen && !stillRendered && !harmless ? "undoes-edit" : undefined,
     message: sentences(
-      `The upgrade removes ${part.noun} ${code(part.key)} from ${container ? whereIn({ workload: after, container }) : named(after)}.`,
+      `The upgrade removes ${part.noun} ${code(part.key)} from ${container ? whereIn({ workload: after, container }) : named(object)}.`,
       detail,
       requiredBy.length > 0 && `It is still required by ${listed(requiredBy)}.`,
       isUnseen && surprise,
@@ -250,12 +262,16 @@ function judge(loss: Loss): Observation {
 }
 
 export function* deletedParts(scenario: Scenario): Results {
-  for (const { before, after } of updatedObjects(scenario)) {
+  const generations = [...replacedGenerations(scenario)];
+  const isOlderGeneration = (part: Part, gained: Part[]): boolean =>
+    part.noun === "envFrom source" &&
+    generations.some(({ before, after }) => before.name === part.key && gained.some(({ key }) => key === after.name));
+  for (const { before, after } of [...updatedObjects(scenario), ...generations]) {
     const isBlankInChart = (part: Part): boolean =>
       isEmpty(part.value) && part.noun === "key" && hasPart(scenario.rendered.get(after.id), part);
     const lost = partsOnlyIn(before, after).filter((part) => !isBlankInChart(part));
     const gained = lost.length > 0 ? partsOnlyIn(after, before) : [];
-    for (const part of lost) {
+    for (const part of lost.filter((it) => !isOlderGeneration(it, gained))) {
       const added = gained.filter((other) => other.noun === part.noun && other.container === part.container);
       yield judge({ scenario, before, after, part, added });
     }

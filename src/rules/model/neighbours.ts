@@ -1,0 +1,52 @@
+// The other releases of one destination, as they will be once the change is deployed.
+
+import type { ObjectRef } from "../../kube/object.ts";
+import { idOf } from "../../kube/object.ts";
+import type { Release } from "../../model/release.ts";
+import { releaseTitle } from "../../model/release.ts";
+import { code } from "../../text/phrases.ts";
+import { named } from "./wording.ts";
+
+/** An object that a release cannot do without, and does not hold. */
+export interface Need {
+  from: Pick<ObjectRef, "kind" | "name">;
+  targetId: string;
+  key?: string;
+}
+
+/** All that is kept of a neighbour: names, and no value. */
+export interface Neighbour {
+  release: Release;
+  isTouched: boolean;
+  /** The ids of its objects, each with its keys if it is a ConfigMap or Secret. */
+  holds: Map<string, string[]>;
+  /** The ids of the Secrets that its custom resources, such as an ExternalSecret, may write. */
+  mayWrite: Set<string>;
+  needs: Need[];
+}
+
+export interface Neighbourhood {
+  /** Unset where nothing in the change asked for them. */
+  neighbours?: Neighbour[];
+}
+
+export function holderOf({ neighbours = [] }: Neighbourhood, id: string): Neighbour | undefined {
+  return neighbours.find(({ holds }) => holds.has(id));
+}
+
+export function writerOf({ neighbours = [] }: Neighbourhood, id: string): Neighbour | undefined {
+  return neighbours.find(({ mayWrite }) => mayWrite.has(id));
+}
+
+export const neighbourNamed = ({ release }: Neighbour): string => `the release ${code(releaseTitle(release.id))}`;
+
+/** Names what in other releases requires the object, or that key of it. */
+export function neighboursNeeding({ neighbours = [] }: Neighbourhood, target: ObjectRef, key?: string): string[] {
+  const id = idOf(target);
+  const users = neighbours.flatMap((neighbour) =>
+    neighbour.needs
+      .filter((need) => need.targetId === id && (key === undefined || need.key === key))
+      .map(({ from }) => `${named(from)} of ${neighbourNamed(neighbour)}`),
+  );
+  return [...new Set(users)];
+}
