@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Provenance } from "./conceal.ts";
-import { at, type Json, textAt } from "./json.ts";
+import { at, type Json, type JsonMap, textAt } from "./json.ts";
+import { oncePer } from "./memo.ts";
 import { type KubeObject, MalformedObject, toObject } from "./object.ts";
 import { parseYaml, YamlError, type YamlLimits } from "./yaml.ts";
 
@@ -59,8 +60,32 @@ export class ManifestReader {
     sizeCalculation: (_, text) => text.length + 500,
   });
 
+  readonly #given = oncePer((document: JsonMap): Parsed => ({ items: unwrapLists(document), objects: new Map() }));
+
   constructor(limits: ManifestLimits) {
     this.#limits = limits;
+  }
+
+  #add(all: KubeObject[], objects: KubeObject[], source: string | undefined): void {
+    if (all.length + objects.length > this.#limits.objects) {
+      throw new ManifestError(`it holds more than the limit of ${this.#limits.objects} objects (objects)`);
+    }
+    for (const object of objects) all.push(object.source === source ? object : { ...object, source });
+  }
+
+  /** For a repository's documents that are parsed already, each with its file. */
+  objectsOf(documents: { path: string; document: JsonMap }[], namespace: string): KubeObject[] {
+    const all: KubeObject[] = [];
+    for (const { path, document } of documents) {
+      const parsed = this.#given(document);
+      parsed.source ??= path;
+      try {
+        this.#add(all, objectsIn(parsed, namespace, "repository"), path);
+      } catch (error) {
+        throw error instanceof MalformedObject ? new ManifestError(error.message, undefined, path) : error;
+      }
+    }
+    return all;
   }
 
   read(text: string, namespace: string, provenance: Provenance): KubeObject[] {
@@ -72,11 +97,7 @@ export class ManifestReader {
       try {
         const parsed = this.#parse(document);
         source = parsed.source ?? source;
-        const objects = objectsIn(parsed, namespace, provenance);
-        if (all.length + objects.length > this.#limits.objects) {
-          throw new ManifestError(`it holds more than the limit of ${this.#limits.objects} objects (objects)`);
-        }
-        for (const object of objects) all.push(object.source === source ? object : { ...object, source });
+        this.#add(all, objectsIn(parsed, namespace, provenance), source);
       } catch (error) {
         if (!(error instanceof YamlError || error instanceof MalformedObject)) throw error;
         for (const earlier of documents.slice(0, index)) linesBefore += earlier.split("\n").length;

@@ -40,10 +40,25 @@ export interface Variables {
   hasUnknown: boolean;
 }
 
-export type ManifestRecipe =
-  | { kind: "files"; files: string[] }
-  /** `overlay` is what the deployer writes into the folder's kustomization. */
-  | { kind: "kustomization"; folder: string; overlay: JsonMap };
+/** With neither `at` nor `whyUnread`, it lies in the commit under review. */
+export interface RemoteBasePlace {
+  reference: string;
+  at?: Revision;
+  whyUnread?: string;
+}
+
+export interface KustomizationRecipe {
+  kind: "kustomization";
+  folder: string;
+  /** What the deployer writes into the folder's kustomization. */
+  overlay: JsonMap;
+  /** Names the command that builds it, where that cannot render `helmCharts`. */
+  withoutHelm?: string;
+  /** The catalog fills these in. `verbatim` are the inputs whose very text may go into an object. */
+  references?: { remoteBases: RemoteBasePlace[]; chartRepositories: string[]; verbatim: string[] };
+}
+
+export type ManifestRecipe = { kind: "files"; files: string[] } | KustomizationRecipe;
 
 /** The objects of a release without a chart. */
 export interface ManifestSource {
@@ -245,6 +260,11 @@ export function partsOf(release: Release): Release[] {
 export function manifestPathsOf(release: Release): string[] | undefined {
   const paths = partsOf(release).flatMap(({ source }) => source.manifests?.paths ?? []);
   return paths.length > 0 ? paths.map((path) => path || ".") : undefined;
+}
+
+export function chartRepositoriesOf({ source: { chart, manifests } }: Release): string[] {
+  if (manifests?.recipe.kind === "kustomization") return manifests.recipe.references?.chartRepositories ?? [];
+  return chart.kind === "remote" ? [chart.repository] : [];
 }
 
 export const hasChart = ({ source }: Release): boolean => source.chart.kind !== "none";

@@ -9,6 +9,7 @@ import type { Output } from "./output.ts";
 import type { Producer, Production, ProductionRequest } from "./producer.ts";
 import type { JoinedProducer, JoinedProduction } from "./several-sources/producer.ts";
 import { severalSources } from "./several-sources/producer.ts";
+import { despiteUnreadParts } from "./unread-parts.ts";
 
 function producerOf({ source }: Release): Producer {
   const recipe = source.manifests?.recipe;
@@ -44,7 +45,14 @@ async function produceEach(run: CatalogContext, request: ProductionRequest): Pro
     request.base && orChartError(produceOne(run, request.base, context)).catch(asChartError),
     orChartError(produceOne(run, request.head, context)),
   ]);
-  return { base, head, baseFault, excuse: excuseFor(base, head), insight: {} };
+  const hasBoth = base && !(base instanceof ChartError || head instanceof ChartError);
+  return {
+    base,
+    head: hasBoth ? despiteUnreadParts(base, head) : head,
+    baseFault,
+    excuse: excuseFor(base, head),
+    insight: {},
+  };
 }
 
 /** A change may move a release from one producer to another. */

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { ConfigError } from "../config/document.ts";
 import type { RepositoryConfig } from "../config/repository.ts";
 import { CONFIG_FILES, parseRepositoryConfig, repositoryConfigSchema } from "../config/repository.ts";
+import type { YamlLimits } from "../kube/yaml.ts";
 import type { NamedText, Release } from "../model/release.ts";
 import { releaseKey } from "../model/release.ts";
 import type { Engine } from "../render/engine.ts";
@@ -11,8 +12,9 @@ import { Tree } from "../sources/git/tree.ts";
 import type { CatalogContext, ReleaseOrigin } from "./catalog-context.ts";
 import { configuredReleases, namedPaths } from "./configured/extract.ts";
 import { discover, extractionContext } from "./discover.ts";
-import type { Extraction, Outside } from "./extractor.ts";
+import type { Extraction, ExtractionContext, Outside } from "./extractor.ts";
 import { extraction } from "./extractor.ts";
+import { withSettledKustomizations } from "./kustomizations.ts";
 import type { Consulted } from "./outside.ts";
 import { outsideOf } from "./outside.ts";
 
@@ -20,6 +22,7 @@ import { outsideOf } from "./outside.ts";
 export interface Catalog extends Omit<Extraction, "releases"> {
   tree: Tree;
   charts: ChartIndex;
+  limits: YamlLimits;
   config: RepositoryConfig;
   configFile?: string;
   /** Set where the configuration is invalid; `releases` is then empty. */
@@ -56,14 +59,13 @@ async function readConfigFile(origin: ReleaseOrigin, tree: Tree): Promise<NamedT
 
 async function releasesOf(
   context: CatalogContext,
+  extracting: ExtractionContext,
   catalog: Catalog,
   file: NamedText | undefined,
-  named: string[],
   base?: Promise<Catalog>,
 ): Promise<Extraction> {
   const { origin } = context;
   const entries = catalog.config.releases;
-  const extracting = extractionContext(context, catalog.charts, named, catalog.outside);
   if (origin.kind === "flags") return extraction({ releases: [origin.release] });
   if (context.skipsDiscovery && (entries ?? []).every(({ from }) => from)) return extraction();
   return entries && file ? configuredReleases(extracting, entries, file, base) : discover(extracting);
@@ -78,6 +80,7 @@ export async function openCatalog(context: CatalogContext, tree: Tree, base?: Pr
     outside: outsideOf(context, consulted, [], base),
     tree,
     charts: await ChartIndex.open(tree, context.engine.limits),
+    limits: context.engine.limits,
     configFile: configFilesOf(context.origin, tree)[0],
     config: repositoryConfigSchema.parse({}),
     releases: new Map(),
@@ -95,7 +98,11 @@ export async function openCatalog(context: CatalogContext, tree: Tree, base?: Pr
       clusters.filter((name) => !name.includes("{")),
       base,
     );
-    const found = await releasesOf(context, catalog, file, named, base);
+    const extracting = extractionContext(context, catalog.charts, named, catalog.outside);
+    const found = await withSettledKustomizations(
+      extracting,
+      await releasesOf(context, extracting, catalog, file, base),
+    );
     return { ...catalog, ...found, releases: byKey(found.releases) };
   } catch (error) {
     if (error instanceof ConfigError || error instanceof InputError) return { ...catalog, fault: error };
@@ -124,13 +131,17 @@ export async function baseCatalogAt(context: CatalogContext, commit: string): Pr
   return catalog;
 }
 
+async function discoverSettled(context: ExtractionContext): Promise<Extraction> {
+  return withSettledKustomizations(context, await discover(context));
+}
+
 /** The release as another commit defines it: inline values and a chart's version are written in its definition. */
 export async function releaseAsOf(context: CatalogContext, tree: Tree, release: Release): Promise<Release> {
   const { releases, charts, outside } = await openCatalog(context, tree);
   const named = releases.get(releaseKey(release));
   const { file } = release.source.definition;
   if (named || file === undefined) return named ?? release;
-  const discovered = await discover(extractionContext(context, charts, [file], outside));
+  const discovered = await discoverSettled(extractionContext(context, charts, [file], outside));
   const isSame = ({ id, source }: Release): boolean => id.name === release.id.name && source.definition.file === file;
   return discovered.releases.find(isSame) ?? release;
 }
@@ -144,6 +155,6 @@ export interface ReleaseAt {
 /** What the commit would deploy if it had no configuration. */
 export async function discoveredIn(context: CatalogContext, catalog: Catalog): Promise<Catalog> {
   if (catalog.isDiscovered) return catalog;
-  const found = await discover(extractionContext(context, catalog.charts, [], catalog.outside));
+  const found = await discoverSettled(extractionContext(context, catalog.charts, [], catalog.outside));
   return { ...catalog, ...found, isDiscovered: true, releases: byKey(found.releases) };
 }

@@ -2,7 +2,7 @@ import { liesUnder } from "../config/glob.ts";
 import { CONFIG_FILES } from "../config/repository.ts";
 import { groupBy } from "../kube/json.ts";
 import type { Release } from "../model/release.ts";
-import { chartKey, hasChart, valuesFilesOf } from "../model/release.ts";
+import { chartKey, hasChart, manifestInputsOf, partsOf, valuesFilesOf } from "../model/release.ts";
 import type { RenderTools } from "../render/engine.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
 import { searchTree } from "../sources/git/search.ts";
@@ -109,7 +109,9 @@ export async function discover(context: ExtractionContext): Promise<Extraction> 
   const defined = withoutBootstraps(await followRoots(roots, expand));
 
   // A chart that nothing deploys may still define the others.
-  const guessed = await conventionalReleases(context, defined.releases);
+  const inKustomizations = new Set(defined.releases.flatMap(partsOf).flatMap(({ source }) => manifestInputsOf(source)));
+  const conventional = await conventionalReleases(context, defined.releases);
+  const guessed = conventional.filter((release) => !inKustomizations.has(chartKey(release)));
   const parents = [...groupBy(guessed.filter(isParent), chartKey)];
   const guessedRoots = parents.map(([path, releases]) => ({ path, follow: async () => extraction({ releases }) }));
   const below = await followRoots(guessedRoots, expand);

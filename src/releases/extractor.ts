@@ -20,6 +20,8 @@ export interface Unfollowed {
   lineage: string[];
   /** No release can lie behind it: nothing applies it, or it defines none. */
   hidesNoRelease?: boolean;
+  /** Tells it from another that has the same path and reason. */
+  digest?: string;
 }
 
 export function unfollowedFile(path: string, reason: string, more: string[] = []): Unfollowed {

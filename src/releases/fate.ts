@@ -9,7 +9,9 @@ import type { Unfollowed } from "./extractor.ts";
 /** Head may well still define it, behind something that it newly cannot follow. */
 export function isOutOfSight({ source }: Release, base: Catalog, head: Catalog): boolean {
   const isNew = (it: Unfollowed): boolean =>
-    !base.unfollowed.some(({ path, reason }) => path === it.path && reason === it.reason);
+    !base.unfollowed.some(
+      ({ path, reason, digest }) => path === it.path && reason === it.reason && digest === it.digest,
+    );
   const leadsToIt = ({ lineage }: Unfollowed): boolean =>
     lineage.every((path) => source.definition.lineage.includes(path));
   return head.unfollowed.some((it) => !it.hidesNoRelease && leadsToIt(it) && isNew(it));

@@ -5,7 +5,7 @@ import type { JsonMap, Maybe } from "../kube/json.ts";
 import { isMap, textAt } from "../kube/json.ts";
 import { coreRef } from "../kube/workload.ts";
 import type { Release } from "../model/release.ts";
-import { partsOf } from "../model/release.ts";
+import { chartRepositoriesOf, partsOf } from "../model/release.ts";
 import type { FetchChart, WantedChart } from "../sources/chart/assemble.ts";
 import type { FetchPolicy } from "../sources/chart/fetcher.ts";
 import { repositoryKey } from "../sources/chart/fetcher.ts";
@@ -26,8 +26,7 @@ interface TrustedCommit {
 export function chartFetcher(context: CatalogContext, trusted: TrustedCommit): FetchChart {
   let named: Set<string> | undefined;
   const repositoriesNamed = (): Set<string> => {
-    const charts = [...trusted.releases.values()].flatMap(partsOf).map(({ source }) => source.chart);
-    const remote = charts.flatMap((chart) => (chart.kind === "remote" ? chart.repository : []));
+    const remote = [...trusted.releases.values()].flatMap(partsOf).flatMap(chartRepositoriesOf);
     return new Set([...trusted.charts.repositories(), ...remote].map(repositoryKey));
   };
   const isAllowed = (url: string): boolean => {

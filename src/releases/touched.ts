@@ -2,6 +2,7 @@ import { liesUnder } from "../config/glob.ts";
 import type { Release } from "../model/release.ts";
 import { partsOf } from "../model/release.ts";
 import { respelledNumbers } from "../model/respelled.ts";
+import { meanTheSame } from "../suspects/idle.ts";
 import type { Catalog } from "./catalog.ts";
 import { useOfFile } from "./chart-files.ts";
 import { definitionSignature, filesRendered } from "./signature.ts";
@@ -11,6 +12,23 @@ async function isInert({ charts }: Catalog, folder: string, path: string): Promi
   if (!charts.has(folder) || (await useOfFile(charts, folder, path)) !== "never") return false;
   // Any other file goes into Helm's record, and counts towards its size. Around a chart at the root lies a whole project.
   return folder === "" || /\.(ya?ml|md)$|\/(README|LICENSE)[^/]*$/.test(path);
+}
+
+/** Whether the release only parses this file, and both commits have the same in it. */
+async function differsOnlyInComments(
+  base: Catalog,
+  head: Catalog,
+  { source }: Release,
+  path: string,
+): Promise<boolean> {
+  const recipe = source.manifests?.recipe;
+  const isParsed =
+    recipe?.kind === "files" || recipe?.references?.verbatim.includes(head.tree.file(path)?.path ?? path) === false;
+  if (!isParsed) return false;
+  const [before, after] = await Promise.all(
+    [base, head].map(async ({ tree }) => (await tree.textsAtHand([path])).texts.get(path)),
+  );
+  return before !== undefined && after !== undefined && meanTheSame(path, [before, after], head.limits);
 }
 
 /** Inline values are parsed before Helm sees them, and `1.10` is then `1.1` again. */
@@ -42,6 +60,7 @@ export function changeDetector(base: Catalog, head: Catalog): (old: Release, nex
     if ([...before.keys()].join() !== [...after.keys()].join()) return true;
     for (const [folder, id] of after) {
       if (id === before.get(folder)) continue;
+      if (await differsOnlyInComments(base, head, next, folder)) continue;
       if (!head.charts.has(folder)) return true;
       for (const path of changed.filter((it) => liesUnder([folder], it))) {
         if (!(await isInert(head, folder, path))) return true;

@@ -46,7 +46,7 @@ export function generatedName(first: string, second: string, { role }: Masking):
   return [...words.slice(0, Math.max(0, firstDifferent)), role === "deployed" ? "0" : "generated"].join("-");
 }
 
-function maskObjects({ objects, probe }: Rendering, masking: Masking): KubeObject[] {
+export function maskObjects({ objects, probe }: Pick<Rendering, "objects" | "probe">, masking: Masking): KubeObject[] {
   if (!probe) return objects;
   const twins = twinsOf(objects, probe);
   return objects.map((object) => {

@@ -1,6 +1,9 @@
 // Makes an output of plain documents, wherever they come from.
 
+import type { JsonMap } from "../../kube/json.ts";
+import { isMap, newMap } from "../../kube/json.ts";
 import { ManifestError } from "../../kube/manifest.ts";
+import { oncePer } from "../../kube/memo.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { titleOf } from "../../kube/object.ts";
 import { definesReleases } from "../../model/definitions.ts";
@@ -14,30 +17,39 @@ import { ChartError, OutOfReach } from "../../sources/errors.ts";
 import type { Tree } from "../../sources/git/tree.ts";
 import type { Documents } from "../../sources/kustomize/documents.ts";
 import { code, listed } from "../../text/phrases.ts";
-import type { Output, Sources } from "../output.ts";
+import type { Sources } from "../output.ts";
 import { manifestOf } from "../output.ts";
+import type { PartlyReadOutput, UnreadPart } from "../unread-parts.ts";
 import { withoutCiphertext } from "./encrypted.ts";
 
 type Stated = Documents["documents"];
 
-function manifestText(
-  { limits }: Engine,
-  { source }: Release,
-  documents: Stated,
-  spell: (text: string) => string,
-): string {
-  const variables = source.manifests?.variables;
-  const texts = documents.map(({ path, document }) => {
-    const filled = variables ? withVariables(document, variables, path, limits) : document;
-    const readable = withoutCiphertext(JSON.parse(spell(JSON.stringify(filled))), spell);
-    return `---\n# Source: ${path.replace(/\s/g, " ")}\n${JSON.stringify(readable)}\n`;
-  });
-  return texts.join("");
+const holdsStandIn = oncePer((document: JsonMap) => isMap(document.sops) || hasStandIn(JSON.stringify(document)));
+
+function respelled(document: JsonMap, spell: (text: string) => string): JsonMap {
+  return JSON.parse(spell(JSON.stringify(document)), (_, value) => (isMap(value) ? newMap(value) : value));
 }
 
-function objectsIn({ reader }: Engine, { id }: Release, text: string): KubeObject[] {
+function substituted({ limits }: Engine, { source }: Release, documents: Stated): Stated {
+  const variables = source.manifests?.variables;
+  if (!variables) return documents;
+  return documents.map(({ path, document }) => ({ path, document: withVariables(document, variables, path, limits) }));
+}
+
+/** `spell` gives the text of each stand-in. A document without any stays the very one that both sides share. */
+function objectsIn(
+  { reader }: Engine,
+  { id }: Release,
+  documents: Stated,
+  spell: (text: string) => string,
+): KubeObject[] {
+  const spelled = (document: JsonMap): JsonMap =>
+    holdsStandIn(document) ? withoutCiphertext(respelled(document, spell), spell) : document;
   try {
-    return reader.read(text, id.namespace, "repository");
+    return reader.objectsOf(
+      documents.map(({ path, document }) => ({ path, document: spelled(document) })),
+      id.namespace,
+    );
   } catch (error) {
     if (!(error instanceof ManifestError)) throw error;
     throw new ChartError(error.fault, { file: error.source ? { path: error.source } : undefined });
@@ -71,18 +83,21 @@ export async function outputOfDocuments(
   tree: Tree,
   release: Release,
   read: Documents,
-): Promise<Output> {
+  leftOut: UnreadPart[] = [],
+): Promise<PartlyReadOutput> {
   throwFault(read);
   const { manifests, gaps } = release.source;
   const isFollowed = manifests?.own !== undefined;
-  const documents = read.documents.filter(({ document }) => !(isFollowed && definesReleases(document)));
-  const text = manifestText(engine, release, documents, (it) => it);
-  const objects = objectsIn(engine, release, text);
-  const hasSuppliedValues = hasStandIn(text) || documents.some(({ document }) => document.sops);
-  const variant = hasSuppliedValues
-    ? objectsIn(engine, release, manifestText(engine, release, documents, withOtherStandIns))
-    : undefined;
-  const unread = read.unread.map(
+  const own = read.documents.filter((it) => !isFollowed || it.isFromChart || !definesReleases(it.document));
+  const documents = substituted(engine, release, own);
+  const objects = objectsIn(engine, release, documents, (it) => it);
+  const hasSuppliedValues = documents.some(({ document }) => holdsStandIn(document));
+  const variant = hasSuppliedValues ? objectsIn(engine, release, documents, withOtherStandIns) : undefined;
+  const unreadParts = [
+    ...read.unread.map((fault) => ({ ...fault, identity: tree.file(fault.path)?.id ?? "" })),
+    ...leftOut,
+  ];
+  const unread = unreadParts.map(
     ({ path, reason }): Unchecked => ({ what: `part of ${code(path)}`, reason, rulesOutSuccess: true }),
   );
   const isPartial = unread.length + gaps.length > 0;
@@ -92,6 +107,7 @@ export async function outputOfDocuments(
     objects,
     variant,
     hasSuppliedValues,
+    unreadParts,
     sources: sourcesOf(await tree.texts(files), !manifests?.at),
     caveats: [...gaps.map(caveatOfGap), ...unread, ...unfollowedDefinitions(objects)],
     manifest: () => manifestOf(release, objects),

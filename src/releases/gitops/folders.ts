@@ -1,16 +1,17 @@
 // Reads the objects that a deployer applies from a folder.
 
-import { posix } from "node:path";
 import pMap from "p-map";
+import { groupBy } from "../../kube/json.ts";
 import { definesReleases } from "../../model/definitions.ts";
 import type { ManifestSource } from "../../model/release.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import type { Closure, FileFault } from "../../sources/kustomize/closure.ts";
-import { closureOf, KUSTOMIZATION_FILES } from "../../sources/kustomize/closure.ts";
+import { closureOf, kustomizationsOf, layersFrom } from "../../sources/kustomize/closure.ts";
 import type { Documents } from "../../sources/kustomize/documents.ts";
 import { buildDocuments, readDocuments } from "../../sources/kustomize/documents.ts";
 import type { Extraction, ExtractionContext, Stated, Trail } from "../extractor.ts";
 import { combine, digestOf, extraction } from "../extractor.ts";
+import { withTrustedBases } from "../kustomizations.ts";
 
 export interface Applied {
   documents: Stated[];
@@ -48,13 +49,25 @@ export async function readManifests(
 
 /** What the closure reads and leaves out, before anything is built. */
 export function foundIn(closure: Closure, lineage: string[]): Extraction {
-  const unfollowed = closure.leftOut.map((part) => ({ ...part, lineage: [...lineage, part.path] }));
+  const unfollowed = closure.leftOut.map(({ identity, ...part }) => ({ ...part, lineage, digest: digestOf(identity) }));
   return extraction({ reached: [...closure.inputs], unfollowed });
 }
 
-export async function buildClosure(context: ExtractionContext, closure: Closure, outer: Trail): Promise<Applied> {
+/** Only a release's review renders them. */
+function unrenderedCharts({ charts, inputs }: Closure, { isReviewed, lineage }: Trail): Extraction {
+  const reason = "its `helmCharts` are not rendered, since nothing is known to deploy it";
+  const paths = isReviewed ? [] : [...new Set(charts.map(({ path }) => path))];
+  const rendered = charts.flatMap((it) => [it.folder ?? [], it.valuesFile || [], it.additionalValuesFiles].flat());
+  const own = rendered.filter((path) => inputs.has(path));
+  return extraction({
+    unfollowed: paths.map((path) => ({ path, reason, inputs: [cleanPath(path, "..") || path, ...own], lineage })),
+  });
+}
+
+export async function buildClosure(context: ExtractionContext, local: Closure, outer: Trail): Promise<Applied> {
+  const { closure } = await withTrustedBases(context, local);
   const trail = { ...outer, inputs: [...outer.inputs, ...closure.inputs] };
-  const found = foundIn(closure, trail.lineage);
+  const found = combine([foundIn(closure, trail.lineage), unrenderedCharts(closure, trail)]);
   const built = await buildDocuments(context, context.tree, closure);
   if (!built.fault) return appliedOf(built, trail, found);
   const reason = `${closure.fault ? "it cannot be built: " : ""}${describeFault(built.fault)}`;
@@ -71,19 +84,22 @@ export function ownPartOf(documents: Stated[], fileIds: string[] = []): Manifest
 /** The kustomizations that lead to any of the files, and that no other one includes. */
 export async function topOverlays({ tree, engine, isFixture }: ExtractionContext, files: string[]): Promise<Closure[]> {
   if (files.length === 0) return [];
-  const paths = tree.entries
+  const paths = kustomizationsOf(tree)
     .map(({ path }) => path)
-    .filter((path) => KUSTOMIZATION_FILES.includes(posix.basename(path)));
-  const folders = paths.filter((path) => !isFixture(path)).map((path) => cleanPath(path, ".."));
-  const closures = await pMap(folders, (folder) => closureOf(tree, folder, {}, engine.limits), { concurrency: 1 });
-  const own = ({ folder }: Closure): string => cleanPath(folder, "kustomization.yaml");
-  const included = new Set(
-    closures.flatMap((closure) => [...closure.written.keys()].filter((path) => path !== own(closure))),
+    .filter((path) => !isFixture(path));
+  const folders = [...new Set(paths.map((path) => cleanPath(path, "..")))];
+  const layers = await layersFrom(tree, folders, engine.limits);
+  const listing = groupBy(
+    layers.flatMap((layer) => layer.listed.map(({ path }) => ({ path, layer }))),
+    ({ path }) => path,
   );
-  const isComponent = (closure: Closure): boolean => /"kind":"Component"/.test(closure.written.get(own(closure)) ?? "");
-  const wanted = new Set(files);
-  const leadsToOne = ({ manifests }: Closure): boolean => manifests.some((path) => wanted.has(path));
-  return closures.filter((closure) => !included.has(own(closure)) && !isComponent(closure) && leadsToOne(closure));
+  // It grows as it is walked, from the files upwards.
+  const leading = new Set(files);
+  for (const path of leading) {
+    for (const { layer } of listing.get(path) ?? []) leading.add(layer.folder);
+  }
+  const tops = layers.filter(({ folder, isComponent }) => leading.has(folder) && !listing.has(folder) && !isComponent);
+  return pMap(tops, ({ folder }) => closureOf(tree, folder, {}, engine.limits));
 }
 
 /** The files, other than charts' templates and values, with a document of one of these kinds. */

@@ -1,174 +1,180 @@
+// Gathers a kustomization and all that it includes. Each one is read once a commit, however many lead to it.
+
 import { posix } from "node:path";
 import type { JsonMap } from "../../kube/json.ts";
-import { isMap } from "../../kube/json.ts";
+import { append, isEmpty } from "../../kube/json.ts";
+import { oncePer } from "../../kube/memo.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
-import { parseYaml, YamlError } from "../../kube/yaml.ts";
 import { code } from "../../text/phrases.ts";
-import { InputError, OutOfReach } from "../errors.ts";
 import type { Entry } from "../git/tree.ts";
 import { cleanPath, type Tree } from "../git/tree.ts";
-import { isKnownPath, pathAtLine } from "../known-path.ts";
-import type { Resolver } from "./kustomization.ts";
-import { checkedKustomization, transforms, withOverlay } from "./kustomization.ts";
+import type { FileFault, HelmChart, Layer, LeftOut, RemoteBase } from "./layer.ts";
+import { KUSTOMIZATION_FILES, kustomizationIn, readLayer } from "./layer.ts";
 
-export const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-const LOOKS_REMOTE = /:\/\/|^[\w-]+@|^git::|^[\w-]+(\.[\w-]+)+[/:].*\/|\?(ref|version)=/;
+export { type FileFault, KUSTOMIZATION_FILES, kustomizationIn };
+
 const MOST_FOLDERS = 5000;
 
-export function kustomizationIn(tree: Tree, folder: string): string | undefined {
-  return KUSTOMIZATION_FILES.map((name) => cleanPath(folder, name)).find((path) => tree.file(path));
-}
-
-export interface FileFault {
-  path: string;
-  line?: number;
-  reason: string;
-  hint?: string;
-  /** The real tool fails on it too. Otherwise it is only out of our reach. */
-  isRefusal: boolean;
-}
-
-/** All that one build reads. */
+/** All that one build reads. It is shared, and so never altered. */
 export interface Closure {
   folder: string;
   /** Taken from the repository as they are. */
   copied: Map<string, Entry>;
   /** Written by us, by path. */
-  written: Map<string, string>;
+  written: Map<string, string | Buffer>;
   /** The files that hold its objects, in order. */
   manifests: string[];
   /** Every path that it names, whether or not that exists. */
   inputs: Set<string>;
-  /** `inputs` may alter what is left out. */
-  leftOut: { path: string; reason: string; inputs: string[] }[];
+  /** Those whose very text may go into an object. */
+  verbatim: string[];
+  leftOut: LeftOut[];
+  /** These two are still to be filled in. Each has the namespace of the nearest kustomization that sets one. */
+  remoteBases: (RemoteBase & { namespace: string })[];
+  charts: HelmChart[];
+  /** For each slot that is filled: the kustomization that names it, unless it holds files of this commit. */
+  filled: Map<string, string | undefined>;
   /** It does more than list files, or may be refused, so it takes Kustomize. */
   transforms: boolean;
   fault?: FileFault;
+}
+
+export const isPartial = ({ leftOut, remoteBases, charts }: Closure): boolean =>
+  leftOut.length + remoteBases.length + charts.length > 0;
+
+export const kustomizationsOf = oncePer((tree: Tree): Entry[] =>
+  tree.entries.filter(({ path }) => /ustomization/.test(path) && KUSTOMIZATION_FILES.includes(posix.basename(path))),
+);
+
+/** What fails is tried again, since a commit may outlive one review. */
+function remembered<Result>(
+  known: Map<string, Promise<Result>>,
+  key: string,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const result = known.get(key) ?? work();
+  if (!known.has(key)) result.catch(() => known.delete(key));
+  known.set(key, result);
+  return result;
+}
+
+const memoryOf = oncePer((_limits: YamlLimits) =>
+  oncePer((_tree: Tree) => ({
+    preloads: new Map<string, Promise<void>>(),
+    layers: new Map<string, Promise<Layer>>(),
+    closures: new Map<string, Promise<Closure>>(),
+  })),
+);
+
+function layerOf(tree: Tree, folder: string, limits: YamlLimits): Promise<Layer> {
+  const { layers, preloads } = memoryOf(limits)(tree);
+  // One call to git for all kustomizations, which are then found cached.
+  const preload = async (): Promise<void> => {
+    await tree.readAll(kustomizationsOf(tree).filter(({ type }) => type === "file"));
+  };
+  return remembered(layers, folder, async () => {
+    await remembered(preloads, "", preload);
+    return readLayer(tree, folder, {}, limits);
+  });
+}
+
+/** The kustomizations of these folders, and all that they include. */
+export async function layersFrom(tree: Tree, start: string[], limits: YamlLimits): Promise<Layer[]> {
+  const folders = new Set(start);
+  const layers: Layer[] = [];
+  for (const folder of folders) {
+    const layer = await layerOf(tree, folder, limits);
+    layers.push(layer);
+    for (const { path, type } of layer.listed) if (type === "folder") folders.add(path);
+  }
+  return layers;
 }
 
 class Walk {
   readonly closure: Closure;
   readonly #tree: Tree;
   readonly #limits: YamlLimits;
-  readonly #done = new Set<string>();
+  /** The namespace under which each folder was first included. */
+  readonly #done = new Map<string, string>();
   readonly #listed = new Set<string>();
-  readonly #texts = new Map<string, string>();
+  /** The folders in or below which a chart may take the namespace from above. */
+  readonly #inheriting = new Set<string>();
 
   constructor(tree: Tree, folder: string, limits: YamlLimits) {
     this.#tree = tree;
     this.#limits = limits;
-    const empty = { copied: new Map(), written: new Map(), manifests: [], leftOut: [] };
-    this.closure = { ...empty, folder, inputs: new Set(), transforms: false };
+    const lists = { manifests: [], verbatim: [], leftOut: [], remoteBases: [], charts: [] };
+    const maps = { copied: new Map(), written: new Map(), filled: new Map() };
+    this.closure = { ...lists, ...maps, folder, inputs: new Set(), transforms: false };
   }
 
-  #parse(text: string): JsonMap[] {
-    return parseYaml(text, this.#limits).filter(isMap);
+  #add(layer: Layer, namespace: string): void {
+    const { closure } = this;
+    for (const entry of layer.copied) closure.copied.set(entry.path, entry);
+    for (const [path, text] of layer.written) closure.written.set(path, text);
+    for (const path of layer.inputs) closure.inputs.add(path);
+    if (layer.text) closure.written.set(cleanPath(layer.folder, "kustomization.yaml"), layer.text);
+    append(closure.verbatim, layer.verbatim);
+    append(closure.leftOut, layer.leftOut);
+    for (const base of layer.remoteBases) closure.remoteBases.push({ ...base, namespace });
+    for (const chart of layer.charts) closure.charts.push({ ...chart, namespace: chart.namespace || namespace });
+    closure.transforms ||= layer.transforms;
   }
 
-  async read(path: string): Promise<JsonMap[]> {
-    this.closure.inputs.add(path).add(this.#tree.file(path)?.path ?? path);
-    const text = await this.#tree.text(path);
-    this.#texts.set(path, text);
-    return this.#parse(text);
-  }
-
-  /** `file` is the kustomization that states the reference. */
-  #find(folder: string, reference: string, file: string): Entry {
-    const path = cleanPath(folder, reference);
-    const entry = posix.isAbsolute(reference) ? "outside" : this.#tree.find(path);
-    const isPath = isKnownPath(this.#tree, folder, reference);
-    const subject = (): string => (isPath ? code(reference) : pathAtLine(this.#texts.get(file) ?? "", reference));
-    if (entry === "outside") throw new InputError(`${subject()} leads outside the repository`);
-    if (!entry && LOOKS_REMOTE.test(reference)) throw new OutOfReach("it names a URL, which is never fetched");
-    if (entry?.type !== "folder") this.closure.inputs.add(path).add(entry?.path ?? path);
-    if (!entry && !isPath) throw new InputError(`${subject()} does not exist`);
-    if (entry?.type === "submodule") throw new OutOfReach(this.#tree.whyMissing(path));
-    if (!entry) throw new InputError(this.#tree.whyMissing(path));
-    return entry;
-  }
-
-  #resolver(folder: string, path: string, ancestors: string[]): Resolver {
-    const { copied, written, manifests, leftOut } = this.closure;
-    // With this start, Kustomize takes no name for a URL.
-    const relative = (target: string): string => `./${posix.relative(`/${folder}`, `/${target}`)}`;
-    const copy = (entry: Entry): string => {
-      if (entry.type !== "file") throw new InputError(this.#tree.whyMissing(entry.path));
-      if (KUSTOMIZATION_FILES.includes(posix.basename(entry.path)))
-        throw new OutOfReach("it names a kustomization's own file");
-      copied.set(entry.path, entry);
-      return relative(entry.path);
-    };
-    return {
-      file: (reference) => copy(this.#find(folder, reference, path)),
-      documents: async (text) =>
-        /\n|^\{/.test(text) ? this.#parse(text) : this.read(this.#find(folder, text, path).path),
-      leaveOut: (reason) => leftOut.push({ path, reason, inputs: [folder || path] }),
-      written(text) {
-        const name = cleanPath(folder, `.inline-${written.size}.yaml`);
-        written.set(name, text);
-        return relative(name);
-      },
-      resource: async (reference) => {
-        if (LOOKS_REMOTE.test(reference) && !this.#tree.find(cleanPath(folder, reference))) {
-          leftOut.push({ path, reason: "it names a URL, which is never fetched", inputs: [path] });
-          return undefined;
-        }
-        const entry = this.#find(folder, reference, path);
-        // Whether Kustomize refuses it hangs on the objects in it.
-        if (this.#listed.has(entry.path)) this.closure.transforms = true;
-        this.#listed.add(entry.path);
-        if (entry.type === "folder") await this.#include(entry.path, [...ancestors, folder]);
-        else manifests.push(entry.path);
-        return entry.type === "folder" ? relative(entry.path) : copy(entry);
-      },
-    };
-  }
-
-  async #include(folder: string, ancestors: string[]): Promise<void> {
-    if (ancestors.includes(folder)) throw new InputError(`it leads back to ${code(folder || ".")}`);
-    if (this.#done.has(folder)) return;
-    if (this.#done.add(folder).size > MOST_FOLDERS)
-      throw new OutOfReach(`it reaches more than ${MOST_FOLDERS} folders`);
-    const path = kustomizationIn(this.#tree, folder);
-    if (!path) this.closure.inputs.add(folder);
-    if (!path) throw new InputError(`${code(folder)} has no kustomization`);
-    await this.visit(folder, path, async () => (await this.read(path))[0] ?? {}, ancestors);
+  /** Gives the fault of including it, if there is one. */
+  async #include(folder: string, ancestors: string[], namespace: string): Promise<Omit<FileFault, "path"> | undefined> {
+    if (ancestors.includes(folder)) return { reason: `it leads back to ${code(folder || ".")}`, isRefusal: true };
+    if (this.#inheriting.has(folder) && this.#done.get(folder) !== namespace)
+      return { reason: `it renders the charts of ${code(folder)} for more than one namespace`, isRefusal: false };
+    if (this.#done.has(folder)) return undefined;
+    if (this.#done.set(folder, namespace).size > MOST_FOLDERS)
+      return { reason: `it reaches more than ${MOST_FOLDERS} folders`, isRefusal: false };
+    const layer = await layerOf(this.#tree, folder, this.#limits);
+    if (layer.path !== folder) return this.visit(layer, ancestors, namespace);
+    this.closure.inputs.add(folder);
+    return { reason: `${code(folder)} has no kustomization`, isRefusal: true };
   }
 
   /** A fault is noted for the innermost file that has it. */
-  async visit(folder: string, path: string, read: () => Promise<JsonMap>, ancestors: string[]): Promise<void> {
-    try {
-      const checked = await checkedKustomization(await read(), this.#resolver(folder, path, ancestors));
-      this.closure.transforms ||= transforms(checked);
-      // Without `resources`, Kustomize refuses one that has nothing left.
-      const complete = { resources: [], ...checked, buildMetadata: ["originAnnotations"] };
-      this.closure.written.set(cleanPath(folder, "kustomization.yaml"), JSON.stringify(complete));
-    } catch (error) {
-      if (!(error instanceof InputError || error instanceof YamlError)) throw error;
-      const line = error instanceof YamlError ? error.line : undefined;
-      this.closure.fault ??= { path, line, reason: error.message, isRefusal: !(error instanceof OutOfReach) };
+  async visit(layer: Layer, ancestors: string[], outerNamespace: string): Promise<undefined> {
+    const { closure } = this;
+    const namespace = layer.namespace || outerNamespace;
+    this.#add(layer, namespace);
+    for (const { path, type } of layer.listed) {
+      // Whether Kustomize refuses it hangs on the objects in it.
+      if (this.#listed.has(path)) closure.transforms = true;
+      this.#listed.add(path);
+      if (type !== "folder") closure.manifests.push(path);
+      const fault = type === "folder" && (await this.#include(path, [...ancestors, layer.folder], namespace));
+      if (fault) closure.fault ??= { ...fault, path: layer.path };
     }
+    const inherits =
+      layer.charts.some((it) => !it.namespace) || layer.listed.some((it) => this.#inheriting.has(it.path));
+    if (inherits && !layer.namespace) this.#inheriting.add(layer.folder);
+    closure.fault ??= layer.fault;
   }
 }
 
-const preloaded = new WeakMap<Tree, Promise<unknown>>();
-
-/** One call to git for all kustomizations; the walk then finds them cached. */
-function preload(tree: Tree): Promise<unknown> {
-  const isKustomization = ({ path, type }: Entry): boolean =>
-    type === "file" && KUSTOMIZATION_FILES.includes(posix.basename(path));
-  const reading = preloaded.get(tree) ?? tree.readAll(tree.entries.filter(isKustomization)).then(() => undefined);
-  preloaded.set(tree, reading);
-  return reading;
-}
-
-/** `overlay` is added to the folder's kustomization, or stands for it where there is none. */
-export async function closureOf(tree: Tree, folder: string, overlay: JsonMap, limits: YamlLimits): Promise<Closure> {
-  await preload(tree);
+/**
+ * `overlay` is added to the folder's kustomization, or stands for it where there is none. `namespace` is that of a
+ * kustomization in another repository which includes it.
+ */
+export function closureOf(
+  tree: Tree,
+  folder: string,
+  overlay: JsonMap,
+  limits: YamlLimits,
+  namespace = "",
+): Promise<Closure> {
   const real = tree.folder(folder)?.path ?? folder;
-  const walk = new Walk(tree, real, limits);
-  const path = kustomizationIn(tree, real);
-  const read = async (): Promise<JsonMap> => withOverlay((path && (await walk.read(path))[0]) || {}, overlay);
-  await walk.visit(real, path ?? real, read, []);
-  return walk.closure;
+  const isBare = Object.values(overlay).every(isEmpty);
+  return remembered(memoryOf(limits)(tree).closures, JSON.stringify([real, isBare || overlay, namespace]), async () => {
+    const walk = new Walk(tree, real, limits);
+    await walk.visit(
+      await (isBare ? layerOf(tree, real, limits) : readLayer(tree, real, overlay, limits)),
+      [],
+      namespace,
+    );
+    return walk.closure;
+  });
 }

@@ -1,18 +1,24 @@
 // The objects in plain files, and those that a kustomization builds.
 
+import { LRUCache } from "lru-cache";
+import { MIB } from "../../config/operator.ts";
 import type { JsonMap } from "../../kube/json.ts";
-import { at, isEmpty, isMap, mapAt, mapsAt } from "../../kube/json.ts";
+import { at, isEmpty, isMap, mapAt, mapsAt, newMap } from "../../kube/json.ts";
+import { documentsIn } from "../../kube/manifest.ts";
+import { oncePer } from "../../kube/memo.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
 import { parseYaml, YamlError } from "../../kube/yaml.ts";
 import { asInputFault, InputError } from "../errors.ts";
 import { cleanPath, type Tree } from "../git/tree.ts";
 import type { Closure, FileFault } from "./closure.ts";
-import { kustomizationIn } from "./closure.ts";
+import { isPartial, kustomizationIn } from "./closure.ts";
 import type { Kustomizer } from "./kustomizer.ts";
+import { withoutMissingTargets } from "./missing-targets.ts";
+import { fileStating } from "./remote-bases.ts";
 
 export interface Documents {
   /** Each with the file that states it. */
-  documents: { path: string; document: JsonMap }[];
+  documents: { path: string; document: JsonMap; isFromChart?: boolean }[];
   /** Files that could not be read. Each costs only what it holds. */
   unread: FileFault[];
   /** Why nothing could be built. */
@@ -25,11 +31,41 @@ export interface BuildTools {
 }
 
 const ORIGIN = "config.kubernetes.io/origin";
+/** Our mark on what a chart renders, until the build is done. */
+export const FROM_CHART = "internal.chart-drift/from-chart";
+/** Kustomize's own such mark. Where it knows that, it leaves the object's namespace to the chart. */
+export const HELM_GENERATED = "internal.config.kubernetes.io/helm-generated";
 const LOCAL_CONFIG = "config.kubernetes.io/local-config";
 
-function documentsIn(text: string, limits: YamlLimits): JsonMap[] {
+const parsedWithin = oncePer(
+  (_limits: YamlLimits) =>
+    new LRUCache<string, JsonMap[]>({ maxSize: 8 * MIB, sizeCalculation: (_, text) => text.length + 100 }),
+);
+
+function parsed(text: string, limits: YamlLimits): JsonMap[] {
   const documents = parseYaml(text, limits).filter(isMap);
   return documents.flatMap((document) => (document.kind === "List" ? mapsAt(document, "items") : [document]));
+}
+
+/** Most documents are the same in both commits and in every overlay. Those are parsed once, and so never altered. */
+function objectsIn(text: string, limits: YamlLimits): JsonMap[] {
+  const known = parsedWithin(limits);
+  const parsedOnce = (document: string): JsonMap[] => {
+    const found = known.get(document);
+    if (found) return found;
+    // A slice would keep the whole text alive.
+    const copy = structuredClone(document);
+    const objects = parsed(copy, limits);
+    known.set(copy, objects);
+    return objects;
+  };
+  try {
+    return documentsIn(text).flatMap(parsedOnce);
+  } catch (error) {
+    // Only the whole text tells the line of a fault, or that a directive is none.
+    if (error instanceof YamlError) return parsed(text, limits);
+    throw error;
+  }
 }
 
 async function readAll(tree: Tree, paths: string[], limits: YamlLimits): Promise<Documents> {
@@ -38,7 +74,7 @@ async function readAll(tree: Tree, paths: string[], limits: YamlLimits): Promise
   const read: Documents = { documents: [], unread: lacking.map((path) => ({ path, reason, isRefusal: false })) };
   for (const [path, text] of texts) {
     try {
-      for (const document of documentsIn(text, limits)) read.documents.push({ path, document });
+      for (const document of objectsIn(text, limits)) read.documents.push({ path, document });
     } catch (error) {
       if (!(error instanceof YamlError)) throw error;
       const hint = text.includes("{{") ? "if it is a template, nothing that renders it was found" : undefined;
@@ -54,12 +90,17 @@ export async function readDocuments(tree: Tree, paths: string[], limits: YamlLim
   return { documents: documents.filter(({ document }) => document.kind !== undefined), unread };
 }
 
-function withOrigin(object: JsonMap, folder: string): Documents["documents"][number] {
+const withoutMarks = oncePer((object: JsonMap) => {
   const { annotations, ...metadata } = mapAt(object, "metadata");
-  const { [ORIGIN]: origin, ...own } = mapAt(annotations);
+  const { [ORIGIN]: origin, [FROM_CHART]: chartMark, [HELM_GENERATED]: _, ...own } = mapAt(annotations);
   const stated = /^(?:path|configuredIn): (.+)$/m.exec(String(origin))?.[1];
-  const document = { ...object, metadata: isEmpty(own) ? metadata : { ...metadata, annotations: own } };
-  return { path: cleanPath(folder, stated ?? "kustomization.yaml"), document };
+  const document = newMap(object, { metadata: newMap(metadata, isEmpty(own) ? {} : { annotations: newMap(own) }) });
+  return { stated, document, isFromChart: chartMark !== undefined };
+});
+
+function withOrigin(object: JsonMap, closure: Closure): Documents["documents"][number] {
+  const { stated = "kustomization.yaml", ...unmarked } = withoutMarks(object);
+  return { ...unmarked, path: fileStating(closure, cleanPath(closure.folder, stated)) };
 }
 
 /** Kustomize drops local configuration, and refuses an object that lacks its kind or name, or is there twice. */
@@ -79,8 +120,8 @@ async function faultOfBuild(tree: Tree, closure: Closure, error: unknown, limits
   const suspects = fault.message.includes("YAML") ? [...closure.manifests, ...yamlFiles] : [];
   const [broken] = (await readAll(tree, suspects, limits)).unread;
   if (broken?.isRefusal) return broken;
-  // A patch may be meant for an object that is left out.
-  const isRefusal = !(fault instanceof InputError) && closure.leftOut.length === 0;
+  // The fault may come of what is left out.
+  const isRefusal = !(fault instanceof InputError) && !isPartial(closure);
   return { path: kustomizationIn(tree, closure.folder) ?? closure.folder, reason: fault.message, isRefusal };
 }
 
@@ -92,8 +133,9 @@ export async function buildDocuments({ engine, signal }: BuildTools, tree: Tree,
     if (passesUnchanged(read)) return read;
   }
   try {
-    const objects = documentsIn(await kustomizer.build(tree, closure, signal), limits);
-    return { documents: objects.map((object) => withOrigin(object, closure.folder)), unread: [] };
+    const buildable = isPartial(closure) ? await withoutMissingTargets(tree, closure, limits) : closure;
+    const objects = objectsIn(await kustomizer.build(tree, buildable, signal), limits);
+    return { documents: objects.map((object) => withOrigin(object, closure)), unread: [] };
   } catch (error) {
     return { documents: [], unread: [], fault: await faultOfBuild(tree, closure, error, limits) };
   }

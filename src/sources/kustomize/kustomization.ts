@@ -7,17 +7,22 @@ import type { Json, JsonMap, Maybe } from "../../kube/json.ts";
 import { isEmpty, isMap, listAt, mapAt, mapsAt, mapValues, newMap, textAt } from "../../kube/json.ts";
 import { code } from "../../text/phrases.ts";
 import { InputError, OutOfReach } from "../errors.ts";
+import type { ChartEntry } from "./chart-entry.ts";
+import { CHART_FIELDS, parseChartEntry } from "./chart-entry.ts";
 
 /** Each gives a reference as Kustomize may see it, or throws. */
 export interface Resolver {
   file(reference: string): string;
-  /** Undefined for one that is left out. */
-  resource(reference: string): Promise<string | undefined>;
+  /** A file whose text goes into an object. */
+  content(reference: string): string;
+  /** These two give undefined for one that is left out. */
+  resource(reference: string, isComponent: boolean): string | undefined;
+  chart(entry: ChartEntry, chartHome: string): string | undefined;
   /** The documents of a file, or of the text that stands in its place. */
   documents(referenceOrText: string): Promise<JsonMap[]>;
   /** Makes a file of its own for a text. */
   written(text: string): string;
-  leaveOut(reason: string): void;
+  leaveOut(reason: string, references: string[]): void;
 }
 
 const WITHOUT_REFERENCES = [
@@ -55,10 +60,10 @@ function generatorOf(item: Json, resolver: Resolver): JsonMap {
   const { files, envs, env, ...rest } = picked(item, known);
   const keyed = (entry: string): string => {
     const [key, path = entry] = entry.split("=");
-    return `${entry.includes("=") ? key : posix.basename(entry)}=${resolver.file(path)}`;
+    return `${entry.includes("=") ? key : posix.basename(entry)}=${resolver.content(path)}`;
   };
   const envFiles = [...textsOf(envs), ...(env ? [String(env)] : [])];
-  return { ...rest, files: textsOf(files).map(keyed), envs: envFiles.map((path) => resolver.file(path)) };
+  return { ...rest, files: textsOf(files).map(keyed), envs: envFiles.map((path) => resolver.content(path)) };
 }
 
 function transformerOf(document: JsonMap): JsonMap {
@@ -71,14 +76,23 @@ function transformerOf(document: JsonMap): JsonMap {
   return { ...document, metadata: { name: textAt(document, "metadata", "name") ?? "" } };
 }
 
-async function inTurn(list: Maybe, rewrite: (text: string) => Promise<string | undefined>): Promise<string[]> {
-  const rewritten = await pMap(textsOf(list), rewrite, { concurrency: 1 });
-  return rewritten.filter((text) => text !== undefined);
+async function transformerFile(text: string, resolver: Resolver): Promise<string> {
+  const documents = (await resolver.documents(text)).map(transformerOf);
+  return resolver.written(documents.map((document) => JSON.stringify(document)).join("\n---\n"));
+}
+
+/** The files that take what the charts render. */
+function chartResources({ helmCharts, helmGlobals = null }: JsonMap, resolver: Resolver): string[] {
+  const chartHome = textAt(picked(helmGlobals, ["chartHome", "configHome"]), "chartHome") || "charts";
+  return itemsOf(helmCharts).flatMap(
+    (item) => resolver.chart(parseChartEntry(picked(item, CHART_FIELDS)), chartHome) ?? [],
+  );
 }
 
 type Rewrite = (value: Json, resolver: Resolver) => Maybe | Promise<Maybe>;
 
-const resources: Rewrite = (value, resolver) => inTurn(value, (reference) => resolver.resource(reference));
+const resources: Rewrite = (value, resolver) => textsOf(value).flatMap((it) => resolver.resource(it, false) ?? []);
+const components: Rewrite = (value, resolver) => textsOf(value).flatMap((it) => resolver.resource(it, true) ?? []);
 const plainFiles: Rewrite = (value, resolver) => textsOf(value).map((reference) => resolver.file(reference));
 const generators: Rewrite = (value, resolver) => itemsOf(value).map((item) => generatorOf(item, resolver));
 const patches: Rewrite = (value, resolver) =>
@@ -86,7 +100,11 @@ const patches: Rewrite = (value, resolver) =>
 
 function leftOut(reason: string): Rewrite {
   return (value, resolver) => {
-    if (!isEmpty(value)) resolver.leaveOut(reason);
+    if (!isEmpty(value))
+      resolver.leaveOut(
+        reason,
+        listAt(value).map((it) => textAt(it) ?? JSON.stringify(it)),
+      );
     return undefined;
   };
 }
@@ -94,7 +112,7 @@ function leftOut(reason: string): Rewrite {
 const REWRITES: Record<string, Rewrite> = {
   resources,
   bases: resources,
-  components: resources,
+  components,
   crds: plainFiles,
   configurations: plainFiles,
   configMapGenerator: generators,
@@ -107,12 +125,9 @@ const REWRITES: Record<string, Rewrite> = {
     itemsOf(value).map((item) => withPath(item, ["source", "sourceValue", "targets"], resolver)),
   openapi: (value, resolver) => withPath(value, ["version"], resolver),
   transformers: (value, resolver) =>
-    inTurn(value, async (text) => {
-      const documents = (await resolver.documents(text)).map(transformerOf);
-      return resolver.written(documents.map((document) => JSON.stringify(document)).join("\n---\n"));
-    }),
+    pMap(textsOf(value), (text) => transformerFile(text, resolver), { concurrency: 1 }),
   generators: leftOut("its `generators` are plugins, which are not run"),
-  helmCharts: leftOut("its `helmCharts` are not rendered"),
+  helmCharts: () => undefined,
   helmChartInflationGenerator: leftOut("its `helmChartInflationGenerator` is not run"),
   helmGlobals: () => undefined,
   validators: () => undefined,
@@ -125,11 +140,14 @@ export function knownFields(kustomization: JsonMap): JsonMap {
 
 export async function checkedKustomization(stated: JsonMap, resolver: Resolver): Promise<JsonMap> {
   const checked = newMap();
-  for (const [field, value] of Object.entries(knownFields(stated))) {
+  const known = knownFields(stated);
+  for (const [field, value] of Object.entries(known)) {
     const rewrite = REWRITES[field];
     const rewritten = rewrite ? await rewrite(value, resolver) : value;
     if (rewritten !== undefined) checked[field] = rewritten;
   }
+  const charts = chartResources(known, resolver);
+  if (charts.length > 0) checked.resources = [...listAt(checked, "resources"), ...charts];
   return checked;
 }
 

@@ -66,7 +66,8 @@ export class Kustomizer {
       return [...[...contents].map(([{ path }, content]): [string, Buffer] => [path, content]), ...written];
     };
     const ids = [...copied].map(([path, { id }]) => [path, id]);
-    return this.#build([ids, [...written]], folder, files, signal);
+    const digests = [...written].map(([path, content]) => [path, createHash("sha256").update(content).digest("hex")]);
+    return this.#build([ids, digests], folder, files, signal);
   }
 
   /** `renderer` holds inline patches and images, and nothing that names a file. */

@@ -1,0 +1,114 @@
+// Settles what a release's kustomization refers to beyond plain files, whichever tool defines the release.
+
+import pMap from "p-map";
+import { append } from "../kube/json.ts";
+import type { DefinitionRefusal } from "../model/obstacles.ts";
+import type { KustomizationRecipe, ManifestSource, Release, RemoteBasePlace } from "../model/release.ts";
+import { asInputFault } from "../sources/errors.ts";
+import { isSameRepository } from "../sources/git/address.ts";
+import type { Closure } from "../sources/kustomize/closure.ts";
+import { closureOf } from "../sources/kustomize/closure.ts";
+import type { OpenRemoteBase } from "../sources/kustomize/remote-bases.ts";
+import { withRemoteBases } from "../sources/kustomize/remote-bases.ts";
+import { code } from "../text/phrases.ts";
+import type { Extraction, ExtractionContext, Unfollowed } from "./extractor.ts";
+import { digestOf } from "./extractor.ts";
+
+/** Reads the remote bases under the trust that any other repository has, and says where each was found. */
+export async function withTrustedBases(
+  context: ExtractionContext,
+  local: Closure,
+): Promise<{ closure: Closure; places: RemoteBasePlace[] }> {
+  const places: RemoteBasePlace[] = [];
+  const open: OpenRemoteBase = async ({ reference, repository: named, ref }) => {
+    const { address, branches } = await context.home();
+    const repository = address !== undefined && isSameRepository(address, named) ? undefined : named;
+    if (repository === undefined && ["", "HEAD", ...branches].includes(ref)) {
+      places.push({ reference });
+      return context.tree;
+    }
+    const name = { repository, ref: ref || "HEAD" };
+    try {
+      const tree = await context.outside.treeAt(name);
+      places.push({ reference, at: { ...name, commit: tree.revision } });
+      return tree;
+    } catch (error) {
+      places.push({ reference, whyUnread: asInputFault(error).message });
+      throw error;
+    }
+  };
+  return { closure: await withRemoteBases(local, context.tree, open, context.engine.limits), places };
+}
+
+function refusalsOf(
+  { policy }: Release,
+  { withoutHelm }: KustomizationRecipe,
+  { charts }: Closure,
+): DefinitionRefusal[] {
+  const tool = policy.deployer === "flux" ? "Flux" : withoutHelm;
+  if (tool === undefined) return [];
+  return [...new Set(charts.map(({ path }) => path))].map((file) => ({
+    file,
+    reason: `${tool} cannot build a kustomization with ${code("helmCharts")}, since it has no way to enable Helm`,
+    remedy: "Deploy the chart as a release of its own, or commit what it renders.",
+    isCertain: true,
+  }));
+}
+
+/** Discovery builds without the charts, so all that may reach their objects counts by its git id. */
+function ownWithCharts(
+  { charts }: ExtractionContext,
+  own: ManifestSource["own"],
+  closure: Closure,
+): ManifestSource["own"] {
+  if (!own || closure.charts.length === 0) return own;
+  const manifests = new Set(closure.manifests);
+  const ids = charts.reach([...closure.inputs].filter((path) => !manifests.has(path)));
+  return { digest: digestOf([own.digest, ...ids.values()]), isEmpty: false };
+}
+
+/** The parts that discovery did not build. Definitions that leave the commit may have moved into one. */
+function unopenedParts({ source }: Release, { charts }: Closure, { remoteBases }: Closure): Unfollowed[] {
+  const { lineage } = source.definition;
+  const reason = "definitions in its remote bases and its `helmCharts` are not followed";
+  const unbuilt = source.manifests?.own ? [] : remoteBases;
+  const parts = [...unbuilt.map((it) => [it.path, it.reference]), ...charts.map((it) => [it.path, it.name])];
+  return parts.map(([path = "", name = ""]) => ({ path, reason, inputs: [], lineage, digest: digestOf(name) }));
+}
+
+async function settle(context: ExtractionContext, release: Release, unfollowed: Unfollowed[]): Promise<Release> {
+  const { source } = release;
+  const { manifests } = source;
+  if (manifests?.recipe.kind !== "kustomization") return release;
+  const { recipe, at } = manifests;
+  const tree = at ? await context.git.treeAt(at) : context.tree;
+  const local = await closureOf(tree, recipe.folder, recipe.overlay, context.engine.limits);
+  const { closure, places } = await withTrustedBases(context, local);
+  const chartRepositories = closure.charts.flatMap(({ folder, repo }) => (folder === undefined ? repo : []));
+  const added = at ? [] : [...closure.inputs].filter((path) => !local.inputs.has(path));
+  if (!at) append(unfollowed, unopenedParts(release, closure, local));
+  const settled: ManifestSource = {
+    ...manifests,
+    recipe: { ...recipe, references: { remoteBases: places, chartRepositories, verbatim: closure.verbatim } },
+    inputs: [...manifests.inputs, ...added],
+    own: ownWithCharts(context, manifests.own, closure),
+  };
+  const refusals = [...(source.refusals ?? []), ...refusalsOf(release, recipe, closure)];
+  return { ...release, inputs: [...release.inputs, ...added], source: { ...source, manifests: settled, refusals } };
+}
+
+async function settleAll(context: ExtractionContext, release: Release, unfollowed: Unfollowed[]): Promise<Release> {
+  const lead = await settle(context, release, unfollowed);
+  const { otherSources } = lead.source;
+  if (!otherSources) return lead;
+  const settled = (parts: Release[]): Promise<Release[]> => pMap(parts, (part) => settle(context, part, unfollowed));
+  const [before, after] = [await settled(otherSources.before), await settled(otherSources.after)];
+  const inputs = [...new Set([lead, ...before, ...after].flatMap((it) => it.inputs))];
+  return { ...lead, inputs, source: { ...lead.source, otherSources: { ...otherSources, before, after } } };
+}
+
+export async function withSettledKustomizations(context: ExtractionContext, found: Extraction): Promise<Extraction> {
+  const unfollowed = [...found.unfollowed];
+  const releases = await pMap(found.releases, (release) => settleAll(context, release, unfollowed), { concurrency: 8 });
+  return { ...found, releases, unfollowed };
+}

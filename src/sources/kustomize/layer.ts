@@ -1,0 +1,266 @@
+// Reads one kustomization, without those that it includes.
+
+import { posix } from "node:path";
+import type { JsonMap } from "../../kube/json.ts";
+import { isMap, textAt } from "../../kube/json.ts";
+import { oncePer } from "../../kube/memo.ts";
+import type { YamlLimits } from "../../kube/yaml.ts";
+import { parseYaml, YamlError } from "../../kube/yaml.ts";
+import { code } from "../../text/phrases.ts";
+import { InputError, OutOfReach, TransientError } from "../errors.ts";
+import type { Entry } from "../git/tree.ts";
+import { cleanPath, type Tree } from "../git/tree.ts";
+import { isKnownPath, pathAtLine } from "../known-path.ts";
+import { decodeText } from "../text.ts";
+import type { ChartEntry } from "./chart-entry.ts";
+import { chartPathOf } from "./chart-entry.ts";
+import type { Resolver } from "./kustomization.ts";
+import { checkedKustomization, transforms, withOverlay } from "./kustomization.ts";
+import type { RemoteAddress } from "./remote-address.ts";
+import { LOOKS_REMOTE, parseRemoteAddress } from "./remote-address.ts";
+
+export const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+const NEVER_FETCHED = "it names a URL, which is never fetched";
+
+export function kustomizationIn(tree: Tree, folder: string): string | undefined {
+  return KUSTOMIZATION_FILES.map((name) => cleanPath(folder, name)).find((path) => tree.file(path));
+}
+
+export interface FileFault {
+  path: string;
+  line?: number;
+  reason: string;
+  hint?: string;
+  /** The real tool fails on it too. Otherwise it is only out of our reach. */
+  isRefusal: boolean;
+}
+
+/** A part of a build whose objects are not known. */
+export interface LeftOut {
+  path: string;
+  reason: string;
+  /** What may alter it. */
+  inputs: string[];
+  /** Differs wherever its objects may. It can hold values. */
+  identity: string;
+}
+
+/** `path` is the kustomization that names it. The build finds it at `slot`, which is empty until it is filled. */
+interface Slotted {
+  path: string;
+  slot: string;
+}
+
+export interface RemoteBase extends Slotted, RemoteAddress {
+  reference: string;
+  isComponent: boolean;
+}
+
+/** The paths of its values files are the tree's. */
+export interface HelmChart extends Slotted, ChartEntry {
+  tree: Tree;
+  /** Unset for one that is pulled. */
+  folder?: string;
+}
+
+export interface Layer {
+  folder: string;
+  path: string;
+  /** As Kustomize gets to see it. Unset where it has a fault. */
+  text?: string;
+  namespace?: string;
+  isComponent: boolean;
+  /** Its resources and components, in order. */
+  listed: Entry[];
+  copied: Entry[];
+  written: Map<string, string>;
+  inputs: Set<string>;
+  /** The inputs whose very text may go into an object. */
+  verbatim: string[];
+  leftOut: LeftOut[];
+  remoteBases: RemoteBase[];
+  charts: HelmChart[];
+  transforms: boolean;
+  fault?: FileFault;
+}
+
+/** Without `resources`, Kustomize refuses one that has nothing left. */
+export const kustomizationText = (fields: JsonMap): string =>
+  JSON.stringify({ resources: [], ...fields, buildMetadata: ["originAnnotations"] });
+
+export const COMPONENT = { apiVersion: "kustomize.config.k8s.io/v1alpha1", kind: "Component" };
+
+/** Both commits get the same buffer for a file that they share. */
+const parsedWithin = oncePer((_limits: YamlLimits) => new WeakMap<Buffer, JsonMap[]>());
+
+class LayerReader implements Resolver {
+  readonly layer: Layer;
+  readonly #tree: Tree;
+  readonly #limits: YamlLimits;
+  #text = "";
+
+  constructor(tree: Tree, folder: string, path: string, limits: YamlLimits) {
+    this.#tree = tree;
+    this.#limits = limits;
+    const lists = { listed: [], copied: [], verbatim: [], leftOut: [], remoteBases: [], charts: [] };
+    this.layer = {
+      ...lists,
+      folder,
+      path,
+      written: new Map(),
+      inputs: new Set(),
+      isComponent: false,
+      transforms: false,
+    };
+  }
+
+  async read(path: string): Promise<JsonMap[]> {
+    this.layer.inputs.add(path).add(this.#tree.file(path)?.path ?? path);
+    const content = await this.#tree.bytes(path);
+    const text = decodeText(content, path);
+    if (path === this.layer.path) this.#text = text;
+    const parsed = parsedWithin(this.#limits);
+    const documents = parsed.get(content) ?? parseYaml(text, this.#limits).filter(isMap);
+    parsed.set(content, documents);
+    return documents;
+  }
+
+  #find(reference: string): Entry {
+    const { folder, inputs } = this.layer;
+    const path = cleanPath(folder, reference);
+    const entry = posix.isAbsolute(reference) ? "outside" : this.#tree.find(path);
+    const isPath = (): boolean => isKnownPath(this.#tree, folder, reference);
+    const subject = (): string => (isPath() ? code(reference) : pathAtLine(this.#text, reference));
+    if (entry === "outside") throw new InputError(`${subject()} leads outside the repository`);
+    if (!entry && LOOKS_REMOTE.test(reference)) throw new OutOfReach(NEVER_FETCHED);
+    if (entry?.type !== "folder") inputs.add(path).add(entry?.path ?? path);
+    if (!entry && !isPath()) throw new InputError(`${subject()} does not exist`);
+    if (entry?.type === "submodule") throw new OutOfReach(this.#tree.whyMissing(path));
+    if (!entry) throw new InputError(this.#tree.whyMissing(path));
+    return entry;
+  }
+
+  /** With this start, Kustomize takes no name for a URL. */
+  #relative(target: string): string {
+    const { folder } = this.layer;
+    if (target.startsWith(`${folder}/`)) return `.${target.slice(folder.length)}`;
+    return `./${posix.relative(`/${folder}`, `/${target}`)}`;
+  }
+
+  #requireFile(entry: Entry): Entry {
+    if (entry.type !== "file") throw new InputError(this.#tree.whyMissing(entry.path));
+    return entry;
+  }
+
+  #copy(entry: Entry): string {
+    this.layer.copied.push(this.#requireFile(entry));
+    if (KUSTOMIZATION_FILES.includes(posix.basename(entry.path)))
+      throw new OutOfReach("it names a kustomization's own file");
+    return this.#relative(entry.path);
+  }
+
+  #newName(stem: string): string {
+    return cleanPath(this.layer.folder, `.${stem}-${this.layer.written.size}`);
+  }
+
+  file(reference: string): string {
+    return this.#copy(this.#find(reference));
+  }
+
+  content(reference: string): string {
+    const entry = this.#find(reference);
+    this.layer.verbatim.push(entry.path);
+    return this.#copy(entry);
+  }
+
+  async documents(text: string): Promise<JsonMap[]> {
+    if (/\n|^\{/.test(text)) return parseYaml(text, this.#limits).filter(isMap);
+    return this.read(this.#find(text).path);
+  }
+
+  leaveOut(reason: string, references: string[]): void {
+    const { path, folder, leftOut } = this.layer;
+    const ids = references.map((reference) => this.#tree.entry(cleanPath(folder, reference))?.id ?? reference);
+    leftOut.push({ path, reason, inputs: [folder || path], identity: ids.join() });
+  }
+
+  written(text: string): string {
+    const name = `${this.#newName("inline")}.yaml`;
+    this.layer.written.set(name, text);
+    return this.#relative(name);
+  }
+
+  #remote(reference: string, isComponent: boolean): string | undefined {
+    const { path, leftOut, remoteBases, written } = this.layer;
+    const address = parseRemoteAddress(reference);
+    if (!address) {
+      leftOut.push({ path, reason: NEVER_FETCHED, inputs: [path], identity: reference });
+      return undefined;
+    }
+    const slot = this.#newName("remote");
+    written.set(`${slot}/kustomization.yaml`, kustomizationText(isComponent ? COMPONENT : {}));
+    remoteBases.push({ ...address, path, slot, reference, isComponent });
+    return this.#relative(slot);
+  }
+
+  resource(reference: string, isComponent: boolean): string | undefined {
+    if (LOOKS_REMOTE.test(reference) && !this.#tree.find(cleanPath(this.layer.folder, reference)))
+      return this.#remote(reference, isComponent);
+    const entry = this.#find(reference);
+    this.layer.listed.push(entry);
+    return entry.type === "folder" ? this.#relative(entry.path) : this.#copy(entry);
+  }
+
+  #valuesFile(reference: string): string {
+    const { path } = this.#requireFile(this.#find(reference));
+    this.layer.verbatim.push(path);
+    return path;
+  }
+
+  #chartFolder(entry: ChartEntry, chartHome: string): string | undefined {
+    const reference = chartPathOf(entry, chartHome);
+    const isHere = !posix.isAbsolute(reference) && this.#tree.folder(cleanPath(this.layer.folder, reference));
+    if (entry.repo && !isHere) return undefined;
+    const { path } = this.#find(reference);
+    this.layer.inputs.add(path);
+    return path;
+  }
+
+  chart(entry: ChartEntry, chartHome: string): string | undefined {
+    const { path, charts, leftOut, written } = this.layer;
+    try {
+      const valuesFile = entry.valuesFile && this.#valuesFile(entry.valuesFile);
+      const additionalValuesFiles = entry.additionalValuesFiles.map((it) => this.#valuesFile(it));
+      const folder = this.#chartFolder(entry, chartHome);
+      const slot = `${this.#newName("chart")}.yaml`;
+      written.set(slot, "");
+      charts.push({ ...entry, valuesFile, additionalValuesFiles, folder, tree: this.#tree, path, slot });
+      return this.#relative(slot);
+    } catch (error) {
+      if (!(error instanceof OutOfReach)) throw error;
+      const reason = `its chart ${code(entry.name)} is not rendered: ${error.message}`;
+      leftOut.push({ path, reason, inputs: [this.layer.folder || path], identity: JSON.stringify(entry) });
+      return undefined;
+    }
+  }
+}
+
+/** `overlay` is added to the folder's kustomization, or stands for it where there is none. */
+export async function readLayer(tree: Tree, folder: string, overlay: JsonMap, limits: YamlLimits): Promise<Layer> {
+  const path = kustomizationIn(tree, folder);
+  const reader = new LayerReader(tree, folder, path ?? folder, limits);
+  const { layer } = reader;
+  try {
+    const [stated = {}] = path ? await reader.read(path) : [];
+    const checked = await checkedKustomization(withOverlay(stated, overlay), reader);
+    layer.text = kustomizationText(checked);
+    layer.namespace = textAt(checked, "namespace");
+    layer.isComponent = checked.kind === "Component";
+    layer.transforms = transforms(checked);
+  } catch (error) {
+    if (error instanceof TransientError || !(error instanceof InputError || error instanceof YamlError)) throw error;
+    const line = error instanceof YamlError ? error.line : undefined;
+    layer.fault = { path: layer.path, line, reason: error.message, isRefusal: !(error instanceof OutOfReach) };
+  }
+  return layer;
+}
