@@ -265,3 +265,21 @@ describe("the provider uninstalls", () => {
     expect(doubtsOf(report)).not.toEqual([]);
   });
 });
+
+test.each([
+  ["[keyring]", 0],
+  ["[keyring, values]", 1],
+  ["all", 1],
+])("ignore_changes = %s counts only for what decides the release", async (list, count) => {
+  expect((await sourceOf(main(release(`lifecycle {\nignore_changes = ${list}\n}`)))).gaps).toHaveLength(count);
+});
+
+test("a file that is named after its module applies with its shared neighbour, below any other module", async () => {
+  const source = await sourceOf({
+    ...main(release(set("mode", '"${var.a}-${var.b}"')), variable("a", "default = 0"), variable("b", "default = 0")),
+    "variables/shared.tf": variable("a"),
+    "variables/prod/common.tfvars": "a = 1\nb = 1\nother = 1",
+    "variables/prod/infra.tfvars": "b = 2",
+  });
+  expect(source.set).toEqual([{ flag: "set", text: "mode=1-2" }]);
+});

@@ -12,7 +12,7 @@ import { digestOf, extraction } from "../extractor.ts";
 import { guessEnvironment, releaseNameFor } from "../names.ts";
 import { chartOf } from "./chart.ts";
 import type { Scope } from "./hcl/evaluate.ts";
-import type { Block, Body } from "./hcl/syntax.ts";
+import type { Block, Body, Expression } from "./hcl/syntax.ts";
 import { blocksOfType } from "./hcl/syntax.ts";
 import type { Value, ValueMap } from "./hcl/value.ts";
 import { attempt, isKnown, jsonOf, unknownFrom } from "./hcl/value.ts";
@@ -89,6 +89,13 @@ function optionsOf(stated: ValueMap, isCertain: boolean): DeployOptions {
   };
 }
 
+/** Many ignore only an argument such as `keyring`, which decides nothing here. */
+function ignoresChanges(block: Block): boolean {
+  const lists = blocksOfType(block, "lifecycle").flatMap(({ attributes }) => attributes.get("ignore_changes") ?? []);
+  const isIdle = (item: Expression): boolean => item.kind === "variable" && !ARGUMENTS.has(item.name);
+  return lists.some(({ value }) => value.kind !== "tuple" || !value.items.every(isIdle));
+}
+
 function gapsOf(block: Block, stated: ValueMap): Gap[] {
   const has = (name: string): boolean =>
     block.attributes.has(name) || block.blocks.some(({ type, labels }) => type === name || labels[0] === name);
@@ -97,7 +104,7 @@ function gapsOf(block: Block, stated: ValueMap): Gap[] {
   const reasons = [
     has("postrender") && "its `postrender` is not run",
     isOn(stated.get("force_update")) && "`force_update` replaces objects, which is not modelled",
-    lifecycle.includes("ignore_changes") && "`ignore_changes` may hold a change back, which is not modelled",
+    ignoresChanges(block) && "`ignore_changes` may hold a change back, which is not modelled",
     lifecycle.includes("replace_triggered_by") && "`replace_triggered_by` may reinstall it, which is not modelled",
     /\btype\s*=\s*"literal"/.test(block.text) && "a value of the type `literal` is not modelled",
     unknownSwitch && `its ${code(unknownSwitch)} is known only in an apply`,

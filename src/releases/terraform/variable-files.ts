@@ -65,7 +65,7 @@ const stemOf = (path: string): string => posix.basename(path).replace(VARIABLE_F
 const folderOf = (path: string): string => cleanPath(path, "..");
 const namesIn = (text: string, pattern: RegExp): string[] => [...text.matchAll(pattern)].map(([, name = ""]) => name);
 
-export function variableFilePaths(context: ExtractionContext): string[] {
+function variableFilePaths(context: ExtractionContext): string[] {
   const isUsed = (path: string): boolean => !isExample(context, path) && !isSampleName(stemOf(path));
   return context.tree.filesBelow("").filter((path) => VARIABLE_FILE.test(path) && isUsed(path));
 }
@@ -102,10 +102,20 @@ function valuesOf(parser: HclParser, path: string, text: string | undefined): Va
   }
 }
 
-function ownerOf(path: string, folders: Set<string>): string | undefined {
-  const around = foldersAround(path).findLast((folder) => folders.has(folder));
-  const namesakes = [...folders].filter((folder) => posix.basename(folder) === stemOf(path));
-  return around ?? (namesakes.length === 1 ? namesakes[0] : undefined);
+/** As `prod/network.tfvars` is named after the module in `network`. */
+function moduleNamedBy(path: string, folders: Set<string>): string | undefined {
+  if (folders.has(folderOf(path)) || guessEnvironment(stemOf(path))) return undefined;
+  const [only, other] = [...folders].filter((folder) => posix.basename(folder) === stemOf(path));
+  return other === undefined ? only : undefined;
+}
+
+function withOwners(paths: string[], folders: Set<string>): Pick<VariableFile, "path" | "owner">[] {
+  const named = new Map(paths.map((path) => [path, moduleNamedBy(path, folders)]));
+  const ofManyModules = new Set(paths.filter((path) => named.get(path) !== undefined).map(folderOf));
+  return paths.map((path) => {
+    if (isSharedLayer(stemOf(path)) && ofManyModules.has(folderOf(path))) return { path };
+    return { path, owner: named.get(path) ?? foldersAround(path).findLast((folder) => folders.has(folder)) };
+  });
 }
 
 /** `folders` are those of all modules. The files of modules that are no `roots` are left out. */
@@ -115,9 +125,9 @@ export async function readVariableFiles(
   folders: Set<string>,
   roots: string[],
 ): Promise<VariableFile[]> {
-  const files = variableFilePaths(context)
-    .map((path) => ({ path, owner: ownerOf(path, folders) }))
-    .filter(({ owner }) => owner === undefined || roots.includes(owner));
+  const files = withOwners(variableFilePaths(context), folders).filter(
+    ({ owner }) => owner === undefined || roots.includes(owner),
+  );
   const { texts } = await context.tree.textsAtHand(files.map(({ path }) => path));
   return files.map((file) => {
     const values = valuesOf(parser, file.path, texts.get(file.path));
