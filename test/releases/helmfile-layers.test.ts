@@ -46,6 +46,14 @@ test("a bare `no` is text, except in a state that only helmfile 0.x takes", asyn
   expect(await valuesWith("")).toBe("persistence: false");
 });
 
+test.each([
+  ["a state value that is null", "{{ .Values.disk }}", /^<no value>$/],
+  ["a derived password", '{{ derivePassword 1 "long" (requiredEnv "MASTER") "web" "admin" }}', /^supplied/],
+])("a values template may print %s", async (_, template, expected) => {
+  const files = shop(`${prod()}---\n${WEB}`, { "prod.yaml": "disk: null", "web.yaml.gotmpl": template });
+  expect((await sourceOf(files)).values[0].text).toMatch(expected);
+});
+
 test("braces in the inline values of a plain state are the chart's", async () => {
   const state = "releases: [{name: web, chart: charts/web, values: [{mode: '{{ `a` }}'}]}]";
   expect((await sourceOf(shop(state))).values[0].text).toBe('{"mode":"{{ `a` }}"}');

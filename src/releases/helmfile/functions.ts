@@ -54,6 +54,8 @@ const UNSTABLE: GoFunctions = Object.fromEntries([
   formattingTime("htmlDate", 1, 0),
   formattingTime("unixEpoch", 1, 0),
   ["randInt", "{{ $value = first $args }}"],
+  // It is steady, but its master password is supplied, and each call takes long by design.
+  ["derivePassword", UNKNOWN],
   ...RANDOM_TEXTS.split(" ").map((name) => [name, UNKNOWN]),
   ...CERTIFICATES.map((name) => [name, `${UNKNOWN}{{ $value = dict "Cert" $value "Key" $value }}`]),
 ]);

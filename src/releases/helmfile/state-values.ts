@@ -1,5 +1,6 @@
 // The values that a state's templates see: its own `values`, its environment's, and those that its parent passes.
 
+import pMap from "p-map";
 import type { JsonMap, Maybe } from "../../kube/json.ts";
 import { isMap, listAt, mapAt, mapValues, newMap, textAt } from "../../kube/json.ts";
 import { mergeValues, parseValues } from "../../model/values-paths.ts";
@@ -68,23 +69,24 @@ function withMappingsOverridden(merged: JsonMap, seen: JsonMap): JsonMap {
 /** Merges a list of maps and files. */
 export async function valuesIn(reader: StateReader, entries: Maybe, listing: Listing): Promise<JsonMap> {
   const { seen, firstWins } = listing;
+  const known = valuesOf(seen);
+  const items = listAt(entries).flatMap<string | JsonMap>((entry) =>
+    typeof entry === "string" ? existingFiles(reader, entry, listing) : mapAt(entry),
+  );
+  const read = async (item: string | JsonMap, visible: JsonMap): Promise<JsonMap> =>
+    typeof item === "string" ? valuesInFile(reader, item, templateData(seen, visible)) : item;
+  // No file sees another's values, so one run of Helm evaluates them all.
+  if (!firstWins && !reader.isLegacy)
+    return (await pMap(items, (item) => read(item, known))).reduce(mergeValues, newMap());
+
   let merged = newMap();
-  const add = (values: JsonMap): void => {
-    merged = firstWins ? overlayValues(values, merged) : mergeValues(merged, values);
-  };
-  const visible = (): JsonMap => {
-    if (firstWins) return mergeValues(merged, valuesOf(seen));
-    return reader.isLegacy ? mergeValues(valuesOf(seen), merged) : valuesOf(seen);
-  };
-  for (const entry of listAt(entries)) {
-    if (typeof entry !== "string") {
-      add(mapAt(entry));
+  for (const item of items) {
+    if (!firstWins) {
+      merged = mergeValues(merged, await read(item, mergeValues(known, merged)));
       continue;
     }
-    for (const path of existingFiles(reader, entry, listing)) {
-      if (firstWins) merged = withMappingsOverridden(merged, valuesOf(seen));
-      add(await valuesInFile(reader, path, templateData(seen, visible())));
-    }
+    if (typeof item === "string") merged = withMappingsOverridden(merged, known);
+    merged = overlayValues(await read(item, mergeValues(merged, known)), merged);
   }
   return merged;
 }

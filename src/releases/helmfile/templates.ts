@@ -11,7 +11,7 @@ import { code } from "../../text/phrases.ts";
 import type { ExtractionContext, Unmodelled } from "../extractor.ts";
 import { digestOf } from "../extractor.ts";
 import { environmentDefaults, FILE_FUNCTIONS, FILE_REQUEST, helmfileFunctions, whatIsUnknown } from "./functions.ts";
-import { replaceMissing } from "./missing-keys.ts";
+import { replaceMissing, withNullsAllowed } from "./missing-keys.ts";
 import type { Objection } from "./refusal.ts";
 import { Refused, UNLESS_STATE_VALUES } from "./refusal.ts";
 
@@ -98,7 +98,7 @@ export class StateTemplates {
 
   /** Where it reads a key that the state values lack, helmfile stops. We say so, and go on as Helm's engine does. */
   async #runStrictly(text: string, path: string, data: JsonMap, folder: string): Promise<string | ChartError> {
-    const strict = replaceMissing(text, data, (field) => `(fail "DRIFT-LACKS:${field}:")`);
+    const strict = replaceMissing(withNullsAllowed(text, data), data, (field) => `(fail "DRIFT-LACKS:${field}:")`);
     const output = await this.#run(strict, path, data, folder);
     const field = typeof output === "string" ? undefined : MISSING_KEY.exec(output.helmText ?? "")?.[1];
     if (!field) return output;
