@@ -15,6 +15,8 @@ export interface DefinitionRefusal extends Obstacle {
   isCertain: boolean;
   /** The version of the tool that it holds for. If that version refuses base too, the deploy must run another. */
   assumes?: string;
+  /** Set where it stops this environment alone. */
+  environment?: string;
   /** The files and folders that lead to it, from the entry point on. */
   lineage?: string[];
 }

@@ -66,10 +66,13 @@ function ofCommit({ base, head }: Comparison, pairs: Pair[]): Judged[] {
   const disproved = new Set(base.refusals.flatMap(({ assumes }) => assumes ?? []));
   const refusals = head.refusals.filter(({ assumes = "" }) => !disproved.has(assumes));
   if (refusals.length === 0) return [];
-  const behindTouched = new Set(pairs.flatMap((pair) => (pair.isTouched ? pair.head.inputs : [])));
+  const touched = pairs.flatMap((pair) => (pair.isTouched ? pair.head : []));
   const changed = head.tree.changedSince(base.tree);
-  const holdsUpChange = ({ file, lineage = [] }: DefinitionRefusal): boolean => {
-    if (behindTouched.has(file)) return true;
+  const holdsUpChange = ({ file, lineage = [], environment }: DefinitionRefusal): boolean => {
+    const isHeld = ({ id, inputs }: Release): boolean =>
+      inputs.includes(file) && (environment === undefined || environment === id.environment);
+    if (touched.some(isHeld)) return true;
+    if (environment !== undefined) return changed.includes(file);
     const held = head.unfollowed.flatMap(({ path, inputs }) => (path === file ? inputs : []));
     return changed.some((path) => isWithin([file, ...lineage.slice(-1), ...held], path));
   };

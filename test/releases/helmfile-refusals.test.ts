@@ -62,6 +62,13 @@ test("an old refusal blocks nothing, wherever its line moves", async () => {
   expect(report.findings[0].file).toEqual({ path: "helmfile.yaml", line: 5 });
 });
 
+test("an environment that was already refused is not held against a change to another", async () => {
+  const environments = "environments: {prod: {}, local: {values: [mine.yaml]}}\n---\n";
+  const base = { ...webChart(), ...state("values: [web.yaml]", environments), "web.yaml": "mode: fast" };
+  expect(await refusalsIn(base)).toMatchObject([{ environment: "local" }]);
+  expect(refusals(await reviewOf(base, { "web.yaml": "mode: slow" }))).toEqual([]);
+});
+
 test("what only helmfile 0.x takes is a warning, unless base shows that it is in use", async () => {
   const legacy = (wait) => state(`wait: {{ ${wait} }}`);
   expect(refusals(await reviewOf({ ...webChart(), ...state("") }, legacy(true)))).toEqual(["introduced warning"]);

@@ -36,7 +36,8 @@ export function refusalOf(objection: Objection, environment: string, lineage: st
   }
   const where = isOfEnvironment ? ` in the environment ${code(environment)}` : "";
   const reason = `helmfile refuses ${code(file)}${where}: ${cause}${unless ? `, unless ${unless}` : ""}`;
-  return { file, line, lineage, reason, isCertain: !unless };
+  const isOfNamed = isOfEnvironment && environment !== "default";
+  return { file, line, lineage, reason, isCertain: !unless, environment: isOfNamed ? environment : undefined };
 }
 
 /** The first line that has this key. */
