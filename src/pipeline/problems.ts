@@ -1,9 +1,11 @@
 import { ConfigError } from "../config/document.ts";
 import type { Release } from "../model/release.ts";
+import { hasChart } from "../model/release.ts";
 import type { Problem, Report, ReportOf, Scope } from "../report/report.ts";
 import { emptyReport } from "../report/report.ts";
 import { shortHash } from "../report/rows.ts";
-import { asInputFault, describeInputFault, TransientError } from "../sources/errors.ts";
+import { withoutChartWords } from "../rules/model/without-chart.ts";
+import { asInputFault, ChartError, describeInputFault, TransientError } from "../sources/errors.ts";
 
 export const scopeOf = ({ id }: Release): Scope => ({
   release: id.name,
@@ -14,7 +16,9 @@ export const scopeOf = ({ id }: Release): Scope => ({
 /** One cause has one id, whichever releases it hits. Rethrows what is no fault of an input. */
 export function problemFrom(thrown: unknown, release?: Release): Problem {
   const error = asInputFault(thrown);
-  const message = describeInputFault(error);
+  const described = describeInputFault(error);
+  const isOfManifests = release && !hasChart(release) && error instanceof ChartError;
+  const message = isOfManifests ? withoutChartWords(described) : described;
   return {
     id: shortHash(message),
     ...(release && scopeOf(release)),

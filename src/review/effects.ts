@@ -8,6 +8,7 @@ import { titleOf } from "../kube/object.ts";
 import { stepName } from "../kube/path.ts";
 import { referencesOf } from "../kube/references.ts";
 import { podOf } from "../kube/workload.ts";
+import { hasChart } from "../model/release.ts";
 import { hasStandIn, withNamedStandIns } from "../model/stand-in.ts";
 import type { Effects, Finding, ImageChange, ReleaseSummary, Restart } from "../report/report.ts";
 import { isAbout } from "../report/report.ts";
@@ -108,7 +109,7 @@ function restartOf(scenario: Scenario, rendered: KubeObject): Restart[] {
   if (isRestartedByReloader(scenario, after)) return restart(["configuration, through Reloader"], true);
   if (changes.length > 0) return restart(changes.map(causeOf), false);
   const isSupplied = [...leavesOf(at(rendered.body, "spec", "template"))].some((leaf) => leafHolds(leaf, hasStandIn));
-  return isSupplied ? restart(["supplied values"], false) : [];
+  return isSupplied ? restart([hasChart(scenario.release) ? "supplied values" : "variables"], false) : [];
 }
 
 const replicasIn = (objects: Objects, id: string): number | undefined =>

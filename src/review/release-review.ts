@@ -21,7 +21,6 @@ import { signatureOf } from "../releases/signature.ts";
 import type { Problem, ReleaseSummary } from "../report/report.ts";
 import { definitionRefused } from "../rules/definition-refused.ts";
 import type { Change, RenderFailure } from "../rules/model/change.ts";
-import type { Neighbourhood } from "../rules/model/neighbours.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
 import { withoutChartWords } from "../rules/model/without-chart.ts";
 import { newImagesOf } from "../rules/rollout-stalls/images.ts";
@@ -78,7 +77,7 @@ export function verdictOn(
 async function withNeighbours(
   scenario: Scenario,
   finder: NeighbourFinder | undefined,
-): Promise<{ scenario: Scenario & Neighbourhood; unchecked: Unchecked[] }> {
+): Promise<{ scenario: Scenario; unchecked: Unchecked[] }> {
   const { neighbours = [], unchecked = [] } = (await finder?.around(scenario.release, questionsOf(scenario))) ?? {};
   if (neighbours.length === 0) return { scenario, unchecked };
   const baseline = scenario.baseline && { ...scenario.baseline, neighbours };

@@ -12,10 +12,9 @@ import type { Run } from "../pipeline/run.ts";
 import { notConsulted } from "../pipeline/state.ts";
 import { summaryOf } from "../pipeline/summary.ts";
 import type { Redefined } from "../releases/pairing.ts";
-import type { Change } from "../rules/model/change.ts";
-import type { Neighbour, Neighbourhood } from "../rules/model/neighbours.ts";
+import type { Change, Handover } from "../rules/model/change.ts";
+import type { Neighbour } from "../rules/model/neighbours.ts";
 import { holderOf } from "../rules/model/neighbours.ts";
-import type { Handover } from "../rules/release-changed.ts";
 import { asInputFault, describeInputFault } from "../sources/errors.ts";
 import type { Comparison } from "./comparison.ts";
 import { diffOf } from "./diff/changes.ts";
@@ -41,10 +40,10 @@ const UNPREDICTED = {
   unknown: "nothing here says whether its objects are deleted",
 };
 
-function handoverOf(owned: KubeObject[], neighbours: Neighbour[]): Handover {
+function handoverOf(owned: KubeObject[], neighbours: Neighbour[]): Handover | undefined {
   const heirs = owned.flatMap(({ id }) => holderOf({ neighbours }, id) ?? []);
-  if (heirs.length === 0) return {};
-  return { moved: { to: [...new Set(heirs)], amount: heirs.length, isAll: heirs.length === owned.length } };
+  if (heirs.length === 0) return undefined;
+  return { to: [...new Set(heirs)], amount: heirs.length, isAll: heirs.length === owned.length };
 }
 
 export async function reviewRemoval(
@@ -53,12 +52,12 @@ export async function reviewRemoval(
   { release, definition }: Redefined,
   finder: NeighbourFinder,
 ): Promise<ReleaseReview> {
-  const unpredicted = (reason: string, { moved }: Handover = {}): ReleaseReview => {
+  const unpredicted = (reason: string, moved?: Handover): ReleaseReview => {
     const isSettled = moved?.isAll && definition.fate === "kept";
     const unchecked: Unchecked[] = isSettled
       ? []
       : [{ what: "what goes with the release", reason, rulesOutSuccess: true }];
-    const change: Change & Handover = { release, definition, moved };
+    const change: Change = { release, definition, moved };
     return { ...verdictOn(change, unchecked), summary: summaryOf(release, notConsulted(reason)), problems: [] };
   };
   const whyUnpredicted = definition.fate === "deleted" ? undefined : UNPREDICTED[definition.fate ?? "unknown"];
@@ -74,9 +73,9 @@ export async function reviewRemoval(
     ? owned.map((about) => ({ about, isOnlyOfMove: true }))
     : uninstalled.map(questionOfLoss);
   const { neighbours, unchecked } = await finder.around(release, questions);
-  const handover = handoverOf(owned, neighbours);
-  if (whyUnpredicted) return unpredicted(whyUnpredicted, handover);
-  const change: Change & Handover & Neighbourhood = { release, definition, uninstalled, neighbours, ...handover };
+  const moved = handoverOf(owned, neighbours);
+  if (whyUnpredicted) return unpredicted(whyUnpredicted, moved);
+  const change: Change = { release, definition, uninstalled, neighbours, moved };
   const rendered = prepared.manifests.base.objects.filter((object) => !keep.survivesRemoval(object));
   return {
     ...verdictOn(change, [...prepared.state.caveats, ...unchecked]),

@@ -5,7 +5,6 @@ import { deployerOf } from "../model/deployers/registry.ts";
 import { hasChart } from "../model/release.ts";
 import { code, sentences } from "../text/phrases.ts";
 import { newerGenerations } from "./model/generations.ts";
-import type { Neighbourhood } from "./model/neighbours.ts";
 import { holderOf } from "./model/neighbours.ts";
 import { hasPart, partsOnlyIn } from "./model/parts.ts";
 import type { Scenario } from "./model/scenario.ts";
@@ -31,7 +30,7 @@ function whyKept({ release }: Scenario, object: KubeObject): string {
   return options.prunes === "never" ? `${title} does not prune this release` : `${title} does not prune it`;
 }
 
-function keptObject(scenario: Scenario & Neighbourhood, object: KubeObject): Observation {
+function keptObject(scenario: Scenario, object: KubeObject): Observation {
   const why = whyKept(scenario, scenario.after.get(object.id) ?? object);
   const to = holderOf(scenario, object.id);
   if (!to) {
@@ -99,7 +98,7 @@ function* parts(scenario: Scenario): Results {
 
 export const leftBehind: Rule = {
   name: "left-behind",
-  finds: "What leaves the chart but stays in the cluster.",
+  finds: "What leaves the chart or the manifests but stays in the cluster: it is marked to be kept, or is not pruned.",
   severity: "Notice; warning for a Secret key.",
   example: "A key is dropped from a Secret's `stringData`.",
   remedy: DELETE_BY_HAND,

@@ -9,7 +9,7 @@ import { danglingBindings } from "./model/bindings.ts";
 import type { Absence } from "./model/graph.ts";
 import { isOldReference, ownReferences, resolve } from "./model/graph.ts";
 import { possibleMaker } from "./model/makers.ts";
-import type { Neighbour, Neighbourhood } from "./model/neighbours.ts";
+import type { Neighbour } from "./model/neighbours.ts";
 import { holderOf, neighbourNamed } from "./model/neighbours.ts";
 import { unmatchedNames } from "./model/random-names.ts";
 import type { RunningContainer, Scenario } from "./model/scenario.ts";
@@ -100,7 +100,7 @@ function judgeNeighbours(reference: Reference, holder: Neighbour): Observation |
   return lacking(reference, `key ${code(key)}, which ${named(target)} of ${neighbourNamed(holder)} will not have`, {});
 }
 
-function judge(scenario: Scenario & Neighbourhood, reference: Reference): Observation | Unchecked | undefined {
+function judge(scenario: Scenario, reference: Reference): Observation | Unchecked | undefined {
   const resolution = resolve(scenario, reference);
   const holder = scenario.rendered.has(reference.targetId) ? undefined : holderOf(scenario, reference.targetId);
   const isLive = resolution.state === "found" && (reference.key ?? "") in dataOf(resolution.object);

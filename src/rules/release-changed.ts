@@ -3,8 +3,7 @@ import { deployerOf } from "../model/deployers/registry.ts";
 import type { Redefinition, Release } from "../model/release.ts";
 import { hasChart } from "../model/release.ts";
 import { code, count, listed } from "../text/phrases.ts";
-import type { Change } from "./model/change.ts";
-import type { Neighbour } from "./model/neighbours.ts";
+import type { Handover } from "./model/change.ts";
 import { neighbourNamed } from "./model/neighbours.ts";
 import type { Rule } from "./rule.ts";
 
@@ -19,12 +18,7 @@ function fateOfDropped(release: Release, { fate }: Redefinition, uninstalled: Ku
     : "It stays in the cluster, and is no longer reviewed.";
 }
 
-export interface Handover {
-  /** The objects of a dropped release that others apply from now on. */
-  moved?: { to: Neighbour[]; amount: number; isAll: boolean };
-}
-
-function fateOfMoved(release: Release, { fate }: Redefinition, moved: NonNullable<Handover["moved"]>): string {
+function fateOfMoved(release: Release, { fate }: Redefinition, moved: Handover): string {
   const objects = count(moved.amount, "object");
   const heirs = listed(moved.to.map(neighbourNamed));
   const moves = `${moved.isAll ? `Its ${objects}` : `Of its objects, ${moved.amount}`} ${moved.amount === 1 ? "moves" : "move"} to ${heirs}.`;
@@ -42,7 +36,7 @@ export const releaseChanged: Rule = {
   severity: "Warning; notice if it is only pointed elsewhere.",
   example: "A release's entry is deleted from `.github/chart-drift.yml`.",
   remedy: "Check that the deploy job changes in the same way.",
-  *review({ release, definition, uninstalled, moved }: Change & Handover) {
+  *review({ release, definition, uninstalled, moved }) {
     const { name } = release.id;
     if (!definition && uninstalled) {
       const message = `The deploy now uninstalls ${code(name)} first, so its ${count(uninstalled.length, "object")} are gone until it is installed anew.`;

@@ -64,6 +64,15 @@ describe("plain objects", () => {
     expect(wordsOf(report)).not.toMatch(/chart|helm|render/i);
   });
 
+  test.each([
+    [{ resources: { requests: { storage: "1Gi" } } }, []],
+    [{ accessModes: ["ReadWriteMany"] }, ["error pending-deletion data"]],
+  ])("are made anew by Flux's force only for an immutable field: %j", async (spec, found) => {
+    const next = { ...claim("data", { note: "new" }), spec: { ...claim("data").spec, ...spec } };
+    const report = await reviewOf({ ...inFlux({ force: true }), ...WITH_CLAIM }, { "web/claim.yaml": documents(next) });
+    expect([report.findings.length, report.introduced]).toEqual([found.length, found]);
+  });
+
   test("show no value of a Secret, encrypted or not", async () => {
     const files = (value) => ({
       "web/plain.yaml": documents(holder("Secret", "plain", { KEY: value })),

@@ -4,6 +4,7 @@ import type { FileLine } from "../../model/file-line.ts";
 import type { ImageAnswer } from "../../model/image-answer.ts";
 import type { Redefinition, Release } from "../../model/release.ts";
 import type { InputChanges } from "./input-changes.ts";
+import type { Neighbour, Neighbourhood } from "./neighbours.ts";
 import type { Scenario } from "./scenario.ts";
 
 export interface RenderFailure {
@@ -50,8 +51,15 @@ export interface StaleDependency {
   file: string;
 }
 
+/** The objects of a dropped release that others apply from now on. */
+export interface Handover {
+  to: Neighbour[];
+  amount: number;
+  isAll: boolean;
+}
+
 /** What a pull request does to one release. */
-export interface Change {
+export interface Change extends Neighbourhood {
   release: Release;
   /** Undefined where head does not render. Its `baseline` is the upgrade to base. */
   head?: Scenario;
@@ -68,6 +76,7 @@ export interface Change {
   definition?: Redefinition;
   /** What the deployer deletes, now that the release's definition is gone, or its deploy uninstalls it first. */
   uninstalled?: KubeObject[];
+  moved?: Handover;
 }
 
 export interface Variant {

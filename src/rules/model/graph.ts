@@ -11,7 +11,6 @@ import { autoscalerOf, podOf } from "../../kube/workload.ts";
 import type { HookRun } from "../../model/deployers/hooks.ts";
 import { deployerOf } from "../../model/deployers/registry.ts";
 import { hookRunIn, leftoverOf } from "../../upgrade/hooks.ts";
-import type { Neighbourhood } from "./neighbours.ts";
 import { holderOf, neighbourNamed, writerOf } from "./neighbours.ts";
 import type { Moment, Scenario } from "./scenario.ts";
 import { changesTo, ownObjects, remembered } from "./scenario.ts";
@@ -67,7 +66,7 @@ function resolveHook(scenario: Scenario, hook: KubeObject, from: KubeObject): Re
 }
 
 /** The target of a reference, at the moment when the object that names it needs it. */
-export function resolve(scenario: Scenario & Neighbourhood, { from, targetId: id }: Reference): Resolution {
+export function resolve(scenario: Scenario, { from, targetId: id }: Reference): Resolution {
   if (scenario.uncertain.has(id) && !scenario.after.has(id)) return NOT_READ;
   const hook = hooksById(scenario).get(id);
   if (hook) return resolveHook(scenario, hook, from);

@@ -1,11 +1,10 @@
 // The other releases of one destination, as they will be once the change is deployed.
 
 import type { ObjectRef } from "../../kube/object.ts";
-import { idOf } from "../../kube/object.ts";
+import { idOf, titleOf } from "../../kube/object.ts";
 import type { Release } from "../../model/release.ts";
 import { releaseTitle } from "../../model/release.ts";
 import { code } from "../../text/phrases.ts";
-import { named } from "./wording.ts";
 
 /** An object that a release cannot do without, and does not hold. */
 export interface Need {
@@ -46,7 +45,7 @@ export function neighboursNeeding({ neighbours = [] }: Neighbourhood, target: Ob
   const users = neighbours.flatMap((neighbour) =>
     neighbour.needs
       .filter((need) => need.targetId === id && (key === undefined || need.key === key))
-      .map(({ from }) => `${named(from)} of ${neighbourNamed(neighbour)}`),
+      .map(({ from }) => `${code(titleOf(from))} of ${neighbourNamed(neighbour)}`),
   );
   return [...new Set(users)];
 }

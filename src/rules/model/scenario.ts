@@ -13,10 +13,14 @@ import type { Deployed } from "../../upgrade/deployed.ts";
 import { hookRunIn } from "../../upgrade/hooks.ts";
 import type { Prediction } from "../../upgrade/predict.ts";
 import type { LostValues } from "./lost-values.ts";
+import type { Neighbourhood } from "./neighbours.ts";
 import type { RenderFacts } from "./render-facts.ts";
 
 /** One predicted upgrade, and what is known around it. */
-export interface Scenario extends Prediction, Pick<RenderFacts, "regenerated" | "mangled" | "randomNames"> {
+export interface Scenario
+  extends Prediction,
+    Neighbourhood,
+    Pick<RenderFacts, "regenerated" | "mangled" | "randomNames"> {
   release: Release;
   deployed: Deployed;
   /** The render, less its hooks. */

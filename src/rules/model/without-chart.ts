@@ -5,6 +5,8 @@ const WORDS: [ofCharts: RegExp, plain: string][] = [
   [/\b([Tt]he) chart\b/g, "$1 manifest"],
   [/\b([Aa])n upgrade\b/g, "$1 deploy"],
   [/\b([Tt]he|second|next|forced|same) upgrade\b/g, "$1 deploy"],
+  [/\b(switch it off|tag) in the values\b/g, "$1 in the manifests"],
+  [/\bnow renders empty, which no values file asks for\b/g, "is now empty"],
   [/\bAn install\b/g, "A first deploy"],
   [/\bis rendered twice\b/g, "is defined twice"],
   [/\bRender it once\b/g, "Define it once"],

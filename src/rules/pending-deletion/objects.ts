@@ -9,7 +9,6 @@ import { code, listed, sentences } from "../../text/phrases.ts";
 import { newerGenerations } from "../model/generations.ts";
 import { referencesTo } from "../model/graph.ts";
 import { possibleMaker } from "../model/makers.ts";
-import type { Neighbourhood } from "../model/neighbours.ts";
 import { holderOf, neighboursNeeding, writerOf } from "../model/neighbours.ts";
 import type { Scenario } from "../model/scenario.ts";
 import { named } from "../model/wording.ts";
@@ -58,7 +57,7 @@ function remedyFor(loss: string | undefined, isRequired: boolean, mark: string |
 }
 
 /** What still requires the object, here or in another release. An operator may write it anew for the others. */
-function usersOf(scenario: Scenario & Neighbourhood, gone: KubeObject): string[] {
+function usersOf(scenario: Scenario, gone: KubeObject): string[] {
   const own = referencesTo(scenario, gone.id).flatMap(({ required, from }) => (required ? named(from) : []));
   const others = neighboursNeeding(scenario, gone);
   const reference: Reference = { from: gone, target: gone, targetId: gone.id, path: [], required: true, via: "other" };
@@ -66,11 +65,7 @@ function usersOf(scenario: Scenario & Neighbourhood, gone: KubeObject): string[]
   return others.length > 0 && !possibleMaker(scenario, reference) ? [...own, ...others] : own;
 }
 
-function judge(
-  scenario: Scenario & Neighbourhood,
-  gone: KubeObject,
-  successor: Successor | undefined,
-): Observation | undefined {
+function judge(scenario: Scenario, gone: KubeObject, successor: Successor | undefined): Observation | undefined {
   const { keep } = deployerOf(scenario.release);
   const references = referencesTo(scenario, gone.id);
   const users = usersOf(scenario, gone);
@@ -119,7 +114,7 @@ function judge(
   };
 }
 
-export function* deletedObjects(scenario: Scenario & Neighbourhood): Results {
+export function* deletedObjects(scenario: Scenario): Results {
   const { before, after, rendered, uncertain, baseline } = scenario;
   const family = (object: KubeObject): string => `${object.kind} ${object.namespace}`;
   const gone = [...before.values()]

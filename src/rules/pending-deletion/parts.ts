@@ -9,7 +9,6 @@ import { containerOf, podOf } from "../../kube/workload.ts";
 import { code, listed, sentences } from "../../text/phrases.ts";
 import { replacedGenerations } from "../model/generations.ts";
 import { referencesTo } from "../model/graph.ts";
-import type { Neighbourhood } from "../model/neighbours.ts";
 import { neighboursNeeding } from "../model/neighbours.ts";
 import type { Part } from "../model/parts.ts";
 import { hasPart, partsOnlyIn } from "../model/parts.ts";
@@ -19,7 +18,7 @@ import { named, whereIn } from "../model/wording.ts";
 import type { Observation, Results } from "../rule.ts";
 
 interface Loss {
-  scenario: Scenario & Neighbourhood;
+  scenario: Scenario;
   before: KubeObject;
   after: KubeObject;
   part: Part;

@@ -5,8 +5,8 @@ import { deployerOf } from "../../model/deployers/registry.ts";
 import type { Release } from "../../model/release.ts";
 import { hasChart } from "../../model/release.ts";
 import { code, listed, sentences } from "../../text/phrases.ts";
+import { immutableChanges } from "../../upgrade/immutable.ts";
 import type { Change } from "../model/change.ts";
-import type { Neighbourhood } from "../model/neighbours.ts";
 import { holderOf, neighboursNeeding, writerOf } from "../model/neighbours.ts";
 import type { Scenario } from "../model/scenario.ts";
 import { named } from "../model/wording.ts";
@@ -20,7 +20,7 @@ function markOnRemoval(release: Release): string | undefined {
   return hasChart(release) ? HELM.keep.annotation : "argocd.argoproj.io/sync-options: Delete=false";
 }
 
-export function* uninstalledObjects(change: Change & Neighbourhood): Results {
+export function* uninstalledObjects(change: Change): Results {
   const { release, head, uninstalled = [] } = change;
   const name = code(release.id.name);
   const cause = head ? `when the deploy uninstalls ${name}, ahead of installing it anew` : `with the release ${name}`;
@@ -52,19 +52,30 @@ export function* uninstalledObjects(change: Change & Neighbourhood): Results {
   }
 }
 
-export function* recreatedObjects({ release, before, rendered }: Scenario): Results {
+/** Flux and kubectl use force only where the update is refused. */
+function isRefusedUpdate({ before, after }: Scenario, id: string): boolean {
+  const [old, next] = [before.get(id), after.get(id)];
+  return Boolean(old && next && [...immutableChanges(old, next.body, () => undefined)].some(({ doubt }) => !doubt));
+}
+
+export function* recreatedObjects(scenario: Scenario): Results {
+  const { release, before, rendered } = scenario;
+  const isArgo = release.policy.deployer === "argocd";
   const { merge, title } = deployerOf(release);
   for (const object of rendered.values()) {
     // A StatefulSet that comes back finds its claims again.
     const loss = object.kind === "StatefulSet" ? undefined : LOSSES[object.kind];
     if (!loss || !before.has(object.id) || !merge.recreates(object, release.source.options)) continue;
+    if (!isArgo && !isRefusedUpdate(scenario, object.id)) continue;
     yield {
       object,
       variant: "recreated",
       severity: "error",
       statement: ["recreated", loss],
       message: `${title} deletes ${named(object)} and creates it anew. ${loss}`,
-      remedy: "Take `Force=true` out of its sync options.",
+      remedy: isArgo
+        ? "Take `Force=true` out of its sync options."
+        : "Leave its immutable fields as they are, or deploy without `force`.",
     };
   }
 }
