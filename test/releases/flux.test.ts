@@ -83,7 +83,7 @@ describe("from a cluster's entry point", () => {
     });
     expect(report).toMatchObject({
       conclusion: "failure",
-      introduced: ["error render-fails"],
+      introduced: ["error definition-refused"],
       unreadPaths: ["apps/east/kustomization.yaml"],
     });
   });
