@@ -3,42 +3,21 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { execa } from "execa";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { freePort } from "../../scripts/free-port.ts";
 import { parseOperatorSettings } from "../../src/config/operator.ts";
 import { ChartFetcher } from "../../src/sources/chart/fetcher.ts";
 import { dependingOn, storeChart } from "../support/chart-server.ts";
 import { check, WEB } from "../support/check.ts";
 import { freshGitHub } from "../support/recovery.ts";
+import { LOGIN, startRegistry } from "../support/registry.ts";
 import { temporaryFile, temporaryFolder, writeTree } from "../support/repository.ts";
-import { eventually } from "../support/server.ts";
 import { config } from "../support/shop.ts";
 
-const [username, password] = ["robot", "canary"];
+const { username, password } = LOGIN;
 
 /** A real private registry, to which real Helm has pushed three versions. */
 async function registry() {
-  const host = `127.0.0.1:${await freePort()}`;
+  const host = await startRegistry();
   const HOME = temporaryFolder();
-  const hashing = temporaryFolder();
-  const chart = {
-    "Chart.yaml": "apiVersion: v2\nname: hash\nversion: 1.0.0",
-    "templates/a.yaml": `line: {{ htpasswd "${username}" "${password}" }}`,
-  };
-  const line = /line: (.*)/.exec(
-    (await execa(process.env.HELM_BIN, ["template", writeTree(hashing, chart)])).stdout,
-  )[1];
-  const config = {
-    version: "0.1",
-    storage: { filesystem: { rootdirectory: temporaryFolder() } },
-    http: { addr: host },
-    auth: { htpasswd: { realm: "test", path: temporaryFile(line) } },
-  };
-  const child = execa("docker-registry", ["serve", temporaryFile(JSON.stringify(config))], {
-    reject: false,
-    stdio: "ignore",
-  });
-  onTestFinished(() => void child.kill("SIGKILL"));
-  await eventually(() => fetch(`http://${host}/v2/`).catch(() => Promise.reject(new Error("the registry is not up"))));
   for (const version of ["1.0.0", "1.1.0+build", "2.0.0"]) {
     const args = [
       "push",

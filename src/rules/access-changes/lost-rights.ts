@@ -54,8 +54,9 @@ function usersOf(scenario: Scenario, role: ObjectRef): KubeObject[] {
 }
 
 function lostToken(scenario: Scenario, workload: KubeObject, roles: ObjectRef[]): Observation | undefined {
-  // Where an account is shared, the role may be meant for the pods that keep their token.
-  const idle = roles.filter((role) => givesApiRights(scenario, "after", role) && usersOf(scenario, role).length === 0);
+  // Where an account is shared, the role may be meant for a workload that keeps its token. A Job only borrows it.
+  const isInUse = (role: ObjectRef): boolean => usersOf(scenario, role).some(({ kind }) => kind !== "Job");
+  const idle = roles.filter((role) => givesApiRights(scenario, "after", role) && !isInUse(role));
   if (idle.length === 0) return undefined;
   return {
     object: workload,

@@ -79,7 +79,7 @@ function losesHost(was: string, now: string): boolean {
 }
 
 function lostHost(old: string, next: string): Blank | undefined {
-  const wordsIn = (text: string): Set<string> => new Set(text.split(/[\s"',;]+|(?<!\?\S{0,200})=/));
+  const wordsIn = (text: string): Set<string> => new Set(text.split(/[\s"',;]+|=(?<!\?\S{0,200})/));
   const [before, after] = [wordsIn(old), wordsIn(next)];
   const onlyIn = (words: Set<string>, others: Set<string>): string[] =>
     [...words].filter((word) => word.length < 2000 && /[.:]/.test(word) && !others.has(word)).slice(0, MOST_WORDS);

@@ -43,9 +43,9 @@ function likelyMeant(scenario: Scenario, subject: ObjectRef): ObjectRef | undefi
 
 function missingAccount(scenario: Scenario, binding: KubeObject, account: ObjectRef): Observation | undefined {
   const id = idOf(account);
-  const isRunAs = ownWorkloads(scenario).some(({ workload }) => idOf(accountOf(workload) ?? workload) === id);
+  if (account.name === "default" || exists(scenario, id)) return undefined;
   // Pods that name a missing account have a finding of their own.
-  if (account.name === "default" || exists(scenario, id) || isRunAs) return undefined;
+  if (ownWorkloads(scenario).some(({ workload }) => idOf(accountOf(workload) ?? workload) === id)) return undefined;
   const isDeleted = scenario.before.has(id);
   const old = scenario.before.get(binding.id);
   const isNewSubject = !old || !mayBind(old, account);

@@ -1,8 +1,9 @@
 // Finds references that two renders both leave unmet, each with other names.
 
 import type { Maybe } from "../../../kube/json.ts";
-import { at, mapAt, mapsAt } from "../../../kube/json.ts";
-import type { KubeObject } from "../../../kube/object.ts";
+import { at, groupBy, mapAt, mapsAt } from "../../../kube/json.ts";
+import { oncePer } from "../../../kube/memo.ts";
+import type { KubeObject, ObjectRef } from "../../../kube/object.ts";
 import { containerPortsOf, servicePortsOf } from "../../../kube/ports.ts";
 import { isBinding, subjectsOf } from "../../../kube/rbac.ts";
 import { isRoute, referencesOf } from "../../../kube/references.ts";
@@ -22,6 +23,9 @@ interface Link extends Omit<RandomName, "object"> {
 
 const PROBES = ["startupProbe", "readinessProbe", "livenessProbe"];
 
+const placeOf = ({ kind, namespace }: ObjectRef): string => `${kind} ${namespace}`;
+const byKind = oncePer((all: KubeObject[]) => groupBy(all, placeOf));
+
 function* linksToObjects(object: KubeObject, all: KubeObject[]): Generator<Link> {
   const subjects = isBinding(object) ? subjectsOf(object) : [];
   const references = [
@@ -30,7 +34,7 @@ function* linksToObjects(object: KubeObject, all: KubeObject[]): Generator<Link>
   ];
   const harms = isRoute(object) ? "route" : "reference";
   for (const { target, path, key } of references) {
-    const kin = all.filter(({ kind, namespace }) => kind === target.kind && namespace === target.namespace);
+    const kin = byKind(all).get(placeOf(target)) ?? [];
     // A step into a list may be random too, and the path is part of a finding's id.
     const steady = path.filter((step) => typeof step === "string");
     yield { harms, path: steady, what: `a ${target.kind}`, wanted: target.name, offered: kin.map(({ name }) => name) };
