@@ -2,7 +2,10 @@ import { fingerprint } from "../kube/json.ts";
 import { valueAt } from "../kube/path.ts";
 import { nodePortsOf } from "../kube/ports.ts";
 import { listingOf } from "../kube/selector.ts";
-import { code, listed } from "../text/phrases.ts";
+import { deployerOf } from "../model/deployers/registry.ts";
+import type { Release } from "../model/release.ts";
+import { hasChart } from "../model/release.ts";
+import { code, listed, sentences } from "../text/phrases.ts";
 import type { Doubt } from "../upgrade/refusal.ts";
 import { DOUBTS, type Refusal, SLIGHT_DOUBTS } from "../upgrade/refusal.ts";
 import { mayBeNewer } from "../upgrade/served-apis.ts";
@@ -39,10 +42,14 @@ const WAYS_OUT: Record<Refusal["reason"], string> = {
   pending: "Wait for the running deploy. If none runs, `helm rollback` to the last deployed revision.",
 };
 
-function wayOut({ reason, object, path }: Refusal): string {
+function wayOut({ reason, object, path }: Refusal, release: Release): string {
+  const isByKubectl = release.policy.deployer === "kubectl";
+  if (reason === "copy-too-large" && isByKubectl) return "Apply it with `--server-side`.";
   if (reason !== "immutable") return WAYS_OUT[reason];
   if (object?.kind === "StatefulSet")
     return "Undo that change, or run `kubectl delete statefulset --cascade=orphan` on it just before the deploy.";
+  if (object?.kind === "Job" && (isByKubectl || !hasChart(release)))
+    return "Give the Job a new name, or delete it just before the deploy.";
   if (object?.kind === "Job") return "Make the Job a hook, or put `.Release.Revision` in its name.";
   if (object?.kind === "PersistentVolumeClaim") return "Undo that change, or copy the data to a claim of a new name.";
   return path.includes("selector")
@@ -61,6 +68,12 @@ export function subjectOf({ reason, object, path }: Refusal): string {
   if (reason === "unserved-api" || reason === "undefined-kind")
     return `the API ${code(object.apiVersion)} of ${named(object)}`;
   return path.length > 0 ? `${field(path)} of ${named(object)}` : named(object);
+}
+
+function describe(refusal: Refusal, doubt: string | undefined): string {
+  const cause = `${subjectOf(refusal)} ${refusal.detail}`;
+  if (!doubt) return `The upgrade fails: ${cause}.`;
+  return `The upgrade may fail: ${cause}, ${refusal.reason === "unserved-api" ? "and" : "though"} ${doubt}.`;
 }
 
 /** The base render can settle what a snapshot hides, so a doubt may turn into a certainty either way. */
@@ -118,8 +131,8 @@ export const upgradeFails: Rule = {
         variant: `${reason} ${reason === "invalid" ? detail : (writer ?? "")}`,
         severity: doubt ? "warning" : "error",
         statement: [reason, detail],
-        message: `The upgrade ${doubt ? "may fail" : "fails"}: ${subjectOf(refusal)} ${detail}${doubt ? `, ${reason === "unserved-api" ? "and" : "though"} ${doubt}` : ""}.`,
-        remedy: wayOut(refusal),
+        message: sentences(describe(refusal, doubt), deployerOf(scenario.release).afterRefusal),
+        remedy: wayOut(refusal, scenario.release),
         // A Job's template that is already refused changes with every version, and is no worse for it.
         fingerprint:
           reason === "immutable" && object?.kind !== "Job" ? fingerprint(valueAt(object?.body, path)) : undefined,

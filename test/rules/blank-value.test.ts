@@ -16,6 +16,7 @@ test.each([
   ["", "db:%!d(float64=5432)", "nil"],
   ["db", "<nil>", "nil"],
   ["", 'if [ "$a" = x ]; then grep -v "<nil>"; fi', undefined],
+  ["", 'if [ "$a" = "<nil>" ]; then exit; fi', undefined],
   ["", "SELECT * WHERE a LIKE '%!%'", undefined],
   ["http://db:80/a", "http://:80/a", "host"],
   ["postgres://me:pw@db/shop?ssl=on", "postgres://me:pw@/shop?ssl=on", "host"],
@@ -45,6 +46,10 @@ describe("where a setting lies", () => {
     const result = judge({ base: [holding("http://canary:80/canary")], head: [holding("http://:80/canary")] });
     expect(result.of("blank-value")).toHaveLength(1);
     expect(result.messages("blank-value")).not.toContain("canary");
+  });
+
+  test("a new object may hold the text for nil", () => {
+    expect(judge({ base: [], head: [configMap({ A: "%!s(<nil>)" })] }).loud).toEqual(["warning blank-value"]);
   });
 
   test("what stands empty in a plain object was typed so", () => {

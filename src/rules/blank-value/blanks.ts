@@ -8,7 +8,7 @@ export interface Blank {
 }
 
 /** What `printf` and `toString` make of a missing value, a missing argument or one of the wrong type. */
-const GO_FAULT = /%![a-zA-Z]\((?:<nil>|MISSING|\w+=)|%!\(EXTRA |(?<=^|[=:/@.-]|[:=] ?["']?)<nil>/gm;
+const GO_FAULT = /%![a-zA-Z]\((?:<nil>|MISSING|\w+=)|%!\(EXTRA |(?<=^|[=:/@.-]|(?::|\w ?=) ?["']?)<nil>/gm;
 const SETTING_LINE = /^(\s*(?:- |export )?["']?[\w.-]+["']?\s*[:=])(.*)$/;
 const NOTHING = /^(""|'')?[,;]?$/;
 const URL_START = /^([a-z][a-z\d+.:-]*):\/\/(?:[^/@]*@)?([^:/?]*)/i;
@@ -58,11 +58,10 @@ function emptiedPart(old: string, next: string): Blank | undefined {
   return undefined;
 }
 
-/** Whether `now` is `was` with one piece cut out. */
+/** By whole words only: a deployed value must not be open to guesses letter by letter. */
 function isCutFrom(was: string, now: string): boolean {
-  let same = 0;
-  while (same < now.length && was[same] === now[same]) same++;
-  return now.length < was.length && was.endsWith(now.slice(same));
+  const [before = [], after = []] = [was, now].map((text) => text.split(/[.:/-]/).filter(Boolean));
+  return after.length > 0 && after.length < before.length && after.every((word) => before.includes(word));
 }
 
 function losesHost(was: string, now: string): boolean {

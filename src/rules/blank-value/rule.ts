@@ -69,10 +69,11 @@ function* blanksIn(old: KubeObject | undefined, object: KubeObject, inputs: Inpu
 }
 
 function* blankValues({ head, inputs }: Change): Results {
-  if (!head?.baseline) return;
-  const { rendered, hooks } = head.baseline;
-  const formerHooks = indexById(hooks);
-  const running = head.hooks.filter((hook) => hookRunIn(head.deployed, hook));
+  if (!head) return;
+  const { baseline, deployed } = head;
+  const rendered = baseline?.rendered ?? deployed.stored;
+  const formerHooks = indexById(baseline?.hooks ?? deployed.storedHooks ?? []);
+  const running = head.hooks.filter((hook) => hookRunIn(deployed, hook));
   for (const object of [...head.rendered.values(), ...running]) {
     yield* blanksIn(rendered.get(object.id) ?? formerHooks.get(object.id), object, inputs);
   }
