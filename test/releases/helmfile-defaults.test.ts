@@ -46,7 +46,7 @@ test("a file of a default environment that cannot work is unread", async () => {
 
 test.each([
   ["helmDefaults", "", "{}", "a", "values-and-defaults"],
-  ["the environment", "", "{kubeContext: b}", "b", "values-and-defaults"],
+  ["helmDefaults ahead of the environment", "", "{kubeContext: b}", "a", "values-and-defaults"],
   ["the release", "kubeContext: c\n  reuseValues: false", "{kubeContext: b}", "c", "nothing"],
 ])("`kubeContext` and `reuseValues` can come from %s", async (_, fields, environment, destination, reuses) => {
   const before = `helmDefaults: {kubeContext: a, reuseValues: true}\nenvironments: {staging: ${environment}}`;

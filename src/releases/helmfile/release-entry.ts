@@ -158,7 +158,7 @@ export async function readEntry(state: HelmfileState, own: JsonMap): Promise<Hel
   const whole = mapValues(withInherited(state, own), (value) => value ?? undefined);
   const labels = newMap(mapAt(whole, "labels"), mapAt(content, "commonLabels"));
   const ofEnvironment = picked(mapAt(content, "environments", environment.name), ["kubeContext"]);
-  const entry = newMap(picked(mapAt(content, "helmDefaults"), FROM_DEFAULTS), ofEnvironment, whole, { labels });
+  const entry = newMap(ofEnvironment, picked(mapAt(content, "helmDefaults"), FROM_DEFAULTS), whole, { labels });
   const filled = await withOwnTemplates(state, entry);
   if (isEmpty(filled.chart)) {
     throw new Refused({ file: path, cause: `the release ${code(textAt(filled, "name") ?? "")} has no \`chart\`` });
