@@ -1,17 +1,6 @@
-import type { KubeObject } from "../../kube/object.ts";
-import type { Path } from "../../kube/path.ts";
 import type { Observation, Results } from "../rule.ts";
+import type { RandomName } from "./render-facts.ts";
 import { field, named } from "./wording.ts";
-
-/** A name that is drawn anew wherever it is written, so that the two sides of a reference never agree. */
-export interface RandomName {
-  object: KubeObject;
-  path: Path;
-  /** Completes "it names …". */
-  what: string;
-  /** Which rule tells of it. */
-  harms: "route" | "reference" | "upgrade";
-}
 
 function observed({ object, path, what }: RandomName): Observation {
   return {

@@ -3,7 +3,6 @@ import type { Path } from "../../kube/path.ts";
 import type { FileLine } from "../../model/file-line.ts";
 import type { LateDefinition } from "../../upgrade/definitions.ts";
 import type { Refusal } from "../../upgrade/refusal.ts";
-import type { RandomName } from "./random-names.ts";
 
 /** A Secret's keys that get a new value on every render. */
 export interface Regenerated {
@@ -19,6 +18,16 @@ export interface Mangled {
   key?: string;
   file?: FileLine;
   how: "exponent" | "format" | "trailing-zero" | "octal";
+}
+
+/** A name that is drawn anew wherever it is written, so that the two sides of a reference never agree. */
+export interface RandomName {
+  object: KubeObject;
+  path: Path;
+  /** Completes "it names …". */
+  what: string;
+  /** Which rule tells of it. */
+  harms: "route" | "reference" | "upgrade";
 }
 
 /** What rendering showed, and the objects alone do not. */

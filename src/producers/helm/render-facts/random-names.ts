@@ -11,7 +11,7 @@ import { mayHaveLabels, podLabelsOf, selectorOf } from "../../../kube/selector.t
 import { podOf } from "../../../kube/workload.ts";
 import type { Rendering } from "../../../render/render.ts";
 import { PROBE_KEY, PROBE_VALUE } from "../../../render/template-source.ts";
-import type { RandomName } from "../../../rules/model/random-names.ts";
+import type { RandomName } from "../../../rules/model/render-facts.ts";
 import { twinsOf, withNameAndBody } from "../../as-deployed/twins.ts";
 import { generatedName } from "../unstable-fields.ts";
 
