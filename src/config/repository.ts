@@ -190,9 +190,17 @@ const intentSchema = z
   )
   .refine((it) => it.path || it.present !== undefined, "expected a path");
 
+const deployerVersion = version
+  .regex(/^v?\d+\.\d+(\.\d+)?$/, 'expected a version such as "2.8"')
+  .transform((stated) => stated.replace(/^v/, "").split(".", 2).join("."));
+
 export const repositoryConfigSchema = z.strictObject({
   releases: z.array(releaseSchema).optional().describe("Without it, releases are discovered"),
   unrelated: texts.default([]).describe("Files and folders that are never an input of a deploy"),
+  deployers: z
+    .strictObject({ flux: deployerVersion.optional(), argocd: deployerVersion.optional() })
+    .default({})
+    .describe("The versions that deploy; by default what the repository installs, else the newest"),
   rules: z.partialRecord(z.enum(RULE_NAMES), z.enum(["error", "warning", "notice", "off"])).default({}),
   diff: z
     .strictObject({

@@ -169,6 +169,8 @@ export interface ReleaseSource {
   gaps: Gap[];
   refusals?: DefinitionRefusal[];
   deferrals?: Deferral[];
+  /** For the report, if the release is touched: what was assumed about it. */
+  notes?: string[];
 }
 
 export interface NamedText {

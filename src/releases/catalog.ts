@@ -11,6 +11,8 @@ import { InputError } from "../sources/errors.ts";
 import { Tree } from "../sources/git/tree.ts";
 import type { CatalogContext, ReleaseOrigin } from "./catalog-context.ts";
 import { configuredReleases, namedPaths } from "./configured/extract.ts";
+import type { VersionOf } from "./deployer-versions.ts";
+import { versionsOf, versionsOnHead } from "./deployer-versions.ts";
 import { discover, extractionContext } from "./discover.ts";
 import type { Extraction, ExtractionContext, Outside } from "./extractor.ts";
 import { extraction } from "./extractor.ts";
@@ -32,6 +34,7 @@ export interface Catalog extends Omit<Extraction, "releases"> {
   isDiscovered: boolean;
   consulted: Consulted;
   outside: Outside;
+  versionOf: VersionOf;
 }
 
 const byKey = (releases: Release[]): Map<string, Release> =>
@@ -78,6 +81,7 @@ export async function openCatalog(context: CatalogContext, tree: Tree, base?: Pr
     ...extraction(),
     consulted,
     outside: outsideOf(context, consulted, [], base),
+    versionOf: versionsOf(tree, {}),
     tree,
     charts: await ChartIndex.open(tree, context.engine.limits),
     limits: context.engine.limits,
@@ -89,6 +93,9 @@ export async function openCatalog(context: CatalogContext, tree: Tree, base?: Pr
   try {
     const file = await readConfigFile(context.origin, tree);
     if (file) catalog.config = parseOnce(file);
+    catalog.versionOf = base
+      ? versionsOnHead(tree, async (deployer, near) => (await base).versionOf(deployer, near))
+      : versionsOf(tree, catalog.config.deployers);
     const named = namedPaths(catalog.config.releases ?? []);
     catalog.isDiscovered = context.origin.kind !== "flags" && !catalog.config.releases;
     const clusters = (catalog.config.releases ?? []).flatMap(({ from, deployed }) => (from && deployed?.cluster) || []);
@@ -98,7 +105,7 @@ export async function openCatalog(context: CatalogContext, tree: Tree, base?: Pr
       clusters.filter((name) => !name.includes("{")),
       base,
     );
-    const extracting = extractionContext(context, catalog.charts, named, catalog.outside);
+    const extracting = extractionContext(context, catalog.charts, named, catalog);
     const found = await withSettledKustomizations(
       extracting,
       await releasesOf(context, extracting, catalog, file, base),
@@ -137,11 +144,11 @@ async function discoverSettled(context: ExtractionContext): Promise<Extraction> 
 
 /** The release as another commit defines it: inline values and a chart's version are written in its definition. */
 export async function releaseAsOf(context: CatalogContext, tree: Tree, release: Release): Promise<Release> {
-  const { releases, charts, outside } = await openCatalog(context, tree);
-  const named = releases.get(releaseKey(release));
+  const catalog = await openCatalog(context, tree);
+  const named = catalog.releases.get(releaseKey(release));
   const { file } = release.source.definition;
   if (named || file === undefined) return named ?? release;
-  const discovered = await discoverSettled(extractionContext(context, charts, [file], outside));
+  const discovered = await discoverSettled(extractionContext(context, catalog.charts, [file], catalog));
   const isSame = ({ id, source }: Release): boolean => id.name === release.id.name && source.definition.file === file;
   return discovered.releases.find(isSame) ?? release;
 }
@@ -155,6 +162,6 @@ export interface ReleaseAt {
 /** What the commit would deploy if it had no configuration. */
 export async function discoveredIn(context: CatalogContext, catalog: Catalog): Promise<Catalog> {
   if (catalog.isDiscovered) return catalog;
-  const found = await discoverSettled(extractionContext(context, catalog.charts, [], catalog.outside));
+  const found = await discoverSettled(extractionContext(context, catalog.charts, [], catalog));
   return { ...catalog, ...found, isDiscovered: true, releases: byKey(found.releases) };
 }

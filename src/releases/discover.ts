@@ -10,7 +10,7 @@ import { argoCd } from "./argocd/extract.ts";
 import { withoutBootstraps } from "./bootstraps.ts";
 import { conventionalReleases } from "./conventions/extract.ts";
 import { distinct } from "./distinct.ts";
-import type { Extraction, ExtractionContext, Extractor, Outside, Root, Stated } from "./extractor.ts";
+import type { Extraction, ExtractionContext, Extractor, Root, Stated } from "./extractor.ts";
 import { combine, extraction } from "./extractor.ts";
 import { isFixture } from "./fixtures.ts";
 import { flux } from "./flux/extract.ts";
@@ -56,7 +56,7 @@ export function extractionContext(
   tools: RenderTools,
   charts: ChartIndex,
   named: string[],
-  outside: Outside,
+  { outside, versionOf }: Pick<ExtractionContext, "outside" | "versionOf">,
 ): ExtractionContext {
   const { tree } = charts;
   const { engine, git, signal } = tools;
@@ -67,6 +67,7 @@ export function extractionContext(
     tree,
     charts,
     outside,
+    versionOf,
     evaluate: engine.goTemplates.evaluator(signal),
     isFixture: (path) => isFixture(tree, named, path),
     isNamed: (path) => liesUnder(named, path),

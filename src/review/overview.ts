@@ -1,6 +1,6 @@
 // What is wrong with, or only guessed about, the two commits as a whole.
 
-import { chartFolderOf, chartKey, releaseKey, valuesFilesOf } from "../model/release.ts";
+import { chartFolderOf, chartKey, partsOf, releaseKey, valuesFilesOf } from "../model/release.ts";
 import { problemFrom } from "../pipeline/problems.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import type { Pair } from "../releases/pairing.ts";
@@ -62,10 +62,13 @@ export function overviewOf(
 ): Pick<ReviewReport, "errors" | "notChecked" | "notes" | "suggestedConfig"> {
   const { head, policy, conflicted } = comparison;
   const isGuessing = head.isDiscovered && touched.length > 0;
+  const offer = isGuessing ? offerOf(head, touched) : { notes: [] };
+  const assumed = touched.flatMap((pair) => partsOf(pair.head)).flatMap(({ source }) => source.notes ?? []);
 
   return {
     errors: [...configurationProblems(comparison), ...missingCharts(comparison, touched)],
     notChecked: [...(touched.length > 0 ? idleIntents(policy) : []), ...(conflicted ? [CONFLICT] : [])],
-    ...(isGuessing ? offerOf(head, touched) : { notes: [] }),
+    ...offer,
+    notes: [...offer.notes, ...new Set(assumed)],
   };
 }
