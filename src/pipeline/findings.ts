@@ -38,7 +38,8 @@ export function toFinding(
   const { object, path = [], key, writer, severity, message, remedy, table, fingerprint, measure } = observation;
   const { statement = [], needsNoFix } = observation;
   const identity = `${releaseKey(release)} ${identityOf(rule, observation)}`;
-  const worded = isOfManifests(release, object?.source) ? withoutChartWords : String;
+  const isOfChart = rule.name === "render-fails" || !isOfManifests(release, object?.source);
+  const worded = isOfChart ? String : withoutChartWords;
   const finding: Finding = {
     id: shortHash(identity),
     rule: rule.name,

@@ -199,7 +199,9 @@ export async function reviewRelease(
     return { ...(await reviewPrediction(run, comparison, prepared, pair, otherSecrets)), problems };
   const failure = prepared.outcome === "does-not-render" ? failureOf(run, prepared.error, release, head) : undefined;
   const summary = summaryOf(release, state);
-  if (failure && isOfManifests(release, failure.file?.path))
+  // A kustomization may hold a chart.
+  const isHelms = prepared.outcome === "does-not-render" && prepared.error.helmText !== undefined;
+  if (failure && !isHelms && isOfManifests(release, failure.file?.path))
     return { ...verdictOn({ release }, unchecked), judged: [refusalOf(release, failure)], summary, problems };
   return { ...verdictOn({ release, failure }, unchecked), summary, problems };
 }
