@@ -27,9 +27,10 @@ export function manifestsInFiles(tree: Tree, paths: string[], isRecursive: boole
 export async function manifestsInKustomization(
   { tree, engine }: ExtractionContext,
   folder: string,
+  withoutHelm?: string,
 ): Promise<ManifestSource> {
   const { inputs } = await closureOf(tree, folder, {}, engine.limits);
-  return { paths: [folder], recipe: { kind: "kustomization", folder, overlay: {} }, inputs: [...inputs] };
+  return { paths: [folder], recipe: { kind: "kustomization", folder, overlay: {}, withoutHelm }, inputs: [...inputs] };
 }
 
 /** The last name in the folder's path that tells what is in it, as `web` does in `apps/web/overlays/prod`. */

@@ -161,6 +161,16 @@ describe("the deployer", () => {
   });
 });
 
+test("kubectl apply -k cannot render a chart", async () => {
+  const helmCharts = [{ name: "db", releaseName: "db" }];
+  const head = {
+    "api/base/kustomization.yaml": kustomization({ resources: ["app.yaml"], helmCharts }),
+    "api/base/charts/db/Chart.yaml": "{apiVersion: v2, name: db, version: 1.0.0}",
+  };
+  const { findings } = await reviewOf({ ...FILES, ...script("kubectl apply -k api/base") }, head);
+  expect(findings.find(({ rule }) => rule === "definition-refused")?.message).toContain("`kubectl apply -k`");
+});
+
 describe("the configuration", () => {
   const configured = (entry) => ({ ...FILES, [CONFIG_FILE]: `releases: [${entry}]` });
 

@@ -41,6 +41,8 @@ export function isApply(command: Arguments): boolean {
 export interface Printed {
   files: string[];
   kustomization?: string;
+  /** The command that builds it, where that cannot render `helmCharts`. */
+  withoutHelm?: string;
 }
 
 export function printedBy([name = "", ...args]: string[]): Printed | undefined {
@@ -49,7 +51,9 @@ export function printedBy([name = "", ...args]: string[]): Printed | undefined {
   const [verb, kustomization = ".", ...more] = operands;
   const builds = isProgram(name, "kustomize") ? verb === "build" : isProgram(name, "kubectl") && verb === "kustomize";
   const isPlain = flags.every(([flag]) => /^(load[-_]restrictor|enable-helm|context|reorder)$/.test(flag));
-  return builds && isPlain && more.length === 0 ? { files: [], kustomization } : undefined;
+  if (!builds || !isPlain || more.length > 0) return undefined;
+  const command = verb === "build" ? "`kustomize build`" : "`kubectl kustomize`";
+  return { files: [], kustomization, withoutHelm: isOn({ operands, flags }, "enable-helm") ? undefined : command };
 }
 
 const allowlistOf = (command: Arguments): string[] => flagsOf(command, "prune-allowlist", "prune-whitelist");

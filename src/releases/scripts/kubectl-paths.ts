@@ -23,7 +23,8 @@ function inputOf({ command, stdin }: KubectlCall): Printed | undefined {
   const files = flagsOf(command, "filename").flatMap((word) => word.split(","));
   const kustomization = flagOf(command, "kustomize");
   if (files.some((word) => /^(-|\/dev\/stdin)$/.test(word))) return files.length === 1 ? stdin : undefined;
-  return files.length > 0 === (kustomization === undefined) ? { files, kustomization } : undefined;
+  if (kustomization === undefined) return files.length > 0 ? { files } : undefined;
+  return files.length === 0 ? { files, kustomization, withoutHelm: "`kubectl apply -k`" } : undefined;
 }
 
 const wordsOf = ({ files, kustomization }: Printed): string[] =>
@@ -54,7 +55,7 @@ async function manifestsAt(
   if (matches.some((some) => some.length === 0) || !paths.every(exists)) return undefined;
   if (input.kustomization === undefined) return manifestsInFiles(tree, paths, isOn(call.command, "recursive"));
   const [folder = ""] = paths;
-  return kustomizationIn(tree, folder) ? manifestsInKustomization(context, folder) : undefined;
+  return kustomizationIn(tree, folder) ? manifestsInKustomization(context, folder, input.withoutHelm) : undefined;
 }
 
 async function waysFrom(
