@@ -21,6 +21,9 @@ export interface PrunedKind {
   kind: string;
 }
 
+/** The objects of a kind, in lower case, and perhaps of a name; or those in a file or a folder. */
+export type DeletedFirst = { kind: string; name?: string } | { path: string };
+
 /** The flags of `kubectl apply` that no other deployer has. */
 export interface KubectlOptions {
   /** Only the objects with these labels are applied, or pruned. */
@@ -31,6 +34,8 @@ export interface KubectlOptions {
   requiresNamespace?: boolean;
   skipsValidation?: boolean;
   fieldManager?: string;
+  /** What the script removes with `kubectl delete` before it applies. */
+  deletedFirst?: DeletedFirst[];
 }
 
 /** What a release's definition says about how it is deployed. */

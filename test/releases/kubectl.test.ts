@@ -142,6 +142,15 @@ describe("the deployer", () => {
     expect((await under(flags, NO_CLAIM)).introduced).toEqual([finding]);
   });
 
+  test.each([
+    ["deploy/web", false],
+    ["-f web/app.yaml", false],
+    ["deployments other", true],
+  ])("after kubectl delete %s, a new selector fails: %s", async (what, fails) => {
+    const base = { ...FILES, ...script(`kubectl delete ${what} --ignore-not-found`, "kubectl apply -f web") };
+    expect((await reviewOf(base, NEW_SELECTOR)).introduced.includes("error upgrade-fails web")).toBe(fails);
+  });
+
   test("--prune knows no service accounts, and takes a claim that only loses its label", async () => {
     expect((await under("-R --prune --all", { "web/more/account.yaml": null })).introduced).toEqual([
       "notice left-behind spare",

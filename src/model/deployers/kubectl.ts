@@ -2,7 +2,7 @@ import { at, mapAt, newMap } from "../../kube/json.ts";
 import { matchesLabelSelector } from "../../kube/label-selector.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { groupOf } from "../../kube/shape.ts";
-import type { DeployOptions, PrunedKind } from "../options.ts";
+import type { DeletedFirst, DeployOptions, PrunedKind } from "../options.ts";
 import type { Deployer } from "./deployer.ts";
 
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
@@ -39,6 +39,11 @@ function isPruned(object: KubeObject, { kubectl }: DeployOptions, applied: reado
   return object.namespace === "" || applied.some(({ namespace }) => namespace === object.namespace);
 }
 
+function covers(deleted: DeletedFirst, { kind, name, source = "" }: KubeObject): boolean {
+  if ("path" in deleted) return deleted.path === "" || `${source}/`.startsWith(`${deleted.path}/`);
+  return deleted.kind === kind.toLowerCase() && (deleted.name ?? name) === name;
+}
+
 /** `kubectl apply` keeps no record of a release, only a copy of each object on the object itself. */
 export const KUBECTL: Deployer = {
   title: "kubectl",
@@ -67,7 +72,8 @@ export const KUBECTL: Deployer = {
     deletesFirst: false,
     refusesRepeats: "never",
     refusesUnknownFields: ({ kubectl }) => !kubectl?.skipsValidation,
-    recreates: (_, { recreates = false }) => recreates,
+    recreates: (object, { recreates, kubectl }) =>
+      recreates || (kubectl?.deletedFirst ?? []).some((it) => covers(it, object)),
   },
   afterRefusal: "kubectl still applies the other objects, and prunes nothing.",
   writer: /^kubectl(-client-side-apply|-last-applied)?$/,

@@ -1,5 +1,6 @@
 // Gathers the calls of Helm and kubectl that deploy, and what a run does ahead of them.
 
+import type { DeletedFirst } from "../../model/options.ts";
 import type { Call, Labels } from "./call.ts";
 import type { ScriptFiles } from "./files.ts";
 import type { HelmCommand } from "./helm-command.ts";
@@ -8,6 +9,7 @@ import type { KubectlCall } from "./kubectl-calls.ts";
 import { usesLocalCluster } from "./kubectl-calls.ts";
 import type { Printed } from "./kubectl-command.ts";
 import { isApply, parseKubectlArguments } from "./kubectl-command.ts";
+import { deletedBy } from "./kubectl-deletions.ts";
 import { keepWithin } from "./limits.ts";
 import { soleUnknown, withFallbacks } from "./unknowns.ts";
 import type { World } from "./world.ts";
@@ -35,6 +37,7 @@ export class Calls {
   #labels: Labels = {};
   /** The present run has handed an image to a developer's own cluster. */
   #isLocal = false;
+  #deleted: DeletedFirst[] = [];
   /** What was assumed wherever the present run started a throwaway cluster. */
   #testClusters: World["assumed"][] = [];
 
@@ -47,6 +50,7 @@ export class Calls {
     this.#labels = labels;
     this.#testClusters = [];
     this.#isLocal = false;
+    this.#deleted = [];
     this.#files.startRun();
   }
 
@@ -82,8 +86,16 @@ export class Calls {
 
   noteKubectl(args: string[], stdin: Printed | undefined, world: World, lineage: string[]): void {
     const command = parseKubectlArguments(args);
+    this.#deleted = [...this.#deleted, ...deletedBy(command, world.folder)];
+    keepWithin("calls", this.#deleted.length);
     if (!isApply(command) || this.#isLocal || this.isTest(world)) return;
-    this.ofKubectl.push({ ...this.#callIn(world, lineage), command, stdin, edits: [...this.#files.edits] });
+    this.ofKubectl.push({
+      ...this.#callIn(world, lineage),
+      command,
+      stdin,
+      edits: [...this.#files.edits],
+      deleted: this.#deleted,
+    });
     keepWithin("calls", this.ofKubectl.length);
   }
 

@@ -1,5 +1,6 @@
 // The cluster that a call of `kubectl apply` goes to.
 
+import type { DeletedFirst } from "../../model/options.ts";
 import type { Arguments } from "./arguments.ts";
 import { flagOf } from "./arguments.ts";
 import type { Call } from "./call.ts";
@@ -14,6 +15,7 @@ export interface KubectlCall extends Call {
   /** What it is given to read, where that is known. */
   stdin?: Printed;
   edits: Edit[];
+  deleted: DeletedFirst[];
 }
 
 const LOCAL_CONTEXT = /^(kind-|k3d-|minikube|docker-(for-)?desktop|rancher-desktop|orbstack|colima|microk8s)/;

@@ -1,6 +1,7 @@
 // Makes releases of the calls of `kubectl apply`. What is not followed is said, so that a change to it is unread.
 
 import { groupBy } from "../../kube/json.ts";
+import type { DeletedFirst } from "../../model/options.ts";
 import type { ManifestSource, Release } from "../../model/release.ts";
 import { newRelease, releaseKey } from "../../model/release.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
@@ -112,11 +113,24 @@ function manifestsOf(group: Group): ManifestSource {
   return { paths, recipe: { kind: "files", files }, inputs: files };
 }
 
+function deletedFirstIn(group: Group): DeletedFirst[] {
+  const all = group.flatMap(({ call, manifests }) =>
+    call.deleted.map((deleted) => {
+      // A kustomization's objects come from other folders too.
+      const isWhole =
+        "path" in deleted && manifests.recipe.kind === "kustomization" && manifests.paths.includes(deleted.path);
+      return isWhole ? { path: "" } : deleted;
+    }),
+  );
+  return [...new Map(all.map((deleted) => [JSON.stringify(deleted), deleted])).values()];
+}
+
 function releaseOf(group: Group): Release {
   const [first] = group;
   const { call } = first;
   const file = scriptOf(call);
   const namespace = namespaceOf(call) ?? "default";
+  const options = optionsOfApply(call.command);
   const refusal = refusalOfFlags(call.command);
   return newRelease({
     id: { name: nameForFolder(folderOf(first.manifests), namespace), namespace, environment: environmentOf(first) },
@@ -131,7 +145,7 @@ function releaseOf(group: Group): Release {
       },
       chart: { kind: "none" },
       manifests: manifestsOf(group),
-      options: optionsOfApply(call.command),
+      options: { ...options, kubectl: { ...options.kubectl, deletedFirst: deletedFirstIn(group) } },
       gaps: [...new Set(group.flatMap(gapsOf))].map((reason) => ({ reason, paths: [] })),
       refusals: refusal
         ? [{ file, reason: refusal, isCertain: true, remedy: "Correct the command's flags." }]
