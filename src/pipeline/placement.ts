@@ -1,6 +1,7 @@
 // `--kube-context` names one cluster, and a repository may deploy to several. Only the releases that go there are
 // compared with it.
 
+import { OWN_CLUSTER } from "../model/deployers/argocd.ts";
 import type { Release } from "../model/release.ts";
 import { releaseKey, releaseTitle } from "../model/release.ts";
 import type { Catalog } from "../releases/catalog.ts";
@@ -14,8 +15,6 @@ export type Placement = { goes: "here" } | { goes: "elsewhere" | "unknown"; reas
 
 const HERE: Placement = { goes: "here" };
 const ELSEWHERE: Placement = { goes: "elsewhere", reason: "it goes to another cluster than `--kube-context` names" };
-/** Argo CD's names for whichever cluster it runs in. */
-const OWN_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default\.svc.*)$/;
 
 /** The names that the configuration and the definition give its cluster. */
 function clustersOf({ policy: { stored }, source: { definition } }: Release): string[] {

@@ -61,5 +61,8 @@ export const ARGO_CD: Deployer = {
   runsByHand: false,
 };
 
+/** Argo CD's names for whichever cluster it runs in. */
+export const OWN_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default\.svc.*)$/;
+
 /** Where Applications lie unless they say otherwise. */
 export const ARGO_NAMESPACE = "argocd";

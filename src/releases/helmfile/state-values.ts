@@ -7,12 +7,21 @@ import { mergeValues, parseValues } from "../../model/values-paths.ts";
 import { InputError } from "../../sources/errors.ts";
 import { code } from "../../text/phrases.ts";
 import { keysOnly } from "../../values/encrypted.ts";
+import type { ExtractionContext } from "../extractor.ts";
 import type { StateFiles } from "./files.ts";
 import { skipsMissing } from "./files.ts";
 import { overlayValues } from "./merge.ts";
-import type { StateReader } from "./reader.ts";
 import { Refused } from "./refusal.ts";
 import { documentsIn } from "./syntax.ts";
+import type { StateTemplates } from "./templates.ts";
+
+/** What it takes to read the values files of one state. */
+export interface ValuesReader {
+  context: ExtractionContext;
+  files: StateFiles;
+  templates: StateTemplates;
+  isLegacy: boolean;
+}
 
 export interface Environment {
   name: string;
@@ -47,7 +56,7 @@ interface Listing {
   firstWins?: boolean;
 }
 
-async function valuesInFile(reader: StateReader, path: string, data: JsonMap): Promise<JsonMap> {
+async function valuesInFile(reader: ValuesReader, path: string, data: JsonMap): Promise<JsonMap> {
   const { templates, context, isLegacy } = reader;
   if (path.endsWith(".hcl")) throw new InputError(`${code(path)} is HCL, which is not read`);
   const source = { file: path, text: await templates.read(path, data), isEvaluated: path.endsWith(".gotmpl") };
@@ -56,7 +65,7 @@ async function valuesInFile(reader: StateReader, path: string, data: JsonMap): P
   return mapAt(first);
 }
 
-function existingFiles({ templates }: StateReader, entry: string, { files, mayBeMissing }: Listing): string[] {
+function existingFiles({ templates }: ValuesReader, entry: string, { files, mayBeMissing }: Listing): string[] {
   if (mayBeMissing && files.liesOnHost(entry)) templates.unseenFile ??= entry;
   return files.existing(entry, mayBeMissing);
 }
@@ -67,7 +76,7 @@ function withMappingsOverridden(merged: JsonMap, seen: JsonMap): JsonMap {
 }
 
 /** Merges a list of maps and files. */
-export async function valuesIn(reader: StateReader, entries: Maybe, listing: Listing): Promise<JsonMap> {
+export async function valuesIn(reader: ValuesReader, entries: Maybe, listing: Listing): Promise<JsonMap> {
   const { seen, firstWins } = listing;
   const known = valuesOf(seen);
   const items = listAt(entries).flatMap<string | JsonMap>((entry) =>
@@ -92,7 +101,7 @@ export async function valuesIn(reader: StateReader, entries: Maybe, listing: Lis
 }
 
 /** Nothing is decrypted, so each key gets a stand-in. */
-async function secretsIn({ context, templates, files }: StateReader, entries: Maybe): Promise<JsonMap> {
+async function secretsIn({ context, templates, files }: ValuesReader, entries: Maybe): Promise<JsonMap> {
   const { tree, engine } = context;
   let values = newMap();
   for (const path of listAt(entries).flatMap((entry) => files.named(String(entry), true))) {
@@ -105,7 +114,7 @@ async function secretsIn({ context, templates, files }: StateReader, entries: Ma
 }
 
 /** The environment after one more part of a state, whose bases are already merged into it. */
-export async function withValuesOf(reader: StateReader, part: JsonMap, before: Environment): Promise<Environment> {
+export async function withValuesOf(reader: ValuesReader, part: JsonMap, before: Environment): Promise<Environment> {
   const { files } = reader;
   const own = mapAt(part, "environments", before.name);
   const strategy = textAt(own, "mergeStrategy") || "override";

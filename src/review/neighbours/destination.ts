@@ -1,10 +1,8 @@
 // Which releases go to one cluster.
 
+import { OWN_CLUSTER } from "../../model/deployers/argocd.ts";
 import type { Release } from "../../model/release.ts";
 import { hasChart } from "../../model/release.ts";
-
-/** Argo CD's names for whichever cluster it runs in. */
-const OWN_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default\.svc.*)$/;
 
 const configuredCluster = ({ policy: { stored } }: Release): string | undefined =>
   stored?.kind === "cluster" ? stored.name : undefined;
