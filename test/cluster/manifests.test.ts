@@ -10,7 +10,7 @@ import { api, kubectl, newNamespace } from "./cluster.ts";
 import { summary } from "./release.ts";
 
 const apply = (objects, ...flags) => kubectl(["apply", "-f", temporaryFile(documents(...objects)), ...flags]);
-const CONFIG = configMap({ MODE: "safe" }, "web");
+const CONFIG = configMap({ MODE: "safe", SIZE: "2" }, "web");
 const DATA = { ...claim(), metadata: { name: "data" } };
 const FROM_CLUSTER = { [CONFIG_FILE]: "releases: [{from: [deploy, deploy.sh], deployed: {cluster: admin}}]" };
 const HAND_EDIT = ["patch", "configmap/web", "-p", '{"data":{"MODE":"fast"}}'];

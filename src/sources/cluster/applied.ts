@@ -67,6 +67,8 @@ export function lastAppliedTo(live: JsonMap, release: Release, limits: YamlLimit
   const isServerSide = own.some(({ operation }) => operation === "Apply");
   const copy = isServerSide ? undefined : copyOn(live, limits);
   if (copy) return toObject(copy, namespace, "deployed");
+  // Without its copy, a client-side kubectl knows nothing of the last apply, and removes no field.
+  if (!isServerSide && release.policy.deployer === "kubectl") return undefined;
   return own.length > 0 ? toObject(partHeldBy(live, own), namespace, "deployed") : undefined;
 }
 
