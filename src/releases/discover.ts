@@ -1,3 +1,4 @@
+import pMap from "p-map";
 import { liesUnder } from "../config/glob.ts";
 import { CONFIG_FILES } from "../config/repository.ts";
 import { groupBy } from "../kube/json.ts";
@@ -21,6 +22,7 @@ import { scripts } from "./scripts/extract.ts";
 import { terraform } from "./terraform/extract.ts";
 
 const EXTRACTORS: Extractor[] = [flux, argoCd, helmfile, scripts, terraform];
+const ROOTS_AT_ONCE = 256;
 const MARKED_FILES = ["*.yaml", "*.yml", "*.gotmpl", "*.tpl"];
 const MARKED_CHART_FILES = ["*values.yaml", ...MARKED_FILES.map((glob) => `*templates/${glob}`)];
 
@@ -87,9 +89,15 @@ async function followRoots(roots: Root[], expand: (found: Extraction) => Promise
   const kept = new Map<Root, Extraction>();
   const reached = new Set<string>();
   const byPath = groupBy(roots, ({ path = "/" }) => path);
-  for (const root of roots) {
-    if (root.path !== undefined && reached.has(root.path)) continue;
-    const found = await expand(await root.follow());
+  const isReached = ({ path }: Root): boolean => path !== undefined && reached.has(path);
+  const early = new Map<Root, Extraction>();
+  for (const [index, root] of roots.entries()) {
+    if (isReached(root)) continue;
+    if (root.batch !== undefined && !early.has(root)) {
+      const batch = roots.slice(index).filter((it) => it.batch === root.batch && !isReached(it));
+      await pMap(batch, async (it) => early.set(it, await it.follow()), { concurrency: ROOTS_AT_ONCE });
+    }
+    const found = await expand(early.get(root) ?? (await root.follow()));
     // A script may deploy only some of a chart's environments.
     const deployed = found.releases.filter((it) => hasChart(it) && !it.source.definition.isCommand);
     for (const path of [...found.reached, ...deployed.map(chartKey)]) {

@@ -147,6 +147,8 @@ export interface ExtractionContext extends RenderTools {
 export interface Root {
   /** Undefined where nothing can. */
   path?: string;
+  /** Neighbours that have the same one are followed at once, so that their templates share runs of Helm. */
+  batch?: string;
   follow(): Promise<Extraction>;
 }
 

@@ -1,8 +1,8 @@
 // Follows the parts that deploy to all that runs them, and to all that feeds them, at any remove.
 
-import { posix } from "node:path";
 import { groupBy } from "../kube/json.ts";
-import type { Entry } from "../sources/git/tree.ts";
+import { oncePer } from "../kube/memo.ts";
+import type { Entry, Tree } from "../sources/git/tree.ts";
 import { cleanPath, foldersAround } from "../sources/git/tree.ts";
 import type { Deployer, Deploying } from "./deployers.ts";
 import { isTestRun } from "./deployers.ts";
@@ -20,6 +20,16 @@ interface Naming extends Named {
 
 /** Data in these formats goes on to name other files. */
 const NAMES_MORE = /\.(jsonnet|libsonnet|cue|j2|jinja2?|gotmpl|tm?pl|tftpl|env|hcl|toml|ya?ml|json|properties)$/;
+
+const isActionIn = (folder: Entry, path: string): boolean =>
+  /(^|\/)action\.ya?ml$/.test(path) && cleanPath(path, "..") === folder.path;
+
+/** Many scripts name the same large folder. */
+const programsIn = oncePer((tree: Tree) =>
+  oncePer((folder: Entry) =>
+    tree.below(folder).filter(({ path }) => isActionIn(folder, path) || /\.(jsonnet|libsonnet|cue)$/.test(path)),
+  ),
+);
 
 export class Reach {
   readonly #library: Library;
@@ -118,10 +128,8 @@ export class Reach {
   #filesToOpen(naming: Naming): Entry[] {
     const library = this.#library;
     const { entry } = naming;
-    const isAction = ({ path }: Entry): boolean => /^action\.ya?ml$/.test(posix.relative(entry.path, path));
-    const isProgram = ({ path }: Entry): boolean => /\.(jsonnet|libsonnet|cue)$/.test(path);
-    const files =
-      entry.type === "folder" ? library.tree.below(entry).filter((it) => isAction(it) || isProgram(it)) : [entry];
+    const isAction = ({ path }: Entry): boolean => isActionIn(entry, path);
+    const files = entry.type === "folder" ? programsIn(library.tree)(entry) : [entry];
     return files.filter((file) => {
       if (file.type !== "file" || isTerraform(file.path) || library.holdsObjects(file.path)) return false;
       const kind = kindOf(file);

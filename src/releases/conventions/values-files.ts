@@ -1,6 +1,8 @@
 // Guesses a chart's values files from their names, their places and their keys.
 
 import { posix } from "node:path";
+import { groupBy } from "../../kube/json.ts";
+import { oncePer } from "../../kube/memo.ts";
 import { cleanPath, type Tree } from "../../sources/git/tree.ts";
 
 export interface EnvironmentFile {
@@ -25,19 +27,26 @@ function yamlBelow(tree: Tree, folder: string): { path: string; names: string[] 
     .filter(isYaml)
     .map((path) => ({
       path,
-      names: posix
-        .relative(start, path)
+      names: path
+        .slice(start === "" ? 0 : start.length + 1)
         .replace(/\.ya?ml$/, "")
         .split("/"),
     }));
 }
 
+const namedValuesByFolder = oncePer((tree: Tree) => {
+  const files = yamlBelow(tree, "").flatMap(({ path, names }) => {
+    const name = names.at(-1) ?? "";
+    const environment = withoutValuesWord(name);
+    return environment === name ? [] : { environment, path };
+  });
+  return groupBy(files, ({ path }) => cleanPath(path, ".."));
+});
+
 /** `values-ENV.yaml` and the like, directly in the folder. */
 function namedValuesIn(tree: Tree, folder: string): EnvironmentFile[] {
-  return yamlBelow(tree, folder).flatMap(({ path, names: [name = "", ...deeper] }) => {
-    const environment = withoutValuesWord(name);
-    return deeper.length === 0 && environment !== name ? { environment, path } : [];
-  });
+  const start = tree.folder(folder);
+  return (start && namedValuesByFolder(tree).get(start.path)) ?? [];
 }
 
 /** `ENV.yaml`, `ENV/values.yaml`, and either with the chart's name as one more step. */

@@ -5,6 +5,7 @@ import { groupBy } from "../../kube/json.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import type { Extraction, ExtractionContext, Extractor } from "../extractor.ts";
 import { combine, extraction, unfollowedFile } from "../extractor.ts";
+import { followOnce } from "../shared-roots.ts";
 import { meantForDefault } from "./default-environment.ts";
 import type { Pass } from "./follow.ts";
 import { followRoot } from "./follow.ts";
@@ -35,7 +36,8 @@ async function followEnvironments(context: ExtractionContext, path: string): Pro
   return combine([named, meantForDefault(context.tree, tried, named, askingForDefault)]);
 }
 
-async function followHelmfile(context: ExtractionContext, path: string, text: string): Promise<Extraction> {
+async function followHelmfile(context: ExtractionContext, path: string): Promise<Extraction> {
+  const text = (await context.tree.texts([path])).get(path) ?? "";
   const found = await followEnvironments(context, path);
   const isSurelyHelmfiles = NAMED_HELMFILE.test(path) || HELMFILES_OWN_KEY.test(text);
   const distinct = [...groupBy(found.refusals, ({ reason }) => reason).values()].map(([first]) => first);
@@ -57,6 +59,10 @@ export const helmfile: Extractor = {
     const rank = (path: string): number => path.split("/").length - (NAMED_HELMFILE.test(path) ? 100 : 0);
     return states
       .sort(([a], [b]) => rank(a) - rank(b))
-      .map(([path, text]) => ({ path, follow: () => followHelmfile(context, path, text) }));
+      .map(([path]) => ({
+        path,
+        batch: `helmfile ${rank(path)}`,
+        follow: () => followOnce(context, path, (it) => followHelmfile(it, path)),
+      }));
   },
 };

@@ -1,7 +1,7 @@
 // helmfile's own template functions, for Helm's engine. None of them reads the environment or runs anything.
 
 import type { JsonMap } from "../../kube/json.ts";
-import { mapAt } from "../../kube/json.ts";
+import { isEmpty, mapAt } from "../../kube/json.ts";
 import { QUOTED } from "../../render/go-actions.ts";
 import { goActionsIn, goLiteral } from "../../render/go-templates/calls.ts";
 import type { GoFunctions } from "../../render/go-templates/evaluator.ts";
@@ -62,8 +62,7 @@ const UNSTABLE: GoFunctions = Object.fromEntries([
 
 export const FILE_FUNCTIONS = ["readFile", "readDir", "isFile", "isDir"];
 
-/** `answers` has the result of each call to a file function, by its name and argument. */
-export function helmfileFunctions(answers: JsonMap, hasVariables: boolean): GoFunctions {
+function functionsWith(answers: JsonMap, hasVariables: boolean): GoFunctions {
   const answering = (name: string): string => {
     const known = goLiteral(mapAt(answers, name));
     return `{{ $known := ${known} }}{{ if not (hasKey $known (first $args)) }}
@@ -71,6 +70,14 @@ export function helmfileFunctions(answers: JsonMap, hasVariables: boolean): GoFu
   };
   const files = Object.fromEntries(FILE_FUNCTIONS.map((name) => [name, answering(name)]));
   return { ...FIXED, ...UNSTABLE, ...files, env: hasVariables ? STAND_IN_OF("first $args") : "" };
+}
+
+const WITHOUT_FILES = { withVariables: functionsWith({}, true), withDefaults: functionsWith({}, false) };
+
+/** `answers` has the result of each call to a file function, by its name and argument. */
+export function helmfileFunctions(answers: JsonMap, hasVariables: boolean): GoFunctions {
+  if (!isEmpty(answers)) return functionsWith(answers, hasVariables);
+  return hasVariables ? WITHOUT_FILES.withVariables : WITHOUT_FILES.withDefaults;
 }
 
 const OUTSIDE = /\b(exec|envExec|fetchSecretValue)\s/;

@@ -1,7 +1,10 @@
 // The text of a state or of its values, as helmfile reads it.
 
+import { LRUCache } from "lru-cache";
+import { MIB } from "../../config/operator.ts";
 import type { Json, JsonMap, Maybe } from "../../kube/json.ts";
 import { at, isMap, listAt, mapAt, mapsAt, mapValues } from "../../kube/json.ts";
+import { oncePer } from "../../kube/memo.ts";
 import type { YamlDialect, YamlLimits } from "../../kube/yaml.ts";
 import { parseYaml, YamlError } from "../../kube/yaml.ts";
 import { hasStandIn } from "../../model/stand-in.ts";
@@ -28,9 +31,18 @@ function faultOf(error: YamlError, { file, text, isEvaluated, linesBefore = 0 }:
   return new Refused({ file, cause, unless: UNLESS_STATE_VALUES, isOfEnvironment: true }, message);
 }
 
+/** Most texts are the same in every environment and in both commits, so what they give is never altered. */
+const parsedWithin = oncePer(
+  (_limits: YamlLimits) => new LRUCache<string, Json[]>({ maxSize: 8 * MIB, sizeCalculation: (_, key) => key.length }),
+);
+
 export function documentsIn(source: Source, limits: YamlLimits, dialect: YamlDialect): Json[] {
+  const known = parsedWithin(limits);
+  const key = `${dialect} ${source.text}`;
   try {
-    return parseYaml(source.text, limits, dialect);
+    const documents = known.get(key) ?? parseYaml(source.text, limits, dialect);
+    known.set(key, documents);
+    return documents;
   } catch (error) {
     throw error instanceof YamlError ? faultOf(error, source) : error;
   }

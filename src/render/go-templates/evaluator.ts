@@ -6,11 +6,15 @@ import type { Limits } from "../../config/operator.ts";
 import { MIB } from "../../config/operator.ts";
 import type { JsonMap } from "../../kube/json.ts";
 import { groupBy } from "../../kube/json.ts";
+import { oncePer } from "../../kube/memo.ts";
 import { ChartError, orChartError } from "../../sources/errors.ts";
 import { Helm } from "../../sources/helm/program.ts";
 import { inScratchFolder } from "../../sources/scratch.ts";
+import { SharedWork } from "../../sources/shared-work.ts";
 import { code } from "../../text/phrases.ts";
 import { goLiteral, withHelperCalls } from "./calls.ts";
+import { failureIn, leavingOnFailure } from "./failures.ts";
+import { fieldsReadBy, withOnly } from "./visible-data.ts";
 
 /** Another tool's functions. Each is a template that has its arguments in `$args` and leaves its result in `$value`. */
 export type GoFunctions = Record<string, string>;
@@ -25,8 +29,11 @@ export interface GoTemplate {
 export type Evaluate = (template: GoTemplate) => Promise<string | ChartError>;
 
 const MOST_IN_ONE_RUN = 500;
+const FIRST_CALL_LINE = 3;
 const digestOfTemplate = (template: unknown): string =>
   createHash("sha256").update(JSON.stringify(template)).digest("hex");
+
+const digestOfFunctions = oncePer((functions: GoFunctions) => digestOfTemplate(functions));
 
 function helpersOf(functions: GoFunctions): string {
   const definitions = Object.entries(functions).map(
@@ -49,7 +56,7 @@ function chartFor(templates: GoTemplate[]): [string, string][] {
     ["templates/results.yaml", ["kind: Results", "results:", ...calls].join("\n")],
     ...texts.map((text, index): [string, string] => [
       `templates/_${index}`,
-      withHelperCalls(text, new Set(Object.keys(functions))),
+      withHelperCalls(leavingOnFailure(text), new Set(Object.keys(functions))),
     ]),
   ];
 }
@@ -61,30 +68,46 @@ function causeOf(errors: string): string {
   return `its template ${errors.includes("parse error") ? "is malformed" : "fails"}${line ? ` at line ${line}` : ""}`;
 }
 
+function resultOf(encoded: string): string | ChartError {
+  const output = Buffer.from(encoded, "base64").toString();
+  const helmText = failureIn(output);
+  return helmText === undefined ? output : new ChartError("its template fails", { helmText });
+}
+
 /** Evaluates other tools' Go templates with Helm's engine, which has Sprig, and no way to a file or a program. */
 export class GoTemplates {
   readonly #limits: Limits;
-  readonly #results = new LRUCache<string, string | ChartError>({
-    maxSize: 16 * MIB,
-    sizeCalculation: (result) => (typeof result === "string" ? result : (result.helmText ?? "")).length + 200,
+  readonly #results = new SharedWork<string | ChartError>(
+    32 * MIB,
+    (result) => (typeof result === "string" ? result : (result.helmText ?? "")).length,
+  );
+  readonly #texts = new LRUCache<string, { digest: string; fields?: string[][] }>({
+    maxSize: 4 * MIB,
+    sizeCalculation: (_, text) => text.length + 200,
+    memoMethod: (text) => ({ digest: digestOfTemplate(text), fields: fieldsReadBy(text) }),
   });
 
   constructor(limits: Limits) {
     this.#limits = limits;
   }
 
-  /** One that fails is found by halving, and costs only its own result. */
+  /** One that fails is found by its line, or else by halving, and costs only its own result. */
   async #run(templates: GoTemplate[], signal?: AbortSignal): Promise<(string | ChartError)[]> {
     const helm = await Helm.find();
     const args = ["template", "text", "."];
     const { ok, output, errors } = await inScratchFolder(chartFor(templates), (folder) =>
       helm.run(args, folder, this.#limits, signal),
     );
-    if (ok)
-      return [...output.matchAll(/^- "(.*)"$/gm)].map(([, encoded = ""]) => Buffer.from(encoded, "base64").toString());
+    if (ok) return [...output.matchAll(/^- "(.*)"$/gm)].map(([, encoded = ""]) => resultOf(encoded));
     const isOneFault = errors.includes("parse error") && new Set(templates.map(({ text }) => text)).size === 1;
     if (templates.length === 1 || isOneFault)
       return templates.map(() => new ChartError(causeOf(errors), { helmText: errors }));
+    const line = /templates\/results\.yaml:(\d+)/.exec(errors)?.[1];
+    const failing = line === undefined ? -1 : Number(line) - FIRST_CALL_LINE;
+    if (templates[failing]) {
+      const results = await this.#run(templates.toSpliced(failing, 1), signal);
+      return results.toSpliced(failing, 0, new ChartError(causeOf(errors), { helmText: errors }));
+    }
     const middle = Math.ceil(templates.length / 2);
     const halves = [templates.slice(0, middle), templates.slice(middle)];
     return (await Promise.all(halves.map((half) => this.#run(half, signal)))).flat();
@@ -93,7 +116,7 @@ export class GoTemplates {
   async #runAll(templates: readonly GoTemplate[], signal?: AbortSignal): Promise<(string | ChartError)[]> {
     // A `define` holds for the whole run.
     const runOf = ({ text, functions }: GoTemplate): string =>
-      digestOfTemplate([functions, /\b(define|block)\s+"/.test(text) && text]);
+      digestOfTemplate([digestOfFunctions(functions), /\b(define|block)\s+"/.test(text) && text]);
     const results = new Map<GoTemplate, string | ChartError | undefined>();
     await pMap(groupBy(templates, runOf).values(), async (group) => {
       const outputs = await this.#run(group, signal);
@@ -110,9 +133,10 @@ export class GoTemplates {
       batchScheduleFn: setImmediate,
     });
     return async (template) => {
-      const key = digestOfTemplate(template);
-      const result = this.#results.get(key) ?? (await orChartError(loader.load(template)));
-      this.#results.set(key, result);
+      const { digest, fields } = this.#texts.memo(template.text);
+      const data = fields ? withOnly(template.data, fields) : template.data;
+      const key = digestOfTemplate([digest, digestOfFunctions(template.functions), data]);
+      const result = await this.#results.get(key, () => orChartError(loader.load({ ...template, data })), signal);
       // Helm's engine prints this where the tools themselves would stop. They print it only for a nil that is there.
       const mayPrintNil = /\b(nil|getOrNil)\b/.test(template.text);
       const lacksKey = typeof result === "string" && result.includes("<no value>") && !mayPrintNil;

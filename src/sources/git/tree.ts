@@ -20,10 +20,13 @@ const opened = new LRUCache<string, Tree>({
   sizeCalculation: ({ entries }) => entries.length,
 });
 const MOST_LINKS_IN_A_PATH = 20;
+const NEEDS_CLEANING = /(^|\/)\.{0,2}(\/|$)/;
 const LARGEST_READ = 128 * 2 ** 20;
 
 /** A repository path without `./` or a last slash; the root is "". */
 export function cleanPath(...parts: string[]): string {
+  const joined = parts.join("/");
+  if (!NEEDS_CLEANING.test(joined)) return joined;
   return posix.join(".", ...parts).replace(/^\.$|^\.\/$|\/$/, "");
 }
 
@@ -41,11 +44,14 @@ export class Tree {
   readonly entries: Entry[];
   readonly #positions = new Map<string, number>();
   readonly #links = new Map<string, string>();
+  /** Without links and submodules, a path leads only to the entry of its name. */
+  readonly #hasDetours: boolean;
 
   private constructor(store: GitStore, revision: string, entries: Entry[]) {
     this.store = store;
     this.revision = revision;
     this.entries = entries;
+    this.#hasDetours = entries.some(({ type }) => type === "link" || type === "submodule");
     for (const [position, { path }] of entries.entries()) this.#positions.set(path, position);
   }
 
@@ -79,6 +85,7 @@ export class Tree {
     if (posix.isAbsolute(path) || /^\.\.(\/|$)/.test(clean) || linksLeft === 0) return "outside";
     const direct = this.entry(clean);
     if (direct && direct.type !== "link") return direct;
+    if (!this.#hasDetours) return undefined;
     const names = clean.split("/");
     for (let depth = 1; depth <= names.length; depth++) {
       const entry = this.entry(names.slice(0, depth).join("/"));
