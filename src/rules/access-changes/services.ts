@@ -1,5 +1,6 @@
 // Services that open to the outside, or close.
 
+import type { Door } from "../../kube/exposure.ts";
 import { annotationValue, doorOf } from "../../kube/exposure.ts";
 import type { Maybe } from "../../kube/json.ts";
 import { at, isEmpty, leafHolds, leavesOf, mapAt } from "../../kube/json.ts";
@@ -13,6 +14,11 @@ import { named } from "../model/wording.ts";
 import type { Observation, Results } from "../rule.ts";
 
 const KEEP_INSIDE = "If that is not intended, set the Service's type to `ClusterIP`.";
+const DOORS: Record<Door, { what: string; remedy: string }> = {
+  "load balancer": { what: "a load balancer", remedy: KEEP_INSIDE },
+  "node port": { what: "a node port", remedy: KEEP_INSIDE },
+  "external address": { what: "an external address", remedy: "If that is not intended, remove `externalIPs`." },
+};
 const INTERNAL_BY_SWITCH = /(load-balancer-internal|internal-load-balancer)$/;
 const INTERNAL_BY_NAME = /(load-balancer-type|load-balancer-scheme)$/;
 
@@ -48,20 +54,18 @@ function changedBalancer(old: KubeObject, next: KubeObject): Observation | undef
   return observed(next, "sources", message, remedy);
 }
 
+function opened(service: KubeObject, door: Door): Observation {
+  const { what, remedy } = DOORS[door];
+  const message = `${named(service)} gets ${what}, so it becomes reachable from outside the cluster.`;
+  return observed(service, `opens ${door}`, message, remedy);
+}
+
 function changedDoor(scenario: Scenario, old: KubeObject, next: KubeObject): Observation | undefined {
   const [was, now] = [doorOf(old), doorOf(next)];
   // `downtime` tells of a load balancer that is given up.
   if (was === "load balancer") return now === was ? changedBalancer(old, next) : undefined;
   if (was === now) return undefined;
-  if (now && (!was || now === "load balancer")) {
-    const message = `${named(next)} gets ${now === "external address" ? "an" : "a"} ${now}, so it becomes reachable from outside the cluster.`;
-    return observed(
-      next,
-      `opens ${now}`,
-      message,
-      now === "external address" ? "If that is not intended, remove `externalIPs`." : KEEP_INSIDE,
-    );
-  }
+  if (now && (!was || now === "load balancer")) return opened(next, now);
   const isRouted = referencesTo(scenario, next.id).some(({ from }) => isRoute(from));
   if (now || isRouted) return undefined;
   const message = `${named(next)} loses its ${was}, so it can no longer be reached from outside the cluster.`;
@@ -75,12 +79,12 @@ function newDoor(scenario: Scenario, service: KubeObject): Observation | undefin
   const wereOpen = releaseObjects(scenario, "before")
     .filter(doorOf)
     .flatMap((other) => podsBehind(scenario, "before", other).map(({ id }) => id));
-  const opened = podsBehind(scenario, "after", service).filter(
+  const exposed = podsBehind(scenario, "after", service).filter(
     ({ id }) => scenario.before.has(id) && !wereOpen.includes(id),
   );
-  if (opened.length === 0) return undefined;
-  const message = `The ${door} of the new ${named(service)} makes ${listed(opened.map(named))} reachable from outside the cluster.`;
-  return observed(service, `adds ${door}`, message, KEEP_INSIDE);
+  if (exposed.length === 0) return undefined;
+  const message = `The ${door} of the new ${named(service)} makes ${listed(exposed.map(named))} reachable from outside the cluster.`;
+  return observed(service, `adds ${door}`, message, DOORS[door].remedy);
 }
 
 export function* openedServices(scenario: Scenario): Results {

@@ -129,7 +129,7 @@ const DATABASES: Database[] = [
     isLenient: true,
   },
   {
-    // `RDB_VERSION` in src/rdb.h of valkey-io/valkey
+    // `RDB_VERSION_MAP` in src/rdb.h of valkey-io/valkey
     title: "Valkey",
     images: /^valkey(-cluster)?$/,
     program: /^(valkey|redis)-server$/,
@@ -137,7 +137,11 @@ const DATABASES: Database[] = [
     variables: ["VALKEY_DATA_DIR"],
     folders: ["/data", "/bitnami/valkey/data"],
     seriesLength: twoNumbers,
-    formats: [[9, 0]],
+    formats: [
+      [9, 0],
+      [9, 2],
+      [10, 0],
+    ],
     fork: { of: "Redis", until: [7, 4] },
     isLenient: true,
   },
