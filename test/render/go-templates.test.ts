@@ -10,7 +10,7 @@ import { temporaryFolder, writeTree } from "../support/repository.ts";
 const evaluator = () => new GoTemplates(parseOperatorSettings("{}", "settings").limits).evaluator();
 
 const key = fc.constantFrom("a", "b");
-const leaf = fc.constantFrom("text", "", 1);
+const leaf = fc.constantFrom("text", "", 1, "long ".repeat(100));
 const data = fc.record({
   a: fc.dictionary(key, fc.dictionary(key, leaf)),
   b: fc.record({ a: fc.dictionary(key, leaf) }),
@@ -22,6 +22,7 @@ const { body: template } = fc.letrec((tie) => ({
   step: fc.oneof(
     { maxDepth: 2 },
     operand.map((it) => `{{ toJson ${it} }}`),
+    fc.constant('{{ $_ := set $.b "b" (dict "a" "altered") }}'),
     mapping.map((it) => `{{ $x := ${it} }}{{- toJson $x -}}`),
     fc
       .tuple(fc.constantFrom("if", "with"), mapping, tie("body"), tie("body"))

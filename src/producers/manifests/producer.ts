@@ -8,7 +8,8 @@ export function plainFiles({ files }: Extract<ManifestRecipe, { kind: "files" }>
     async produce({ engine, git }, { tree: own, release }) {
       const at = release.source.manifests?.at;
       const tree = at ? await git.treeAt(at) : own;
-      return outputOfDocuments(engine, tree, release, await readDocuments(tree, files, engine.limits));
+      const read = await readDocuments(tree, files, engine.limits, release.policy.deployer === "kubectl");
+      return outputOfDocuments(engine, tree, release, read);
     },
   };
 }

@@ -5,10 +5,12 @@ import { groupBy } from "../../kube/json.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import type { Extraction, ExtractionContext, Extractor } from "../extractor.ts";
 import { combine, extraction, unfollowedFile } from "../extractor.ts";
-import { followOnce } from "../shared-roots.ts";
+import { sharedBetweenCommits } from "../shared-discovery.ts";
 import { meantForDefault } from "./default-environment.ts";
 import type { Pass } from "./follow.ts";
 import { followRoot } from "./follow.ts";
+
+const followOnce = sharedBetweenCommits<Extraction>();
 
 const MOST_ENVIRONMENTS = 200;
 const NAMED_HELMFILE = /(^|\/)helmfile[^/]*\.(ya?ml|gotmpl)$|(^|\/)helmfile\.d\/[^/]+$/;

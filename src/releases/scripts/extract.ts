@@ -3,7 +3,8 @@ import type { YamlLimits } from "../../kube/yaml.ts";
 import { tryParseValues } from "../../model/values-paths.ts";
 import { installableCharts } from "../conventions/extract.ts";
 import type { Extraction, ExtractionContext, Extractor, Unfollowed } from "../extractor.ts";
-import { combine, extraction, unfollowedFile } from "../extractor.ts";
+import { combine, digestOf, extraction, unfollowedFile } from "../extractor.ts";
+import { sharedBetweenCommits } from "../shared-discovery.ts";
 import { ScriptFiles } from "./files.ts";
 import type { Calls, HelmCall } from "./helm-calls.ts";
 import { releasesOfApplies } from "./kubectl-releases.ts";
@@ -68,12 +69,14 @@ function settingFor(context: ExtractionContext, files: ScriptFiles, calls: HelmC
   };
 }
 
-/** Each tool has a reading of its own, so that the branches on the way to one do not count against the other. */
-async function readScripts(
-  context: ExtractionContext,
-  tool: Tool,
-): Promise<{ runs: Calls[]; files: ScriptFiles; unfollowed: Unfollowed[] }> {
-  const texts = await scriptTexts(context, tool);
+interface Interpreted {
+  runs: Calls[];
+  unfollowed: Unfollowed[];
+}
+
+const interpretOnce = sharedBetweenCommits<Interpreted>();
+
+async function interpret(context: ExtractionContext, tool: Tool, texts: Map<string, string>): Promise<Interpreted> {
   const leading = filesLeadingTo(tool, texts);
   const { limits } = context.engine;
   const unfollowed = leading.flatMap((path) => malformedWorkflow(tool, path, texts.get(path) ?? "", limits));
@@ -92,7 +95,15 @@ async function readScripts(
     );
   }
   const called = new Set(entries.flatMap((entry) => entry.called));
-  return { runs: entries.flatMap(({ path, calls }) => (called.has(path) ? [] : calls)), files, unfollowed };
+  return { runs: entries.flatMap(({ path, calls }) => (called.has(path) ? [] : calls)), unfollowed };
+}
+
+/** Each tool has a reading of its own, so that the branches on the way to one do not count against the other. */
+async function readScripts(context: ExtractionContext, tool: Tool): Promise<Interpreted & { files: ScriptFiles }> {
+  const texts = await scriptTexts(context, tool);
+  const key = digestOf([tool.program, ...texts]);
+  const { runs, unfollowed } = await interpretOnce(context, key, (it) => interpret(it, tool, texts));
+  return { runs, unfollowed: [...unfollowed], files: new ScriptFiles(context.tree, texts) };
 }
 
 /** `helm upgrade` and `helm install` in workflows, shell scripts and Makefiles. */

@@ -1,4 +1,5 @@
 import { matchesName } from "../../config/glob.ts";
+import { oncePer } from "../../kube/memo.ts";
 import type { DependencyStep } from "../../model/options.ts";
 import { keepWithin } from "./limits.ts";
 import { fillUnknowns, isKnown, ROOT, soleUnknown } from "./unknowns.ts";
@@ -33,9 +34,12 @@ export function newWorld(folder = ""): World {
   return { variables: Object.fromEntries(roots), assumed: {}, excluded: {}, folder, repositories: {}, uninstalled: [] };
 }
 
+/** Most commands leave most worlds as they are. */
+const textOfWorld = oncePer((world: World) => JSON.stringify(world));
+
 export function distinctWorlds(worlds: World[]): World[] {
   if (worlds.length < 2) return worlds;
-  const distinct = new Map([...new Set(worlds)].map((world) => [JSON.stringify(world), world]));
+  const distinct = new Map([...new Set(worlds)].map((world) => [textOfWorld(world), world]));
   keepWithin("branches", distinct.size);
   return [...distinct.values()];
 }

@@ -1,7 +1,9 @@
 // Helm's engine knows no function of another tool. A call to one is rewritten into an `include` of a helper,
 // which puts its result into a map, since `include` itself gives only text.
-import type { Maybe } from "../../kube/json.ts";
+
+import type { JsonMap, Maybe } from "../../kube/json.ts";
 import { isMap } from "../../kube/json.ts";
+import { oncePer } from "../../kube/memo.ts";
 import { actionsRunIn, QUOTED, rewriteActionsIn } from "../go-actions.ts";
 
 const TOKEN = new RegExp(`${QUOTED}|\\)[\\w.]*|[(|]|[^\\s()|"\`']+`, "g");
@@ -59,10 +61,14 @@ export function withHelperCalls(template: string, foreign: Set<string>): string 
   });
 }
 
+const literalOfMap = oncePer((map: JsonMap): string => {
+  const pairs = Object.entries(map).map(([key, child]) => `${JSON.stringify(key)} ${goLiteral(child)}`);
+  return `(dict ${pairs.join(" ")})`;
+});
+
 /** Through JSON, every whole number would become a float, and a large one would print as `1e+06`. */
 export function goLiteral(value: Maybe): string {
   if (Array.isArray(value)) return `(list ${value.map(goLiteral).join(" ")})`;
   if (!isMap(value)) return value === null || value === undefined ? "(first list)" : JSON.stringify(value);
-  const pairs = Object.entries(value).map(([key, child]) => `${JSON.stringify(key)} ${goLiteral(child)}`);
-  return `(dict ${pairs.join(" ")})`;
+  return literalOfMap(value);
 }

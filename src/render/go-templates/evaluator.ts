@@ -12,8 +12,9 @@ import { Helm } from "../../sources/helm/program.ts";
 import { inScratchFolder } from "../../sources/scratch.ts";
 import { SharedWork } from "../../sources/shared-work.ts";
 import { code } from "../../text/phrases.ts";
-import { goLiteral, withHelperCalls } from "./calls.ts";
+import { withHelperCalls } from "./calls.ts";
 import { failureIn, leavingOnFailure } from "./failures.ts";
+import { SharedData } from "./shared-data.ts";
 import { fieldsReadBy, withOnly } from "./visible-data.ts";
 
 /** Another tool's functions. Each is a template that has its arguments in `$args` and leaves its result in `$value`. */
@@ -47,13 +48,15 @@ function helpersOf(functions: GoFunctions): string {
 function chartFor(templates: GoTemplate[]): [string, string][] {
   const functions = templates[0]?.functions ?? {};
   const texts = [...new Set(templates.map(({ text }) => text))];
+  const shared = new SharedData();
   const calls = templates.map(
-    ({ text, data }) => `- "{{ include "text/templates/_${texts.indexOf(text)}" ${goLiteral(data)} | b64enc }}"`,
+    ({ text, data }) =>
+      `- "{{ include "text/templates/_${texts.indexOf(text)}" ${shared.argumentFor(text, data)} | b64enc }}"`,
   );
   return [
     ["Chart.yaml", "apiVersion: v2\nname: text\nversion: 1.0.0\n"],
     ["templates/_functions", helpersOf(functions)],
-    ["templates/results.yaml", ["kind: Results", "results:", ...calls].join("\n")],
+    ["templates/results.yaml", [`${shared.declarations}kind: Results`, "results:", ...calls].join("\n")],
     ...texts.map((text, index): [string, string] => [
       `templates/_${index}`,
       withHelperCalls(leavingOnFailure(text), new Set(Object.keys(functions))),

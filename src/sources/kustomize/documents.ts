@@ -85,9 +85,24 @@ async function readAll(tree: Tree, paths: string[], limits: YamlLimits): Promise
   return read;
 }
 
-export async function readDocuments(tree: Tree, paths: string[], limits: YamlLimits): Promise<Documents> {
+/** Most deployers pass over a document without a kind. One that `needsKind` refuses it. */
+export async function readDocuments(
+  tree: Tree,
+  paths: string[],
+  limits: YamlLimits,
+  needsKind = false,
+): Promise<Documents> {
   const { documents, unread } = await readAll(tree, paths, limits);
-  return { documents: documents.filter(({ document }) => document.kind !== undefined), unread };
+  const refused = needsKind
+    ? documents.filter(({ document }) => document.kind === undefined && !isEmpty(document))
+    : [];
+  return {
+    documents: documents.filter(({ document }) => document.kind !== undefined),
+    unread: [
+      ...unread,
+      ...refused.map(({ path }) => ({ path, reason: "a document in it has no `kind`", isRefusal: true })),
+    ],
+  };
 }
 
 const withoutMarks = oncePer((object: JsonMap) => {

@@ -1,17 +1,19 @@
-// Lets the commits of one run share what a root gives. Every question that it asks of one commit is noted, and the
-// result holds for another only if that gives the same answers. A root that asks for anything else is not shared.
+// Lets the commits of one run share a part of discovery. Every question that it asks of one commit is noted, and its
+// result holds for another only if that gives the same answers. Work that asks for anything else is not shared.
 
 import { oncePer } from "../kube/memo.ts";
 import type { GitAccess } from "../sources/git/access.ts";
 import type { Tree } from "../sources/git/tree.ts";
-import type { Extraction, ExtractionContext } from "./extractor.ts";
+import type { ExtractionContext } from "./extractor.ts";
 
 type Question = (context: ExtractionContext) => unknown;
 
-/** A folder's id changes with all that it holds, so no root gets to see it. */
+/** A folder's id changes with all that it holds, so it is not given out. */
 function withoutFolderId<Found extends ReturnType<Tree["find"]>>(found: Found): Found {
   return typeof found === "object" && found.type === "folder" ? { ...found, id: "" } : found;
 }
+
+const listingOf = oncePer(({ entries }: Tree) => entries.map((entry) => ({ ...entry, id: "" })));
 
 class Questions {
   readonly context: ExtractionContext;
@@ -48,7 +50,11 @@ class Questions {
       find(path);
       return path;
     };
+    const listing = this.#noting("entries", (it) => listingOf(it.tree));
     return this.#guarded(tree, {
+      get entries() {
+        return listing("");
+      },
       find,
       file: (path) => tree.file(asked(path)),
       folder: (path) => withoutFolderId(tree.folder(asked(path))),
@@ -74,24 +80,25 @@ class Questions {
   }
 }
 
-const followedIn = oncePer(
-  (_run: GitAccess) => new Map<string, { questions: Questions; found: Promise<Extraction> }>(),
-);
-
-/** `follow` must take all that it knows of the commit from the context that it is given. */
-export async function followOnce(
+/** `work` must take all that it knows of the commit from its key, and from the context that it is given. */
+export type ShareWork<Result> = (
   context: ExtractionContext,
-  root: string,
-  follow: (context: ExtractionContext) => Promise<Extraction>,
-): Promise<Extraction> {
-  const followed = followedIn(context.git);
-  const earlier = followed.get(root);
-  if (earlier) {
-    const found = await earlier.found;
-    return earlier.questions.haveSameAnswersIn(context) ? found : follow(context);
-  }
-  const questions = new Questions(context);
-  const found = follow(questions.watchedContext());
-  followed.set(root, { questions, found });
-  return found;
+  key: string,
+  work: (context: ExtractionContext) => Promise<Result>,
+) => Promise<Result>;
+
+export function sharedBetweenCommits<Result>(): ShareWork<Result> {
+  const doneIn = oncePer((_run: GitAccess) => new Map<string, { questions: Questions; result: Promise<Result> }>());
+  return async (context, key, work) => {
+    const done = doneIn(context.git);
+    const earlier = done.get(key);
+    if (earlier) {
+      const result = await earlier.result;
+      return earlier.questions.haveSameAnswersIn(context) ? result : work(context);
+    }
+    const questions = new Questions(context);
+    const result = work(questions.watchedContext());
+    done.set(key, { questions, result });
+    return result;
+  };
 }
