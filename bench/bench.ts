@@ -1,166 +1,42 @@
 // Speed and memory, as ratios from one run. docs/performance.md has the method.
 import { createRequire } from "node:module";
-import { availableParallelism } from "node:os";
-import { execa } from "execa";
-import { stringify } from "yaml";
 import { ensureHelm, ensureKubernetes } from "../scripts/tools.ts";
-import { indexById } from "../src/kube/object.ts";
-import { Predictor } from "../src/upgrade/predict.ts";
-import { StandInGitHub } from "../test/support/github.ts";
-import { CHART, configMap, deployment, env, manifest, read } from "../test/support/objects.ts";
-import { Repository } from "../test/support/repository.ts";
-import { eventually, startServer } from "../test/support/server.ts";
 import setup from "../test/support/setup.ts";
-import { CONFIG_FILE, DROP_CLAIM, RELEASE, SHOP } from "../test/support/shop.ts";
 import { benchAudit } from "./audit.ts";
-import { bigChart, prodValues } from "./big-chart.ts";
+import { benchChart } from "./chart.ts";
 import { benchFleet } from "./fleet.ts";
 import { benchGitOps } from "./gitops.ts";
-import { inTurn, median, report, runCli, timed } from "./measure.ts";
+import { benchKustomization, benchPlainFolder } from "./objects.ts";
+
+const ROWS = {
+  chart: benchChart,
+  gitops: benchGitOps,
+  kustomization: benchKustomization,
+  folder: benchPlainFolder,
+  fleet: benchFleet,
+  audit: benchAudit,
+};
 
 const ROUNDS = Number(process.env.ROUNDS ?? 9);
-const withAudit = !process.argv.includes("--no-audit");
+const named = process.argv.slice(2).filter((word) => word !== "--no-audit");
+const unknown = named.filter((name) => !Object.hasOwn(ROWS, name));
+if (unknown.length > 0) {
+  console.error(`No such rows: ${unknown.join(", ")}. Choose among ${Object.keys(ROWS).join(", ")}.`);
+  process.exit(2);
+}
+const skipped = process.argv.includes("--no-audit") ? "audit" : undefined;
+const chosen = (named.length > 0 ? named : Object.keys(ROWS)).filter((name) => name !== skipped);
+
 process.env.HELM_BIN = await ensureHelm();
-if (withAudit) await ensureKubernetes();
+if (chosen.includes("audit")) await ensureKubernetes();
 const cleanUp = await setup();
 createRequire(import.meta.url)("../test/support/loopback-only.cjs");
 // The guard stays on in this process; a timed command should start as it does for users.
 delete process.env.NODE_OPTIONS;
 delete process.env.NODE_EXTRA_CA_CERTS;
 
-const template = (repository) =>
-  execa(process.env.HELM_BIN, ["template", "web", "chart", "-n", "shop", "-f", "prod.yaml"], {
-    cwd: repository.folder,
-  });
-const WEB = { ...RELEASE, values: ["prod.yaml"] };
-
-async function filesFor(services, otherReleases = [], more = {}) {
-  const files = {
-    ...bigChart(services),
-    "prod.yaml": prodValues(0),
-    [CONFIG_FILE]: stringify({ releases: [WEB, ...otherReleases] }),
-    ...more,
-  };
-  return { ...files, "state/web.yaml": `${(await template(new Repository(files))).stdout}\n` };
-}
-
-function checkOf(files, change = { "prod.yaml": prodValues(1) }) {
-  const repository = new Repository(files);
-  repository.commit(change);
-  return () => runCli(["check", "--repo", repository.folder, "--base", "HEAD~1", "--head", "HEAD"]);
-}
-
-const others = Array.from({ length: 199 }, (_, index) => `app${index}`);
-const otherCharts = Object.assign(
-  {},
-  ...others.map((name) => ({
-    [`apps/${name}/Chart.yaml`]: CHART.replace("web", name),
-    [`apps/${name}/templates/all.yaml`]: manifest(configMap({ NAME: name })),
-    [`envs/${name}.yaml`]: `name: ${name}\n`,
-  })),
-);
-const otherReleases = others.map((name) => ({
-  ...RELEASE,
-  name,
-  chart: `apps/${name}`,
-  values: [`envs/${name}.yaml`],
-  deployed: { cluster: "prod" },
-}));
-const twins = ["prod-us", "prod-asia"].map((environment) => ({
-  ...WEB,
-  environment,
-  values: ["twin.yaml"],
-  deployed: undefined,
-}));
-
-const files = await filesFor(26);
-const plain = new Repository(files);
-const github = await new StandInGitHub().start();
-github.writesPerMinute = Infinity;
-const server = await startServer(github, { settings: { queue: { writesPerMinute: 10_000 } } });
-const hosted = github.host(files);
-
-/** From the end of git's fetch to the request that follows the review: what is left is GitHub's time. */
-async function secondPush(version) {
-  const times = [];
-  github.fault = (line) => void times.push({ line, at: performance.now() });
-  github.onGitDone = () => times.push({ line: "fetched", at: performance.now() });
-  const sha = await hosted.push(1, { "prod.yaml": prodValues(version) });
-  await eventually(() => hosted.conclusion(sha) ?? Promise.reject(new Error("no verdict yet")));
-  const fetched = times.findLastIndex(({ line }) => line === "fetched");
-  const sent = times.findIndex(({ line }, index) => index > fetched && line !== "fetched");
-  return { seconds: (times[sent].at - times[fetched].at) / 1000, whole: (times.at(-1).at - times[0].at) / 1000 };
-}
-
-function predictionOf(amount) {
-  const objects = (image) =>
-    Array.from({ length: amount }, (_, index) =>
-      deployment({ image, env: env({ A: "1", B: image }) }, { name: `web-${index}` }),
-    );
-  const [stored, proposed] = [indexById(read(objects("web:1"))), read(objects("web:2"), "repository")];
-  const base = { release: WEB, deployer: "helm", apply: "server", stored };
-  const live = new Predictor(base).predict([]).before;
-  return () => timed(() => void new Predictor({ ...base, live }).predict(proposed));
-}
-
 try {
-  await secondPush(1);
-  const pushes = [];
-  const results = await inTurn(
-    {
-      floor: () => timed(async () => void [await template(plain), await template(plain)]),
-      cold: checkOf(files),
-      push: async (round) => pushes[pushes.push(await secondPush(round + 2)) - 1],
-      many: checkOf(await filesFor(26, otherReleases, otherCharts)),
-      twins: checkOf(await filesFor(26, twins, { "twin.yaml": prodValues(0) })),
-      tenfold: checkOf(await filesFor(260)),
-      small: checkOf(SHOP, DROP_CLAIM),
-      thousand: predictionOf(1000),
-      fourThousand: predictionOf(4000),
-    },
-    ROUNDS,
-  );
-  const { floor, cold, push, many, tenfold, small, thousand, fourThousand } = results;
-  const ratio = (name, { seconds }, against, limit, more = "") =>
-    report(
-      name,
-      `${(seconds / against.seconds).toFixed(2)}× (${seconds.toFixed(2)} s${more})`,
-      limit && `${limit}×`,
-      limit && seconds / against.seconds <= limit,
-    );
-  const output = files["state/web.yaml"];
-  const helm = (await execa(process.env.HELM_BIN, ["version", "--short"])).stdout;
-  console.log(`Node ${process.version}, Helm ${helm}, ${availableParallelism()} cores; medians of ${ROUNDS} rounds`);
-  report(
-    "Floor",
-    `${floor.seconds.toFixed(2)} s for ${output.match(/^kind:/gm).length} objects and ${(output.length / 1000).toFixed(0)} KB, twice`,
-  );
-  ratio("Cold check, against the floor", cold, floor, 1.5);
-  report("Cold check, memory", `${cold.megabytes.toFixed(0)} MB`, "300 MB", cold.megabytes < 300);
-  ratio(
-    "Second push, against the floor",
-    push,
-    floor,
-    0.6,
-    `; ${median(pushes.map(({ whole }) => whole)).toFixed(2)} s with the stand-in's time`,
-  );
-  ratio("200 releases, against the one alone", many, cold, 1.3);
-  ratio("Two more environments to compare with, against the one alone", results.twins, cold);
-  ratio("Ten times the objects, against the cold check", tenfold, cold, 11, `, ${tenfold.megabytes.toFixed(0)} MB`);
-  report(
-    "Small chart",
-    `${small.seconds.toFixed(2)} s, ${small.megabytes.toFixed(0)} MB`,
-    "3 s, 200 MB",
-    small.seconds < 3 && small.megabytes < 200,
-  );
-  report("Predicting 1,000 objects", `${thousand.seconds.toFixed(2)} s`, "1 s", thousand.seconds < 1);
-  ratio("Predicting 4,000, against 1,000", fourThousand, thousand);
-  await server.stop();
-  await benchGitOps(ROUNDS);
-  await benchFleet();
-  if (withAudit) await benchAudit();
+  for (const name of chosen) await ROWS[name](ROUNDS);
 } finally {
-  await server.stop();
-  github.stop();
   cleanUp();
 }
