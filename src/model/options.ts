@@ -1,4 +1,5 @@
 import type { LabelRequirement } from "../kube/label-selector.ts";
+import type { Project } from "./deployers/argocd-project.ts";
 
 export type ApplyMethod = "client" | "server" | "server-force";
 
@@ -38,6 +39,16 @@ export interface KubectlOptions {
   deletedFirst?: DeletedFirst[];
 }
 
+/** What only an Argo CD Application has. */
+export interface ArgoOptions {
+  /** Where the repository defines it. */
+  project?: Project;
+  /** An automated sync does not prune the last object. */
+  refusesEmpty: boolean;
+  refusesForcedServerApply: boolean;
+  appliesOnlyChanged: boolean;
+}
+
 /** What a release's definition says about how it is deployed. */
 export interface DeployOptions {
   /** `recorded` is the way in which the release was applied before. */
@@ -63,6 +74,7 @@ export interface DeployOptions {
   /** An object whose update is refused is deleted, and made anew. */
   recreates?: boolean;
   kubectl?: KubectlOptions;
+  argocd?: ArgoOptions;
   selfHeals: boolean;
   ignoredDifferences: IgnoredDifference[];
   /** A sync leaves those fields as they are, too. */

@@ -126,6 +126,8 @@ export interface Definition {
     /** The provider's `manifest` experiment is on, so it sees every edit of a local chart. */
     plansManifest: boolean;
   };
+  /** The ApplicationSet that generates it, and what its policy lets it do to an Application that exists. */
+  applicationSet?: { key: string; updates: boolean; deletes: boolean };
   /** Changes with anything that the definition says. */
   digest?: string;
   /** What the configuration says that it is rendered from, less its version and before patterns are matched. */
@@ -164,7 +166,8 @@ export interface ReleaseSource {
   keptDefaults?: string;
   /** Each is the content of a kustomization, without its resources. */
   postRenderers: JsonMap[];
-  target: { kubeVersion?: string; apiVersions: string[]; helm?: 3 | 4 };
+  /** `helm` is demanded. `likelyHelm` is what the deployer runs, and is used where it is installed. */
+  target: { kubeVersion?: string; apiVersions: string[]; helm?: 3 | 4; likelyHelm?: 3 | 4 };
   options: DeployOptions;
   gaps: Gap[];
   refusals?: DefinitionRefusal[];

@@ -3,6 +3,7 @@
 import type { DeployOptions } from "../model/options.ts";
 import type { Gap, Release } from "../model/release.ts";
 import { releaseKey } from "../model/release.ts";
+import { isKeptBySet } from "./argocd/set-policy.ts";
 import type { Catalog } from "./catalog.ts";
 import type { Unfollowed } from "./extractor.ts";
 
@@ -36,6 +37,7 @@ export function fateOfRemoved(old: Release, base: Catalog, head: Catalog): Deplo
   if (!hasSameEntries(base, head)) return "unknown";
   if (head.uninstalled.some((id) => releaseKey({ id }) === releaseKey(old))) return "deleted";
   if (old.source.definition.orphaning?.some((key) => !head.parents.includes(key))) return "kept";
+  if (isKeptBySet(old, head)) return "kept";
   // An Application that only names its release anew prunes the old objects as it is set to.
   const isSameObject = (next: Release): boolean =>
     next.id.environment === old.id.environment &&

@@ -12,7 +12,7 @@ import { repositoryKey } from "../sources/chart/fetcher.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
 import { InputError } from "../sources/errors.ts";
 import { isSameRepository } from "../sources/git/address.ts";
-import { SECRET_TYPE } from "./argocd/generator-sources.ts";
+import { SECRET_TYPE } from "./argocd/clusters.ts";
 import type { CatalogContext } from "./catalog-context.ts";
 import type { Outside } from "./extractor.ts";
 

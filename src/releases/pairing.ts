@@ -2,6 +2,7 @@ import type { Redefinition, Release } from "../model/release.ts";
 import { chartFolderOf, chartKey, hasChart, isOnlyParent, releaseKey } from "../model/release.ts";
 import { cleanPath } from "../sources/git/tree.ts";
 import { mayHoldSecrets } from "../values/files.ts";
+import { underSetPolicy } from "./argocd/set-policy.ts";
 import type { Catalog } from "./catalog.ts";
 import { fateOfRemoved, gapsOfMove, isCutOff, isOutOfSight } from "./fate.ts";
 import { renderSettings } from "./signature.ts";
@@ -150,7 +151,7 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
   }
   for (const [named, old] of matches) {
     const planned = old
-      ? asPlanned({ release: old, charts: base.charts }, { release: named, charts: head.charts })
+      ? asPlanned({ release: old, charts: base.charts }, { release: underSetPolicy(old, named), charts: head.charts })
       : named;
     const release = underPolicy(planned, old);
     pairing.pairs.push({

@@ -3,6 +3,7 @@ import type { Release } from "../model/release.ts";
 import { partsOf } from "../model/release.ts";
 import { respelledNumbers } from "../model/respelled.ts";
 import { meanTheSame } from "../suspects/idle.ts";
+import { isMarkedToSkip } from "./argocd/directory.ts";
 import type { Catalog } from "./catalog.ts";
 import { useOfFile } from "./chart-files.ts";
 import { definitionSignature, filesRendered } from "./signature.ts";
@@ -28,6 +29,8 @@ async function differsOnlyInComments(
   const [before, after] = await Promise.all(
     [base, head].map(async ({ tree }) => (await tree.textsAtHand([path])).texts.get(path)),
   );
+  // To Argo CD, this one comment decides whether the file is applied.
+  if (isMarkedToSkip(before) !== isMarkedToSkip(after)) return false;
   return before !== undefined && after !== undefined && meanTheSame(path, [before, after], head.limits);
 }
 

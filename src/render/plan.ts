@@ -70,7 +70,7 @@ export async function planRender(
 ): Promise<RenderPlan> {
   const { id, source } = release;
   const { asUpgrade, withCrds } = deployerOf(release).render;
-  const helm = await Helm.find(source.target.helm, context.likelyHelm);
+  const helm = await Helm.find(source.target.helm, source.target.likelyHelm ?? context.likelyHelm);
   // A receipt will need it, and a core is idle until the chart is ready.
   helm.version().catch(() => undefined);
   const chart = await chartOf(tools, tree, release, context.fetchChart);

@@ -74,10 +74,13 @@ export function describeEffects(effects: Effects, isPartial = false): string {
   );
   const hooks = effects.hooks.length > 0 && `Runs ${listed(effects.hooks.map(code), 2)}.`;
   const stops = effects.stopped.length > 0 && `Stops ${listed(effects.stopped.map(code), 3)}.`;
-  const nothingRestarts = counts && !stops && !sure && !possible && effects.changed.length > 0 && "Restarts nothing.";
+  const recreates = effects.recreated && `Deletes and creates ${listed(effects.recreated.map(code), 3)}.`;
+  const nothingRestarts =
+    counts && !stops && !recreates && !sure && !possible && effects.changed.length > 0 && "Restarts nothing.";
   const nothing = isPartial ? "No change is seen in what could be checked." : "Changes nothing.";
   return sentences(
     stops,
+    recreates,
     sure,
     possible,
     nothingRestarts,
@@ -97,6 +100,7 @@ function behaviourOf({ effects, isPartial }: Predicted): string {
       ...effects,
       restarts,
       stopped: effects.stopped.map(kindOf),
+      recreated: effects.recreated?.map(kindOf),
       hooks: effects.hooks.map(kindOf),
     },
     isPartial,

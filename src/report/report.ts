@@ -92,6 +92,8 @@ export interface Effects {
   created: string[];
   changed: string[];
   deleted: string[];
+  /** Deleted and made anew. They are among `changed` too. Absent where there are none. */
+  recreated?: string[];
   hooks: string[];
 }
 

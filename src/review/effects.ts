@@ -129,7 +129,9 @@ export function effectsOf(scenario: Scenario, rendered: KubeObject[]): Effects {
   const { before, after, deployed, hooks } = scenario;
   const own = [...scenario.rendered.values()];
   const restarts = rendered.flatMap((object) => restartOf(scenario, object));
+  const recreated = own.filter(({ id }) => scenario.recreated.has(id));
   const isChanged = (object: KubeObject): boolean =>
+    scenario.recreated.has(object.id) ||
     restarts.some(({ workload, certain }) => certain && workload === titleOf(object)) ||
     changesTo(scenario, object.id).some(({ certain, path }) => certain && !isNoise(path));
   const titles = (objects: KubeObject[]): string[] => objects.map(titleOf).map(withNamedStandIns);
@@ -142,6 +144,7 @@ export function effectsOf(scenario: Scenario, rendered: KubeObject[]): Effects {
     created: titles(own.filter(({ id }) => !before.has(id) && !generations.has(id))),
     changed: titles(own.filter((object) => generations.has(object.id) || isChanged(object))),
     deleted: titles([...before.values()].filter(({ id }) => !after.has(id) && !newer.has(id))),
+    ...(recreated.length > 0 && { recreated: titles(recreated) }),
     hooks: titles(hooks.filter((hook) => podOf(hook) && hookRunIn(deployed, hook))),
   };
 }

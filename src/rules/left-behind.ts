@@ -54,6 +54,7 @@ function keptObject(scenario: Scenario, object: KubeObject): Observation {
 
 function* objects(scenario: Scenario): Results {
   const { deployed, rendered, after, uncertain, hooks, isAbsent } = scenario;
+  if (scenario.refusals.some(({ reason }) => reason === "prunes-everything")) return;
   for (const [id, object] of deployed.stored) {
     if (rendered.has(id) || !after.has(id) || uncertain.has(id) || newerGenerations(scenario).has(id)) continue;
     yield keptObject(scenario, object);

@@ -37,6 +37,9 @@ const WAYS_OUT: Record<Refusal["reason"], string> = {
   "port-taken": "Choose another node port, or free this one in an earlier deploy.",
   "rendered-twice": "Render it once, or give one of them another name.",
   "leftover-hook": "Add `before-hook-creation` to its `helm.sh/hook-delete-policy`.",
+  "not-permitted": "Permit it in the AppProject, or deploy it through another Application.",
+  "prunes-everything": "If everything is meant to go, set `automated.allowEmpty`, or remove the Application.",
+  "forced-server-apply": "Take out `Force=true`, or add `Replace=true` or `ServerSideApply=false` beside it.",
   "stale-lock": "Run `helm dependency update`, and commit Chart.lock.",
   guard: "Supply the value that the chart asks for, or add the key to the live object first.",
   pending: "Wait for the running deploy. If none runs, `helm rollback` to the last deployed revision.",
@@ -60,6 +63,7 @@ function wayOut({ reason, object, path }: Refusal, release: Release): string {
 const WHOLES: Partial<Record<Refusal["reason"], string>> = {
   pending: "the release's latest revision",
   "record-too-large": "the release's record",
+  "prunes-everything": "the Application",
 };
 
 export function subjectOf({ reason, object, path }: Refusal): string {

@@ -1,21 +1,19 @@
-import { append, at, type JsonMap, newMap } from "../kube/json.ts";
-import { annotation, apiOf, idOf, indexById, isBuiltIn, type KubeObject, type Objects } from "../kube/object.ts";
+import { append, compare, type JsonMap, newMap } from "../kube/json.ts";
+import { apiOf, indexById, isBuiltIn, type KubeObject, type Objects } from "../kube/object.ts";
 import { dataOf } from "../kube/references.ts";
 import { builtInKind, customShape, type Shape, UNKNOWN_KIND } from "../kube/shape.ts";
-import { hasSyncOption } from "../model/deployers/argocd.ts";
 import type { Deployer } from "../model/deployers/deployer.ts";
-import { belongsTo, RELEASE_NAME } from "../model/deployers/helm.ts";
 import { DEPLOYERS } from "../model/deployers/registry.ts";
 import type { ApplyMethod, DeployOptions } from "../model/options.ts";
 import { PLAIN_UPGRADE } from "../model/options.ts";
 import { code } from "../text/phrases.ts";
 import { admit } from "./admit.ts";
 import { apiRefusals } from "./api-refusals.ts";
+import { emptyRefusal, syncRefusals } from "./argocd-refusals.ts";
 import type { LateDefinition } from "./definitions.ts";
-import { definitionOfKind, droppedVersions } from "./definitions.ts";
+import { definitionOfKind } from "./definitions.ts";
 import type { Deployed } from "./deployed.ts";
 import { hookRunIn, leftoverOf, leftoverRefusals } from "./hooks.ts";
-import { immutableChanges } from "./immutable.ts";
 import { twoWayMerge } from "./merge-patch.ts";
 import { namespaceRefusals } from "./namespace-flag.ts";
 import { takenNodePorts } from "./node-ports.ts";
@@ -24,6 +22,7 @@ import { fieldsOf, repeatedKeys, serverApply } from "./server-apply.ts";
 import { sizeRefusals } from "./sizes.ts";
 import { threeWayMerge } from "./strategic-merge.ts";
 import { checkTypes } from "./type-check.ts";
+import { ownershipRefusal, replacementRefusals, updateRefusals, writtenWhole } from "./update.ts";
 import { validate } from "./validate.ts";
 
 /** What an upgrade is given besides its ordinary objects. */
@@ -40,11 +39,20 @@ export interface Prediction {
   refusals: Refusal[];
   /** Fields that their kind lacks, which a client-side patch drops with no more than a warning. */
   dropped: Refusal[];
+  /** The ids of the objects that are deleted and made anew. */
+  recreated: ReadonlySet<string>;
+}
+
+interface Written {
+  body: JsonMap;
+  refusals: Refusal[];
+  isRecreated?: boolean;
 }
 
 interface Applied {
   object: KubeObject;
   refusals: Refusal[];
+  isRecreated?: boolean;
 }
 
 /** Predicts upgrades from one deployed state. An object that two renders share is worked out once. */
@@ -75,7 +83,8 @@ export class Predictor {
       const created = this.#apply(twin ?? object, undefined);
       this.#before.set(id, created.object);
       // A key with no value is the exception: an install stores it empty, and a patch removes it.
-      if (twin && !Object.values(dataOf(twin)).includes(null)) this.#applied.set(twin, created);
+      if (twin && !this.#deployer.merge.replaces?.(twin, this.#options) && !Object.values(dataOf(twin)).includes(null))
+        this.#applied.set(twin, created);
     }
   }
 
@@ -84,15 +93,20 @@ export class Predictor {
     const after = new Map(this.#before);
     const refusals: Refusal[] = [];
     if (status?.startsWith("pending")) refusals.push({ reason: "pending", path: [], detail: `is ${code(status)}` });
-    const leaving = this.#leaving(proposed);
+    const pruned = this.#leaving(proposed, hooks);
+    const skipped = emptyRefusal(this.#deployed, proposed, pruned);
+    if (skipped) refusals.push(skipped);
+    const leaving = skipped ? [] : pruned.map(({ id }) => id);
     if (this.#deployer.merge.deletesFirst) for (const id of leaving) after.delete(id);
     const rendered = new Set<string>();
-    for (const object of proposed) {
+    const recreated = new Set<string>();
+    for (const object of this.#deployer.merge.takesLastRepeat ? indexById(proposed).values() : proposed) {
       // A second object of one name is applied on top of the first.
       const isRepeat = rendered.has(object.id);
       const applied = (isRepeat ? undefined : this.#applied.get(object)) ?? this.#apply(object, after.get(object.id));
       if (!isRepeat) this.#applied.set(object, applied);
       rendered.add(object.id);
+      if (applied.isRecreated) recreated.add(object.id);
       after.set(object.id, applied.object);
       append(refusals, [...applied.refusals, ...takenNodePorts(applied.object, after.values())]);
       if (isRepeat) append(refusals, this.#repeatRefusals(object));
@@ -104,6 +118,7 @@ export class Predictor {
     );
     const written = [...proposed, ...hooks.filter((hook) => hookRunIn(this.#deployed, hook))];
     append(refusals, [...apiRefusals(this.#deployed, written, unapplied), ...this.#schemaRefusals(written, after)]);
+    append(refusals, syncRefusals(this.#deployed, written, this.#definitions));
     const isStrict = this.#deployer.merge.refusesUnknownFields?.(this.#options) ?? false;
     const isDropped = ({ reason, object }: Refusal): boolean =>
       reason === "unknown-field" && !isStrict && object !== undefined && this.#methodFor(object) === "client";
@@ -111,6 +126,7 @@ export class Predictor {
     return {
       before: this.#before,
       after,
+      recreated,
       refusals: refusals.filter((it) => !isDropped(it)),
       dropped: refusals.filter(isDropped),
     };
@@ -125,13 +141,14 @@ export class Predictor {
     return this.#deployer.merge.methodFor(object, this.#deployed.apply);
   }
 
-  /** The ids of the objects that the upgrade deletes. */
-  #leaving(proposed: readonly KubeObject[]): string[] {
-    const rendered = indexById(proposed);
-    return [...this.#deployed.stored.keys()].filter((id) => {
-      const current = this.#before.get(id);
-      return current && !rendered.has(id) && !this.#deployer.keep.applies(current, this.#options, proposed);
-    });
+  /** The objects that the upgrade deletes. */
+  #leaving(proposed: readonly KubeObject[], hooks: readonly KubeObject[]): KubeObject[] {
+    const { keep, isSkipped } = this.#deployer;
+    const rendered = indexById([...proposed, ...hooks.filter((hook) => isSkipped?.(hook))]);
+    const dropped = [...this.#deployed.stored.keys()].filter((id) => !rendered.has(id));
+    return dropped
+      .flatMap((id) => this.#before.get(id) ?? [])
+      .filter((it) => !keep.applies(it, this.#options, proposed));
   }
 
   #repeatRefusals(object: KubeObject): Refusal[] {
@@ -147,7 +164,10 @@ export class Predictor {
     if (!run) return [];
     const { object, refusals } = this.#apply(hook, undefined);
     const leftover = run.replacesLeftover ? undefined : leftoverOf(hook.id, this.#deployed, this.#before);
-    return leftover ? [...refusals, ...leftoverRefusals(hook, object, leftover, this.#methodFor(hook))] : refusals;
+    if (!leftover) return refusals;
+    if (!run.patchesLeftover) return [...refusals, ...leftoverRefusals(hook, object, leftover, this.#methodFor(hook))];
+    const frozen = this.#apply(hook, leftover.object).refusals.filter(({ reason }) => reason === "immutable");
+    return [...refusals, ...frozen.map((it) => ({ ...it, doubt: it.doubt ?? leftover.doubt }))];
   }
 
   *#schemaRefusals(written: KubeObject[], after: Objects): Generator<Refusal> {
@@ -175,12 +195,7 @@ export class Predictor {
     return shape;
   }
 
-  #merge(
-    proposed: KubeObject,
-    config: JsonMap,
-    current: KubeObject,
-    shape: Shape,
-  ): { body: JsonMap; refusals: Refusal[] } {
+  #merge(proposed: KubeObject, config: JsonMap, current: KubeObject, shape: Shape): Written {
     const { merge } = this.#deployer;
     const apply = this.#methodFor(proposed);
     const last = this.#deployed.stored.get(proposed.id)?.body;
@@ -202,42 +217,50 @@ export class Predictor {
       : threeWayMerge(sides, shape);
   }
 
-  #ownershipRefusal(proposed: KubeObject, current: KubeObject | undefined): Refusal | undefined {
-    const { stored, release } = this.#deployed;
-    const { ownership } = this.#options;
-    const takesOwnership = ownership === "usual" ? this.#deployer.merge.takesOwnership : ownership === "takes";
-    if (takesOwnership || stored.get(proposed.id)?.apiVersion === proposed.apiVersion) return undefined;
-    if (!current) {
-      const hook = this.#deployer.isHook(proposed) ? undefined : leftoverOf(proposed.id, this.#deployed, new Map());
-      return hook && { reason: "not-owned", path: [], detail: "already exists as a hook", doubt: hook.doubt };
-    }
-    if (belongsTo(current, release)) return undefined;
-    const owner = annotation(current, RELEASE_NAME);
-    const detail = `already exists and ${owner ? `belongs to the release ${code(owner)}` : "belongs to no release"}`;
-    return { reason: "not-owned", path: [], detail };
+  /** A sync of only what differs passes over the rest, and so neither replaces nor recreates it. */
+  #isPassedOver({ id }: KubeObject, config: JsonMap): boolean {
+    return (
+      this.#options.argocd?.appliesOnlyChanged === true &&
+      compare(this.#deployed.stored.get(id)?.body, config) === "same"
+    );
   }
 
-  *#updateRefusals(proposed: KubeObject, current: KubeObject | undefined, body: JsonMap): Generator<Refusal> {
-    const { live } = this.#deployed;
-    const notOwned = this.#ownershipRefusal(proposed, current);
-    if (notOwned) yield notOwned;
-    if (notOwned || !current || !isBuiltIn(proposed) || this.#deployer.merge.recreates(proposed, this.#options)) return;
-    yield* droppedVersions(current, body);
-    const expandable = (name: string): boolean | undefined => {
-      const storageClass = live?.get(
-        idOf({ apiVersion: "storage.k8s.io/v1", kind: "StorageClass", namespace: "", name }),
-      );
-      return storageClass && storageClass.body.allowVolumeExpansion === true;
-    };
-    const mayBeGone = !live?.has(current.id) && at(current.body, "spec", "ttlSecondsAfterFinished") !== undefined;
-    for (const refusal of immutableChanges(current, body, expandable)) {
-      yield mayBeGone ? { ...refusal, doubt: "expired-job" } : refusal;
-    }
+  #update(proposed: KubeObject, config: JsonMap, current: KubeObject, shape: Shape): Written {
+    const { merge } = this.#deployer;
+    const ask = [proposed, this.#options, current] as const;
+    const isReplaced = merge.replaces?.(...ask) && !this.#isPassedOver(proposed, config);
+    const anew = (): Written => ({
+      body: admit(writtenWhole(config, current), shape),
+      refusals: [],
+      isRecreated: true,
+    });
+    if (isReplaced && merge.replacesByDeleting?.(...ask)) return anew();
+
+    const merged = isReplaced
+      ? { body: writtenWhole(config, current), refusals: [] }
+      : this.#merge(proposed, config, current, shape);
+    const body = admit(merged.body, shape, current.body);
+    const notOwned = ownershipRefusal(proposed, current, this.#deployed);
+    if (notOwned) return { body, refusals: [...merged.refusals, notOwned] };
+    if (!isBuiltIn(proposed)) return { body, refusals: merged.refusals };
+    const refused = [
+      ...updateRefusals(current, body, this.#deployed),
+      ...(isReplaced ? replacementRefusals(current, body, this.#deployed) : []),
+    ];
+    if (isReplaced || !merge.recreates(...ask)) return { body, refusals: [...merged.refusals, ...refused] };
+    if (refused.some(({ doubt }) => !doubt || doubt === "expired-job")) return anew();
+    // A claim that may be made anew must not pass in silence.
+    return { body, refusals: [...merged.refusals, ...refused.filter(({ doubt }) => doubt === "unread-class")] };
+  }
+
+  #create(proposed: KubeObject, config: JsonMap, shape: Shape): Written {
+    const notOwned = ownershipRefusal(proposed, undefined, this.#deployed);
+    return { body: admit(config, shape), refusals: notOwned ? [notOwned] : [] };
   }
 
   #keepsCopyOf(object: KubeObject): boolean {
-    const isReplaced = this.#options.replaces || hasSyncOption(object, "Replace=true");
-    return this.#deployer.merge.keepsCopy && this.#methodFor(object) === "client" && !isReplaced;
+    const { keepsCopy, replaces } = this.#deployer.merge;
+    return keepsCopy && this.#methodFor(object) === "client" && !replaces?.(object, this.#options);
   }
 
   #apply(proposed: KubeObject, current: KubeObject | undefined): Applied {
@@ -245,9 +268,8 @@ export class Predictor {
     const apply = this.#methodFor(proposed);
     const shape = this.#mergeShape(proposed);
     const config = this.#deployer.mark(proposed.body, release, live?.get(proposed.id) ?? stored.get(proposed.id));
-    const merged = current ? this.#merge(proposed, config, current, shape) : { body: config, refusals: [] };
-    const body = admit(merged.body, shape, current?.body);
-    const object: KubeObject = { ...proposed, body, managers: undefined, status: current?.status };
+    const written = current ? this.#update(proposed, config, current, shape) : this.#create(proposed, config, shape);
+    const object: KubeObject = { ...proposed, body: written.body, managers: undefined, status: current?.status };
     // Our table has the fields of a kind's current version only.
     const isExact =
       !isBuiltIn(proposed) || builtInKind(proposed.apiVersion, proposed.kind)?.apiVersion === proposed.apiVersion;
@@ -255,12 +277,11 @@ export class Predictor {
     const refusals = [
       ...faults,
       ...(apply === "client" ? [] : repeatedKeys(config, shape)),
-      ...merged.refusals,
+      ...written.refusals,
       ...namespaceRefusals(proposed, this.#deployed),
-      ...this.#updateRefusals(proposed, current, body),
       ...sizeRefusals(proposed, this.#keepsCopyOf(proposed)),
       ...(faults.some(({ reason }) => reason === "wrong-type") ? [] : validate(object)),
     ];
-    return { object, refusals: refusals.map((refusal) => ({ ...refusal, object })) };
+    return { object, refusals: refusals.map((refusal) => ({ ...refusal, object })), isRecreated: written.isRecreated };
   }
 }

@@ -7,6 +7,8 @@ import type { FileLine } from "../model/file-line.ts";
 export const DOUBTS = {
   incomparable: "its old and new values cannot be compared",
   "unread-class": "the storage class was not read",
+  "unread-claim": "the claim may not be bound",
+  "unread-project": "a patch or a global project may permit it",
   "expired-job": "the finished Job may have been removed by now",
   "unread-hook": "the hook's last object may have been removed by now",
   "unread-definition": "the cluster's definitions were not read",
@@ -23,6 +25,7 @@ export type Doubt = keyof typeof DOUBTS;
 export const SLIGHT_DOUBTS: readonly Doubt[] = [
   "unread-hook",
   "unread-definition",
+  "unread-project",
   "near-limit",
   "unknown-step",
   "stand-ins",
@@ -50,6 +53,9 @@ export interface Refusal {
     | "port-taken"
     | "rendered-twice"
     | "leftover-hook"
+    | "not-permitted"
+    | "prunes-everything"
+    | "forced-server-apply"
     | "stale-lock"
     | "guard"
     | "pending";

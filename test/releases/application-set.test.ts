@@ -105,9 +105,8 @@ test("clusters come from their Secrets in the repository", async () => {
 const MANY = list(...Array.from({ length: 50 }, (_, id) => ({ id })));
 
 test.each([
-  ["clusters that are not known", [{ clusters: {} }], "{{name}}", {}, "needs the clusters' Secrets"],
   ["pull requests", [{ pullRequest: {} }], "{{number}}", {}, "`pullRequest` generator needs facts"],
-  ["too many Applications", [{ matrix: { generators: [MANY, MANY] } }], "{{id}}", {}, "more than 2000"],
+  ["too many Applications", [{ matrix: { generators: [MANY, MANY] } }], "{{.id}}", GO, "more than 2000"],
   ["a missing key", [list({ id: "a" })], "{{ .m }}", GO, "a key that does not exist"],
   ["a missing parameter", [list({ id: "a" })], "{{m}}", {}, "a parameter that it is not given"],
   ["a function that reads the environment", [list({ id: "a" })], '{{ env "HOME" }}', GO, "calls `env`"],

@@ -8,6 +8,9 @@ export interface ReleaseName {
   namespace: string;
 }
 
+/** `current` is the object as the cluster has it. */
+type AboutUpdate = (object: KubeObject, options: DeployOptions, current?: KubeObject) => boolean;
+
 /** All that sets one way of deploying apart from the others. */
 export interface Deployer {
   title: string;
@@ -22,6 +25,8 @@ export interface Deployer {
   /** How it gets the dependencies that are not vendored, unless the release's definition says. */
   dependencies: DependencyStep;
   isHook(object: KubeObject): boolean;
+  /** A hook that is neither applied nor pruned. */
+  isSkipped?(hook: KubeObject): boolean;
   hooks: {
     /** Undefined for a hook that this deploy does not run. */
     runOf(hook: KubeObject, operation: Operation): HookRun | undefined;
@@ -57,7 +62,14 @@ export interface Deployer {
     refusesRepeats: "always" | "when-new" | "never";
     /** A client-side apply drops them, unless this says otherwise. */
     refusesUnknownFields?(options: DeployOptions): boolean;
-    recreates(object: KubeObject, options: DeployOptions): boolean;
+    /** Of an object that is rendered twice, only the last counts. */
+    takesLastRepeat?: boolean;
+    /** Where its patch is refused, the object is deleted and made anew. */
+    recreates: AboutUpdate;
+    /** The object is written whole, and not patched. */
+    replaces?: AboutUpdate;
+    /** Replacing it means deleting it first, even if it is unchanged. */
+    replacesByDeleting?: AboutUpdate;
   };
   /** Says what becomes of the deploy once an object is refused, unless it just stops. */
   afterRefusal?: string;

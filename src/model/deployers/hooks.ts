@@ -11,6 +11,8 @@ export interface HookRun {
   weight: number;
   /** The last run's object does not stand in its way. */
   replacesLeftover: boolean;
+  /** Otherwise it is applied over that object, and not refused because of it. */
+  patchesLeftover?: boolean;
   /** The last run's object is deleted first. */
   deletesLeftover: boolean;
   /** It is deleted once its phase has succeeded. */
@@ -38,20 +40,47 @@ export function helmHookRun(hook: KubeObject, operation: Operation): HookRun | u
   };
 }
 
+const itemsOf = (object: KubeObject, annotation: string): string[] =>
+  settingOf(object, annotation)
+    .split(",")
+    .map((item) => item.trim());
+
+const ARGO_HOOK = "argocd.argoproj.io/hook";
+const ARGO_TYPES = ["PreSync", "Sync", "PostSync", "SyncFail", "Skip"];
+const ARGO_PHASES: [HookRun["phase"], string[]][] = [
+  ["before", ["PreSync", "pre-install", "pre-upgrade"]],
+  ["with", ["Sync"]],
+  ["after", ["PostSync", "post-install", "post-upgrade"]],
+];
+
+/** Helm's events count only where Argo CD's own annotation names none that it knows. */
+function argoHookTypes(hook: KubeObject): string[] {
+  const own = itemsOf(hook, ARGO_HOOK).filter((type) => ARGO_TYPES.includes(type));
+  return own.length > 0 ? own : hookEvents(hook);
+}
+
+export function isArgoHook(object: KubeObject): boolean {
+  if (at(object.body, "metadata", "annotations", ARGO_HOOK) !== undefined) return true;
+  return hookEvents(object).length > 0 && settingOf(object, "helm.sh/hook") !== "crd-install";
+}
+
+export const isSkippedByArgo = (hook: KubeObject): boolean => argoHookTypes(hook).join() === "Skip";
+
 /** Argo CD cannot tell an install from an upgrade, so it runs the hooks of both on every sync. */
 export function argoHookRun(hook: KubeObject): HookRun | undefined {
-  const events = settingOf(hook, "argocd.argoproj.io/hook") || hookEvents(hook).join();
-  const phases = [
-    ["before", /PreSync|pre-(install|upgrade)/],
-    ["with", /\bSync\b/],
-    ["after", /PostSync|post-(install|upgrade)/],
-  ] as const;
-  const phase = phases.find(([, pattern]) => pattern.test(events))?.[0];
+  const types = argoHookTypes(hook);
+  const phase = ARGO_PHASES.find(([, names]) => names.some((name) => types.includes(name)))?.[0];
   if (!phase) return undefined;
   const wave = settingOf(hook, "argocd.argoproj.io/sync-wave") || settingOf(hook, "helm.sh/hook-weight");
-  const policy =
-    settingOf(hook, "argocd.argoproj.io/hook-delete-policy") + settingOf(hook, "helm.sh/hook-delete-policy");
-  const deletesLeftover = /^$|BeforeHookCreation|before-hook-creation/.test(policy);
-  // It applies over a leftover, and cleans up only when the whole sync is done.
-  return { phase, weight: weightIn(wave), replacesLeftover: true, deletesLeftover, cleansUp: false };
+  const policies = [
+    ...itemsOf(hook, "argocd.argoproj.io/hook-delete-policy"),
+    ...itemsOf(hook, "helm.sh/hook-delete-policy"),
+  ];
+  const states = (...names: string[]): boolean => names.some((name) => policies.includes(name));
+  const deletesLeftover =
+    states("BeforeHookCreation", "before-hook-creation", "HookSucceeded", "hook-succeeded") ||
+    !states("HookFailed", "hook-failed");
+  const replacesLeftover = deletesLeftover || at(hook.body, "metadata", "name") === undefined;
+  // It cleans up only when the whole sync is done.
+  return { phase, weight: weightIn(wave), replacesLeftover, patchesLeftover: true, deletesLeftover, cleansUp: false };
 }

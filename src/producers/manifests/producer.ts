@@ -1,4 +1,5 @@
 import type { ManifestRecipe } from "../../model/release.ts";
+import { readDirectory } from "../../releases/argocd/directory.ts";
 import { readDocuments } from "../../sources/kustomize/documents.ts";
 import type { Producer } from "../producer.ts";
 import { outputOfDocuments } from "./output.ts";
@@ -8,7 +9,9 @@ export function plainFiles({ files }: Extract<ManifestRecipe, { kind: "files" }>
     async produce({ engine, git }, { tree: own, release }) {
       const at = release.source.manifests?.at;
       const tree = at ? await git.treeAt(at) : own;
-      const read = await readDocuments(tree, files, engine.limits, release.policy.deployer === "kubectl");
+      const read = release.source.options.argocd
+        ? await readDirectory(tree, files, engine.limits)
+        : await readDocuments(tree, files, engine.limits, release.policy.deployer === "kubectl");
       return outputOfDocuments(engine, tree, release, read);
     },
   };

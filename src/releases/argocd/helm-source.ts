@@ -1,8 +1,10 @@
 // Makes a release of an Application's source that is a chart.
 
 import { ARGO_NAMESPACE } from "../../model/deployers/argocd.ts";
-import type { ChartSource, Definition, Release, ReleaseId, ReleaseSource } from "../../model/release.ts";
+import type { DefinitionRefusal } from "../../model/obstacles.ts";
+import type { ChartSource, Definition, Release, ReleaseId } from "../../model/release.ts";
 import { newRelease } from "../../model/release.ts";
+import { isAtLeast, versionNotes } from "../../model/versions.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import type { ExtractionContext } from "../extractor.ts";
 import { chartAt, pinnedInputs } from "../gitops/git-source.ts";
@@ -10,15 +12,29 @@ import { definitionFrom } from "../gitops/trail.ts";
 import { guessEnvironment, splitReference, withScheme } from "../names.ts";
 import type { HelmInputs } from "./helm-values.ts";
 import { passedValues } from "./helm-values.ts";
-import { overridden } from "./overrides.ts";
+import { refusalOf } from "./refusals.ts";
 import type { ArgoSource, StatedApplication } from "./schema.ts";
 import { unknownApplicationFields } from "./schema.ts";
 import { syncOptionsOf } from "./sync-options.ts";
 
-function remoteChartOf({ repoURL, chart, targetRevision = "*" }: ArgoSource): ChartSource {
+const ignoresChart = ({ version }: StatedApplication, { repoURL }: ArgoSource): boolean =>
+  repoURL.startsWith("oci://") && isAtLeast(version, "3.1");
+
+function remoteChartOf(application: StatedApplication, source: ArgoSource): ChartSource {
+  const { repoURL, chart, targetRevision = "*" } = source;
   const version = targetRevision === "HEAD" || targetRevision === "" ? "*" : targetRevision;
-  const named = chart ? { repository: withScheme(repoURL), name: chart } : splitReference(repoURL);
-  return { kind: "remote", ...named, version };
+  if (chart && !ignoresChart(application, source))
+    return { kind: "remote", repository: withScheme(repoURL), name: chart, version };
+  return { kind: "remote", ...splitReference(repoURL.replace(/\/+$/, "")), version };
+}
+
+function refusalsOfIgnoredChart(application: StatedApplication, source: ArgoSource): DefinitionRefusal[] {
+  const { repoURL, chart } = source;
+  if (!chart || !ignoresChart(application, source) || repoURL.replace(/\/+$/, "").endsWith(`/${chart}`)) return [];
+  const why = "with `oci://` it ignores `chart`, and finds nothing unless `repoURL` itself names a chart";
+  return [
+    { ...refusalOf(application, why, false), remedy: "End `repoURL` with the chart's name, or take `oci://` out." },
+  ];
 }
 
 export function idOfSource(
@@ -42,21 +58,11 @@ export function definitionOfApplication(application: StatedApplication): Definit
   };
 }
 
-/** A source that only lends its files to the others gives no objects. */
-export const givesObjects = ({ chart, path, ref, repoURL }: ArgoSource): boolean =>
-  Boolean(chart) || repoURL.startsWith("oci://") || path !== undefined || !ref;
-
-export function positionOf(application: StatedApplication, source: ArgoSource): ReleaseSource["position"] {
-  const sources = application.sources.filter(givesObjects);
-  return sources.length > 1 ? { index: sources.indexOf(source), among: sources.length } : undefined;
-}
-
-export async function releaseOfSource(context: ExtractionContext, stated: HelmInputs): Promise<Release> {
-  const { application, place } = stated;
-  const { source, files } = await overridden(context, stated);
+export async function releaseOfSource(context: ExtractionContext, inputs: HelmInputs): Promise<Release> {
+  const { application, source, place, overrides = [] } = inputs;
   const { helm } = source;
   const folder = cleanPath(source.path ?? "");
-  const passed = await passedValues(context, { ...stated, source });
+  const passed = await passedValues(context, inputs);
   return newRelease({
     id: idOfSource(
       application,
@@ -65,19 +71,29 @@ export async function releaseOfSource(context: ExtractionContext, stated: HelmIn
     ),
     source: {
       definition: definitionOfApplication(application),
-      position: positionOf(application, stated.source),
-      chart: place ? chartAt(place, folder) : remoteChartOf(source),
+      chart: place ? chartAt(place, folder) : remoteChartOf(application, source),
       values: passed.values,
       set: passed.set,
-      target: { kubeVersion: helm.kubeVersion, apiVersions: helm.apiVersions },
+      target: {
+        kubeVersion: helm.kubeVersion,
+        apiVersions: helm.apiVersions,
+        likelyHelm: isAtLeast(application.version, "3.5") ? 4 : 3,
+      },
       options: {
         ...syncOptionsOf(application),
         skipsCrds: helm.skipCrds ?? false,
         skipsSchema: helm.skipSchemaValidation ?? false,
       },
+      refusals: refusalsOfIgnoredChart(application, source),
+      notes: versionNotes(application.version),
       gaps: [...(place?.kind === "found" ? place.gaps : []), ...passed.gaps, ...unknownApplicationFields(application)],
     },
     policy: { deployer: "argocd" },
-    inputs: [...application.trail.inputs, ...files, ...passed.inputs, ...(place ? pinnedInputs(place, [folder]) : [])],
+    inputs: [
+      ...application.trail.inputs,
+      ...overrides,
+      ...passed.inputs,
+      ...(place ? pinnedInputs(place, [folder]) : []),
+    ],
   });
 }

@@ -5,7 +5,8 @@ import pMap from "p-map";
 import picomatch from "picomatch";
 import type { Assignment } from "../../model/assignment.ts";
 import type { Gap, ValuesLayer } from "../../model/release.ts";
-import { hasStandIn, standInFor } from "../../model/stand-in.ts";
+import { hasStandIn } from "../../model/stand-in.ts";
+import { isAtLeast } from "../../model/versions.ts";
 import { withoutCredentials } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { isKnownPath, isPlainReference } from "../../sources/known-path.ts";
@@ -15,12 +16,15 @@ import { inlineLayer } from "../extractor.ts";
 import type { SourcePlace } from "../gitops/git-source.ts";
 import { pinnedInputs, placeOf } from "../gitops/git-source.ts";
 import type { ArgoSource, StatedApplication } from "./schema.ts";
+import { withBuildVariables } from "./variables.ts";
 
 export interface HelmInputs {
   application: StatedApplication;
   source: ArgoSource;
   /** Where the chart's folder lies; undefined for a chart from a chart repository. */
   place?: SourcePlace;
+  /** The files that have overridden `source`. */
+  overrides?: string[];
 }
 
 export interface PassedValues {
@@ -28,21 +32,6 @@ export interface PassedValues {
   set: Assignment[];
   gaps: Gap[];
   inputs: string[];
-}
-
-function withBuildVariables(text: string, { application, source }: HelmInputs): string {
-  const known: Record<string, string | undefined> = {
-    ARGOCD_APP_NAME: application.metadata.name,
-    ARGOCD_APP_NAMESPACE: application.spec.destination?.namespace ?? "",
-    ARGOCD_APP_PROJECT_NAME: application.spec.project ?? "default",
-    ARGOCD_APP_SOURCE_PATH: source.path ?? "",
-    ARGOCD_APP_SOURCE_REPO_URL: source.repoURL,
-    ARGOCD_APP_SOURCE_TARGET_REVISION: source.targetRevision ?? "",
-  };
-  return text.replace(/\$\$|\$\{((?:ARGOCD|KUBE)_\w+)\}|\$((?:ARGOCD|KUBE)_\w+)/g, (_, braced, bare) => {
-    const name: string | undefined = braced ?? bare;
-    return name === undefined ? "$" : (known[name] ?? standInFor(name));
-  });
 }
 
 interface Located {
@@ -92,7 +81,9 @@ function isPath({ tree }: ExtractionContext, { path, place }: Located): boolean 
 }
 
 async function valueFilesOf(context: ExtractionContext, inputs: HelmInputs): Promise<Omit<PassedValues, "set">> {
-  const { valueFiles, ignoreMissingValueFiles } = inputs.source.helm;
+  const { valueFiles: stated, ignoreMissingValueFiles } = inputs.source.helm;
+  // Since it takes globs, Argo CD passes a file only the first time that it is named.
+  const valueFiles = isAtLeast(inputs.application.version, "3.4") ? [...new Set(stated)] : stated;
   const withoutScheme = (name: string): string => name.replace(/^secrets[\w+-]*:\/\/(.*\?)?/, "");
   const located = await pMap(valueFiles, (name) => locateFile(context, inputs, withoutScheme(name)));
   const named = located.map(({ path }) => path);
@@ -138,7 +129,9 @@ export async function passedValues(context: ExtractionContext, inputs: HelmInput
   const { helm } = inputs.source;
   const files = await valueFilesOf(context, inputs);
   const fromFiles = await pMap(helm.fileParameters, ({ name, path }) => fileParameterOf(context, inputs, name, path));
-  const parameters = helm.parameters.map(({ name, value = "", forceString }): Assignment => {
+  // A file wins over a parameter of its name.
+  const stated = helm.parameters.filter(({ name }) => !helm.fileParameters.some((file) => file.name === name));
+  const parameters = stated.map(({ name, value = "", forceString }): Assignment => {
     const text = withBuildVariables(value, inputs);
     // Argo CD escapes commas, except in what looks like a list.
     const escaped = /^\{.*\}$/s.test(text) ? text : text.replace(/(?<!\\),/g, "\\,");

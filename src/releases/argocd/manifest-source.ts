@@ -1,11 +1,12 @@
 // An Application's source that is no chart: plain files or a kustomization, which may hold more definitions.
 
-import { posix } from "node:path";
-import picomatch from "picomatch";
+import type { JsonMap } from "../../kube/json.ts";
+import { definesReleases } from "../../model/definitions.ts";
+import type { DeployOptions } from "../../model/options.ts";
 import type { Gap, ManifestSource } from "../../model/release.ts";
 import { newRelease } from "../../model/release.ts";
 import { cleanPath, type Tree } from "../../sources/git/tree.ts";
-import { closureOf, kustomizationIn } from "../../sources/kustomize/closure.ts";
+import { closureOf } from "../../sources/kustomize/closure.ts";
 import type { Extraction, ExtractionContext, Trail } from "../extractor.ts";
 import { combine, extraction } from "../extractor.ts";
 import type { Applied } from "../gitops/folders.ts";
@@ -14,27 +15,14 @@ import type { SourcePlace } from "../gitops/git-source.ts";
 import { pinnedInputs } from "../gitops/git-source.ts";
 import { objectKeyOf, trailBelow } from "../gitops/trail.ts";
 import { guessEnvironment } from "../names.ts";
-import { definitionOfApplication, idOfSource, positionOf } from "./helm-source.ts";
+import { filesOfDirectory, isMarkedToSkip } from "./directory.ts";
+import { definitionOfApplication, idOfSource } from "./helm-source.ts";
+import type { HelmInputs } from "./helm-values.ts";
 import { overlayOf, unknownKustomizeFields } from "./kustomize-options.ts";
-import { overridden } from "./overrides.ts";
-import type { ArgoSource, StatedApplication } from "./schema.ts";
+import type { ArgoSource } from "./schema.ts";
 import { unknownApplicationFields } from "./schema.ts";
 import { cascades, syncOptionsOf } from "./sync-options.ts";
-
-function filesOfDirectory(
-  tree: Tree,
-  folder: string,
-  { recurse, include, exclude }: ArgoSource["directory"] = { recurse: false, include: "", exclude: "" },
-): string[] {
-  // Argo CD's `*` takes slashes too.
-  const matches = (pattern: string, name: string): boolean =>
-    picomatch.isMatch(name, pattern, { bash: true, dot: true });
-  return tree.filesBelow(folder).filter((path) => {
-    const name = posix.relative(`/${tree.folder(folder)?.path}`, `/${path}`);
-    if (!/\.(ya?ml|json|jsonnet)$/.test(name) || (!recurse && name.includes("/"))) return false;
-    return (!include || matches(include, name)) && !(exclude && matches(exclude, name));
-  });
-}
+import { withBuildVariables } from "./variables.ts";
 
 /** A folder's objects, and those of them that had to be opened, since they may define other releases. */
 interface Folder extends Pick<ManifestSource, "recipe" | "inputs" | "own"> {
@@ -66,11 +54,10 @@ async function directoryOf(
 async function kustomizationOf(
   context: ExtractionContext,
   { tree, mayDefine }: Place,
-  source: ArgoSource,
+  folder: string,
+  overlay: JsonMap,
   trail: Trail,
 ): Promise<Folder> {
-  const folder = cleanPath(source.path ?? "");
-  const overlay = overlayOf(source.kustomize);
   const closure = await closureOf(tree, folder, overlay, context.engine.limits);
   const plain = { recipe: { kind: "kustomization", folder, overlay }, inputs: [...closure.inputs] } satisfies Folder;
   if (tree !== context.tree) return plain;
@@ -87,27 +74,34 @@ function jsonnetGaps(inputs: string[], folder: string): Gap[] {
   return [{ reason: "its Jsonnet files are not evaluated", paths: [folder] }];
 }
 
+/** The Applications that a folder holds are objects of it too. */
+function withChildren(options: DeployOptions, applied: Applied | undefined): DeployOptions {
+  const hasChildren = applied?.documents.some(({ document }) => definesReleases(document));
+  return hasChildren && options.argocd ? { ...options, argocd: { ...options.argocd, refusesEmpty: false } } : options;
+}
+
 export async function followManifests(
   context: ExtractionContext,
-  application: StatedApplication,
-  stated: ArgoSource,
-  place: Extract<SourcePlace, { kind: "found" }>,
+  inputs: HelmInputs & { place: Extract<SourcePlace, { kind: "found" }> },
+  tool: "directory" | "kustomize",
 ): Promise<Extraction> {
-  const { source, files } = await overridden(context, { application, source: stated, place });
+  const { application, source, place, overrides = [] } = inputs;
   const path = cleanPath(source.path ?? "");
   const options = syncOptionsOf(application);
   const trail = trailBelow(application, path, { prunes: options.prunes !== "never", cascades: cascades(application) });
   trail.environment ??= guessEnvironment(path);
   const candidates = await context.candidates();
   const { tree, at } = place;
-  const isDirectory = source.directory || !kustomizationIn(tree, path);
-  const open = isDirectory ? directoryOf : kustomizationOf;
-  const { applied, ...folder } = await open(
-    context,
-    { tree, mayDefine: (it) => !at && candidates.has(it) },
-    source,
-    trail,
-  );
+  const isDirectory = tool === "directory";
+  const mayDefine = (file: string): boolean =>
+    !at && candidates.has(file) && !(isDirectory && isMarkedToSkip(candidates.get(file)));
+  const overlay = overlayOf(source.kustomize ?? {}, {
+    expand: (text) => withBuildVariables(text, inputs),
+    exists: (component) => tree.find(cleanPath(path, component)) !== undefined,
+  });
+  const { applied, ...folder } = isDirectory
+    ? await directoryOf(context, { tree, mayDefine }, source, trail)
+    : await kustomizationOf(context, { tree, mayDefine }, path, overlay, trail);
 
   const jsonnet = isDirectory ? jsonnetGaps(folder.inputs, path) : [];
   const unknown = [
@@ -118,14 +112,13 @@ export async function followManifests(
     id: idOfSource(application, source, [path]),
     source: {
       definition: definitionOfApplication(application),
-      position: positionOf(application, stated),
       chart: { kind: "none" },
       manifests: { ...folder, paths: [path], at },
-      options,
+      options: withChildren(options, applied),
       gaps: [...place.gaps, ...jsonnet, ...unknown],
     },
     policy: { deployer: "argocd" },
-    inputs: [...application.trail.inputs, ...files, ...pinnedInputs(place, folder.inputs)],
+    inputs: [...application.trail.inputs, ...overrides, ...pinnedInputs(place, folder.inputs)],
   });
   const own = extraction({ releases: [release], parents: [objectKeyOf(application)] });
   return applied ? combine([own, applied.found, await context.follow(applied.documents)]) : own;

@@ -7,11 +7,12 @@ import { code, listed } from "../../text/phrases.ts";
 import type { ExtractionContext } from "../extractor.ts";
 import { whyInvalid } from "../gitops/fields.ts";
 import type { HelmInputs } from "./helm-values.ts";
+import { Refused } from "./refusals.ts";
 import type { ArgoSource } from "./schema.ts";
 import { argoSourceSchema } from "./schema.ts";
 
 /** A JSON merge patch, by which lists are replaced and null removes. */
-function patched(target: Maybe, patch: Json): Json {
+export function patched(target: Maybe, patch: Json): Json {
   if (!isMap(patch)) return patch;
   const merged = newMap(
     mapAt(target),
@@ -32,10 +33,11 @@ export async function overridden(
   let merged: Json = JSON.parse(JSON.stringify(source));
   for (const path of files) {
     const override = tryParseValues(await place.tree.bytes(path), context.engine.limits);
-    if (!override) throw new InputError(`${code(path)} is not valid YAML`);
+    if (!override) throw new Refused(`${code(path)} is not valid YAML`);
     merged = patched(merged, override);
   }
   const { data, error } = argoSourceSchema.safeParse(merged);
   if (error) throw new InputError(`in ${listed(files.map(code))}, ${whyInvalid(error)}`);
-  return { source: { ...source, helm: data.helm, kustomize: data.kustomize }, files };
+  const { helm, kustomize, directory, plugin } = data;
+  return { source: { ...source, helm, kustomize, directory, plugin }, files };
 }

@@ -1,7 +1,9 @@
 import * as z from "zod";
 import type { Json } from "../../kube/json.ts";
 import { mapAt, mapsAt } from "../../kube/json.ts";
+import type { Project } from "../../model/deployers/argocd-project.ts";
 import type { Gap } from "../../model/release.ts";
+import type { DeployerVersion } from "../../model/versions.ts";
 import type { Stated } from "../extractor.ts";
 import { anyMap, listOf, looseText, optionally, unknownFields } from "../gitops/fields.ts";
 
@@ -21,6 +23,9 @@ const helmSchema = z.object({
   apiVersions: listOf(looseText),
   skipCrds: flag,
   skipSchemaValidation: flag,
+  skipTests: flag,
+  passCredentials: flag,
+  version: text,
 });
 
 export const argoSourceSchema = z.object({
@@ -31,7 +36,7 @@ export const argoSourceSchema = z.object({
   targetRevision: text,
   helm: z.preprocess((helm) => helm ?? {}, helmSchema),
   kustomize: optionally(anyMap),
-  directory: optionally(z.object({ recurse: flag, include: text, exclude: text })),
+  directory: optionally(z.object({ recurse: flag, include: text, exclude: text, jsonnet: optionally(anyMap) })),
   plugin: optionally(anyMap),
 });
 
@@ -46,7 +51,7 @@ const ignoredSchema = z.object({
 });
 
 const syncPolicySchema = z.object({
-  automated: optionally(z.object({ prune: flag, selfHeal: flag, enabled: flag })),
+  automated: optionally(z.object({ prune: flag, selfHeal: flag, enabled: flag, allowEmpty: flag })),
   syncOptions: listOf(looseText),
 });
 
@@ -68,11 +73,18 @@ export type Application = z.output<typeof applicationSchema>;
 /** An Application, as it was written and as it is understood. */
 export interface StatedApplication extends Stated, Application {
   sources: ArgoSource[];
+  version: DeployerVersion;
+  /** Where the repository defines it. */
+  project?: Project;
 }
+
+/** A source that only lends its files to the others gives no objects. */
+export const givesObjects = ({ chart, path, ref, repoURL }: ArgoSource): boolean =>
+  Boolean(chart) || repoURL.startsWith("oci://") || Boolean(path) || !ref;
 
 const SPEC_FIELDS = "source sources destination project syncPolicy ignoreDifferences info revisionHistoryLimit";
 const SOURCE_FIELDS = "repoURL path targetRevision helm kustomize directory plugin chart ref name";
-const HELM_FIELDS = `${Object.keys(helmSchema.shape).join(" ")} version passCredentials skipTests`;
+const HELM_FIELDS = Object.keys(helmSchema.shape).join(" ");
 
 export function unknownApplicationFields({ document, path }: Stated): Gap[] {
   const sources = [mapAt(document, "spec", "source"), ...mapsAt(document, "spec", "sources")];

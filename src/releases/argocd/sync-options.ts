@@ -1,7 +1,9 @@
 import { hasSyncOption } from "../../model/deployers/argocd.ts";
 import type { DeployOptions, IgnoredDifference } from "../../model/options.ts";
 import { PLAIN_UPGRADE } from "../../model/options.ts";
+import { isAtLeast } from "../../model/versions.ts";
 import type { Application, StatedApplication } from "./schema.ts";
+import { givesObjects } from "./schema.ts";
 
 const FINALIZER = /^resources-finalizer\.argocd\.argoproj\.io/;
 /** Paths such as `.spec.containers[].image` and `.metadata.annotations."a/b"`. A filter or a function is not read. */
@@ -52,6 +54,14 @@ export function syncOptionsOf(application: StatedApplication): DeployOptions {
     selfHeals: running?.selfHeal ?? false,
     ignoredDifferences: ignoredDifferencesOf(application),
     keepsIgnored: has("RespectIgnoreDifferences=true"),
+    argocd: {
+      project: application.project,
+      // Several sources are never taken for empty, since one of them may hold only other Applications.
+      refusesEmpty:
+        running?.prune === true && !running.allowEmpty && application.sources.filter(givesObjects).length === 1,
+      refusesForcedServerApply: isAtLeast(application.version, "3.5"),
+      appliesOnlyChanged: has("ApplyOutOfSyncOnly=true"),
+    },
     onRemoval: has("Delete=false") ? "kept" : fateOf(application),
   };
 }

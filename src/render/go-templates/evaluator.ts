@@ -24,6 +24,8 @@ export interface GoTemplate {
   text: string;
   data: JsonMap;
   functions: GoFunctions;
+  /** The tool prints `<no value>` for a missing key, and does not stop. */
+  printsMissingKeys?: boolean;
 }
 
 /** `helmText` can quote values. */
@@ -141,7 +143,7 @@ export class GoTemplates {
       const key = digestOfTemplate([digest, digestOfFunctions(template.functions), data]);
       const result = await this.#results.get(key, () => orChartError(loader.load({ ...template, data })), signal);
       // Helm's engine prints this where the tools themselves would stop. They print it only for a nil that is there.
-      const mayPrintNil = /\b(nil|getOrNil)\b/.test(template.text);
+      const mayPrintNil = template.printsMissingKeys || /\b(nil|getOrNil)\b/.test(template.text);
       const lacksKey = typeof result === "string" && result.includes("<no value>") && !mayPrintNil;
       return lacksKey ? new ChartError("its template reads a key that does not exist") : result;
     };

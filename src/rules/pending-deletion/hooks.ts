@@ -28,7 +28,8 @@ export function* recreatedHooks(scenario: Scenario): Results {
     if (!/^(PersistentVolume(Claim)?|Namespace)$/.test(hook.kind) || deployed.stored.has(hook.id)) continue;
     if (!hooks.runOf(hook, "upgrade")?.deletesLeftover || isScratch(scenario, hook)) continue;
     const isNow = hookRunIn(deployed, hook) !== undefined && leftoverOf(hook.id, deployed, before) !== undefined;
-    const when = isNow ? "in this deploy and every later one" : "in every deploy after this one";
+    const deploy = release.policy.deployer === "argocd" ? "sync" : "deploy";
+    const when = isNow ? `in this ${deploy} and every ${deploy} after it` : `in every ${deploy} after this one`;
     yield {
       object: hook,
       variant: "hook",

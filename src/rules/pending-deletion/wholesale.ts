@@ -5,7 +5,6 @@ import { deployerOf } from "../../model/deployers/registry.ts";
 import type { Release } from "../../model/release.ts";
 import { hasChart } from "../../model/release.ts";
 import { code, listed, sentences } from "../../text/phrases.ts";
-import { immutableChanges } from "../../upgrade/immutable.ts";
 import type { Change } from "../model/change.ts";
 import { holderOf, neighboursNeeding, writerOf } from "../model/neighbours.ts";
 import type { Scenario } from "../model/scenario.ts";
@@ -52,21 +51,13 @@ export function* uninstalledObjects(change: Change): Results {
   }
 }
 
-/** Flux and kubectl use force only where the update is refused. */
-function isRefusedUpdate({ before, after }: Scenario, id: string): boolean {
-  const [old, next] = [before.get(id), after.get(id)];
-  return Boolean(old && next && [...immutableChanges(old, next.body, () => undefined)].some(({ doubt }) => !doubt));
-}
-
-export function* recreatedObjects(scenario: Scenario): Results {
-  const { release, before, rendered } = scenario;
+export function* recreatedObjects({ release, recreated, rendered }: Scenario): Results {
   const isArgo = release.policy.deployer === "argocd";
-  const { merge, title } = deployerOf(release);
+  const { title } = deployerOf(release);
   for (const object of rendered.values()) {
     // A StatefulSet that comes back finds its claims again.
     const loss = object.kind === "StatefulSet" ? undefined : LOSSES[object.kind];
-    if (!loss || !before.has(object.id) || !merge.recreates(object, release.source.options)) continue;
-    if (!isArgo && !isRefusedUpdate(scenario, object.id)) continue;
+    if (!loss || !recreated.has(object.id)) continue;
     yield {
       object,
       variant: "recreated",
@@ -74,7 +65,7 @@ export function* recreatedObjects(scenario: Scenario): Results {
       statement: ["recreated", loss],
       message: `${title} deletes ${named(object)} and creates it anew. ${loss}`,
       remedy: isArgo
-        ? "Take `Force=true` out of its sync options."
+        ? "Take `Force=true` out of its sync options, and deploy that first."
         : "Leave its immutable fields as they are, or deploy without `force`.",
     };
   }
