@@ -23,7 +23,8 @@ function checkOf(base, head) {
   repository.commit(head);
   return async () => {
     const result = await runCli(["check", "--repo", repository.folder, "--base", "HEAD~1", "--head", "HEAD"]);
-    if (JSON.parse(result.stdout).releases[0]?.diff?.length !== 1) throw new Error("the benchmark missed its change");
+    if (!JSON.parse(result.stdout).releases[0]?.diff?.join().includes("web:2"))
+      throw new Error("the benchmark missed its change");
     return result;
   };
 }

@@ -57,6 +57,14 @@ export interface Sources {
   values?: LayeredValues;
 }
 
+/** A part of a release whose objects are not known. */
+export interface UnreadPart {
+  path: string;
+  reason: string;
+  /** Differs wherever its objects may. It is never shown. */
+  identity: string;
+}
+
 export interface Output {
   /** With the values that it was found to be supplied. */
   release: Release;
@@ -66,6 +74,7 @@ export interface Output {
   variant?: KubeObject[];
   sources: Sources;
   caveats: Unchecked[];
+  unreadParts?: UnreadPart[];
   /** The deploy passes values that no file holds. */
   hasSuppliedValues: boolean;
   /** The objects, with whatever differs from one render to the next unknown. */

@@ -4,24 +4,12 @@ import type { KubeObject } from "../kube/object.ts";
 import { titleOf } from "../kube/object.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import { code, listed } from "../text/phrases.ts";
-import type { Output } from "./output.ts";
-
-/** A part of a release whose objects are not known. */
-export interface UnreadPart {
-  path: string;
-  reason: string;
-  /** Differs wherever its objects may. It is never shown. */
-  identity: string;
-}
-
-export interface PartlyReadOutput extends Output {
-  unreadParts?: UnreadPart[];
-}
+import type { Output, UnreadPart } from "./output.ts";
 
 /** A generated object is still there under its new hash. */
 const withoutHash = ({ id }: KubeObject): string => id.replace(/-[245-9bcdfghkmt]{10}$/, "");
 
-function onlyIn({ unreadParts = [] }: PartlyReadOutput, other: PartlyReadOutput): UnreadPart[] {
+function onlyIn({ unreadParts = [] }: Output, other: Output): UnreadPart[] {
   return unreadParts.filter(({ identity }) => !other.unreadParts?.some((it) => it.identity === identity));
 }
 
@@ -50,7 +38,7 @@ function keeping(base: Output, head: Output, part: UnreadPart): Output {
 }
 
 /** A part that both sides name alike cannot hold what base has beside it: that would be there twice. */
-export function despiteUnreadParts(base: PartlyReadOutput, head: PartlyReadOutput): Output {
+export function despiteUnreadParts(base: Output, head: Output): Output {
   const [added] = onlyIn(head, base);
   if (added) return keeping(base, head, added);
   const caveats = onlyIn(base, head).map(

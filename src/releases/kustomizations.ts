@@ -69,7 +69,7 @@ function ownWithCharts(
 
 /** The parts that discovery did not build. Definitions that leave the commit may have moved into one. */
 function unopenedParts({ source }: Release, { charts }: Closure, { remoteBases }: Closure): Unfollowed[] {
-  const { lineage } = source.definition;
+  const lineage = [...source.definition.lineage, ...(source.manifests?.paths ?? [])];
   const reason = "definitions in its remote bases and its `helmCharts` are not followed";
   const unbuilt = source.manifests?.own ? [] : remoteBases;
   const parts = [...unbuilt.map((it) => [it.path, it.reference]), ...charts.map((it) => [it.path, it.name])];

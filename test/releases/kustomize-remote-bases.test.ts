@@ -152,3 +152,10 @@ test("dropping an unread base is not green", async () => {
   const base = { ...APPLICATION, ...site([UNREACHABLE, "a.yaml"]), "site/a.yaml": CLAIM };
   expect(await reviewOf(base, site(["a.yaml"]))).toMatchObject({ conclusion: "neutral" });
 });
+
+test("an Application beside one whose unread base changes is still seen to go", async () => {
+  const [web, child] = [application("web", { path: "site" }), application("child", {}, PRUNING, FINALIZED)];
+  const base = { ...webChart(), "apps/all.yaml": documents(web, child), ...site([UNREACHABLE]) };
+  const head = { "apps/all.yaml": documents(web), ...site([UNREACHABLE.replace("v1", "v2")]) };
+  expect((await reviewOf(base, head)).reviewed).toContain("shop/child");
+});

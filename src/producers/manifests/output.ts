@@ -17,9 +17,8 @@ import { ChartError, OutOfReach } from "../../sources/errors.ts";
 import type { Tree } from "../../sources/git/tree.ts";
 import type { Documents } from "../../sources/kustomize/documents.ts";
 import { code, listed } from "../../text/phrases.ts";
-import type { Sources } from "../output.ts";
+import type { Output, Sources, UnreadPart } from "../output.ts";
 import { manifestOf } from "../output.ts";
-import type { PartlyReadOutput, UnreadPart } from "../unread-parts.ts";
 import { withoutCiphertext } from "./encrypted.ts";
 
 type Stated = Documents["documents"];
@@ -84,7 +83,7 @@ export async function outputOfDocuments(
   release: Release,
   read: Documents,
   leftOut: UnreadPart[] = [],
-): Promise<PartlyReadOutput> {
+): Promise<Output> {
   throwFault(read);
   const { manifests, gaps } = release.source;
   const isFollowed = manifests?.own !== undefined;
