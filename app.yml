@@ -10,6 +10,8 @@ default_permissions:
   deployments: read
   # For /drift comments. The scheduled audit keeps an issue, and needs write.
   issues: read
+  # For teams in `acknowledge`. Without them, it can be left out.
+  members: read
   merge_queues: read
   metadata: read
 

@@ -17,6 +17,7 @@ import { Tree } from "../sources/git/tree.ts";
 import { readOperatorSettings } from "../sources/settings.ts";
 import { code } from "../text/phrases.ts";
 import { progress } from "./output.ts";
+import { fetchPolicyTree } from "./policy-remote.ts";
 import type { ReleaseFlags } from "./release-flags.ts";
 import { originFrom, selectionFrom } from "./release-flags.ts";
 import { throwIfOverrun, withinBudget } from "./thread.ts";
@@ -53,6 +54,9 @@ export function localAccess(
     const remote = remoteOf(other);
     return leaseClone(remote.url).clone.tags(remote);
   };
+  const policyAt = openedOnce(async (name) =>
+    fetchPolicyTree(name.repository ?? "", await repository.address(), settings),
+  );
   return {
     store,
     address: () => repository.address(),
@@ -60,6 +64,7 @@ export function localAccess(
     tags,
     changesTo: ({ commit, paths, most }) => store.changesTo(commit, paths, most),
     treeAt: openedOnce(treeAt),
+    policyTree: (other) => policyAt({ repository: other, ref: "HEAD" }),
   };
 }
 

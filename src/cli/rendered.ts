@@ -17,6 +17,7 @@ import { readObjects, requireObjects } from "../sources/state.ts";
 import { readTextFile, unreadableFile } from "../sources/text.ts";
 import { code } from "../text/phrases.ts";
 import { withOwnRun } from "./local-run.ts";
+import { fetchPolicyTree } from "./policy-remote.ts";
 import type { ReleaseFlags } from "./release-flags.ts";
 import { readNamed, requireNoChartFlags, selectionFrom } from "./release-flags.ts";
 import { throwIfOverrun } from "./thread.ts";
@@ -97,6 +98,7 @@ export async function withRenderedRun<Result>(
     trackedBranches: async () => [],
     tags: async () => [],
     changesTo: async () => [],
+    policyTree: (repository) => fetchPolicyTree(repository, undefined, settings),
     treeAt: () => Promise.reject(new InputError("with --rendered, no repository is read")),
   };
   const particulars = {

@@ -7,8 +7,8 @@ export class ConfigError extends Error {
   readonly file: string;
   readonly line: number;
 
-  constructor(file: string, line: number, problem: string) {
-    super(`${code(`${file}:${line}`)}: ${problem}`);
+  constructor(file: string, line: number, problem: string, options?: ErrorOptions) {
+    super(`${code(`${file}:${line}`)}: ${problem}`, options);
     this.file = file;
     this.line = line;
   }
@@ -51,25 +51,29 @@ export function lineOfSetting(text: string, path: PropertyKey[]): number {
   return 1;
 }
 
-/** Reads YAML against a schema. An empty file, or a key with nothing after it, means the defaults. */
-export function parseConfigFile<Schema extends z.ZodType>(
-  text: string,
-  file: string,
-  schema: Schema,
-): z.output<Schema> {
+/** An empty file, or a key with nothing after it, sets nothing. */
+export function parseConfigData(text: string, file: string): unknown {
   const { document, lineCounter } = parsePositioned(text);
   const [error] = document.errors;
   if (error) {
     const reason = error.code === "MULTIPLE_DOCS" ? "it holds more than one document" : error.message.split(/[:"]/)[0];
     throw new ConfigError(file, lineCounter.linePos(error.pos[0]).line, `not valid YAML: ${reason}`);
   }
-  let data: unknown;
   try {
-    data = document.toJS({ maxAliasCount: 10_000, reviver: (_, value) => value ?? undefined });
+    return document.toJS({ maxAliasCount: 10_000, reviver: (_, value) => value ?? undefined }) ?? {};
   } catch {
     throw new ConfigError(file, 1, "an alias has no anchor, or expands too far; quote a value that starts with `*`");
   }
-  const result = schema.safeParse(data ?? {});
+}
+
+/** `text` is that of the file in which a fault is looked for. */
+export function validateConfig<Schema extends z.ZodType>(
+  data: unknown,
+  text: string,
+  file: string,
+  schema: Schema,
+): z.output<Schema> {
+  const result = schema.safeParse(data);
   if (result.success) return result.data;
 
   // A mistyped key also shows as a missing one; the typo is the cause.
@@ -79,4 +83,13 @@ export function parseConfigFile<Schema extends z.ZodType>(
     ...issues,
   ].map(describe);
   throw new ConfigError(file, lineOfSetting(text, path), problem);
+}
+
+/** Reads YAML against a schema. */
+export function parseConfigFile<Schema extends z.ZodType>(
+  text: string,
+  file: string,
+  schema: Schema,
+): z.output<Schema> {
+  return validateConfig(parseConfigData(text, file), text, file, schema);
 }

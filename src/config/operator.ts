@@ -17,6 +17,8 @@ const limitsSchema = z.strictObject({
   releaseMiB: positive(64),
   indexMiB: positive(64),
   chartCacheMiB: positive(512),
+  /** The clones that the App keeps between reviews. */
+  gitCacheMiB: positive(2048),
   webhookMiB: positive(25),
   clusterSeconds: positive(15),
   reviewSeconds: positive(600),

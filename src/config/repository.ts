@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { parsePath } from "../kube/path.ts";
 import { parseConfigFile } from "./document.ts";
+import { matchesName } from "./glob.ts";
 import { placeholderFaults } from "./placeholders.ts";
 
 export const CONFIG_FILES = [".github/chart-drift.yml", ".github/chart-drift.yaml"] as const;
@@ -140,6 +141,7 @@ const releaseSchema = z
       .optional()
       .describe("Where Helm's record, Argo CD's Application or Flux's Kustomization lies"),
     deployed: deployedSchema.optional(),
+    always: z.boolean().optional().describe("Every merge deploys it, so every pull request reviews it"),
     env: envContractSchema.optional(),
   })
   .refine((it) => it.manifests || !it.chart !== !it.from, "expected either chart or from, or manifests")
@@ -190,11 +192,46 @@ const intentSchema = z
   )
   .refine((it) => it.path || it.present !== undefined, "expected a path");
 
+const ruleName = text.refine(
+  (pattern) => RULE_NAMES.some((name) => matchesName(pattern, name)),
+  "expected the name of a rule",
+);
+const approver = text
+  .regex(/^@?[\w-]+(\/[\w.-]+)?$/, 'expected a login, or a team such as "@acme/platform"')
+  .transform((name) => name.replace(/^@/, ""));
+
+const acknowledgeSchema = z.strictObject({
+  environments: texts
+    .pipe(z.array(text).min(1, "expected at least one"))
+    .optional()
+    .describe("Environments or groups; by default all"),
+  rules: texts.pipe(z.array(ruleName).min(1, "expected at least one")).optional().describe("By default all"),
+  by: texts
+    .pipe(z.array(approver))
+    .optional()
+    .describe("Logins and @organization/team; by default anyone with write access"),
+  author: z.boolean().default(true).describe("Whether the pull request's own author may"),
+});
+
 const deployerVersion = version
   .regex(/^v?\d+\.\d+(\.\d+)?$/, 'expected a version such as "2.8"')
   .transform((stated) => stated.replace(/^v/, "").split(".", 2).join("."));
 
 export const repositoryConfigSchema = z.strictObject({
+  extends: text
+    .regex(/^[\w-]+\/(?!\.+$)[\w.-]+$/, "expected owner/name")
+    .transform((name) => name.toLowerCase())
+    .optional()
+    .describe("A repository whose configuration lies below this one. Mappings merge, and lists replace"),
+  mode: z.enum(["enforce", "observe"]).default("enforce").describe("With observe, what would fail is neutral"),
+  unread: z
+    .enum(["neutral", "block"])
+    .default("neutral")
+    .describe("What a changed file that was not read does to the check"),
+  acknowledge: z
+    .array(acknowledgeSchema)
+    .default([])
+    .describe("Who may accept a finding. The first entry that matches decides"),
   releases: z.array(releaseSchema).optional().describe("Without it, releases are discovered"),
   unrelated: texts.default([]).describe("Files and folders that are never an input of a deploy"),
   deployers: z
@@ -229,6 +266,7 @@ export const repositoryConfigSchema = z.strictObject({
 export type RepositoryConfig = z.output<typeof repositoryConfigSchema>;
 export type ReleaseEntry = z.output<typeof releaseSchema>;
 export type IgnoreEntry = z.output<typeof ignoreSchema>;
+export type AcknowledgeEntry = z.output<typeof acknowledgeSchema>;
 export type Intent = z.output<typeof intentSchema>;
 export type EnvContract = z.output<typeof envContractSchema>;
 

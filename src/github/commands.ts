@@ -10,7 +10,7 @@ const LONGEST_COMMENT = 8000;
 export const HELP = `**Chart Drift** takes these commands from people with write access, each at the start of a line:
 
 - \`/drift\` runs the review again. On a pull request from outside, it also lets this commit be checked against the deployed release.
-- \`/drift ack ID REASON\` accepts a finding for this pull request, for as long as that finding stays the same. Several ids may be joined by commas.
+- \`/drift ack ID REASON\` accepts a finding for this pull request, for as long as that finding stays the same. Several ids may be joined by commas. The policy may say who can.
 - \`/drift help\` shows this.`;
 
 export const mayHoldCommand = (body: string): boolean => /^ {0,3}\/drift(\s|$)/im.test(body);

@@ -1,3 +1,4 @@
+import { groupBy } from "../kube/json.ts";
 import { shortHash } from "../report/rows.ts";
 import { code, listed } from "../text/phrases.ts";
 import type { GitHubApp } from "./app.ts";
@@ -5,9 +6,20 @@ import { type Command, HELP, parseCommands } from "./commands.ts";
 import type { Comment, Thread } from "./comments.ts";
 import { type PullMemory, pullMemorySchema, readMemory, writeMemory } from "./memory.ts";
 import { MOST_SEALS, type Outcome } from "./outcome.ts";
+import type { ReviewTask } from "./reviewer.ts";
 
 const NO_MEMORY: PullMemory = { version: 1, head: "", lastComment: 0, shown: {}, rows: {}, acknowledgements: [] };
 const MOST_ACKNOWLEDGEMENTS = 40;
+
+type Entry = PullMemory["acknowledgements"][number];
+
+/** One comment's commands, carried out. */
+interface Answer {
+  comment: number;
+  isUnderstood: boolean;
+  replies: string[];
+  added: Entry[];
+}
 
 function acknowledge(
   memory: PullMemory,
@@ -43,6 +55,8 @@ export class Conversation {
   readonly #key: string;
   readonly #scope: string;
   readonly #comments: Comment[];
+  /** Only the review can tell whether the policy allows these. */
+  readonly #held: Answer[] = [];
 
   private constructor(thread: Thread, key: string, pullId: number, comments: Comment[]) {
     const [own] = thread.own(comments);
@@ -84,17 +98,47 @@ export class Conversation {
     const { memory } = this;
     for (const { id, author, body } of this.unanswered) {
       if (!(await this.#thread.api.mayWrite(author))) continue;
+      const earlier = new Set(memory.acknowledgements);
       const replies = parseCommands(body).flatMap((command) => {
         if (command.name === "run") memory.approved = memory.head;
         if (command.name === "ack") return acknowledge(memory, command, author) ?? [];
         return command.name === "run" ? [] : HELP;
       });
       const isUnderstood = replies.length === 0 || parseCommands(body).every(({ name }) => name === "help");
-      await this.#thread.react(id, isUnderstood ? "+1" : "confused");
-      if (replies.length > 0)
-        await this.#thread.put([...new Set(replies)].join("\n\n"), `<!-- chart-drift-reply ${id} -->`);
+      const added = memory.acknowledgements.filter((entry) => !earlier.has(entry));
+      const answer = { comment: id, isUnderstood, replies, added };
+      if (added.length > 0) this.#held.push(answer);
+      else await this.#send(answer);
     }
     memory.lastComment = Math.max(memory.lastComment, ...this.#comments.map(({ id }) => id));
+  }
+
+  async #send({ comment, isUnderstood, replies }: Answer): Promise<void> {
+    await this.#thread.react(comment, isUnderstood ? "+1" : "confused");
+    if (replies.length > 0)
+      await this.#thread.put([...new Set(replies)].join("\n\n"), `<!-- chart-drift-reply ${comment} -->`);
+  }
+
+  acknowledgementsOn({ author }: { author: string }): ReviewTask["acknowledgements"] {
+    return this.memory.acknowledgements.map((entry) => ({ ...entry, isByAuthor: entry.by === author }));
+  }
+
+  /** A new acknowledgement that is refused is forgotten, so that it cannot come into force later, unseen. */
+  async answerAcknowledgements({ refusals }: Outcome): Promise<void> {
+    for (const answer of this.#held.splice(0)) {
+      const refused = answer.added.flatMap((entry) => {
+        const own = refusals.filter(({ id, by }) => by === entry.by && Object.hasOwn(entry.seals, id));
+        for (const { id } of own) delete entry.seals[id];
+        return own;
+      });
+      const replies = [...groupBy(refused, ({ text }) => text)].map(
+        ([text, alike]) =>
+          `The acknowledgement of ${listed(alike.map(({ id }) => code(id)))} by ${code(alike[0].by)} is refused: ${text}.`,
+      );
+      const isUnderstood = answer.isUnderstood && replies.length === 0;
+      await this.#send({ ...answer, isUnderstood, replies: [...answer.replies, ...replies] });
+    }
+    this.memory.acknowledgements = this.memory.acknowledgements.filter(({ seals }) => Object.keys(seals).length > 0);
   }
 
   memoryAfter({ shown, rows, comment, isWorthAComment }: Outcome, head: string): PullMemory {

@@ -52,6 +52,8 @@ export interface Jobs {
   add(job: Job, options?: JobOptions): Promise<void>;
   /** True for the first caller, across replicas, in so many seconds. */
   claim(name: string, seconds: number): Promise<boolean>;
+  /** Ends a claim early. */
+  release(name: string): Promise<void>;
 }
 
 export const targetOf = ({ version, delivery, installation, owner, repo }: JobTarget): JobTarget => ({

@@ -65,7 +65,7 @@ async function inherit(
   const isHarmless = isAhead && passes(await new Check(api, context.app, pull.head, pull).latest());
   return {
     isTrusted: isHarmless || (await isTrusted(context, api, pull, conversation)),
-    acknowledgements: conversation.memory.acknowledgements,
+    acknowledgements: conversation.acknowledgementsOn(pull),
   };
 }
 

@@ -29,6 +29,13 @@ export interface Annotation {
   message: string;
 }
 
+/** An acknowledgement that the policy does not allow. */
+export interface Refusal {
+  id: string;
+  by: string;
+  text: string;
+}
+
 export interface Outcome extends Pick<PullMemory, "shown" | "rows">, Pick<CheckRecord, "refs" | "readsCluster"> {
   conclusion: Conclusion;
   title: string;
@@ -38,6 +45,7 @@ export interface Outcome extends Pick<PullMemory, "shown" | "rows">, Pick<CheckR
   summary: string;
   receipts: string;
   annotations: Annotation[];
+  refusals: Refusal[];
   base?: string;
   /** Trying again may give another result. */
   hasTransientFault: boolean;
@@ -98,7 +106,8 @@ export function commentOf(report: ReviewReport, commands: boolean): string {
 /** `sealOf` gives the seal of a finding or an error by its id. */
 export function outcomeOf(report: ReviewReport, sealOf: (id: string) => string, commands = true): Outcome {
   const open = report.findings.filter(({ origin, acknowledged }) => origin === "introduced" && !acknowledged);
-  const ids = [...report.errors, ...open].flatMap(({ id }) => id || []).slice(0, MOST_SEALS);
+  const items = [...report.errors, ...(report.unreadBlock ? [report.unreadBlock] : []), ...open];
+  const ids = items.flatMap(({ id }) => id || []).slice(0, MOST_SEALS);
   const shown = new Map(ids.map((id) => [id, sealOf(id)]));
   const rows = rowsOf(open).flatMap(({ id, findings }) => {
     const members = findings.flatMap((finding) => (shown.has(finding.id) ? finding.id : []));
@@ -123,6 +132,9 @@ export function outcomeOf(report: ReviewReport, sealOf: (id: string) => string, 
     annotations: annotations.slice(0, MOST_ANNOTATIONS),
     shown: Object.fromEntries(shown),
     rows: Object.fromEntries(rows),
+    refusals: items.flatMap(({ id, approvers, refused = [] }) =>
+      refused.map(({ by, why }) => ({ id, by, text: `${why}. It may be accepted by ${approvers}` })),
+    ),
     base: report.commits?.base,
     refs: [],
     readsCluster: report.releases.some(({ stored }) => stored.source === "cluster"),

@@ -149,7 +149,7 @@ export async function reviewPull(context: JobContext, job: JobOf<"pull">): Promi
 
       headCommit: pull.head,
       isTrusted: await isTrusted(context, api, pull, conversation),
-      acknowledgements: conversation.memory.acknowledgements,
+      acknowledgements: conversation.acknowledgementsOn(pull),
       commands: true,
     });
     if (await hasMovedOn()) return;
@@ -159,6 +159,7 @@ export async function reviewPull(context: JobContext, job: JobOf<"pull">): Promi
     );
     for (const { author } of arrived) if (await api.mayWrite(author)) return await jobs.add(job);
     signal.throwIfAborted();
+    await conversation.answerAcknowledgements(outcome);
     const hasFault = await conversation.publish(outcome, pull.head).then(
       () => false,
       (error: unknown) => {

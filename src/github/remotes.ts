@@ -8,9 +8,9 @@ import type { GitHubApp } from "./app.ts";
 import type { JobTarget } from "./jobs.ts";
 import type { JobContext, Task } from "./reviewer.ts";
 
-// The way into another git repository, for a state file, a chart or values that are kept there.
+// The way into another git repository, for a policy, a state file, a chart or values that are kept there.
 
-async function withinInstallation(app: GitHubApp, place: JobTarget, fullName: string): Promise<Remote> {
+export async function withinInstallation(app: GitHubApp, place: JobTarget, fullName: string): Promise<RepositoryApi> {
   const [owner = "", repo = ""] = fullName.split("/");
   const unreachable = new InputError(`${code(fullName)} is not a repository of this installation`);
   if (owner.toLowerCase() !== place.owner.toLowerCase()) throw unreachable;
@@ -22,16 +22,16 @@ async function withinInstallation(app: GitHubApp, place: JobTarget, fullName: st
   if ((await isPrivate(other)) && !(await isPrivate(await app.repository(place.installation, place)))) {
     throw new InputError(`a public repository may not read state from the private ${code(fullName)}`);
   }
-  return app.remote(other);
+  return other;
 }
 
-/** `repository` is `owner/name` for a state file, and an address for a chart or values. */
+/** `repository` is `owner/name` for a policy or a state file, and an address for a chart or values. */
 export async function foreignRemote(
   { app, settings }: Pick<JobContext, "app" | "settings">,
   { place, remote: own }: Task,
   repository: string,
 ): Promise<Remote> {
-  if (!/[:@]/.test(repository)) return withinInstallation(app, place, repository);
+  if (!/[:@]/.test(repository)) return app.remote(await withinInstallation(app, place, repository));
   const allowed = settings.gitRepositories.filter(({ repositories }) =>
     namesRepository(repositories, `${place.owner}/${place.repo}`),
   );
@@ -39,5 +39,5 @@ export async function foreignRemote(
   if (listed) return listed;
   const { host, fullName } = parseGitAddress(repository);
   if (host !== parseGitAddress(own.url).host) throw new InputError("it is not among the operator's `gitRepositories`");
-  return withinInstallation(app, place, fullName);
+  return app.remote(await withinInstallation(app, place, fullName));
 }

@@ -22,7 +22,7 @@ export interface ReviewTask extends Task {
   base: string;
   headCommit: string;
   isTrusted: boolean;
-  acknowledgements: PullMemory["acknowledgements"];
+  acknowledgements: (PullMemory["acknowledgements"][number] & { isByAuthor: boolean })[];
   /** Whether `/drift` can be used where the result is shown. */
   commands: boolean;
 }

@@ -195,6 +195,8 @@ export interface ReleasePolicy {
   storageNamespace?: string;
   /** An older snapshot rules out success. */
   maxAgeDays?: number;
+  /** Every merge deploys it, so every pull request reviews it. */
+  always?: boolean;
   apply?: ApplyMethod;
   group?: string;
   env?: EnvContract;

@@ -24,7 +24,7 @@ export function problemFrom(thrown: unknown, release?: Release): Problem {
     ...(release && scopeOf(release)),
     message,
     file: error instanceof ConfigError ? { path: error.file, line: error.line } : undefined,
-    passing: error instanceof TransientError || undefined,
+    passing: error instanceof TransientError || error.cause instanceof TransientError || undefined,
   };
 }
 

@@ -1,7 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { ConfigError } from "../config/document.ts";
+import type { LoadedConfig } from "../config/extends.ts";
 import type { RepositoryConfig } from "../config/repository.ts";
-import { CONFIG_FILES, parseRepositoryConfig, repositoryConfigSchema } from "../config/repository.ts";
+import { repositoryConfigSchema } from "../config/repository.ts";
 import type { YamlLimits } from "../kube/yaml.ts";
 import type { NamedText, Release } from "../model/release.ts";
 import { releaseKey } from "../model/release.ts";
@@ -9,7 +10,8 @@ import type { Engine } from "../render/engine.ts";
 import { ChartIndex } from "../sources/chart/inputs.ts";
 import { InputError } from "../sources/errors.ts";
 import { Tree } from "../sources/git/tree.ts";
-import type { CatalogContext, ReleaseOrigin } from "./catalog-context.ts";
+import type { CatalogContext } from "./catalog-context.ts";
+import { configFileOf, readConfiguration } from "./configuration.ts";
 import { configuredReleases, namedPaths } from "./configured/extract.ts";
 import type { VersionOf } from "./deployer-versions.ts";
 import { versionsOf, versionsOnHead } from "./deployer-versions.ts";
@@ -27,6 +29,9 @@ export interface Catalog extends Omit<Extraction, "releases"> {
   limits: YamlLimits;
   config: RepositoryConfig;
   configFile?: string;
+  extended: LoadedConfig["extended"];
+  /** False where `config` holds only the defaults, because of a `fault`. */
+  isConfigRead: boolean;
   /** Set where the configuration is invalid; `releases` is then empty. */
   fault?: ConfigError | InputError;
   releases: Map<string, Release>;
@@ -40,26 +45,6 @@ export interface Catalog extends Omit<Extraction, "releases"> {
 const byKey = (releases: Release[]): Map<string, Release> =>
   new Map(releases.map((release) => [releaseKey(release), release]));
 
-let lastConfig: { text: string; config: RepositoryConfig } | undefined;
-
-/** Base and head nearly always have the same file, so it is parsed once. */
-function parseOnce({ name, text }: NamedText): RepositoryConfig {
-  if (lastConfig?.text !== text) lastConfig = { text, config: parseRepositoryConfig(text, name) };
-  return lastConfig.config;
-}
-
-function configFilesOf(origin: ReleaseOrigin, tree: Tree): string[] {
-  if (origin.kind === "repository") return CONFIG_FILES.filter((name) => tree.find(name));
-  return origin.file ? [origin.file.name] : [];
-}
-
-async function readConfigFile(origin: ReleaseOrigin, tree: Tree): Promise<NamedText | undefined> {
-  if (origin.kind !== "repository") return origin.file;
-  const [name, other] = configFilesOf(origin, tree);
-  if (other) throw new InputError("there is both a `chart-drift.yml` and a `chart-drift.yaml`; keep one");
-  return name === undefined ? undefined : { name, text: await tree.text(name) };
-}
-
 async function releasesOf(
   context: CatalogContext,
   extracting: ExtractionContext,
@@ -70,7 +55,7 @@ async function releasesOf(
   const { origin } = context;
   const entries = catalog.config.releases;
   if (origin.kind === "flags") return extraction({ releases: [origin.release] });
-  if (context.skipsDiscovery && (entries ?? []).every(({ from }) => from)) return extraction();
+  if (context.skipsDiscovery && (entries ?? []).every(({ from, always }) => from && !always)) return extraction();
   return entries && file ? configuredReleases(extracting, entries, file, base) : discover(extracting);
 }
 
@@ -85,14 +70,16 @@ export async function openCatalog(context: CatalogContext, tree: Tree, base?: Pr
     tree,
     charts: await ChartIndex.open(tree, context.engine.limits),
     limits: context.engine.limits,
-    configFile: configFilesOf(context.origin, tree)[0],
+    configFile: configFileOf(context.origin, tree),
+    extended: [],
+    isConfigRead: false,
     config: repositoryConfigSchema.parse({}),
     releases: new Map(),
     isDiscovered: false,
   };
   try {
-    const file = await readConfigFile(context.origin, tree);
-    if (file) catalog.config = parseOnce(file);
+    const { releasesFile: file, ...loaded } = (await readConfiguration(context, tree, base)) ?? {};
+    Object.assign(catalog, loaded, { isConfigRead: true });
     catalog.versionOf = base
       ? versionsOnHead(tree, async (deployer, near) => (await base).versionOf(deployer, near))
       : versionsOf(tree, catalog.config.deployers);
@@ -123,6 +110,13 @@ export async function catalogAt(context: CatalogContext, revision: string, base?
 
 const keptBases = new WeakMap<Engine, LRUCache<string, Catalog>>();
 
+/** An extended policy can change while the commit stays. */
+async function isCurrent(context: CatalogContext, { tree, extended }: Catalog): Promise<boolean> {
+  if (extended.length === 0) return true;
+  const now = await readConfiguration(context, tree).catch(() => undefined);
+  return JSON.stringify(now?.extended) === JSON.stringify(extended);
+}
+
 /** Many pull requests share a base. What hangs on a tag, a download or a cluster may change, and is not kept. */
 export async function baseCatalogAt(context: CatalogContext, commit: string): Promise<Catalog> {
   const { engine, git, origin } = context;
@@ -132,7 +126,8 @@ export async function baseCatalogAt(context: CatalogContext, commit: string): Pr
   const key = `${git.sharedAs} ${commit}`;
   const known = kept.get(key);
   // The way outside belongs to the run that opened it.
-  if (known) return { ...known, outside: outsideOf(context, { isAny: false, gitRepositories: [] }, []) };
+  if (known && (await isCurrent(context, known)))
+    return { ...known, outside: outsideOf(context, { isAny: false, gitRepositories: [] }, []) };
   const catalog = await catalogAt(context, commit);
   if (!catalog.consulted.isAny && !catalog.fault) kept.set(key, catalog);
   return catalog;

@@ -12,14 +12,21 @@ export interface Acknowledgement {
   reason: string;
 }
 
+export interface Acknowledgeable {
+  id: string;
+  acknowledged?: Acknowledgement;
+  /** Who may acknowledge it, where the policy says. */
+  approvers?: string;
+  refused?: { by: string; why: string }[];
+}
+
 export interface Scope {
   release?: string;
   releaseNamespace?: string;
   environment?: string;
 }
 
-export interface Finding extends Scope {
-  id: string;
+export interface Finding extends Scope, Acknowledgeable {
   rule: RuleName;
   severity: Severity;
   origin: Origin;
@@ -35,17 +42,14 @@ export interface Finding extends Scope {
   atDeploy?: AtDeploy;
   file?: FileLine;
   table?: string[][];
-  acknowledged?: Acknowledgement;
 }
 
 /** An input that could not be read. It fails the check unless a maintainer acknowledges it. */
-export interface Problem extends Scope {
-  id: string;
+export interface Problem extends Scope, Acknowledgeable {
   message: string;
   file?: FileLine;
   /** Trying again may help. */
   passing?: boolean;
-  acknowledged?: Acknowledgement;
 }
 
 export interface NotChecked extends Scope, Unchecked {}
@@ -170,6 +174,12 @@ export interface ReviewReport extends CommonReport {
   /** Every changed file, once. */
   files: FileFate[];
   unread: Unread[];
+  /** Set where `unread: block` makes those files fail the check. */
+  unreadBlock?: Acknowledgeable;
+  /** Set where what would fail is neutral. */
+  mode?: "observe";
+  /** What the change to the configuration changes for later pull requests. */
+  policyChanges?: string[];
   /** A configuration for the releases that were guessed. */
   suggestedConfig?: string;
 }
@@ -218,7 +228,9 @@ export function blocks(finding: Finding, kind: Report["kind"] = "review"): boole
   return finding.severity === "error" && !finding.acknowledged && (kind === "audit" || finding.origin === "introduced");
 }
 
+/** As if the policy were enforced. */
 export function conclude(report: Report): Conclusion {
+  if (report.kind === "review" && report.unreadBlock && !report.unreadBlock.acknowledged) return "failure";
   if (
     report.errors.some(({ acknowledged }) => !acknowledged) ||
     report.findings.some((finding) => blocks(finding, report.kind))
@@ -231,6 +243,7 @@ export function conclude(report: Report): Conclusion {
 }
 
 export function exitStatus(report: Report): 0 | 1 | 2 {
+  if (report.kind === "review" && report.mode === "observe") return 0;
   if (report.errors.some(({ acknowledged }) => !acknowledged) || report.conclusion === "action_required") return 2;
   return report.conclusion === "failure" ? 1 : 0;
 }

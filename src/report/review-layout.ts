@@ -5,10 +5,12 @@ import { type Block, fold, type Item } from "./blocks.ts";
 import { diffFold } from "./diff-layout.ts";
 import { effectItems } from "./effects-layout.ts";
 import { filesFold, guessLine, unreadItems } from "./files-layout.ts";
+import { policyChangeBlocks, unreadBlockItems } from "./policy-layout.ts";
 import type { NotChecked, ReviewReport } from "./report.ts";
 import { blocks, type Finding, isIncomplete } from "./report.ts";
 import { type Row, rowsOf } from "./rows.ts";
 import {
+  approverLines,
   caveats,
   footer,
   type LayoutOptions,
@@ -29,6 +31,9 @@ const PROOFS: Record<ChangeClass, string> = {
   capacity: "the expected load, and room for it on the nodes",
 };
 
+const isFirstOfItsText = ([, text]: [string, string], index: number, all: [string, string][]): boolean =>
+  all.findIndex((line) => line[1] === text) === index;
+
 function rowItem({ id, findings }: Row, report: ReviewReport, { commands }: LayoutOptions): Item {
   const [first] = findings;
   const { acknowledged, table, origin } = first;
@@ -41,6 +46,7 @@ function rowItem({ id, findings }: Row, report: ReviewReport, { commands }: Layo
   const lines: Item["lines"] = [];
   if (acknowledged) lines.push(["Accepted by", `${code(acknowledged.by)}: ${code(acknowledged.reason)}`]);
   else if (origin !== "resolved" && !first.needsNoFix) lines.push(["Fix:", first.remedy + accept]);
+  if (accept) lines.push(...findings.flatMap(approverLines).filter(isFirstOfItsText));
   const tone = acknowledged || origin === "resolved" ? "good" : first.severity;
   return {
     tone,
@@ -120,6 +126,7 @@ export function layoutReview(report: ReviewReport, options: LayoutOptions): Bloc
     ...urgent,
     ...warnings,
     ...pending,
+    ...unreadBlockItems(report, options),
     ...gaps.top,
     ...items(({ acknowledged }) => acknowledged !== undefined),
   ];
@@ -130,6 +137,7 @@ export function layoutReview(report: ReviewReport, options: LayoutOptions): Bloc
     ...effects.top.map((item): Block => ({ type: "text", ...item })),
     ...guessLine(report),
     ...(rows.length > 0 ? [limitedList(rows, { ...room, rows: Math.max(room.rows, 3) })] : []),
+    ...policyChangeBlocks(report, room),
     ...folded("More warnings", foldedWarnings),
     ...folded("What the other releases do", effects.folded),
     ...folded("More that was not read or checked", gaps.folded),
@@ -159,6 +167,7 @@ export function hasSomethingToSay(report: ReviewReport): boolean {
   const isWorthSaying = ({ origin, severity }: Finding): boolean => origin !== "existing" || severity === "error";
   return (
     report.waiting.length > 0 ||
+    report.policyChanges !== undefined ||
     isIncomplete(report) ||
     report.releases.some(({ stored }) => stored.unfinished) ||
     report.findings.some(isWorthSaying) ||

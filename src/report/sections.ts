@@ -5,7 +5,7 @@ import { oncePer } from "../kube/memo.ts";
 import { releaseTitle } from "../model/release.ts";
 import { code, count, duration, listed } from "../text/phrases.ts";
 import { type Block, fold, type Item } from "./blocks.ts";
-import type { NotChecked, ReleaseSummary, Report, Scope } from "./report.ts";
+import type { Acknowledgeable, NotChecked, ReleaseSummary, Report, Scope } from "./report.ts";
 
 /** How much of a report there is room for. */
 export interface Room {
@@ -62,6 +62,15 @@ export function scopeLabel(scopes: Scope[], report: Report): string | undefined 
   return listed(labels.map((label) => (/^[a-z\d ()-]+$/i.test(label) ? label : code(label)))) || undefined;
 }
 
+export function approverLines({ approvers, refused = [] }: Acknowledgeable): NonNullable<Item["lines"]> {
+  if (!approvers) return [];
+  const refusals = refused.map(({ by, why }): [string, string] => [
+    "Refused:",
+    `the acknowledgement by ${code(by)}, since ${why}.`,
+  ]);
+  return [["Who may accept it:", `${approvers}.`], ...refusals];
+}
+
 export function problemItems(report: Report, { commands }: LayoutOptions): Item[] {
   return [...groupBy(report.errors, ({ message, acknowledged }) => message + acknowledged?.by).values()].map(
     (problems) => {
@@ -71,7 +80,7 @@ export function problemItems(report: Report, { commands }: LayoutOptions): Item[
       const lines: Item["lines"] = acknowledged
         ? [["Accepted by", `${code(acknowledged.by)}: ${code(acknowledged.reason)}`]]
         : commands
-          ? [["Next:", advice]]
+          ? [["Next:", advice], ...approverLines(problems[0])]
           : [];
       return {
         tone: acknowledged ? "good" : "error",

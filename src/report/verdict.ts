@@ -1,7 +1,7 @@
 import { count } from "../text/phrases.ts";
 import type { Tone } from "./blocks.ts";
 import type { AtDeploy, Finding, ReviewReport } from "./report.ts";
-import { isAbout, isIncomplete } from "./report.ts";
+import { conclude, isAbout, isIncomplete } from "./report.ts";
 import { rowsOf } from "./rows.ts";
 
 export interface Verdict {
@@ -47,6 +47,15 @@ function tallyOf(report: ReviewReport): string {
     .join(", ");
 }
 
+/** What observe mode has let through. */
+function observedLead(report: ReviewReport): Verdict | undefined {
+  const enforced = report.mode === "observe" ? conclude(report) : undefined;
+  if (enforced === "failure") return { text: "Observe mode, or this would be blocked", tone: "warning" };
+  if (enforced === "action_required")
+    return { text: "Observe mode, or this would wait for a maintainer", tone: "waiting" };
+  return undefined;
+}
+
 function leadOf(report: ReviewReport): Verdict {
   if (report.errors.some(({ acknowledged }) => !acknowledged))
     return { text: "Could not check everything", tone: "error" };
@@ -61,14 +70,17 @@ function leadOf(report: ReviewReport): Verdict {
   const tone = hasWarnings ? "warning" : "waiting";
   if (isIncomplete(report)) return { text: "Nothing blocks, but not everything was checked", tone };
   if (report.conclusion === "neutral") return { text: "Nothing blocks, but no release was consulted", tone };
-  if (report.releases.length === 0 && !tallyOf(report)) return { text: "No release is touched", tone: "good" };
+  if (report.releases.length === 0 && !tallyOf(report)) {
+    if (report.policyChanges) return { text: "No release is touched, but the policy changes", tone: "notice" };
+    return { text: "No release is touched", tone: "good" };
+  }
   const isPending = report.findings.some(({ origin, severity }) => origin === "existing" && severity === "error");
   const isUnfinished = report.releases.some(({ stored }) => stored.unfinished);
   return { text: "Nothing blocks", tone: hasWarnings || isPending || isUnfinished ? "warning" : "good" };
 }
 
 export function verdictOf(report: ReviewReport): Verdict {
-  const { text, tone } = leadOf(report);
+  const { text, tone } = observedLead(report) ?? leadOf(report);
   const tally = tallyOf(report);
   return { text: tally ? `${text}: ${tally}` : text, tone };
 }

@@ -41,7 +41,7 @@ function basisOf(catalog: Catalog, touched: Release[]): string {
 /** The releases that a change touches or takes away, and what becomes of the latter. */
 async function affectedBy({ base, head }: Comparison): Promise<{ touched: Release[]; fates: string }> {
   const { pairs, redefined, outOfSight } = await pairReleases(base, head);
-  const changed = pairs.flatMap((pair) => (pair.isTouched ? pair.head : []));
+  const changed = pairs.flatMap((pair) => (pair.isTouched || pair.head.policy.always ? pair.head : []));
   const touched = [...changed, ...redefined.map(({ release }) => release), ...outOfSight];
   return { touched, fates: JSON.stringify(redefined.map(({ definition }) => definition)) };
 }

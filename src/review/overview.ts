@@ -1,5 +1,6 @@
 // What is wrong with, or only guessed about, the two commits as a whole.
 
+import { CONFIG_FILES } from "../config/repository.ts";
 import { chartFolderOf, chartKey, partsOf, releaseKey, valuesFilesOf } from "../model/release.ts";
 import { problemFrom } from "../pipeline/problems.ts";
 import type { Catalog } from "../releases/catalog.ts";
@@ -11,7 +12,22 @@ import { InputError } from "../sources/errors.ts";
 import { code, listed } from "../text/phrases.ts";
 import type { Comparison } from "./comparison.ts";
 
-function configurationProblems({ head, policy }: Comparison): Problem[] {
+/** A broken configuration must not stand in the way of its own mending. */
+function onlyMendsConfiguration({ base, head, policy }: Comparison): boolean {
+  if (!policy.fault || head.fault) return false;
+  const changed = head.tree.changedSince(base.tree);
+  return changed.length > 0 && changed.every((path) => CONFIG_FILES.some((name) => name === path));
+}
+
+function mended(comparison: Comparison): NotChecked[] {
+  if (!onlyMendsConfiguration(comparison)) return [];
+  const reason = `this change mends it, so read the new file as a whole. It had: ${comparison.policy.fault?.message}`;
+  return [{ what: "the policy of the base branch", reason, rulesOutSuccess: true }];
+}
+
+function configurationProblems(comparison: Comparison): Problem[] {
+  if (onlyMendsConfiguration(comparison)) return [];
+  const { head, policy } = comparison;
   const onBase = policy.fault && problemFrom(policy.fault);
   const onHead = head.fault && problemFrom(head.fault);
   if (onBase && !onHead) return [{ ...onBase, message: `on the base branch, ${onBase.message}`, file: undefined }];
@@ -67,7 +83,11 @@ export function overviewOf(
 
   return {
     errors: [...configurationProblems(comparison), ...missingCharts(comparison, touched)],
-    notChecked: [...(touched.length > 0 ? idleIntents(policy) : []), ...(conflicted ? [CONFLICT] : [])],
+    notChecked: [
+      ...mended(comparison),
+      ...(touched.length > 0 ? idleIntents(policy) : []),
+      ...(conflicted ? [CONFLICT] : []),
+    ],
     ...offer,
     notes: [...offer.notes, ...new Set(assumed)],
   };

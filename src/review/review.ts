@@ -10,28 +10,32 @@ import { isSelected, RELEASES_AT_ONCE } from "../pipeline/run.ts";
 import { accountForFiles } from "../releases/accounting/account.ts";
 import type { Pair, Pairing, Redefined } from "../releases/pairing.ts";
 import { pairReleases } from "../releases/pairing.ts";
-import type { Acknowledgement, NotChecked, ReviewReport } from "../report/report.ts";
+import { underMode } from "../report/mode.ts";
+import type { NotChecked, ReviewReport } from "../report/report.ts";
 import { conclude, emptyReport } from "../report/report.ts";
 import { AUDIT_ONLY } from "../rules/audit-only.ts";
 import { code, listed } from "../text/phrases.ts";
+import type { Acknowledgements } from "./acknowledgements.ts";
+import { acknowledge, unreadBlockOf } from "./acknowledgements.ts";
 import { attemptReviews } from "./attempts.ts";
 import { openComparison, requireNamedRelease } from "./comparison.ts";
 import { deadEverywhere } from "./dead-everywhere.ts";
 import { withFailure } from "./effects.ts";
+import { alwaysSuggestions } from "./every-push.ts";
 import { compareFleets } from "./fleets.ts";
 import { withholdDoubted } from "./guesses.ts";
 import { NeighbourFinder } from "./neighbours/finder.ts";
 import { judgeObstacles } from "./obstacles.ts";
 import { overviewOf } from "./overview.ts";
+import { policyChangesOf } from "./policy-changes.ts";
 import type { ReleaseReview } from "./release-review.ts";
 import { reviewRemoval } from "./removal.ts";
 
-export interface ReviewRequest {
+export interface ReviewRequest extends Acknowledgements {
   baseTip: string;
   headCommit: string;
   /** Review releases that the change does not touch, too. */
   everything?: boolean;
-  acknowledgementOf?(id: string, fingerprint: string): Acknowledgement | undefined;
 }
 
 export interface Review {
@@ -46,7 +50,7 @@ function selectedPairs(run: Run, { pairs }: Pairing, everything = false): Pair[]
     ...pair,
     head: adjust(pair.head),
     base: pair.base && adjust(pair.base),
-    isTouched: (pair.isTouched || everything) && isSelected(run, pair.head),
+    isTouched: (pair.isTouched || pair.head.policy.always || everything) && isSelected(run, pair.head),
   }));
 }
 
@@ -76,22 +80,6 @@ function coverageOf(pairs: Pair[], reviews: ReleaseReview[]): Coverage {
     skipped: pairs.map(({ head }) => head).filter((release) => !judged.has(releaseKey(release))),
     idleRules: AUDIT_ONLY.map(({ name }) => name),
   };
-}
-
-function acknowledge(
-  report: ReviewReport,
-  judged: Judged[],
-  { acknowledgementOf }: ReviewRequest,
-): Map<string, string> {
-  const fingerprints = new Map(judged.map(({ finding, fingerprint }) => [finding.id, fingerprint]));
-  for (const { id, message } of report.errors) fingerprints.set(id, message);
-  const former = new Map(judged.map(({ finding, formerFingerprint }) => [finding.id, formerFingerprint]));
-  const introduced = report.findings.filter(({ origin }) => origin === "introduced");
-  for (const item of [...introduced, ...report.errors]) {
-    const accepted = [fingerprints.get(item.id), former.get(item.id)].filter((it) => it !== undefined);
-    item.acknowledged = accepted.map((fingerprint) => acknowledgementOf?.(item.id, fingerprint)).find(Boolean);
-  }
-  return fingerprints;
 }
 
 function needsEveryRelease({ selection }: Run, { everything = false }: ReviewRequest): boolean {
@@ -161,6 +149,8 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
     findings: policed.findings,
     files,
     unread,
+    unreadBlock: unreadBlockOf(comparison, unread),
+    policyChanges: policyChangesOf(comparison),
     errors: [
       ...overview.errors,
       ...attempts.flatMap(({ review, problem }) => problem ?? review?.problems ?? []),
@@ -176,7 +166,11 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
     suggestedConfig: overview.suggestedConfig,
   };
   withholdDoubted(report, [...doubted.keys()]);
-  const fingerprints = acknowledge(report, unique, request);
+  report.notes.push(...(await alwaysSuggestions(run, comparison, touched)));
+  const fingerprints = await acknowledge(report, { judged: unique, comparison, pairs }, request);
   const releases = report.releases.map((release) => withFailure(release, report.findings));
-  return { report: { ...report, releases, conclusion: conclude(report) }, fingerprints };
+  return {
+    report: underMode({ ...report, releases, conclusion: conclude(report) }, comparison.policy.config.mode),
+    fingerprints,
+  };
 }

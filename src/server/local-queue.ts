@@ -42,6 +42,10 @@ export class LocalQueue implements JobQueue {
     return true;
   }
 
+  async release(name: string): Promise<void> {
+    this.#claims.delete(name);
+  }
+
   async depth(): Promise<number> {
     return this.#waiting.size + this.#running.size;
   }

@@ -96,6 +96,10 @@ export class RedisQueue implements JobQueue {
     return (await this.#redis.set(`${NAME}:claim:${name}`, "", "PX", Math.ceil(seconds * 1000), "NX")) === "OK";
   }
 
+  async release(name: string): Promise<void> {
+    await this.#redis.del(`${NAME}:claim:${name}`);
+  }
+
   depth(): Promise<number> {
     return this.#queue.getJobCountByTypes("waiting", "prioritized", "delayed", "active");
   }

@@ -4,6 +4,7 @@ import { type BirpcReturn, createBirpc } from "birpc";
 import { foreignRemote } from "../github/remotes.ts";
 import type { JobContext } from "../github/reviewer.ts";
 import { faultMessage } from "../github/reviewer.ts";
+import { membershipOf } from "../github/teams.ts";
 import { errorCode, InputError, neededTooMuchMemory, tookTooLong } from "../sources/errors.ts";
 import { endGroup } from "../sources/process-groups.ts";
 import { removeFolder, scratchFolder } from "../sources/scratch.ts";
@@ -67,6 +68,8 @@ export class ReviewThread {
           refusal: faultMessage(error),
           isTransient: !(error instanceof InputError),
         })),
+      membershipOf: (place, team, login) =>
+        membershipOf(this.#context.app, place, team, login).catch((error: unknown) => ({ fault: faultMessage(error) })),
       awaitTurn: (id) =>
         new Promise((resolve) => {
           const turn = { isRunning: false, end: (): void => undefined };

@@ -1,6 +1,7 @@
 import type { OperatorSettings } from "../config/operator.ts";
 import type { AuditOutcome, Outcome } from "../github/outcome.ts";
 import type { AuditTask, ReviewTask, StalenessTask, Task } from "../github/reviewer.ts";
+import type { Membership } from "../review/acknowledgements.ts";
 import type { Remote } from "../sources/git/ask.ts";
 
 // What the main thread and a reviewing thread may ask of each other.
@@ -13,6 +14,7 @@ export interface WorkerData {
 
 export interface MainCalls {
   foreignRemote(task: Task, repository: string): Promise<Remote | { refusal: string; isTransient: boolean }>;
+  membershipOf(place: Task["place"], team: string, login: string): Promise<Membership | { fault: string }>;
   /** Resolves when the run of a program may start. */
   awaitTurn(id: number): Promise<void>;
   endTurn(id: number): void;

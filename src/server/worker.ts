@@ -3,7 +3,7 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { createBirpc } from "birpc";
 import { audit } from "../audit/audit.ts";
-import { accessFor, namesRepository } from "../config/operator.ts";
+import { accessFor, MIB, namesRepository } from "../config/operator.ts";
 import { seal } from "../github/memory.ts";
 import type { Outcome } from "../github/outcome.ts";
 import { auditOutcomeOf, outcomeOf } from "../github/outcome.ts";
@@ -14,12 +14,13 @@ import { failedReport, problemFrom } from "../pipeline/problems.ts";
 import type { Run } from "../pipeline/run.ts";
 import { EVERY_RELEASE } from "../pipeline/run.ts";
 import { Engine } from "../render/engine.ts";
-import type { Acknowledgement } from "../report/report.ts";
+import type { Acknowledgements, Membership } from "../review/acknowledgements.ts";
 import { isStale } from "../review/freshness.ts";
 import { review } from "../review/review.ts";
 import { InputError, TransientError } from "../sources/errors.ts";
 import type { Remote } from "../sources/git/ask.ts";
 import { HostedGit, LateCommit } from "../sources/git/hosted.ts";
+import { trimClones } from "../sources/git/remote.ts";
 import { watchGroups } from "../sources/process-groups.ts";
 import { keepScratchIn } from "../sources/scratch.ts";
 import { shareTurns } from "../sources/sealed-program.ts";
@@ -72,20 +73,34 @@ async function withRun<Result>(
     // Ends whatever a fault has left running.
     stop.abort();
     git.close();
+    // Each thread has clones of its own.
+    trimClones((settings.limits.gitCacheMiB * MIB) / settings.queue.concurrency);
     await clusters.close();
   }
 }
 
-async function reviewCommit(task: ReviewTask, run: Run, git: HostedGit): Promise<Outcome> {
-  const acknowledgementOf = (finding: string, fingerprint: string): Acknowledgement | undefined => {
-    const found = task.acknowledgements.find(({ seals }) => seals[finding] === seal(sealKey, fingerprint));
-    return found && { by: found.by, reason: found.reason };
+function acknowledgementsOf({ acknowledgements, place }: ReviewTask): Acknowledgements {
+  const asked = new Map<string, Membership>();
+  return {
+    acknowledgementOf: (id, fingerprint) =>
+      acknowledgements.filter(({ seals }) => seals[id] === seal(sealKey, fingerprint)),
+    async membershipOf(team, login) {
+      const key = `${team} ${login}`;
+      const answer = asked.get(key) ?? (await main.membershipOf(place, team, login));
+      if (typeof answer === "object")
+        throw new TransientError(`the members of ${code(`@${team}`)} could not be read: ${answer.fault}`);
+      asked.set(key, answer);
+      return answer;
+    },
   };
+}
+
+async function reviewCommit(task: ReviewTask, run: Run, git: HostedGit): Promise<Outcome> {
   let baseTip: string | undefined;
   try {
     const commits = await git.fetchToMerge(task.base, task.headCommit);
     baseTip = commits.baseTip;
-    const { report, fingerprints } = await review(run, { ...commits, acknowledgementOf });
+    const { report, fingerprints } = await review(run, { ...commits, ...acknowledgementsOf(task) });
     const outcome = outcomeOf(report, (finding) => seal(sealKey, fingerprints.get(finding) ?? ""), task.commands);
     return { ...outcome, refs: git.readRefs.slice(0, MOST_RECORDED_REFS) };
   } catch (error) {

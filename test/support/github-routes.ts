@@ -53,6 +53,13 @@ export const ROUTES = [
   [/^GET \/app$/, ({ github }) => github.app],
   [/^POST \/app-manifests\/(\w+)\/conversions$/, ({ github }, code) => found(github.registrations.get(code))],
   [/^GET \/repo\/installation$/, ({ github, repository }) => ({ ...github.app, id: found(repository).installation })],
+  [
+    /^GET \/orgs\/acme\/teams\/([\w-]+)\/memberships\/([\w-]+)$/,
+    ({ github }, team, login) => {
+      if (!github.app.permissions.members) throw new Refusal(403, "Resource not accessible by integration");
+      return { state: found(github.teams?.[team]?.[login]) };
+    },
+  ],
   [/^GET \/repo\/deployments$/, ({ repository }) => repository.deployments],
   [
     /^GET \/app\/installations$/,

@@ -15,23 +15,37 @@ interface Rights {
   events?: string[];
 }
 
+/** What the repository's configuration asks of the App. */
+export interface Needs {
+  keepsAudit?: boolean;
+  namesTeams?: boolean;
+  /** The repositories whose policy it extends. */
+  extended?: string[];
+}
+
 const LEVELS = ["read", "write", "admin"];
 /** GitHub sends these to every App that may write checks, whether it has asked for them or not. */
 const IMPLIED_EVENTS = ["check_run", "check_suite"];
+const FOR_TEAMS = " (the organization permission Members, for the teams in `acknowledge`)";
 
-function lackOf({ permissions = {}, events = [] }: Rights, keepsAudit: boolean): string[] {
+function lackOf({ permissions = {}, events = [] }: Rights, { keepsAudit, namesTeams }: Needs): string[] {
   const { default_permissions, default_events } = appManifest();
-  const needed = Object.entries({ ...default_permissions, ...(keepsAudit && { issues: "write" }) });
+  const { members, ...always } = default_permissions;
+  const needed = Object.entries({
+    ...always,
+    ...(namesTeams && { members: "read" }),
+    ...(keepsAudit && { issues: "write" }),
+  });
   const tooLow = needed.filter(([name, level]) => LEVELS.indexOf(permissions[name] ?? "") < LEVELS.indexOf(level));
   const unheard = default_events.filter((event) => !events.includes(event) && !IMPLIED_EVENTS.includes(event));
   return [
-    ...tooLow.map(([name, level]) => code(`${name}: ${level}`)),
+    ...tooLow.map(([name, level]) => `${code(`${name}: ${level}`)}${name === "members" ? FOR_TEAMS : ""}`),
     ...unheard.map((event) => `the event ${code(event)}`),
   ];
 }
 
-function judgeRights(subject: string, rights: Rights, keepsAudit: boolean, remedy: string): Diagnosis {
-  const lacking = lackOf(rights, keepsAudit);
+function judgeRights(subject: string, rights: Rights, needs: Needs, remedy: string): Diagnosis {
+  const lacking = lackOf(rights, needs);
   if (lacking.length === 0) return well(subject, "it has the permissions and events that it needs");
   return { subject, status: "error", message: `it lacks ${listed(lacking, 12)}`, remedy };
 }
@@ -48,7 +62,7 @@ async function webhook(app: GitHubApp): Promise<Diagnosis> {
   return { subject: "Webhook", status: "error", message: `the last delivery got ${status || "no answer"}`, remedy };
 }
 
-async function installation(app: GitHubApp, fullName: string, keepsAudit: boolean): Promise<Diagnosis> {
+async function installation(app: GitHubApp, fullName: string, needs: Needs): Promise<Diagnosis> {
   const [owner = "", repo = ""] = fullName.split("/");
   const subject = `Installation on ${code(fullName)}`;
   const found = await orMissing(app.call(({ rest }) => rest.apps.getRepoInstallation({ owner, repo })));
@@ -65,14 +79,14 @@ async function installation(app: GitHubApp, fullName: string, keepsAudit: boolea
   return judgeRights(
     subject,
     found.data,
-    keepsAudit,
+    needs,
     "Grant them to the App, and accept that in the installation's settings.",
   );
 }
 
 export async function diagnoseApp(
   settings: OperatorSettings,
-  { credentials, repository, keepsAudit }: { credentials?: string; repository?: string; keepsAudit: boolean },
+  { credentials, repository, needs }: { credentials?: string; repository?: string; needs: Needs },
 ): Promise<Diagnosis[]> {
   try {
     const app = new GitHubApp(await readEnvironment(settings, credentials), settings, pino());
@@ -80,9 +94,13 @@ export async function diagnoseApp(
     const wayOut = "See that this machine reaches GitHub, with HTTPS_PROXY and SSL_CERT_FILE if it needs them.";
     return [
       well("Credentials", `they are those of ${code(data?.slug ?? "")}`),
-      judgeRights("App", data ?? {}, keepsAudit, "Add them under Permissions & events, in the App's settings."),
+      judgeRights("App", data ?? {}, needs, "Add them under Permissions & events, in the App's settings."),
       await webhook(app).catch(ailing("Webhook", wayOut)),
-      ...(repository ? [await installation(app, repository, keepsAudit).catch(ailing("Installation", wayOut))] : []),
+      ...(await Promise.all(
+        [repository ?? [], needs.extended ?? []]
+          .flat()
+          .map((name) => installation(app, name, needs).catch(ailing("Installation", wayOut))),
+      )),
     ];
   } catch (error) {
     const remedy = "Check APP_ID, the private key and GITHUB_API_URL, or register an App with `serve --setup`.";

@@ -1,3 +1,4 @@
+import { namesTeams } from "../../config/approvers.ts";
 import type { OperatorSettings } from "../../config/operator.ts";
 import { groupBy } from "../../kube/json.ts";
 import { catalogAt } from "../../releases/catalog.ts";
@@ -8,6 +9,7 @@ import { readOperatorSettings } from "../../sources/settings.ts";
 import { code, listed } from "../../text/phrases.ts";
 import { withLocalRun } from "../local-run.ts";
 import { print } from "../output.ts";
+import type { Needs } from "./app.ts";
 import type { Diagnosis } from "./diagnosis.ts";
 import { ailing, well } from "./diagnosis.ts";
 import { diagnoseReleases } from "./releases.ts";
@@ -24,7 +26,7 @@ interface DoctorFlags {
 interface Surveyed {
   diagnoses: Diagnosis[];
   repository?: string;
-  keepsAudit: boolean;
+  needs: Needs;
 }
 
 function surveyRepository(flags: DoctorFlags, settings: OperatorSettings, isForApp: boolean): Promise<Surveyed> {
@@ -42,7 +44,13 @@ function surveyRepository(flags: DoctorFlags, settings: OperatorSettings, isForA
         remedy: "Pass `--repository`.",
       });
     }
-    return { diagnoses, repository, keepsAudit: catalog.config.audit.enabled };
+    const { config } = catalog;
+    const extended = catalog.extended.map((it) => it.repository);
+    return {
+      diagnoses,
+      repository,
+      needs: { keepsAudit: config.audit.enabled, namesTeams: namesTeams(config), extended },
+    };
   });
 }
 
@@ -69,14 +77,14 @@ async function diagnose(flags: DoctorFlags): Promise<Diagnosis[]> {
 
   const { credentials } = flags;
   const isForApp = Boolean(credentials ?? process.env.APP_ID);
-  const { diagnoses, repository, keepsAudit } = await surveyRepository(flags, settings, isForApp).catch(
+  const { diagnoses, repository, needs } = await surveyRepository(flags, settings, isForApp).catch(
     (error: unknown): Surveyed => {
       const fault = ailing("Releases", "To check them, run this in a clone or pass `--repo`.", "warning")(error);
-      return { diagnoses: [fault], repository: flags.repository, keepsAudit: false };
+      return { diagnoses: [fault], repository: flags.repository, needs: {} };
     },
   );
   const app = isForApp
-    ? await (await import("./app.ts")).diagnoseApp(settings, { credentials, repository, keepsAudit })
+    ? await (await import("./app.ts")).diagnoseApp(settings, { credentials, repository, needs })
     : [well("App", "none is configured, and a terminal or a workflow needs none")];
   return [...tools, ...passwords(settings), ...app, ...diagnoses];
 }

@@ -27,6 +27,7 @@ function policyOf(entry: ReleaseEntry, bindings: Bindings, otherwise: ReleasePol
     stored: storedSourceOf(entry, bindings),
     storageNamespace: filled(entry.storageNamespace) ?? otherwise.storageNamespace,
     maxAgeDays: entry.deployed?.maxAgeDays,
+    always: entry.always,
     apply: entry.apply,
     group: filled(entry.group),
     env: entry.env && { ...entry.env, schema: filled(entry.env.schema) },

@@ -27,6 +27,8 @@ export interface GitAccess {
   changesTo(query: HistoryQuery): Promise<Commit[]>;
   /** Opened once a run. */
   treeAt(name: RefName): Promise<Tree>;
+  /** The default branch of the `owner/name` that a configuration extends. */
+  policyTree(repository: string): Promise<Tree>;
 }
 
 export function openedOnce(open: GitAccess["treeAt"]): GitAccess["treeAt"] {

@@ -96,6 +96,10 @@ export class HostedGit implements GitAccess {
     return Tree.open(clone.store, commit);
   });
 
+  policyTree(repository: string): Promise<Tree> {
+    return this.treeAt({ repository, ref: "HEAD" });
+  }
+
   close(): void {
     for (const lease of this.#leases.splice(0)) lease.end();
   }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
@@ -13,6 +13,9 @@ import type { Commit, HistoryQuery } from "./store.ts";
 import { GitStore } from "./store.ts";
 
 const KEPT_CLONES = 64;
+/** Each fetch adds files, and git gets slower with every pack. A fresh clone has one. */
+const MOST_FILES = 2000;
+const STAT_BLOCK_BYTES = 512;
 /** How much history is fetched, in turn, until it holds what is looked for. The last is git's way to say all. */
 const DEPTHS = [2, 8, 64, 512, 4096, 2 ** 31 - 1];
 /** A fetch may start this deep where an earlier one had to, since the store has most of that already. */
@@ -28,6 +31,8 @@ export class Clone {
   readonly #turns = new PQueue({ concurrency: 1 });
   #firstDepth = 0;
   users = 0;
+  /** What it took on disk after its last fetch. */
+  size = { bytes: 0, files: 0 };
 
   async tags(remote: Remote, signal?: AbortSignal): Promise<string[]> {
     const listing = await askRemote(this.store, remote, ["ls-remote", "--tags", "--refs", "--", remote.url], signal);
@@ -38,10 +43,20 @@ export class Clone {
     return this.#turns.add(work, { throwOnTimeout: true });
   }
 
+  #files(): string[] {
+    return readdirSync(this.store.folder, { recursive: true, encoding: "utf8" });
+  }
+
   /** A fetch that was killed leaves locks, which would stop every later one, and half a pack. */
   #clearLeftovers(): void {
-    const names = readdirSync(this.store.folder, { recursive: true, encoding: "utf8" });
-    for (const name of names.filter((it) => LEFTOVER.test(it))) removeFolder(join(this.store.folder, name));
+    for (const name of this.#files().filter((it) => LEFTOVER.test(it))) removeFolder(join(this.store.folder, name));
+  }
+
+  #measure(): void {
+    const blocks = this.#files().map(
+      (name) => statSync(join(this.store.folder, name), { throwIfNoEntry: false })?.blocks ?? 0,
+    );
+    this.size = { bytes: blocks.reduce((sum, count) => sum + count, 0) * STAT_BLOCK_BYTES, files: blocks.length };
   }
 
   async #fetch(remote: Remote, refs: string[], depth: number, signal?: AbortSignal): Promise<string[]> {
@@ -55,6 +70,7 @@ export class Clone {
       this.#clearLeftovers();
       throw error;
     });
+    this.#measure();
     // Only a tag needs git to tell its commit.
     if (refs.every((ref) => isFullCommitId(ref) || ref.startsWith("refs/heads/")))
       return local.map((ref) => readFileSync(join(this.store.folder, ref), "utf8").trim());
@@ -118,6 +134,18 @@ const clones = new LRUCache<string, Clone>({
 
 function release(clone: Clone): void {
   if (--clone.users === 0) clone.store.remove();
+}
+
+/**
+ * Keeps the clones that were used last, as far as they fit. Nothing is ever deleted from inside a clone: one that has
+ * outgrown its room stays whole for those who hold it, and the next lease starts afresh.
+ */
+export function trimClones(maxBytes: number): void {
+  let room = maxBytes;
+  for (const [url, { size }] of [...clones.entries()]) {
+    if (size.bytes > room || size.files > MOST_FILES) clones.delete(url);
+    else room -= size.bytes;
+  }
 }
 
 export interface Lease {
