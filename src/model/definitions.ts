@@ -4,6 +4,7 @@ import type { ObjectRef } from "../kube/object.ts";
 const DEFINING_KINDS = new Set([
   "argoproj.io/Application",
   "argoproj.io/ApplicationSet",
+  "fluxcd.controlplane.io/ResourceSet",
   "helm.toolkit.fluxcd.io/HelmRelease",
   "kustomize.toolkit.fluxcd.io/Kustomization",
 ]);

@@ -1,6 +1,8 @@
 import type { DeployerName, EnvContract } from "../config/repository.ts";
 import type { JsonMap } from "../kube/json.ts";
 import type { Assignment } from "./assignment.ts";
+import type { Marks } from "./deployers/marks.ts";
+import type { FluxDefinition } from "./flux.ts";
 import type { Deferral, DefinitionRefusal } from "./obstacles.ts";
 import type { ApplyMethod, DeployOptions } from "./options.ts";
 import { PLAIN_UPGRADE } from "./options.ts";
@@ -38,6 +40,10 @@ export interface Variables {
   known: Map<string, string>;
   /** Some come from an object that is not in the repository. */
   hasUnknown: boolean;
+  /** With none at all, nothing is substituted. */
+  isIdle?: boolean;
+  /** Set on every object afterwards. */
+  commonMetadata?: Partial<Marks>;
 }
 
 /** With neither `at` nor `whyUnread`, it lies in the commit under review. */
@@ -169,6 +175,7 @@ export interface ReleaseSource {
   /** `helm` is demanded. `likelyHelm` is what the deployer runs, and is used where it is installed. */
   target: { kubeVersion?: string; apiVersions: string[]; helm?: 3 | 4; likelyHelm?: 3 | 4 };
   options: DeployOptions;
+  flux?: FluxDefinition;
   gaps: Gap[];
   refusals?: DefinitionRefusal[];
   deferrals?: Deferral[];

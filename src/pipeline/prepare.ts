@@ -22,6 +22,7 @@ import type { State } from "../sources/release-state.ts";
 import type { StoredRelease } from "../sources/state.ts";
 import { whyNotAuditable } from "./auditable.ts";
 import { readContract } from "./contract.ts";
+import { assumedApplyMethod } from "./flux-upgrades.ts";
 import { readPlacedState } from "./placement.ts";
 import type { Run } from "./run.ts";
 import { notConsulted, ownPartOf, renderContext, withLive, withUnrecorded } from "./state.ts";
@@ -167,6 +168,7 @@ async function predict(
     ...state.caveats,
     ...(onBase instanceof ChartError ? [brokenBase(onBase, state)] : []),
     ...upgrades.caveats(proposed.head.objects),
+    ...assumedApplyMethod(scenario, state),
     ...(isReview && known !== current.state ? unseenRestarts(standIn.objects) : []),
     ...head.caveats,
     ...(insight.caveats?.(carried) ?? []),

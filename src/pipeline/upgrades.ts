@@ -16,6 +16,7 @@ import type { Deployed, SchemaCheck } from "../upgrade/deployed.ts";
 import { withoutSecretValues } from "../upgrade/live-secrets.ts";
 import { Predictor } from "../upgrade/predict.ts";
 import { schemaCheckFor } from "../upgrade/schema-check.ts";
+import { isServerSideAssumed, withAppliedCrds } from "./flux-upgrades.ts";
 
 /** The release's record tells how Helm applied it. Failing that, so do its live objects. */
 function wasAppliedServerSide(release: Release, { stored, live }: State): boolean {
@@ -26,11 +27,13 @@ function wasAppliedServerSide(release: Release, { stored, live }: State): boolea
   return appliers.some((manager) => (hasChart(release) ? isHelm(manager) : isOwnWriter(release, manager)));
 }
 
-export function applyMethodOf(release: Release, state: State): ApplyMethod {
+/** `deployed` are the stored objects, or what stands in for them. */
+export function applyMethodOf(release: Release, state: State, deployed = state.stored?.objects ?? []): ApplyMethod {
   const { options, target } = release.source;
   if (release.policy.apply) return release.policy.apply;
   if (target.helm === 3) return "client";
-  const recorded = wasAppliedServerSide(release, state) ? "server" : "client";
+  const isServerSide = wasAppliedServerSide(release, state) || isServerSideAssumed(release, state, deployed);
+  const recorded = isServerSide ? "server" : "client";
   const method = options.apply === "recorded" ? recorded : options.apply;
   return method === "server" && deployerOf(release).merge.forcesConflicts ? "server-force" : method;
 }
@@ -97,7 +100,7 @@ export class Upgrades {
       release: release.id,
       deployer: deployerKeyOf(release),
       options: release.source.options,
-      apply: applyMethodOf(release, state),
+      apply: applyMethodOf(release, state, objects),
       helm: release.source.target.helm ?? (latest?.applyMethod && 4),
       stored,
       storedHooks: state.source === "file" && hooks.length === 0 ? baseHooks : hooks,
@@ -126,7 +129,7 @@ export class Upgrades {
     const prediction = this.#predictor.predict(objects, { hooks, unapplied: facts.unapplied });
     const after = new Map(prediction.after);
     for (const [id, object] of prediction.before) if (uncertain.has(id) && !after.has(id)) after.set(id, object);
-    return {
+    const scenario: Scenario = {
       ...prediction,
       ...demands,
       after,
@@ -144,6 +147,7 @@ export class Upgrades {
       installed: (object) => this.#predictor.installed(object),
       baseline,
     };
+    return withAppliedCrds(scenario, facts.changedCrds ?? []);
   }
 
   /** What the prediction had to do without. */

@@ -116,9 +116,3 @@ export function versionsOnHead(tree: Tree, onBase: VersionOf): VersionOf {
     return after.shownIn && compareVersions(after.number, before.number) > 0 ? after : before;
   };
 }
-
-declare module "./extractor.ts" {
-  interface ExtractionContext {
-    versionOf: VersionOf;
-  }
-}

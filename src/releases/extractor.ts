@@ -9,6 +9,7 @@ import type { FetchChart } from "../sources/chart/assemble.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
 import type { GitAccess } from "../sources/git/access.ts";
 import type { Tree } from "../sources/git/tree.ts";
+import type { VersionOf } from "./deployer-versions.ts";
 
 /** Something that may deploy a release, and that we cannot follow. */
 export interface Unfollowed {
@@ -129,6 +130,7 @@ export interface ExtractionContext extends RenderTools {
   tree: Tree;
   charts: ChartIndex;
   outside: Outside;
+  versionOf: VersionOf;
   evaluate: Evaluate;
   /** The repository's own address, and the branches whose next commit this is. */
   home(): Promise<{ address?: string; branches: string[] }>;

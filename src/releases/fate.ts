@@ -33,17 +33,20 @@ function hasSameEntries(base: Catalog, head: Catalog): boolean {
 
 const objectNameOf = ({ source }: Release): string | undefined => JSON.stringify(source.definition.object);
 
+const isSameObject = (old: Release, next: Release, head: Catalog): boolean =>
+  next.id.environment === old.id.environment && objectNameOf(next) === objectNameOf(old) && !isCutOff(old, next, head);
+
 export function fateOfRemoved(old: Release, base: Catalog, head: Catalog): DeployOptions["onRemoval"] {
   if (!hasSameEntries(base, head)) return "unknown";
   if (head.uninstalled.some((id) => releaseKey({ id }) === releaseKey(old))) return "deleted";
+  // A HelmRelease that names its release anew uninstalls the old one, whatever is pruned.
+  if (old.source.flux?.helmRelease && [...head.releases.values()].some((next) => isSameObject(old, next, head)))
+    return "deleted";
   if (old.source.definition.orphaning?.some((key) => !head.parents.includes(key))) return "kept";
   if (isKeptBySet(old, head)) return "kept";
   // An Application that only names its release anew prunes the old objects as it is set to.
-  const isSameObject = (next: Release): boolean =>
-    next.id.environment === old.id.environment &&
-    objectNameOf(next) === objectNameOf(old) &&
-    !isCutOff(old, next, head);
-  const livesOn = old.policy.deployer === "argocd" && [...head.releases.values()].some(isSameObject);
+  const livesOn =
+    old.policy.deployer === "argocd" && [...head.releases.values()].some((next) => isSameObject(old, next, head));
   return livesOn ? "unknown" : old.source.options.onRemoval;
 }
 
@@ -51,8 +54,8 @@ export function fateOfRemoved(old: Release, base: Catalog, head: Catalog): Deplo
 export function gapsOfMove(old: Release, next: Release): Gap[] {
   const [before, after] = [old.source.definition, next.source.definition];
   if (before.tool !== after.tool || after.file === undefined) return [];
-  const isElsewhere =
-    before.destination !== after.destination || old.policy.storageNamespace !== next.policy.storageNamespace;
+  const movesRecord = old.policy.storageNamespace !== next.policy.storageNamespace;
+  const isElsewhere = before.destination !== after.destination || (movesRecord && !next.source.options.uninstallsFirst);
   const isReplaced = old.source.options.onRemoval === "deleted" && objectNameOf(old) !== objectNameOf(next);
   const reasons = [
     isElsewhere && "the release or its record moves to another place, which is not predicted",

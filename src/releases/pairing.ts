@@ -5,6 +5,8 @@ import { mayHoldSecrets } from "../values/files.ts";
 import { underSetPolicy } from "./argocd/set-policy.ts";
 import type { Catalog } from "./catalog.ts";
 import { fateOfRemoved, gapsOfMove, isCutOff, isOutOfSight } from "./fate.ts";
+import type { Reconciled } from "./flux/upgrade.ts";
+import { asReconciled } from "./flux/upgrade.ts";
 import { renderSettings } from "./signature.ts";
 import { asPlanned } from "./terraform/plan.ts";
 import { changeDetector } from "./touched.ts";
@@ -18,6 +20,8 @@ export interface Pair {
   isTouched: boolean;
   /** Head no longer names these files, but the deploy may. Values files that head lacks are taken from base. */
   isFormer?: boolean;
+  /** What the merge deploys at once, where `head` waits for a later one. */
+  interim?: Release;
 }
 
 export interface Redefined {
@@ -138,6 +142,11 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
     const file = head.isDiscovered ? undefined : head.configFile;
     pairing.redefined.push({ release, definition: { change, file, fate } });
   };
+  // It takes both commits to tell what Terraform or Flux does.
+  const asDeployed = (old: Release, next: Release): Promise<Reconciled> => {
+    const planned = asPlanned({ release: old, charts: base.charts }, { release: next, charts: head.charts });
+    return asReconciled({ release: old, catalog: base }, { release: planned, catalog: head }, differs);
+  };
   const keepWatching = async (old: Release, heir = old): Promise<void> => {
     if (hasChart(old) && hasChartIn(head, old) && (await differs(old, old)))
       pairing.pairs.push({ head: withRenamedSupplied(old, heir), base: old, isTouched: true, isFormer: true });
@@ -150,12 +159,11 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
     if (formerSelf && isCutOff(formerSelf, named, head)) matches.delete(named);
   }
   for (const [named, old] of matches) {
-    const planned = old
-      ? asPlanned({ release: old, charts: base.charts }, { release: underSetPolicy(old, named), charts: head.charts })
-      : named;
+    const { release: planned, interim } = old ? await asDeployed(old, underSetPolicy(old, named)) : { release: named };
     const release = underPolicy(planned, old);
     pairing.pairs.push({
       head: release,
+      interim: interim && underPolicy(interim, old),
       base:
         old || hasChart(release) || isOnlyNewlyNamed(base, release)
           ? onBase(base, old ?? withoutOtherSources(release))

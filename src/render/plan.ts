@@ -56,6 +56,17 @@ async function chartOf(
   return engine.assemblies.get(home, source.path, fetchChart, dependencyStepOf(release));
 }
 
+/** What Flux puts after `+` in the chart's version. Only a pinned digest is known, so the chart's own stands in. */
+function buildMetadataOf({ source }: Release, tree: Tree, chart: Chart): string | undefined {
+  const { buildMetadata, valuesFiles } = source.flux?.helmRelease?.chart ?? {};
+  const pinned = source.chart.kind === "remote" ? /sha256:(\w+)/.exec(source.chart.version)?.[1] : undefined;
+  const at = source.chart.kind === "folder" ? source.chart.at : undefined;
+  const revisions = { commit: at?.commit ?? tree.revision, digest: pinned ?? chart.digest };
+  // With `valuesFiles`, it adds the generation of the HelmChart.
+  const parts = [buildMetadata && revisions[buildMetadata].slice(0, 12), valuesFiles && "1"];
+  return parts.filter(Boolean).join(".") || undefined;
+}
+
 function apiVersionsOf(served: string[], stated: string[]): string[] {
   const groups = served.map((api) => api.slice(0, api.lastIndexOf("/")));
   return [...new Set([...served, ...groups, ...stated])].sort();
@@ -69,7 +80,7 @@ export async function planRender(
   context: RenderContext,
 ): Promise<RenderPlan> {
   const { id, source } = release;
-  const { asUpgrade, withCrds } = deployerOf(release).render;
+  const { asUpgrade, withCrds, refusesRepeatedKeys } = deployerOf(release).render;
   const helm = await Helm.find(source.target.helm, source.target.likelyHelm ?? context.likelyHelm);
   // A receipt will need it, and a core is idle until the chart is ready.
   helm.version().catch(() => undefined);
@@ -99,6 +110,9 @@ export async function planRender(
     includeCrds: withCrds && !source.options.skipsCrds,
     skipSchema: reachesOutside || source.options.skipsSchema,
     postRenderers: source.postRenderers,
+    postRendersHooks: source.flux?.helmRelease?.postRendersHooks,
+    refusesRepeatedKeys,
+    buildMetadata: buildMetadataOf(release, tree, chart),
     revision: asUpgrade && traits.usesRevision ? context.revision : undefined,
   };
   return { request, traits, caveats, unknownLayers: layers.unknown };

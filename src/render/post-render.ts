@@ -1,9 +1,10 @@
 import type { JsonMap } from "../kube/json.ts";
 import { at, isEmpty, isMap, mapAt } from "../kube/json.ts";
 import type { YamlLimits } from "../kube/yaml.ts";
-import { parseYaml } from "../kube/yaml.ts";
+import { parseYaml, YamlError } from "../kube/yaml.ts";
 import { withMarks } from "../model/deployers/marks.ts";
 
+const SEPARATOR = /^---[ \t]*$/m;
 const SOURCE_LINE = /^# Source: (.+)$/m;
 /** Kustomize drops comments, so the template's name goes through it as an annotation. */
 const SOURCE_MARK = "chart-drift.invalid/source";
@@ -21,20 +22,38 @@ function unmarked(object: JsonMap): string {
 
 const isHook = (object: JsonMap): boolean => at(object, "metadata", "annotations", "helm.sh/hook") !== undefined;
 
-/** Helm's output after its post-renderers, which hooks do not go through. */
+function repeatsKey(document: string, limits: YamlLimits): boolean {
+  try {
+    parseYaml(document, limits, "go-yaml-3");
+    return false;
+  } catch (error) {
+    if (!(error instanceof YamlError)) throw error;
+    return error.message.includes("duplicated mapping key");
+  }
+}
+
+/** Helm takes the last of a repeated key, and Kustomize refuses it. Gives the first such template, by Helm's name. */
+export function templateRepeatingKey(output: string, withHooks: boolean, limits: YamlLimits): string | undefined {
+  const passed = output.split(SEPARATOR).filter((text) => withHooks || !/helm\.sh\/hook["']?:/.test(text));
+  const refused = passed.find((text) => repeatsKey(text, limits));
+  return refused && (SOURCE_LINE.exec(refused)?.[1] ?? "");
+}
+
+/** Helm's output after its post-renderers. */
 export async function postRendered(
   output: string,
-  renderers: JsonMap[],
+  { postRenderers, postRendersHooks }: { postRenderers: JsonMap[]; postRendersHooks?: boolean },
   run: (manifest: string, renderer: JsonMap) => Promise<string>,
   limits: YamlLimits,
 ): Promise<string> {
   const objectsIn = (text: string): JsonMap[] => parseYaml(text, limits).filter(isMap);
   const objects = output
-    .split(/^---[ \t]*$/m)
+    .split(SEPARATOR)
     .flatMap((text) => objectsIn(text).map((object) => marked(object, SOURCE_LINE.exec(text)?.[1])));
-  const ordinary = objects.filter((object) => !isHook(object));
-  if (ordinary.length === 0) return output;
-  let manifest = ordinary.map((object) => JSON.stringify(object)).join("\n---\n");
-  for (const renderer of renderers) manifest = await run(manifest, renderer);
-  return [...objectsIn(manifest), ...objects.filter(isHook)].map(unmarked).join("");
+  const isSpared = (object: JsonMap): boolean => !postRendersHooks && isHook(object);
+  const passed = objects.filter((object) => !isSpared(object));
+  if (passed.length === 0) return output;
+  let manifest = passed.map((object) => JSON.stringify(object)).join("\n---\n");
+  for (const renderer of postRenderers) manifest = await run(manifest, renderer);
+  return [...objectsIn(manifest), ...objects.filter(isSpared)].map(unmarked).join("");
 }

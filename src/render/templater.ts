@@ -7,6 +7,7 @@ import { KNOWN_KUBE_VERSION } from "../kube/shape.ts";
 import { YamlError } from "../kube/yaml.ts";
 import type { Files } from "../sources/chart/archive.ts";
 import type { Chart } from "../sources/chart/assemble.ts";
+import { locate } from "../sources/chart/assemble.ts";
 import { ChartError } from "../sources/errors.ts";
 import type { Helm } from "../sources/helm/program.ts";
 import { Kustomizer } from "../sources/kustomize/kustomizer.ts";
@@ -18,7 +19,7 @@ import type { LayeredValues } from "../values/layer.ts";
 import { explainFailure } from "./failure.ts";
 import type { LookupTable } from "./lookup-table.ts";
 import { withLookupTable } from "./lookup-table.ts";
-import { postRendered } from "./post-render.ts";
+import { postRendered, templateRepeatingKey } from "./post-render.ts";
 import type { Probe } from "./template-source.ts";
 import { probeTemplates, withRevision } from "./template-source.ts";
 import { withTripwires } from "./tripwires.ts";
@@ -36,6 +37,11 @@ export interface TemplateRequest extends LayeredValues {
   includeCrds: boolean;
   skipSchema: boolean;
   postRenderers: JsonMap[];
+  postRendersHooks?: boolean;
+  /** The deployer reads the output with Kustomize, even without post-renderers. */
+  refusesRepeatedKeys?: boolean;
+  /** What the deployer puts after `+` in the chart's version. */
+  buildMetadata?: string;
   hasVersionStandIns?: boolean;
   /** Set where the chart reads it. */
   revision?: number;
@@ -75,14 +81,22 @@ function argumentsOf(request: TemplateRequest, chartFolder = ""): string[] {
   ];
 }
 
-function templatesKeyOf({ chart, revision, probe, lookups, hasTripwires }: TemplateRequest): string {
-  return JSON.stringify([chart.digest, revision, probe, lookups, hasTripwires]);
+function templatesKeyOf({ chart, revision, probe, lookups, hasTripwires, buildMetadata }: TemplateRequest): string {
+  return JSON.stringify([chart.digest, buildMetadata, revision, probe, lookups, hasTripwires]);
 }
 
 function cacheKeyOf(request: TemplateRequest): string {
-  const { helm, chart, values, postRenderers } = request;
+  const { helm, chart, values, postRenderers, postRendersHooks, refusesRepeatedKeys } = request;
   const paths = values.map(({ path }) => path);
-  const settings = [helm.path, argumentsOf(request), chart.homes, paths, postRenderers];
+  const settings = [
+    helm.path,
+    argumentsOf(request),
+    chart.homes,
+    paths,
+    postRenderers,
+    postRendersHooks,
+    refusesRepeatedKeys,
+  ];
   const hash = createHash("sha256").update(JSON.stringify([settings, templatesKeyOf(request)]));
   for (const { content } of values) hash.update(`\0${content.length}\0`).update(content);
   return hash.digest("hex");
@@ -97,9 +111,26 @@ function templatesOf({ chart, probe, lookups, hasTripwires }: TemplateRequest): 
 const asOf = ({ revision }: TemplateRequest, content: Buffer): Buffer =>
   revision === undefined ? content : withRevision(content, revision);
 
+function metadataFileOf({ chart, buildMetadata }: TemplateRequest): Buffer {
+  const version = `${chart.metadata.version.replace(/^v|\+.*/g, "")}+${buildMetadata}`;
+  const text = String(chart.files.get("Chart.yaml"));
+  return Buffer.from(
+    text.replace(/^(\uFEFF?["']?version["']? *:) *\S.*/m, (_, key) => `${key} ${JSON.stringify(version)}`),
+  );
+}
+
+function repeatedKeyIn(output: string, request: TemplateRequest, limits: Limits): ChartError | undefined {
+  if (!request.refusesRepeatedKeys || request.probe) return undefined;
+  const template = templateRepeatingKey(output, request.postRendersHooks ?? false, limits);
+  if (template === undefined) return undefined;
+  const file = { path: locate(request.chart, template)?.path ?? template };
+  return new ChartError("it repeats a key in a mapping, which Helm lets pass and Flux refuses", { file });
+}
+
 function chartFilesOf(request: TemplateRequest): Files {
   const files: Files = new Map(templatesOf(request));
   for (const { content } of request.values.slice(0, 1)) files.set("values.yaml", content);
+  if (request.buildMetadata) files.set("Chart.yaml", metadataFileOf(request));
   return new Map([...files].map(([path, content]) => [path, asOf(request, content)]));
 }
 
@@ -140,10 +171,11 @@ export class Templater {
       );
     const { ok, output, errors } = await this.#charts.use(chartKeyOf(request), () => chartFilesOf(request), runHelm);
     if (!ok) return explainFailure(errors, chart, request);
-    if (request.postRenderers.length === 0) return output;
+    const refusal = repeatedKeyIn(output, request, this.#limits);
+    if (refusal || request.postRenderers.length === 0) return refusal ?? output;
     const run = (manifest: string, renderer: JsonMap): Promise<string> =>
       this.#kustomizer.postRender(manifest, renderer, signal);
-    return postRendered(output, request.postRenderers, run, this.#limits).catch((error: unknown) => {
+    return postRendered(output, request, run, this.#limits).catch((error: unknown) => {
       if (!(error instanceof ChartError || error instanceof YamlError)) throw error;
       return new ChartError(`its post-renderer fails: ${error.message}`);
     });

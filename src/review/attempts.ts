@@ -10,6 +10,7 @@ import { RELEASES_AT_ONCE } from "../pipeline/run.ts";
 import type { Pair } from "../releases/pairing.ts";
 import type { NotChecked, Problem } from "../report/report.ts";
 import { UnapprovedRepository } from "../sources/errors.ts";
+import { joinSteps } from "./interim.ts";
 import type { ReleaseReview, ReviewSetting } from "./release-review.ts";
 import { reviewRelease } from "./release-review.ts";
 
@@ -32,7 +33,9 @@ async function attemptReview(
   if (pair.head.policy.stored && !run.mayReadState) return wait(NEEDS_APPROVAL);
   run.progress?.(`Reviewing ${releaseTitle(pair.head.id)}`);
   try {
-    return { review: await reviewRelease(run, comparison, pair, secrets) };
+    const whole = await reviewRelease(run, comparison, pair, secrets);
+    const interim = pair.interim && (await reviewRelease(run, comparison, { ...pair, head: pair.interim }, secrets));
+    return { review: interim ? joinSteps(interim, whole) : whole };
   } catch (error) {
     if (!(error instanceof UnapprovedRepository)) return { problem: problemFrom(error, pair.head) };
     const approval = run.mayReadState

@@ -141,7 +141,7 @@ export function effectsOf(scenario: Scenario, rendered: KubeObject[]): Effects {
     fails: false,
     restarts,
     stopped: titles(own.filter(({ id }) => replicasIn(after, id) === 0 && (replicasIn(before, id) ?? 0) > 0)),
-    created: titles(own.filter(({ id }) => !before.has(id) && !generations.has(id))),
+    created: titles(own.filter(({ id }) => !before.has(id) && after.has(id) && !generations.has(id))),
     changed: titles(own.filter((object) => generations.has(object.id) || isChanged(object))),
     deleted: titles([...before.values()].filter(({ id }) => !after.has(id) && !newer.has(id))),
     ...(recreated.length > 0 && { recreated: titles(recreated) }),

@@ -41,7 +41,8 @@ export function* apiRefusals(
   const refusalOf = (object: KubeObject): Refusal | undefined => {
     const late = isBuiltIn(object) ? undefined : lateDefinitionOf(object, definitions, unapplied);
     if (!late) return unserved("unserved-api", object);
-    const installsCrds = deployer.crds === "creates" || operationOf(deployed) === "install";
+    const installsCrds =
+      (deployer.crds === "creates" && !deployed.options?.skipsCrds) || operationOf(deployed) === "install";
     if (deployer.crds === "applies" || (installsCrds && late.place === "crds")) return undefined;
     // A hook is built only when its turn comes.
     if (late.place === "templates" && deployer.isHook(object)) return undefined;

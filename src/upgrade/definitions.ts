@@ -46,3 +46,9 @@ export function undefinedKind(
   const doubt = live === "unknown" ? "unread-definition" : undefined;
   return { reason: "undefined-kind", object, path: ["apiVersion"], detail: WHY_LATE[place], doubt };
 }
+
+/** A definition in `crds/`, with the one that the deployed chart has. */
+export interface ChangedDefinition {
+  old?: KubeObject;
+  next: KubeObject;
+}

@@ -1,5 +1,6 @@
 import { append, compare, type JsonMap, newMap } from "../kube/json.ts";
 import { apiOf, indexById, isBuiltIn, type KubeObject, type Objects } from "../kube/object.ts";
+import type { Manager } from "../kube/ownership.ts";
 import { dataOf } from "../kube/references.ts";
 import { builtInKind, customShape, type Shape, UNKNOWN_KIND } from "../kube/shape.ts";
 import type { Deployer } from "../model/deployers/deployer.ts";
@@ -101,6 +102,7 @@ export class Predictor {
     const rendered = new Set<string>();
     const recreated = new Set<string>();
     for (const object of this.#deployer.merge.takesLastRepeat ? indexById(proposed).values() : proposed) {
+      if (this.#isSkipped(object)) continue;
       // A second object of one name is applied on top of the first.
       const isRepeat = rendered.has(object.id);
       const applied = (isRepeat ? undefined : this.#applied.get(object)) ?? this.#apply(object, after.get(object.id));
@@ -116,7 +118,10 @@ export class Predictor {
       refusals,
       hooks.flatMap((hook) => this.#hookRefusals(hook)),
     );
-    const written = [...proposed, ...hooks.filter((hook) => hookRunIn(this.#deployed, hook))];
+    const written = [
+      ...proposed.filter(({ id }) => rendered.has(id)),
+      ...hooks.filter((hook) => hookRunIn(this.#deployed, hook)),
+    ];
     append(refusals, [...apiRefusals(this.#deployed, written, unapplied), ...this.#schemaRefusals(written, after)]);
     append(refusals, syncRefusals(this.#deployed, written, this.#definitions));
     const isStrict = this.#deployer.merge.refusesUnknownFields?.(this.#options) ?? false;
@@ -139,6 +144,11 @@ export class Predictor {
 
   #methodFor(object: KubeObject): ApplyMethod {
     return this.#deployer.merge.methodFor(object, this.#deployed.apply);
+  }
+
+  #isSkipped(object: KubeObject): boolean {
+    const live = this.#deployed.live?.get(object.id);
+    return this.#deployer.merge.skips?.(object, this.#before.has(object.id), live) ?? false;
   }
 
   /** The objects that the upgrade deletes. */
@@ -203,7 +213,9 @@ export class Predictor {
       const managers = (merge.ownsByManagedFields && current.managers) || [
         { name: "helm", operation: "Apply", fields: fieldsOf(last ?? newMap(), shape) },
       ];
-      const merged = serverApply(current.body, config, shape, managers);
+      const asOwn = (manager: Manager): Manager =>
+        merge.absorbs?.(manager, proposed, current) ? { ...manager, operation: "Apply", isDeployer: true } : manager;
+      const merged = serverApply(current.body, config, shape, managers.map(asOwn));
       return apply === "server-force"
         ? { ...merged, refusals: merged.refusals.filter(({ reason }) => reason !== "conflict") }
         : merged;
@@ -228,7 +240,8 @@ export class Predictor {
   #update(proposed: KubeObject, config: JsonMap, current: KubeObject, shape: Shape): Written {
     const { merge } = this.#deployer;
     const ask = [proposed, this.#options, current] as const;
-    const isReplaced = merge.replaces?.(...ask) && !this.#isPassedOver(proposed, config);
+    const mayReplace = !merge.replacesOnlyClientSide || this.#methodFor(proposed) === "client";
+    const isReplaced = mayReplace && merge.replaces?.(...ask) && !this.#isPassedOver(proposed, config);
     const anew = (): Written => ({
       body: admit(writtenWhole(config, current), shape),
       refusals: [],
@@ -282,6 +295,10 @@ export class Predictor {
       ...sizeRefusals(proposed, this.#keepsCopyOf(proposed)),
       ...(faults.some(({ reason }) => reason === "wrong-type") ? [] : validate(object)),
     ];
-    return { object, refusals: refusals.map((refusal) => ({ ...refusal, object })), isRecreated: written.isRecreated };
+    const { recreates, recreatesIfInvalid } = this.#deployer.merge;
+    const isInvalid = refusals.some(({ reason, doubt }) => reason === "invalid" && !doubt);
+    const isDeleted = recreatesIfInvalid && isInvalid && current && recreates(proposed, this.#options, current);
+    const isRecreated = written.isRecreated || isDeleted;
+    return { object, refusals: refusals.map((refusal) => ({ ...refusal, object })), isRecreated };
   }
 }

@@ -1,5 +1,6 @@
 import type { JsonMap } from "../../kube/json.ts";
 import type { KubeObject } from "../../kube/object.ts";
+import type { Manager } from "../../kube/ownership.ts";
 import type { ApplyMethod, DependencyStep, DeployOptions } from "../options.ts";
 import type { HookRun, Operation } from "./hooks.ts";
 
@@ -19,6 +20,8 @@ export interface Deployer {
     asUpgrade: boolean;
     /** `crds/` is part of the manifest. */
     withCrds: boolean;
+    /** It reads Helm's output with Kustomize, which takes no key twice in a mapping. */
+    refusesRepeatedKeys?: boolean;
   };
   /** What a deploy does with a changed `crds/`. */
   crds: "ignores" | "creates" | "applies";
@@ -68,6 +71,14 @@ export interface Deployer {
     recreates: AboutUpdate;
     /** The object is written whole, and not patched. */
     replaces?: AboutUpdate;
+    /** A server-side apply takes no notice of `replaces`. */
+    replacesOnlyClientSide?: boolean;
+    /** It takes any invalid update for an immutable one, so `recreates` deletes an object that it then cannot make. */
+    recreatesIfInvalid?: boolean;
+    /** The object is not applied. `live` is the cluster's, where that was read. */
+    skips?(object: KubeObject, exists: boolean, live?: KubeObject): boolean;
+    /** It takes over this writer's fields ahead of a server-side apply, and so removes those that it does not set. */
+    absorbs?(manager: Manager, object: KubeObject, current: KubeObject): boolean;
     /** Replacing it means deleting it first, even if it is unchanged. */
     replacesByDeleting?: AboutUpdate;
   };

@@ -1,20 +1,25 @@
+import type { JsonMap } from "../../kube/json.ts";
 import { at, leafHolds } from "../../kube/json.ts";
-import type { KubeObject } from "../../kube/object.ts";
 import type { Deployer } from "./deployer.ts";
 import { marksOn, withMarks } from "./marks.ts";
 
 const GROUP = "kustomize.toolkit.fluxcd.io";
+const BY_HAND = /^(kubectl|before-first-apply)/;
 const OWNER_LABELS = [`${GROUP}/name`, `${GROUP}/namespace`];
 
 /** Flux takes a label or an annotation, in any case. */
-function hasMark({ body }: KubeObject, name: string, value: string): boolean {
+function hasMark(body: JsonMap | undefined, name: string, value: string): boolean {
   return ["labels", "annotations"].some((field) =>
     leafHolds(at(body, "metadata", field, `${GROUP}/${name}`), (text) => text.toLowerCase() === value),
   );
 }
 
-const isSpared = (object: KubeObject): boolean =>
-  hasMark(object, "prune", "disabled") || hasMark(object, "reconcile", "disabled") || hasMark(object, "ssa", "ignore");
+const isExcluded = (body: JsonMap | undefined): boolean =>
+  hasMark(body, "reconcile", "disabled") || hasMark(body, "ssa", "ignore");
+
+export const isNeverUpdated = (body: JsonMap): boolean => isExcluded(body) || hasMark(body, "ssa", "ifnotpresent");
+
+export const isSpared = (body: JsonMap): boolean => hasMark(body, "prune", "disabled") || isExcluded(body);
 
 /** Flux's kustomize-controller applies server-side, and prunes by its inventory. */
 export const FLUX_KUSTOMIZE: Deployer = {
@@ -25,8 +30,8 @@ export const FLUX_KUSTOMIZE: Deployer = {
   isHook: () => false,
   hooks: { runOf: () => undefined, runInTurn: false },
   keep: {
-    applies: (object, { prunes }) => prunes === "never" || isSpared(object),
-    survivesRemoval: isSpared,
+    applies: ({ body }, { prunes }) => prunes === "never" || isSpared(body),
+    survivesRemoval: ({ body }) => isSpared(body),
     annotation: `${GROUP}/prune: disabled`,
     remark: () => undefined,
   },
@@ -40,7 +45,12 @@ export const FLUX_KUSTOMIZE: Deployer = {
     keepsCopy: false,
     deletesFirst: false,
     refusesRepeats: "always",
-    recreates: (object, { recreates = false }) => recreates || hasMark(object, "force", "enabled"),
+    recreates: (object, { recreates = false }, current) =>
+      recreates || [object, current].some((it) => hasMark(it?.body, "force", "enabled")),
+    recreatesIfInvalid: true,
+    skips: ({ body }, exists, live) => (exists ? isNeverUpdated(body) : isExcluded(body)) || isExcluded(live?.body),
+    absorbs: ({ name, subresource }, ...both) =>
+      !subresource && BY_HAND.test(name) && !both.some(({ body }) => hasMark(body, "ssa", "merge")),
   },
   writer: /^kustomize-controller$/,
   state: "inventory",

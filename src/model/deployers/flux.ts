@@ -8,11 +8,19 @@ const ORIGIN_LABELS = ["helm.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/na
 export const FLUX: Deployer = {
   ...HELM,
   title: "Flux",
+  render: { ...HELM.render, refusesRepeatedKeys: true },
   crds: "creates",
   dependencies: "in-memory",
   mark: (body, release, current) =>
     withMarks(HELM.mark(body, release), { labels: marksOn(current, "labels", ORIGIN_LABELS) }),
   // Kustomize adds its labels, and takes no object twice.
-  merge: { ...HELM.merge, forcesConflicts: true, takesOwnership: true, refusesRepeats: "always" },
+  merge: {
+    ...HELM.merge,
+    forcesConflicts: true,
+    takesOwnership: true,
+    refusesRepeats: "always",
+    replaces: (_, { replaces }) => replaces,
+    replacesOnlyClientSide: true,
+  },
   runsByHand: false,
 };

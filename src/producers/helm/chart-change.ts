@@ -1,5 +1,5 @@
-import type { Deployer } from "../../model/deployers/deployer.ts";
 import { deployerOf } from "../../model/deployers/registry.ts";
+import type { Release } from "../../model/release.ts";
 import type { Unchecked } from "../../model/unchecked.ts";
 import type { Rendering } from "../../render/render.ts";
 import type { StaleDependency } from "../../rules/model/change.ts";
@@ -7,11 +7,14 @@ import type { Chart } from "../../sources/chart/assemble.ts";
 import { IN_CRDS_FOLDER } from "../../sources/chart/assemble.ts";
 import { code } from "../../text/phrases.ts";
 
-const FATE_OF_CRDS: Record<Deployer["crds"], string | undefined> = {
-  ignores: "`helm upgrade` never applies that folder",
-  creates: "Flux creates the new definitions there, and replaces the others only with `upgrade.crds: CreateReplace`",
-  applies: undefined,
-};
+function fateOfCrds(release: Release): string | undefined {
+  const { crds } = deployerOf(release);
+  if (crds === "applies") return undefined;
+  if (crds === "ignores") return "`helm upgrade` never applies that folder";
+  if (release.source.options.skipsCrds) return "with `upgrade.crds: Skip`, Flux never applies that folder";
+  if (release.source.flux?.helmRelease?.replacesCrds) return undefined;
+  return "Flux creates the new definitions there, and replaces the others only if it applies server-side, or with `upgrade.crds: CreateReplace`";
+}
 
 /** What changed in a chart's files that no render shows. */
 export function compareCharts(
@@ -27,7 +30,7 @@ export function compareCharts(
   const changesDefinitions =
     base &&
     [...chart.files].some(([path, content]) => IN_CRDS_FOLDER.test(path) && !base.files.get(path)?.equals(content));
-  const fate = FATE_OF_CRDS[deployerOf(release).crds];
+  const fate = fateOfCrds(release);
   if (changesDefinitions && fate) unchecked.push({ what: "the change to `crds/`", reason: fate });
   return { newlyStale: chart.staleDependencies.filter((stale) => !wasStale(stale)), unchecked };
 }

@@ -2,6 +2,7 @@
 
 import pMap from "p-map";
 import { append, at, mapAt, mapValues } from "../../kube/json.ts";
+import type { DefinitionRefusal } from "../../model/obstacles.ts";
 import { asInputFault } from "../../sources/errors.ts";
 import type { Extraction, ExtractionContext, Stated, Unmodelled } from "../extractor.ts";
 import { combine, extraction } from "../extractor.ts";
@@ -12,12 +13,16 @@ import { buildKustomization, isFluxKustomization } from "./kustomization.ts";
 import type { Substituted } from "./kustomization-release.ts";
 import { releaseOfKustomization } from "./kustomization-release.ts";
 import { ClusterObjects } from "./objects.ts";
+import { refusedObjects, refusedVariableNames, refusedVariables, stopsKustomization } from "./refusals.ts";
+import { buildResourceSet, isResourceSet } from "./resource-set.ts";
 import { variablesOf, withFluxVariables } from "./substitute.ts";
 
 const MOST_KUSTOMIZATIONS = 2000;
 const SECRET_VALUES = "Flux takes secret values from it, and what a new one does is never rendered";
 
 export const isHelmRelease = (stated: Stated): boolean => isOfKind(stated, "helm.toolkit.fluxcd.io", "HelmRelease");
+
+export const isParent = (stated: Stated): boolean => isFluxKustomization(stated) || isResourceSet(stated);
 
 export interface Expansion {
   /** Every object of the cluster, its variables substituted. */
@@ -30,18 +35,42 @@ export interface Expansion {
   lacksVariables: boolean;
 }
 
-function substitute({ engine }: ExtractionContext, expansion: Expansion, built: Built): Substituted {
+async function substitute(context: ExtractionContext, expansion: Expansion, built: Built): Promise<Substituted> {
   const variables = built.parsed && variablesOf(built.stated, built.parsed, expansion.objects);
-  expansion.lacksVariables ||= variables?.hasUnknown ?? false;
-  const documents = built.documents.flatMap((document) => {
+  if (!variables) return built;
+  expansion.lacksVariables ||= variables.hasUnknown;
+  const refusals: DefinitionRefusal[] = refusedVariableNames(built.stated, variables.known.keys());
+  const documents: Stated[] = [];
+  for (const document of built.documents) {
     try {
-      return withFluxVariables(document, variables, engine.limits);
+      const { stated, faults } = withFluxVariables(document, variables, context.engine.limits);
+      documents.push(stated);
+      if (faults) append(refusals, await refusedVariables(context, built.stated, stated, faults));
     } catch (error) {
       expansion.found.push(notFollowed(document, `with its variables, ${asInputFault(error).message}`));
-      return [];
+      const why = "cannot be read once its variables are substituted";
+      append(refusals, stopsKustomization(document, why, { isCertain: false }));
     }
-  });
+  }
+  expansion.found.push(extraction({ refusals }));
   return { ...built, documents, variables, isWhole: built.isWhole && documents.length === built.documents.length };
+}
+
+/** What one generation of Kustomizations and ResourceSets applies. */
+async function childrenOf(context: ExtractionContext, expansion: Expansion, parents: Stated[]): Promise<Stated[]> {
+  const { objects } = expansion;
+  const build = (stated: Stated): Promise<Built> => buildKustomization(context, objects, stated);
+  const builds = await pMap(parents.filter(isFluxKustomization), build, { concurrency: 8 });
+  const sets = await pMap(parents.filter(isResourceSet), (stated) => buildResourceSet(context, objects, stated));
+  const substituted = await pMap(builds, (built) => substitute(context, expansion, built), { concurrency: 1 });
+  const refusals = await pMap(substituted, ({ stated, documents }) => refusedObjects(context, stated, documents));
+  append(expansion.builds, substituted);
+  append(expansion.found, [
+    ...[...builds, ...sets].map(({ found }) => found),
+    extraction({ refusals: refusals.flat() }),
+  ]);
+  expansion.brokenBy ??= builds.find(({ isBroken }) => isBroken)?.found.unfollowed[0]?.reason;
+  return [...substituted, ...sets].flatMap(({ documents }) => documents);
 }
 
 /** `known` are objects to fall back on, where no Kustomization has applied one of the name. */
@@ -55,28 +84,18 @@ async function expand(context: ExtractionContext, start: Stated[], known: Stated
     return isCycle || (!followed.has(key) && Boolean(followed.add(key)));
   };
   for (let generation = start; generation.length > 0; ) {
-    const kustomizations = generation.filter(isFluxKustomization).filter(isNew);
+    const parents = generation.filter(isParent).filter(isNew);
     if (followed.size > MOST_KUSTOMIZATIONS) {
       expansion.brokenBy = `the cluster has more than ${MOST_KUSTOMIZATIONS} Kustomizations`;
       append(
         expansion.found,
-        kustomizations.map((stated) => notFollowed(stated, expansion.brokenBy ?? "")),
+        parents.map((stated) => notFollowed(stated, expansion.brokenBy ?? "")),
       );
       break;
     }
-    const builds = await pMap(kustomizations, (stated) => buildKustomization(context, objects, stated), {
-      concurrency: 8,
-    });
-    const substituted = builds.map((built) => substitute(context, expansion, built));
-    append(expansion.builds, substituted);
-    generation = substituted.flatMap(({ documents }) => documents);
+    generation = await childrenOf(context, expansion, parents);
     objects.add(generation);
     append(expansion.documents, generation);
-    append(
-      expansion.found,
-      builds.map(({ found }) => found),
-    );
-    expansion.brokenBy ??= builds.find(({ isBroken }) => isBroken)?.found.unfollowed[0]?.reason;
   }
   return expansion;
 }
@@ -93,7 +112,7 @@ export async function expandCluster(
   return expand(context, start, [...known, ...holders]);
 }
 
-/** A change to these shows in the release of the Kustomization. */
+/** A change to these shows in what the Kustomization or the ResourceSet applies. */
 const SEEN_THROUGH = [
   "path",
   "prune",
@@ -106,10 +125,18 @@ const SEEN_THROUGH = [
   "targetNamespace",
   "namePrefix",
   "nameSuffix",
+  "commonMetadata",
+  "ignoreMissingComponents",
+  "suspend",
+  "inputs",
+  "inputsFrom",
+  "resources",
+  "resourcesTemplate",
+  "steps",
 ];
 const TIMING = ["interval", "retryInterval", "timeout", "wait", "dependsOn", "healthChecks", "healthCheckExprs"];
 
-/** What is left of a followed Kustomization once all that shows elsewhere is taken away. */
+/** What is left of a followed parent once all that shows elsewhere is taken away. */
 function remainderOf(stated: Stated): Unmodelled {
   const spec = mapValues(mapAt(stated.document, "spec"), (value, field) =>
     [...SEEN_THROUGH, ...TIMING].includes(field) ? undefined : value,
@@ -134,11 +161,11 @@ export async function releasesOfCluster(
   const reviewed = new Set(documents.filter(({ trail }) => trail.isReviewed).map(placeOf));
   const isRepeat = (stated: Stated): boolean => !stated.trail.isReviewed && reviewed.has(placeOf(stated));
   const isRead = (stated: Stated): boolean =>
-    isHelmRelease(stated) || isFluxKustomization(stated) || isConsumed(stated) || isRepeat(stated);
+    isHelmRelease(stated) || isParent(stated) || isConsumed(stated) || isRepeat(stated);
   const kustomizations = extraction({
-    releases: expansion.builds.flatMap((built) => releaseOfKustomization(built, isConsumed)),
+    releases: expansion.builds.flatMap((built) => releaseOfKustomization(built, objects, isConsumed)),
     unmodelled: [
-      ...documents.filter(isFluxKustomization).map(remainderOf),
+      ...documents.filter(isParent).map(remainderOf),
       ...[...objects.usedSecrets].map((stated) => unmodelledObject(stated, SECRET_VALUES)),
     ],
   });

@@ -7,10 +7,14 @@ import { combine, extraction, unfollowedFile } from "../extractor.ts";
 import { buildClosure, filesWithKind, readManifests, topOverlays } from "../gitops/folders.ts";
 import { trailFrom, unmodelledObject } from "../gitops/trail.ts";
 import { guessEnvironment } from "../names.ts";
-import { expandCluster, isHelmRelease, releasesOfCluster } from "./cluster.ts";
+import { expandCluster, isHelmRelease, isParent, releasesOfCluster } from "./cluster.ts";
 import { followApplied, followClusters } from "./follow-entries.ts";
+import { isFluxInstance } from "./instance.ts";
 import { isFluxKustomization } from "./kustomization.ts";
 import { ClusterObjects } from "./objects.ts";
+import { isResourceSet } from "./resource-set.ts";
+
+const MARKER = /(helm|source|kustomize)\.toolkit\.fluxcd\.io\/|fluxcd\.controlplane\.io\/v1/;
 
 const isIgnoreFile = (path: string): boolean => posix.basename(path) === ".sourceignore";
 
@@ -38,11 +42,13 @@ async function followLoose(context: ExtractionContext, files: string[], sources:
   const { documents: neighbours } = await readManifests(context, beside, trailFrom(""));
   const objects = new ClusterObjects([...sources, ...neighbours], { isLoose: true });
   const documents = read.flatMap((it) => it.documents);
+  const sets = await expandCluster(context, documents.filter(isResourceSet), [...sources, ...neighbours]);
+  objects.add(sets.documents);
   const { found, rest } = await releasesOfCluster(context, {
-    documents,
+    documents: [...documents.filter((stated) => !isResourceSet(stated)), ...sets.documents],
     objects,
-    builds: [],
-    found: read.map((it) => it.found),
+    builds: sets.builds,
+    found: [...read.map((it) => it.found), ...sets.found],
     lacksVariables: false,
   });
   return combine([...built, found, extraction({ unmodelled: rest.map((stated) => unmodelledObject(stated)) })]);
@@ -51,18 +57,19 @@ async function followLoose(context: ExtractionContext, files: string[], sources:
 async function followRepository(context: ExtractionContext): Promise<Extraction> {
   const candidates = await context.candidates();
   const filesOf = async (kinds: string): Promise<string[]> =>
-    (await filesWithKind(context, kinds)).filter((path) => candidates.get(path)?.includes(".fluxcd.io/"));
+    (await filesWithKind(context, kinds)).filter((path) => MARKER.test(candidates.get(path) ?? ""));
   const read = async (kinds: string): Promise<Stated[]> =>
     (await readManifests(context, await filesOf(kinds), trailFrom(""))).documents;
   const kustomizations = (await read("Kustomization")).filter(isFluxKustomization);
   const sources = (await read("(Git|Helm|OCI)Repository|HelmChart")).filter(({ document }) =>
     String(document.apiVersion).startsWith("source."),
   );
-  const { found, brokenBy, isSure } = await followClusters(context, kustomizations, sources);
+  const instances = (await read("FluxInstance")).filter(isFluxInstance);
+  const { found, brokenBy, isSure } = await followClusters(context, kustomizations, sources, instances);
 
   const reached = new Set(found.reached);
   const isLeft = (path: string): boolean => !reached.has(path);
-  const releaseFiles = (await filesOf("HelmRelease")).filter(isLeft);
+  const releaseFiles = (await filesOf("HelmRelease|ResourceSet")).filter(isLeft);
   const knowsClusters =
     found.releases.some(hasChart) || brokenBy !== undefined || (isSure && found.unfollowed.length === 0);
   const loose = releaseFiles.filter((path) => !knowsClusters || context.isNamed(path));
@@ -81,10 +88,10 @@ async function followRepository(context: ExtractionContext): Promise<Extraction>
 }
 
 export const flux: Extractor = {
-  marker: { words: [".toolkit.fluxcd.io/"], pattern: /(helm|source|kustomize)\.toolkit\.fluxcd\.io\// },
+  marker: { words: [".toolkit.fluxcd.io/", "fluxcd.controlplane.io/"], pattern: MARKER },
   roots: async (context) => [{ follow: () => followRepository(context) }],
   async follow(context, documents) {
-    if (!documents.some((stated) => isHelmRelease(stated) || isFluxKustomization(stated)))
+    if (!documents.some((stated) => isHelmRelease(stated) || isParent(stated)))
       return { found: extraction(), rest: documents };
     return releasesOfCluster(context, await expandCluster(context, documents));
   },

@@ -2,6 +2,7 @@
 
 import { posix } from "node:path";
 import pMap from "p-map";
+import { at, isEmpty } from "../../kube/json.ts";
 import type { Release } from "../../model/release.ts";
 import { hasChart } from "../../model/release.ts";
 import { isWithin } from "../accounting/unmodelled.ts";
@@ -10,9 +11,10 @@ import { combine } from "../extractor.ts";
 import type { Applied } from "../gitops/folders.ts";
 import { trailFrom } from "../gitops/trail.ts";
 import { guessEnvironment } from "../names.ts";
+import type { Expansion } from "./cluster.ts";
 import { expandCluster, releasesOfCluster } from "./cluster.ts";
 import type { FluxEntry } from "./entries.ts";
-import { CLUSTER_FOLDER, entriesAmong } from "./entries.ts";
+import { bootstrappedBy, CLUSTER_FOLDER, entriesAmong } from "./entries.ts";
 
 interface Followed {
   found: Extraction;
@@ -21,8 +23,24 @@ interface Followed {
   isSure?: boolean;
 }
 
+const ALTERING = ["patches", "components", "images", "postBuild", "commonMetadata", "targetNamespace"];
+
+/** The bootstrap Kustomization builds the folder that it lies in, so its own settings reach all that lies beside it. */
+function isAlteringRoot(stated: Stated): boolean {
+  const { document, trail } = stated;
+  if (bootstrappedBy(stated) !== trail.lineage[0]) return false;
+  const alters = ALTERING.some((field) => !isEmpty(at(document, "spec", field)));
+  return alters || at(document, "spec", "prune") === false || at(document, "spec", "suspend") === true;
+}
+
+async function expandFromRoot(context: ExtractionContext, documents: Stated[], known: Stated[]): Promise<Expansion> {
+  const root = documents.find(isAlteringRoot);
+  const expansion = root && (await expandCluster(context, [root], [...known, ...documents]));
+  return expansion?.builds[0]?.manifests ? expansion : expandCluster(context, documents, known);
+}
+
 export async function followApplied(context: ExtractionContext, applied: Applied, known: Stated[]): Promise<Followed> {
-  const expansion = await expandCluster(context, applied.documents, known);
+  const expansion = await expandFromRoot(context, applied.documents, known);
   const { found, rest } = await releasesOfCluster(context, expansion);
   const brokenBy = applied.isBroken ? applied.found.unfollowed[0]?.reason : expansion.brokenBy;
   return { found: combine([applied.found, found, await context.follow(rest)]), brokenBy };
@@ -65,8 +83,9 @@ export async function followClusters(
   context: ExtractionContext,
   kustomizations: Stated[],
   sources: Stated[],
+  instances: Stated[],
 ): Promise<Followed> {
-  const entries = entriesAmong(context, kustomizations);
+  const entries = await entriesAmong(context, kustomizations, instances);
   const follow = async (entry: FluxEntry): Promise<[FluxEntry, Followed]> => {
     const applied = await entry.open(trailFrom(entry.path));
     return [entry, await followApplied(context, applied, sources)];

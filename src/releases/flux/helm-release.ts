@@ -1,23 +1,29 @@
 import { createHash } from "node:crypto";
 import type { JsonMap } from "../../kube/json.ts";
 import { at, textAt } from "../../kube/json.ts";
-import type { DeployOptions } from "../../model/options.ts";
+import { isSpared } from "../../model/deployers/flux-kustomize.ts";
+import type { HelmReleaseSettings, PackagedChart } from "../../model/flux.ts";
+import type { DeployOptions, IgnoredDifference } from "../../model/options.ts";
 import { PLAIN_UPGRADE } from "../../model/options.ts";
 import type { Release } from "../../model/release.ts";
 import { newRelease } from "../../model/release.ts";
 import { hasStandIn } from "../../model/stand-in.ts";
+import type { DeployerVersion } from "../../model/versions.ts";
+import { isAtLeast, versionNotes } from "../../model/versions.ts";
 import { asInputFault } from "../../sources/errors.ts";
 import { stepsOfPointer } from "../argocd/sync-options.ts";
 import type { Extraction, ExtractionContext, Stated } from "../extractor.ts";
-import { extraction } from "../extractor.ts";
-import { unknownFields, whyInvalid } from "../gitops/fields.ts";
-import { definitionFrom, notFollowed } from "../gitops/trail.ts";
+import { combine, extraction } from "../extractor.ts";
+import { unknownFields } from "../gitops/fields.ts";
+import { definitionFrom, notFollowed, statedTitle } from "../gitops/trail.ts";
 import { guessEnvironment } from "../names.ts";
 import type { ClusterObjects } from "./objects.ts";
-import type { HelmRelease } from "./schema.ts";
+import { invalidDefinition, refusalAt, versionFor } from "./refusals.ts";
+import type { HelmRelease, IgnoreRule } from "./schema.ts";
 import { HELM_RELEASE_FIELDS, helmReleaseSchema } from "./schema.ts";
 import { fluxChartOf } from "./sources.ts";
-import { fluxValuesOf } from "./values.ts";
+import { fluxValuesOf, RefusedValues } from "./values.ts";
+import { deferralsOfDefinition, OPERATOR_GROUP, prerequisitesOf, suspensionOf } from "./waiting.ts";
 
 const LONGEST_NAME = 53;
 
@@ -29,23 +35,25 @@ function releaseNameOf({ metadata, spec }: HelmRelease): string {
 
 export function fateOfRelease({ document, trail }: Stated): DeployOptions["onRemoval"] {
   if (trail.isPruned === undefined) return "unknown";
-  const isSpared = ["labels", "annotations"].some(
-    (field) => at(document, "metadata", field, "kustomize.toolkit.fluxcd.io/prune") === "disabled",
-  );
+  const isKept =
+    isSpared(document) || at(document, "metadata", "annotations", `${OPERATOR_GROUP}/prune`) === "disabled";
   // A suspended one is deleted without touching what it has deployed.
-  return trail.isPruned && !isSpared && !at(document, "spec", "suspend") ? "deleted" : "kept";
+  return trail.isPruned && !isKept && !at(document, "spec", "suspend") ? "deleted" : "kept";
 }
 
-function optionsOf(stated: Stated, { spec }: HelmRelease, hasValuesFiles: boolean): DeployOptions {
-  const { upgrade, driftDetection } = spec;
-  const methods: Record<string, DeployOptions["apply"]> = { enabled: "server", disabled: "client" };
-  const ignoredDifferences = (driftDetection?.ignore ?? []).map(({ paths, target }) => ({
+export function ignoredDifferencesOf(rules: IgnoreRule[]): IgnoredDifference[] {
+  return rules.map(({ paths, target }) => ({
     group: textAt(target, "group") ?? "*",
     kind: textAt(target, "kind") ?? "*",
     name: textAt(target, "name"),
     paths: paths.map(stepsOfPointer),
     managers: [],
   }));
+}
+
+function optionsOf(stated: Stated, { spec }: HelmRelease, hasValuesFiles: boolean): DeployOptions {
+  const { upgrade, driftDetection } = spec;
+  const methods: Record<string, DeployOptions["apply"]> = { enabled: "server", disabled: "client" };
   return {
     ...PLAIN_UPGRADE,
     apply: methods[upgrade?.serverSideApply ?? ""] ?? "recorded",
@@ -55,8 +63,22 @@ function optionsOf(stated: Stated, { spec }: HelmRelease, hasValuesFiles: boolea
     skipsSchema: upgrade?.disableSchemaValidation ?? false,
     skipsHooks: upgrade?.disableHooks ?? false,
     selfHeals: driftDetection?.mode === "enabled",
-    ignoredDifferences,
+    skipsCrds: upgrade?.crds === "Skip",
+    replaces: upgrade?.force ?? false,
+    ignoredDifferences: ignoredDifferencesOf(driftDetection?.ignore ?? []),
     onRemoval: fateOfRelease(stated),
+  };
+}
+
+function settingsOf({ spec }: HelmRelease, chart: PackagedChart, version: DeployerVersion): HelmReleaseSettings {
+  const { postRenderStrategy, install, upgrade } = spec;
+  return {
+    chart,
+    reinstallsOnRename: isAtLeast(version, "2.2") && upgrade?.chartNameChangeStrategy !== "InPlaceUpdate",
+    postRendersHooks: postRenderStrategy ? postRenderStrategy !== "nohooks" : isAtLeast(version, "2.9"),
+    replacesCrds: upgrade?.crds === "CreateReplace",
+    installsServerSide: install?.serverSideApply ?? isAtLeast(version, "2.8"),
+    versionNotes: versionNotes(version),
   };
 }
 
@@ -79,13 +101,18 @@ async function releaseOf(
 ): Promise<Release> {
   const { metadata, spec } = parsed;
   const { path, trail, document } = stated;
-  const { chart, valuesFiles, gaps, inputs } = await fluxChartOf(context, objects, stated, parsed);
-  const passed = await fluxValuesOf(context, objects, stated, parsed);
+  const { chart, valuesFiles, gaps, inputs, packaged, deferrals } = await fluxChartOf(context, objects, stated, parsed);
+  const version = await versionFor(context, stated);
+  const passed = await fluxValuesOf(context, objects, stated, parsed, version);
   const ownNamespace = metadata.namespace ?? "default";
   const files = valuesFiles.flatMap((layer) => ("path" in layer ? layer.path : []));
-  const forces = spec.upgrade?.force
-    ? [{ reason: "`upgrade.force` replaces objects, which is not predicted", paths: [] }]
-    : [];
+  const chartSource = spec.chartRef ?? spec.chart?.spec.sourceRef ?? [];
+  const prerequisites = prerequisitesOf(
+    objects,
+    stated,
+    [...spec.valuesFrom.filter((it) => !it.optional), chartSource].flat(),
+  );
+  const ofDefinition = deferralsOfDefinition(objects, stated);
   return newRelease({
     id: {
       name: releaseNameOf(parsed),
@@ -101,7 +128,10 @@ async function releaseOf(
       values: [...valuesFiles, ...passed.values],
       postRenderers: postRenderersOf(parsed),
       options: optionsOf(stated, parsed, valuesFiles.length > 0),
-      gaps: [...gaps, ...forces, ...unknownFields(document.spec, HELM_RELEASE_FIELDS, path)],
+      flux: { prerequisites, ofDefinition, helmRelease: settingsOf(parsed, packaged, version) },
+      gaps: [...gaps, ...unknownFields(document.spec, HELM_RELEASE_FIELDS, path)],
+      deferrals: [...suspensionOf(stated), ...deferrals, ...ofDefinition],
+      notes: passed.notes,
     },
     policy: { deployer: "flux", storageNamespace: spec.storageNamespace ?? ownNamespace },
     inputs: [...trail.inputs, ...inputs, ...passed.inputs],
@@ -114,7 +144,7 @@ export async function followHelmRelease(
   stated: Stated,
 ): Promise<Extraction> {
   const { data, error } = helmReleaseSchema.safeParse(stated.document);
-  if (error) return notFollowed(stated, whyInvalid(error));
+  if (error) return invalidDefinition(stated, error);
   try {
     const release = await releaseOf(context, objects, stated, data);
     const { id, source } = release;
@@ -126,6 +156,10 @@ export async function followHelmRelease(
       source.gaps.push({ reason: "no Kustomization was found that substitutes its variables", paths: [] });
     return extraction({ releases: [release] });
   } catch (fault) {
-    return notFollowed(stated, asInputFault(fault).message);
+    const { message } = asInputFault(fault);
+    const reason = `Flux cannot deploy ${statedTitle(stated)}: ${message}`;
+    const isCertain = stated.trail.isPruned !== undefined;
+    const refusals = fault instanceof RefusedValues ? [refusalAt(stated, reason, { isCertain })] : [];
+    return combine([notFollowed(stated, message), extraction({ refusals })]);
   }
 }

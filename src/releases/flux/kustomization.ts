@@ -2,47 +2,58 @@
 
 import { posix } from "node:path";
 import type { JsonMap } from "../../kube/json.ts";
+import type { DefinitionRefusal } from "../../model/obstacles.ts";
 import type { ManifestSource } from "../../model/release.ts";
-import { asInputFault, InputError } from "../../sources/errors.ts";
-import { cleanPath, foldersAround } from "../../sources/git/tree.ts";
+import { asInputFault } from "../../sources/errors.ts";
+import { cleanPath } from "../../sources/git/tree.ts";
 import { closureOf, KUSTOMIZATION_FILES, kustomizationIn } from "../../sources/kustomize/closure.ts";
 import { code } from "../../text/phrases.ts";
 import { isWithin } from "../accounting/unmodelled.ts";
-import type { ExtractionContext, Stated, Trail } from "../extractor.ts";
-import { whyInvalid } from "../gitops/fields.ts";
+import type { Extraction, ExtractionContext, Stated, Trail } from "../extractor.ts";
+import { combine, extraction } from "../extractor.ts";
 import type { Applied } from "../gitops/folders.ts";
 import { buildClosure } from "../gitops/folders.ts";
-import { isThisRepository } from "../gitops/git-source.ts";
-import { isOfKind, notFollowed, objectKeyOf, trailBelow, whyTooDeep } from "../gitops/trail.ts";
+import { isOfKind, notFollowed, objectKeyOf, statedTitle, trailBelow, whyTooDeep } from "../gitops/trail.ts";
 import type { ClusterObjects } from "./objects.ts";
+import type { Origin } from "./origin.ts";
+import { MissingPath, originOf } from "./origin.ts";
+import { invalidDefinition, refusalAt } from "./refusals.ts";
 import type { FluxKustomization } from "./schema.ts";
 import { fluxKustomizationSchema } from "./schema.ts";
-import { gitSourceOf, throughArtifact } from "./sources.ts";
 
 export const isFluxKustomization = (stated: Stated): boolean =>
   isOfKind(stated, "kustomize.toolkit.fluxcd.io", "Kustomization");
 
+/** source-controller leaves these out of what it hands on. */
+const NEVER_FETCHED = /(^|\/)(\.[^/]+\/.*|\.[^/]+|appveyor\.yml|cloudbuild\.yaml|codeship-\w+\.yml)$/;
+const HAS_CONTENT = /^[ \t]*(?!---|\.\.\.)[^\s#]/m;
+
+interface Scanned {
+  resources: string[];
+  /** YAML files that hold something, but no object. */
+  strays: string[];
+}
+
 /** Where there is no kustomization, Flux lists every manifest, and every folder that has one. */
-async function generatedResources({ tree, charts }: ExtractionContext, folder: string): Promise<string[]> {
+async function scan({ tree, charts }: ExtractionContext, folder: string): Promise<Scanned> {
   const below = tree.filesBelow(folder);
   const withOwn = below.flatMap((path) =>
     KUSTOMIZATION_FILES.includes(posix.basename(path)) ? cleanPath(path, "..") : [],
   );
-  const outermost = withOwn.filter(
-    (own) =>
-      !isWithin(
-        withOwn.filter((other) => other !== own),
-        own,
-      ),
-  );
-  const skipped = [...outermost, ...charts.folders.filter((chart) => chart !== folder && isWithin([folder], chart))];
-  const { texts, lacking } = await tree.textsAtHand(
-    below.filter((path) => /\.ya?ml$/.test(path) && !isWithin(skipped, path)),
-  );
-  const manifests = [...texts].flatMap(([path, text]) =>
-    /\bapiVersion"?:/.test(text) && /\bkind"?:/.test(text) ? path : [],
-  );
-  return [...manifests, ...lacking, ...outermost].sort().map((path) => posix.relative(`/${folder}`, `/${path}`));
+  const outermost = withOwn.filter((own) => !withOwn.some((other) => other !== own && isWithin([other], own)));
+  const chartFolders = charts.folders.filter((chart) => chart !== folder && isWithin([folder], chart));
+  const listed = below.filter((path) => /\.ya?ml$/.test(path) && !isWithin(outermost, path));
+  const { texts, lacking } = await tree.textsAtHand(listed.filter((path) => !isWithin(chartFolders, path)));
+  const isManifest = (text: string): boolean => /\bapiVersion"?:/.test(text) && /\bkind"?:/.test(text);
+  const manifests = [...texts].flatMap(([path, text]) => (isManifest(text) ? path : []));
+  const strays = [
+    ...[...texts].flatMap(([path, text]) => (!/\bkind\b/.test(text) && HAS_CONTENT.test(text) ? path : [])),
+    ...listed.filter((path) => chartFolders.some((chart) => path === `${chart}/Chart.yaml`)),
+  ];
+  return {
+    resources: [...manifests, ...lacking, ...outermost].sort().map((path) => posix.relative(`/${folder}`, `/${path}`)),
+    strays: strays.filter((path) => !NEVER_FETCHED.test(path)),
+  };
 }
 
 export async function buildFluxFolder(
@@ -50,44 +61,22 @@ export async function buildFluxFolder(
   folder: string,
   settings: JsonMap,
   trail: Trail,
-): Promise<Applied & { manifests: ManifestSource }> {
+): Promise<Applied & { manifests: ManifestSource; strays: string[] }> {
   const { tree, engine } = context;
-  const resources = kustomizationIn(tree, folder)
-    ? []
-    : await generatedResources(context, tree.folder(folder)?.path ?? folder);
+  const { resources = [], strays = [] }: Partial<Scanned> = kustomizationIn(tree, folder)
+    ? {}
+    : await scan(context, tree.folder(folder)?.path ?? folder);
   const overlay = { ...settings, resources };
   const closure = await closureOf(tree, folder, overlay, engine.limits);
   const recipe = { kind: "kustomization", folder, overlay } as const;
   const manifests = { paths: [folder], recipe, inputs: [...closure.inputs] };
-  return { ...(await buildClosure(context, closure, trail)), manifests };
-}
-
-async function folderOf(
-  context: ExtractionContext,
-  objects: ClusterObjects,
-  stated: Stated,
-  { spec }: FluxKustomization,
-): Promise<string> {
-  const named = { reference: spec.sourceRef, path: cleanPath(spec.path ?? "") };
-  const origin =
-    spec.sourceRef.kind === "ExternalArtifact" ? throughArtifact(objects, spec.sourceRef.name, named.path) : named;
-  if (!origin) throw new InputError(`no ArtifactGenerator here makes ${code(spec.sourceRef.name)} of a folder`);
-  const { reference, path } = origin;
-  const source = reference.kind === "GitRepository" ? objects.find(reference, stated) : undefined;
-  // An artifact or a bucket is usually this repository, or one of its folders, pushed by its pipeline.
-  const isHere = source
-    ? await isThisRepository(context, gitSourceOf(source, path))
-    : path !== "" || reference.name === "flux-system";
-  if (!isHere) throw new InputError(`its source ${code(reference.name)} is not this repository`);
-  const roots = reference.kind === "GitRepository" ? [""] : foldersAround(stated.path);
-  const folder = roots.map((root) => cleanPath(root, path)).find((it) => context.tree.folder(it));
-  if (folder === undefined) throw new InputError(context.tree.whyMissing(path));
-  return folder;
+  return { ...(await buildClosure(context, closure, trail)), manifests, strays };
 }
 
 export interface Built extends Applied {
   stated: Stated;
-  /** These two are unset where it is not followed. */
+  /** These three are unset where it is not followed. */
+  origin?: Origin;
   parsed?: FluxKustomization;
   manifests?: ManifestSource;
 }
@@ -97,38 +86,53 @@ export function cascades({ spec: { deletionPolicy = "MirrorPrune", prune = false
   return deletionPolicy === "MirrorPrune" ? prune : deletionPolicy !== "Orphan";
 }
 
+function overlayOf({ spec }: FluxKustomization, { context: { tree }, folder }: Origin): JsonMap {
+  const { targetNamespace: namespace, namePrefix, nameSuffix, patches, images } = spec;
+  const components = spec.components.filter((it) => !spec.ignoreMissingComponents || tree.find(cleanPath(folder, it)));
+  return JSON.parse(JSON.stringify({ namespace, namePrefix, nameSuffix, components, patches, images }));
+}
+
+function refusedStrays(stated: Stated, { hidesFiles }: Origin, strays: string[]): DefinitionRefusal[] {
+  const details = {
+    assumes: `${objectKeyOf(stated)} reads every YAML file`,
+    remedy: "Move the file, or list the folder's manifests in a `kustomization.yaml`.",
+  };
+  return (hidesFiles() ? [] : strays).map((file) => {
+    const reason = `Flux applies nothing of ${statedTitle(stated)}: ${code(file)} lies in its path, and is no manifest`;
+    return refusalAt(stated, reason, { ...details, file });
+  });
+}
+
+function unresolved(stated: Stated, fault: Error): Extraction {
+  const reason = `Flux applies nothing of ${statedTitle(stated)}: its path ${fault.message}`;
+  const remedy = "Correct the path, or remove the Kustomization with its folder.";
+  const isCertain = stated.trail.isPruned !== undefined;
+  const refusals = fault instanceof MissingPath ? [refusalAt(stated, reason, { remedy, isCertain })] : [];
+  return combine([notFollowed(stated, fault.message), extraction({ refusals })]);
+}
+
 export async function buildKustomization(
   context: ExtractionContext,
   objects: ClusterObjects,
   stated: Stated,
 ): Promise<Built> {
-  const refuse = (why: string): Built => ({
-    stated,
-    documents: [],
-    found: notFollowed(stated, why),
-    isBroken: false,
-    isWhole: false,
-  });
+  const unbuilt = (found: Extraction): Built => ({ stated, documents: [], found, isBroken: false, isWhole: false });
   const { data: parsed, error } = fluxKustomizationSchema.safeParse(stated.document);
-  const obstacle = error ? whyInvalid(error) : whyTooDeep(stated);
-  if (obstacle || !parsed) return refuse(obstacle ?? "");
-  const folder = await folderOf(context, objects, stated, parsed).catch(asInputFault);
-  if (typeof folder !== "string") return refuse(folder.message);
+  if (error) return unbuilt(invalidDefinition(stated, error));
+  const obstacle = whyTooDeep(stated);
+  if (obstacle) return unbuilt(notFollowed(stated, obstacle));
+  const origin = await originOf(context, objects, stated, parsed).catch(asInputFault);
+  if (origin instanceof Error) return unbuilt(unresolved(stated, origin));
 
-  const {
-    targetNamespace: namespace,
-    namePrefix,
-    nameSuffix,
-    components,
-    patches,
-    images,
-    prune = false,
-  } = parsed.spec;
-  const overlay = JSON.parse(JSON.stringify({ namespace, namePrefix, nameSuffix, components, patches, images }));
-  const below = trailBelow(stated, folder, { prunes: prune, cascades: cascades(parsed) });
+  const below = trailBelow(stated, origin.folder, { prunes: parsed.spec.prune ?? false, cascades: cascades(parsed) });
   // A parent's patches go into this Kustomization, and so into all that it builds.
-  const trail = { ...below, inputs: [...new Set([...below.inputs, ...stated.trail.inputs])] };
-  const applied = await buildFluxFolder(context, folder, overlay, trail);
-  applied.found.parents.push(objectKeyOf(stated));
-  return { ...applied, stated, parsed };
+  const inputs = [...new Set([...below.inputs, ...stated.trail.inputs, ...origin.inputs])];
+  const applied = await buildFluxFolder(origin.context, origin.folder, overlayOf(parsed, origin), { ...below, inputs });
+  const own = extraction({
+    parents: [objectKeyOf(stated)],
+    unmodelled: origin.unmodelled,
+    refusals: applied.strays.length > 0 ? refusedStrays(stated, origin, applied.strays) : [],
+  });
+  const manifests = { ...applied.manifests, at: origin.at };
+  return { ...applied, found: combine([applied.found, own]), manifests, stated, parsed, origin };
 }

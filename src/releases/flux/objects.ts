@@ -3,6 +3,12 @@ import { cleanPath } from "../../sources/git/tree.ts";
 import { isSopsValue } from "../../values/encrypted.ts";
 import type { Stated } from "../extractor.ts";
 
+export interface Reference {
+  kind: string;
+  name: string;
+  namespace?: string;
+}
+
 /** The objects of one cluster that Flux's definitions refer to. */
 export class ClusterObjects {
   readonly #byName = new Map<string, Stated[]>();
@@ -40,7 +46,7 @@ export class ClusterObjects {
   }
 
   /** Without a namespace, a reference is to that of the object that holds it. */
-  find(reference: { kind: string; name: string; namespace?: string }, from: Stated): Stated | undefined {
+  find(reference: Reference, from: Stated): Stated | undefined {
     const namespaceOf = ({ document }: Stated): string | undefined => textAt(document, "metadata", "namespace");
     const wanted = reference.namespace ?? namespaceOf(from);
     const named = this.#byName.get(`${reference.kind}/${reference.name}`) ?? [];

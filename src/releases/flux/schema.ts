@@ -11,6 +11,9 @@ const metadataSchema = z.object({ name: looseText, namespace: text });
 const patchSchema = z.object({ patch: z.string(), target: anyMap.optional() });
 const imageSchema = z.object({ name: looseText, newName: text, newTag: text, digest: text });
 
+const marksSchema = z.object({ labels: optionally(anyMap), annotations: optionally(anyMap) });
+const ignoreRuleSchema = z.object({ paths: listOf(looseText), target: optionally(anyMap) });
+
 export const fluxKustomizationSchema = z.object({
   metadata: metadataSchema,
   spec: z.object({
@@ -23,11 +26,15 @@ export const fluxKustomizationSchema = z.object({
     namePrefix: text,
     nameSuffix: text,
     components: listOf(looseText),
+    ignoreMissingComponents: flag,
+    commonMetadata: optionally(marksSchema),
+    ignore: listOf(ignoreRuleSchema),
     patches: listOf(patchSchema),
     images: listOf(imageSchema),
     postBuild: optionally(
       z.object({
         substitute: optionally(z.record(z.string(), looseText)),
+        substituteStrategy: text,
         substituteFrom: listOf(z.object({ kind: looseText, name: looseText, optional: flag })),
       }),
     ),
@@ -38,6 +45,7 @@ export const helmChartSchema = z.object({
   chart: looseText,
   version: text,
   sourceRef: referenceSchema,
+  reconcileStrategy: text,
   valuesFile: text,
   valuesFiles: listOf(looseText),
   ignoreMissingValuesFiles: flag,
@@ -59,6 +67,8 @@ const upgradeSchema = z.object({
   disableTakeOwnership: flag,
   disableSchemaValidation: flag,
   serverSideApply: text,
+  crds: text,
+  chartNameChangeStrategy: text,
 });
 
 export const helmReleaseSchema = z.object({
@@ -72,10 +82,10 @@ export const helmReleaseSchema = z.object({
     values: z.custom<Json>().optional(),
     valuesFrom: listOf(valuesFromSchema),
     upgrade: optionally(upgradeSchema),
-    driftDetection: optionally(
-      z.object({ mode: text, ignore: listOf(z.object({ paths: listOf(looseText), target: optionally(anyMap) })) }),
-    ),
-    commonMetadata: optionally(z.object({ labels: optionally(anyMap), annotations: optionally(anyMap) })),
+    install: optionally(z.object({ serverSideApply: flag })),
+    driftDetection: optionally(z.object({ mode: text, ignore: listOf(ignoreRuleSchema) })),
+    commonMetadata: optionally(marksSchema),
+    postRenderStrategy: text,
     postRenderers: listOf(
       z.object({ kustomize: z.strictObject({ patches: listOf(patchSchema), images: listOf(imageSchema) }) }),
     ),
@@ -83,8 +93,17 @@ export const helmReleaseSchema = z.object({
 });
 
 export const HELM_RELEASE_FIELDS = `${Object.keys(helmReleaseSchema.shape.spec.shape).join(" ")} interval kubeConfig suspend
-  dependsOn timeout maxHistory serviceAccountName persistentClient install test rollback uninstall waitStrategy healthCheckExprs`;
+  dependsOn timeout maxHistory serviceAccountName persistentClient test rollback uninstall waitStrategy healthCheckExprs`;
 
+const KUSTOMIZATION_FIELDS = `${Object.keys(fluxKustomizationSchema.shape.spec.shape).join(" ")} interval retryInterval timeout
+  dependsOn decryption kubeConfig healthChecks healthCheckExprs serviceAccountName suspend wait buildMetadata`;
+
+export const SPEC_FIELDS: ReadonlyMap<string, string[]> = new Map([
+  ["HelmRelease", HELM_RELEASE_FIELDS.split(/\s+/)],
+  ["Kustomization", KUSTOMIZATION_FIELDS.split(/\s+/)],
+]);
+
+export type IgnoreRule = z.output<typeof ignoreRuleSchema>;
 export type FluxReference = z.output<typeof referenceSchema>;
 export type FluxKustomization = z.output<typeof fluxKustomizationSchema>;
 export type HelmChartSpec = z.output<typeof helmChartSchema>;

@@ -2,18 +2,24 @@
 
 import { posix } from "node:path";
 import { at, mapsAt, textAt } from "../../kube/json.ts";
+import type { PackagedChart } from "../../model/flux.ts";
+import type { Deferral } from "../../model/obstacles.ts";
 import type { ChartSource, Gap, ValuesLayer } from "../../model/release.ts";
+import { ChartIndex } from "../../sources/chart/inputs.ts";
 import { InputError } from "../../sources/errors.ts";
+import type { Tree } from "../../sources/git/tree.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
 import { isWithin } from "../accounting/unmodelled.ts";
 import type { ExtractionContext, Stated } from "../extractor.ts";
+import { digestOf } from "../extractor.ts";
 import type { GitSource } from "../gitops/git-source.ts";
 import { chartAt, pinnedInputs, placeOf } from "../gitops/git-source.ts";
 import { splitReference } from "../names.ts";
 import type { ClusterObjects } from "./objects.ts";
 import type { FluxReference, HelmChartSpec, HelmRelease } from "./schema.ts";
 import { helmChartSchema } from "./schema.ts";
+import { suspensionOf } from "./waiting.ts";
 
 const REF_FIELDS = ["commit", "name", "semver", "tag", "branch"];
 
@@ -53,18 +59,34 @@ export interface FluxChart {
   valuesFiles: ValuesLayer[];
   gaps: Gap[];
   inputs: string[];
+  packaged: PackagedChart;
+  deferrals: Deferral[];
 }
+
+const NOTHING_MORE = { valuesFiles: [], gaps: [], inputs: [], packaged: {}, deferrals: [] };
 
 function ociChartOf(source: Stated): FluxChart {
   const spec = at(source.document, "spec");
   const version = ["digest", "semver", "tag"].map((field) => at(spec, "ref", field)).find(Boolean) ?? "latest";
   const chart: ChartSource = { kind: "remote", ...splitReference(textAt(spec, "url") ?? ""), version: String(version) };
-  return { chart, valuesFiles: [], gaps: [], inputs: [source.path] };
+  const packaged: PackagedChart = { name: chart.name, buildMetadata: "digest" };
+  return { ...NOTHING_MORE, chart, inputs: [source.path], packaged, deferrals: suspensionOf(source) };
 }
 
 function unknownChart({ kind, name }: FluxReference, chart: string): FluxChart {
   const reason = `its chart comes from ${code(`${kind}/${name}`)}, which is not in the repository or is not read`;
-  return { chart: { kind: "unknown", name: chart, reason }, valuesFiles: [], gaps: [], inputs: [] };
+  return { ...NOTHING_MORE, chart: { kind: "unknown", name: chart, reason } };
+}
+
+export async function contextAt(context: ExtractionContext, tree: Tree): Promise<ExtractionContext> {
+  if (tree === context.tree) return context;
+  return { ...context, tree, charts: await ChartIndex.open(tree, context.engine.limits) };
+}
+
+function packagedFromGit({ charts }: ExtractionContext, spec: HelmChartSpec, valuesFiles: number): PackagedChart {
+  const { name, version } = charts.metadata(cleanPath(spec.chart)) ?? {};
+  if (spec.reconcileStrategy === "Revision") return { name, version, valuesFiles, buildMetadata: "commit" };
+  return { name, version, valuesFiles, spec: digestOf(JSON.stringify(spec)) };
 }
 
 async function chartOfTemplate(
@@ -81,7 +103,9 @@ async function chartOfTemplate(
     objects.used.add(source);
     const repository = textAt(source.document, "spec", "url") ?? "";
     const chart: ChartSource = { kind: "remote", repository, name: spec.chart, version: spec.version ?? "*" };
-    return { chart, valuesFiles: files.map((path) => ({ kind: "packaged", path, isOptional })), gaps: [], inputs };
+    const valuesFiles = files.map((path): ValuesLayer => ({ kind: "packaged", path, isOptional }));
+    const packaged = { name: posix.basename(spec.chart), valuesFiles: files.length };
+    return { ...NOTHING_MORE, chart, valuesFiles, inputs, packaged };
   }
   const folder = cleanPath(spec.chart);
   if (spec.sourceRef.kind !== "GitRepository" || (!source && !context.tree.find(folder)))
@@ -93,6 +117,8 @@ async function chartOfTemplate(
     valuesFiles: place.kind === "found" ? files.map((path) => ({ kind: "file", path, at: revision, isOptional })) : [],
     gaps,
     inputs: [...inputs, ...pinnedInputs(place, [folder, ...files])],
+    packaged: place.kind === "found" ? packagedFromGit(await contextAt(context, place.tree), spec, files.length) : {},
+    deferrals: suspensionOf(source),
   };
 }
 
@@ -111,5 +137,5 @@ export async function fluxChartOf(
   objects.used.add(source);
   if (!template) return ociChartOf(source);
   const found = await chartOfTemplate(context, objects, source, template);
-  return { ...found, inputs: [source.path, ...found.inputs] };
+  return { ...found, inputs: [source.path, ...found.inputs], deferrals: [...suspensionOf(source), ...found.deferrals] };
 }

@@ -1,19 +1,22 @@
-// Flux's `postBuild`: variables are replaced in each object's YAML, which is then read again.
+// What Flux does to each object of a build: variables are replaced in its YAML, and `commonMetadata` is added.
 
 import yaml from "js-yaml";
 import type { JsonMap } from "../../kube/json.ts";
 import { at, mapAt } from "../../kube/json.ts";
+import { oncePer } from "../../kube/memo.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
+import { withMarks } from "../../model/deployers/marks.ts";
 import type { Variables } from "../../model/release.ts";
 import { standInFor } from "../../model/stand-in.ts";
 import { isSopsValue } from "../../values/encrypted.ts";
 import { documentsOrFault } from "../argocd/generator-sources.ts";
 import type { Stated } from "../extractor.ts";
+import type { Faults } from "./envsubst.ts";
+import { envsubst } from "./envsubst.ts";
 import { type ClusterObjects, entriesOf } from "./objects.ts";
 import type { FluxKustomization } from "./schema.ts";
 
 const SWITCH = "kustomize.toolkit.fluxcd.io/substitute";
-const VARIABLE = /\$\$(?=\{)|\$\{([A-Za-z_]\w*)((?:[^{}]|\{[^{}]*\})*)\}/g;
 
 export interface StatedVariables extends Variables {
   /** The files that they come from. */
@@ -22,12 +25,12 @@ export interface StatedVariables extends Variables {
 
 export function variablesOf(
   stated: Stated,
-  { spec }: FluxKustomization,
+  { spec: { postBuild, commonMetadata } }: FluxKustomization,
   objects: ClusterObjects,
 ): StatedVariables | undefined {
-  if (!spec.postBuild) return undefined;
-  const variables: StatedVariables = { known: new Map(), hasUnknown: false, inputs: [] };
-  for (const reference of spec.postBuild.substituteFrom) {
+  if (!postBuild && !commonMetadata) return undefined;
+  const variables: StatedVariables = { known: new Map(), hasUnknown: false, inputs: [], commonMetadata };
+  for (const reference of postBuild?.substituteFrom ?? []) {
     const source = objects.find(reference, stated);
     variables.hasUnknown ||= !source;
     if (!source) continue;
@@ -38,33 +41,53 @@ export function variablesOf(
       variables.known.set(name, isHidden ? standInFor(name) : value.replaceAll("\n", ""));
     }
   }
-  for (const [name, value] of Object.entries(spec.postBuild.substitute ?? {})) variables.known.set(name, value);
-  return variables;
+  for (const [name, value] of Object.entries(postBuild?.substitute ?? {})) {
+    variables.known.set(name, value.replaceAll("\n", ""));
+  }
+  const isIdle = variables.known.size === 0 && !variables.hasUnknown && postBuild?.substituteStrategy !== "Always";
+  return { ...variables, isIdle };
 }
 
-function substituted(text: string, variables: Variables): string {
-  return text.replace(VARIABLE, (whole, name: string | undefined, operation: string) => {
-    if (name === undefined) return "$";
-    const value = variables.known.get(name);
-    const fallback = /^:?[-=](.*)/s.exec(operation)?.[1];
-    // An object that we cannot see may set it, but a default is written for the case that none does.
-    if (fallback !== undefined) return value || substituted(fallback, variables);
-    if (value === undefined) return variables.hasUnknown ? standInFor(name) : "";
-    return operation === "" ? value : standInFor(`${whole} ${value}`);
-  });
+interface Substitution {
+  document: JsonMap;
+  faults?: Faults;
 }
+
+function mayHoldVariables(document: JsonMap): boolean {
+  const isOff = ["labels", "annotations"].some((field) => at(document, "metadata", field, SWITCH) === "disabled");
+  return !isOff && /\$[${]/.test(JSON.stringify(document));
+}
+
+/** Documents are shared between commits and clusters, and most of them get the same values each time. */
+const templateOf = oncePer((document: JsonMap) => ({
+  text: mayHoldVariables(document) ? yaml.dump(document, { lineWidth: -1, noRefs: true, quotingType: '"' }) : "",
+  last: { text: "", document },
+}));
+
+function substituted(document: JsonMap, variables: Variables, path: string, limits: YamlLimits): Substitution {
+  const template = variables.isIdle ? undefined : templateOf(document);
+  if (!template?.text) return { document };
+  const faults: Faults = { unset: new Set(), isMalformed: false };
+  const text = envsubst(template.text, variables, faults);
+  if (text !== template.last.text) template.last = { text, document: mapAt(documentsOrFault(text, path, limits)[0]) };
+  return { document: template.last.document, faults };
+}
+
+const withCommonMetadata = (document: JsonMap, { commonMetadata }: Variables): JsonMap =>
+  commonMetadata ? withMarks(document, commonMetadata) : document;
 
 /** `path` is the file that states the document. */
 export function withVariables(document: JsonMap, variables: Variables, path: string, limits: YamlLimits): JsonMap {
-  const isOff = ["labels", "annotations"].some((field) => at(document, "metadata", field, SWITCH) === "disabled");
-  if (isOff || !JSON.stringify(document).includes("${")) return document;
-  const text = substituted(yaml.dump(document, { lineWidth: -1, noRefs: true, quotingType: '"' }), variables);
-  return mapAt(documentsOrFault(text, path, limits)[0]);
+  return withCommonMetadata(substituted(document, variables, path, limits).document, variables);
 }
 
-export function withFluxVariables(stated: Stated, variables: StatedVariables | undefined, limits: YamlLimits): Stated {
-  const { path, trail } = stated;
-  const document = variables && withVariables(stated.document, variables, path, limits);
-  if (!document || document === stated.document) return stated;
-  return { path, document, trail: { ...trail, inputs: [...trail.inputs, ...variables.inputs] } };
+export function withFluxVariables(
+  stated: Stated,
+  variables: StatedVariables,
+  limits: YamlLimits,
+): { stated: Stated; faults?: Faults } {
+  const { path } = stated;
+  const { document, faults } = substituted(stated.document, variables, path, limits);
+  const trail = faults ? { ...stated.trail, inputs: [...stated.trail.inputs, ...variables.inputs] } : stated.trail;
+  return { stated: { path, document: withCommonMetadata(document, variables), trail }, faults };
 }

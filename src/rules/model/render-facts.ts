@@ -1,7 +1,7 @@
 import type { KubeObject } from "../../kube/object.ts";
 import type { Path } from "../../kube/path.ts";
 import type { FileLine } from "../../model/file-line.ts";
-import type { LateDefinition } from "../../upgrade/definitions.ts";
+import type { ChangedDefinition, LateDefinition } from "../../upgrade/definitions.ts";
 import type { Refusal } from "../../upgrade/refusal.ts";
 
 /** A Secret's keys that get a new value on every render. */
@@ -38,6 +38,8 @@ export interface RenderFacts {
   /** Of the chart or the release as a whole. */
   refusals: Refusal[];
   unapplied: LateDefinition[];
+  /** Only where the deployer's upgrades look at `crds/`. */
+  changedCrds?: ChangedDefinition[];
 }
 
 export const NO_RENDER_FACTS: RenderFacts = {

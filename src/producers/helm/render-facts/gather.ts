@@ -12,7 +12,7 @@ import type { StoredRelease } from "../../../sources/state.ts";
 import { code } from "../../../text/phrases.ts";
 import type { Refusal } from "../../../upgrade/refusal.ts";
 import type { BothFacts } from "../../producer.ts";
-import { unappliedDefinitions } from "./crds-folder.ts";
+import { changedDefinitions, unappliedDefinitions } from "./crds-folder.ts";
 import type { GuardVerdict } from "./lookup-guard.ts";
 import { checkLookupGuards } from "./lookup-guard.ts";
 import { findMangled } from "./mangled.ts";
@@ -36,6 +36,8 @@ async function factsOf(
 ): Promise<RenderFacts> {
   const { limits, reader } = run.engine;
   const keepsRecord = deployerOf(rendering.release).state === "helm-record";
+  const { release, request } = rendering;
+  const appliesCrds = deployerOf(release).crds === "creates" && !release.source.options.skipsCrds;
   const [regenerated, tooLarge] = await Promise.all([
     findRegenerated(run, rendering),
     keepsRecord ? recordRefusal(rendering, limits) : undefined,
@@ -46,6 +48,7 @@ async function factsOf(
     randomNames: findRandomNames(rendering),
     refusals: [tooLarge, lockRefusal(rendering)].flatMap((refusal) => refusal ?? []),
     unapplied: unappliedDefinitions(rendering, earlier, stored.objects, reader),
+    changedCrds: earlier && appliesCrds ? changedDefinitions(earlier, request.chart, reader) : [],
   };
 }
 
