@@ -29,6 +29,9 @@ export async function fetchPolicyTree(
 ): Promise<Tree> {
   const remote = policyRemote(fullName, origin, settings);
   const { clone } = leaseClone(remote.url);
-  const [commit = ""] = await clone.fetch(remote, ["HEAD"]);
+  const [commit = ""] = await clone.fetch(remote, ["HEAD"]).catch((error: unknown) => {
+    if (remote.token || !(error instanceof InputError)) throw error;
+    throw new InputError(`${error.message}; a private one needs GITHUB_TOKEN, or an entry in \`gitRepositories\``);
+  });
   return Tree.open(clone.store, commit);
 }

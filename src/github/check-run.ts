@@ -135,7 +135,7 @@ export class Check {
 
   /** The record goes with the verdict, so that a sweep can tell whether that still holds. */
   async finish(outcome: Outcome, { startedAt, memory, hasFault }: Circumstances): Promise<void> {
-    const { summary, receipts, annotations, base = "", refs, readsCluster } = outcome;
+    const { summary, receipts, annotations, base = "", refs, readsCluster, hasWaited } = outcome;
     const { name } = this.#api;
     const isPassing = outcome.conclusion === "success" || outcome.conclusion === "neutral";
     const runs = await this.#runs();
@@ -151,6 +151,7 @@ export class Check {
       finishedAt: Date.now(),
       refs,
       readsCluster,
+      hasWaited,
       faults,
       memory: memory ?? earlier?.memory,
     };

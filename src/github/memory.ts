@@ -30,6 +30,8 @@ export const checkRecordSchema = z.object({
   finishedAt: z.number(),
   refs: z.array(z.object({ repository: z.string().optional(), ref: z.string(), commit: z.string() })),
   readsCluster: z.boolean(),
+  /** Part of the review waited for approval. In observe mode the check passes all the same. */
+  hasWaited: z.boolean().optional(),
   /** How many runs in a row met a fault that may pass. */
   faults: z.number(),
   /** What the comment should hold, and what takes its place if it is deleted. */

@@ -62,7 +62,9 @@ async function inherit(
   const pull = await getPull(api, number);
   const conversation = await conversationOf(context, api, pull);
   // An outsider's change that passed without approval touches nothing that would need it.
-  const isHarmless = isAhead && passes(await new Check(api, context.app, pull.head, pull).latest());
+  const check = new Check(api, context.app, pull.head, pull);
+  const run = isAhead ? await check.latest() : undefined;
+  const isHarmless = passes(run) && !check.recordOf(run)?.hasWaited;
   return {
     isTrusted: isHarmless || (await isTrusted(context, api, pull, conversation)),
     acknowledgements: conversation.acknowledgementsOn(pull),

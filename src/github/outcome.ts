@@ -36,7 +36,9 @@ export interface Refusal {
   text: string;
 }
 
-export interface Outcome extends Pick<PullMemory, "shown" | "rows">, Pick<CheckRecord, "refs" | "readsCluster"> {
+export interface Outcome
+  extends Pick<PullMemory, "shown" | "rows">,
+    Pick<CheckRecord, "refs" | "readsCluster" | "hasWaited"> {
   conclusion: Conclusion;
   title: string;
   /** With nothing to say, this only replaces an earlier comment. */
@@ -137,6 +139,7 @@ export function outcomeOf(report: ReviewReport, sealOf: (id: string) => string, 
     ),
     base: report.commits?.base,
     refs: [],
+    hasWaited: report.waiting.length > 0,
     readsCluster: report.releases.some(({ stored }) => stored.source === "cluster"),
     hasTransientFault: report.errors.some(({ passing, acknowledged }) => passing && !acknowledged),
   };

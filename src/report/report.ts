@@ -113,6 +113,8 @@ export interface ReleaseSummary {
   environment?: string;
   /** Nothing that was read deploys the release this way. */
   guessed?: boolean;
+  /** Every merge deploys it. */
+  always?: boolean;
   /** The paths of a release without a chart. */
   manifests?: string[];
   stored: {
@@ -240,6 +242,11 @@ export function conclude(report: Report): Conclusion {
   if (report.waiting.length > 0) return "action_required";
   const isUnconsulted = report.releases.some(({ stored }) => stored.source === "base");
   return isUnconsulted || isIncomplete(report) ? "neutral" : "success";
+}
+
+/** Whether the run got through, whatever it found and whatever the mode. */
+export function isChecked(report: Report): boolean {
+  return report.errors.every(({ acknowledged }) => acknowledged) && conclude(report) !== "action_required";
 }
 
 export function exitStatus(report: Report): 0 | 1 | 2 {

@@ -7,7 +7,7 @@ import { effectItems } from "./effects-layout.ts";
 import { filesFold, guessLine, unreadItems } from "./files-layout.ts";
 import { policyChangeBlocks, unreadBlockItems } from "./policy-layout.ts";
 import type { NotChecked, ReviewReport } from "./report.ts";
-import { blocks, type Finding, isIncomplete } from "./report.ts";
+import { blocks, type Finding, isAbout, isIncomplete } from "./report.ts";
 import { type Row, rowsOf } from "./rows.ts";
 import {
   approverLines,
@@ -100,6 +100,11 @@ function configurationOffer({ suggestedConfig }: ReviewReport, room: Room): Bloc
   return fold("Configuration to paste", [{ type: "text", text }, content], true);
 }
 
+/** An error in a release that this very merge deploys, unless that deploy fails first. */
+function isShippedByMerge(finding: Finding, { releases }: ReviewReport): boolean {
+  return finding.severity === "error" && releases.some((it) => it.always && !it.effects?.fails && isAbout(finding, it));
+}
+
 /** So many rows of warnings fit one screen. Errors always stand unfolded. */
 const MOST_ROWS_ON_TOP = 6;
 
@@ -115,7 +120,8 @@ export function layoutReview(report: ReviewReport, options: LayoutOptions): Bloc
   const urgent = items(isUrgent);
   const warnings = items((it) => isOpen(it) && it.severity === "warning" && !isUrgent(it));
   const foldedWarnings = warnings.splice(Math.max(1, MOST_ROWS_ON_TOP - urgent.length));
-  const pending = items((it) => it.origin === "existing" && troubles.has(it)).map(
+  const isImminent = (it: Finding): boolean => troubles.has(it) || isShippedByMerge(it, report);
+  const pending = items((it) => it.origin === "existing" && isImminent(it)).map(
     (item): Item => ({ ...item, label: ["With or without this change", item.label].filter(Boolean).join(" · ") }),
   );
   const gaps = gapItems(report);
@@ -147,7 +153,7 @@ export function layoutReview(report: ReviewReport, options: LayoutOptions): Bloc
     ),
     ...folded(
       "Already pending, with or without this change",
-      items((it) => it.origin === "existing" && !troubles.has(it)),
+      items((it) => it.origin === "existing" && !isImminent(it)),
     ),
     ...folded(
       "Resolved by this change",

@@ -6,7 +6,7 @@ import { RULES } from "../rules/registry.ts";
 import type { RuleDescription } from "../rules/rule.ts";
 import { oneLine, sentences } from "../text/phrases.ts";
 import type { Finding, Report, Scope } from "./report.ts";
-import { exitStatus } from "./report.ts";
+import { isChecked } from "./report.ts";
 import { shortHash } from "./rows.ts";
 
 const LEVELS = { error: "error", warning: "warning", notice: "note" } as const;
@@ -113,7 +113,7 @@ export function sarifOf(report: Report, version: string): Log {
     runs: [
       {
         tool: { driver: { name: "Chart Drift", version, rules: [...RULES, ...GAP_RULES].map(descriptorOf) } },
-        invocations: [{ executionSuccessful: exitStatus(report) !== 2, toolExecutionNotifications: notifications }],
+        invocations: [{ executionSuccessful: isChecked(report), toolExecutionNotifications: notifications }],
         results: [...open.map((finding) => resultOf(finding, report.kind)), ...gapResults(report)],
         properties: { conclusion: report.conclusion },
       },

@@ -162,6 +162,7 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
     releases: reviewed.map(({ summary, release }) => ({
       ...summary,
       guessed: release.source.definition.isGuessed ?? false,
+      always: release.policy.always,
     })),
     suggestedConfig: overview.suggestedConfig,
   };
