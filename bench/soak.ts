@@ -14,8 +14,8 @@ const PUSHES_A_PULL = 5;
 const NOISE_BYTES = 128 * 1024;
 /** An eighth of what is pushed, so that clones are replaced many times in a run of any length. */
 const CACHE_MIB = Math.max(1, Math.ceil((PUSHES * NOISE_BYTES) / 2 ** 20 / 8));
-/** What the scratch folder holds besides the clones. */
-const SLACK_MIB = 1;
+/** Besides the clones, each of the three threads has files of a fixed size, about 0.7 MiB. */
+const SLACK_MIB = 3;
 
 const cleanUp = await setup();
 createRequire(import.meta.url)("../test/support/loopback-only.cjs");
