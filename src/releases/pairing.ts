@@ -127,6 +127,15 @@ function isHeirOf(old: Release, added: Release): boolean {
   return old.source.definition.file ? isNamesake(old, added) : chartKey(added) === chartKey(old);
 }
 
+/** A chart whose release is uninstalled is left in the repository, and is no sign of another release. */
+function isLeftoverChart(base: Catalog, head: Catalog, guess: Release): boolean {
+  if (!guess.source.definition.isGuessed) return false;
+  const former = [...base.releases.values()].filter((old) => chartKey(old) === chartKey(guess));
+  const isUninstalled = (old: Release): boolean =>
+    old.source.flux !== undefined && !isOutOfSight(old, base, head) && fateOfRemoved(old, base, head) === "deleted";
+  return former.length > 0 && former.every(isUninstalled);
+}
+
 /** A value that is renamed in the chart and in the deploy at once is supplied under either name. */
 function withRenamedSupplied(old: Release, heir: Release): Release {
   const onlyIn = (one: Release, other: Release): Release["source"]["supplied"] =>
@@ -157,6 +166,7 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
     const formerSelf =
       old ?? [...base.releases.values()].find((it) => isNamesake(it, named) && !head.releases.has(releaseKey(it)));
     if (formerSelf && isCutOff(formerSelf, named, head)) matches.delete(named);
+    if (isLeftoverChart(base, head, named)) matches.delete(named);
   }
   for (const [named, old] of matches) {
     const { release: planned, interim } = old ? await asDeployed(old, underSetPolicy(old, named)) : { release: named };

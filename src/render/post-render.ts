@@ -22,20 +22,20 @@ function unmarked(object: JsonMap): string {
 
 const isHook = (object: JsonMap): boolean => at(object, "metadata", "annotations", "helm.sh/hook") !== undefined;
 
-function repeatsKey(document: string, limits: YamlLimits): boolean {
+export function repeatedKeyOf(text: string, limits: YamlLimits): YamlError | undefined {
   try {
-    parseYaml(document, limits, "go-yaml-3");
-    return false;
+    parseYaml(text, limits, "go-yaml-3");
+    return undefined;
   } catch (error) {
     if (!(error instanceof YamlError)) throw error;
-    return error.message.includes("duplicated mapping key");
+    return error.message.includes("duplicated mapping key") ? error : undefined;
   }
 }
 
 /** Helm takes the last of a repeated key, and Kustomize refuses it. Gives the first such template, by Helm's name. */
 export function templateRepeatingKey(output: string, withHooks: boolean, limits: YamlLimits): string | undefined {
   const passed = output.split(SEPARATOR).filter((text) => withHooks || !/helm\.sh\/hook["']?:/.test(text));
-  const refused = passed.find((text) => repeatsKey(text, limits));
+  const refused = passed.find((text) => repeatedKeyOf(text, limits));
   return refused && (SOURCE_LINE.exec(refused)?.[1] ?? "");
 }
 

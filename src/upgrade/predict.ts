@@ -93,7 +93,8 @@ export class Predictor {
     const { status } = this.#deployed;
     const after = new Map(this.#before);
     const refusals: Refusal[] = [];
-    if (status?.startsWith("pending")) refusals.push({ reason: "pending", path: [], detail: `is ${code(status)}` });
+    if (status?.startsWith("pending") && !this.#deployer.unlocksPending)
+      refusals.push({ reason: "pending", path: [], detail: `is ${code(status)}` });
     const pruned = this.#leaving(proposed, hooks);
     const skipped = emptyRefusal(this.#deployed, proposed, pruned);
     if (skipped) refusals.push(skipped);

@@ -18,6 +18,7 @@ describe("a Kustomization applies nothing", () => {
   test.each([
     ["lacks a namespace", applying({ ...settings({}), metadata: { name: "settings" } }), "has no namespace"],
     ["misspells a field", applying(helmRelease("web", { valeus: {} })), "`spec.valeus`"],
+    ["repeats a key", { "apps/all.yaml": `${BASE["apps/all.yaml"]}data: {b: two}\n` }, "repeats a key"],
     ["counts in days", apps({ interval: "1d" }), "no duration"],
     ["is no manifest", { "apps/values.yaml": "mode: fast\n" }, "is no manifest"],
     ["takes its folder away", { "apps/all.yaml": null }, "`apps` does not exist"],

@@ -128,3 +128,11 @@ test("values that leave the repository, or lose their key, stop the release", as
   expect((await reviewOf(base, of("other", "values.yaml"))).introduced).toContain("error definition-refused");
   expect((await reviewOf(base, of("values", "other.yaml"))).introduced).toContain("error definition-refused");
 });
+
+test("a chart that outlives its release is not guessed to be another", async () => {
+  const report = await reviewOf(cluster([helmRelease("web", {}, { namespace: "default" })]), {
+    "apps/web.yaml": documents(holder("ConfigMap", "other", {})),
+  });
+  expect(report.introduced).toContain(deletes("web"));
+  expect(report.releases.filter(({ guessed }) => guessed)).toEqual([]);
+});

@@ -82,6 +82,8 @@ export interface Deployer {
     /** Replacing it means deleting it first, even if it is unchanged. */
     replacesByDeleting?: AboutUpdate;
   };
+  /** It marks a pending revision as failed, and goes on. */
+  unlocksPending?: boolean;
   /** Says what becomes of the deploy once an object is refused, unless it just stops. */
   afterRefusal?: string;
   /** The names under which it writes, unless they are Helm's. */

@@ -22,5 +22,6 @@ export const FLUX: Deployer = {
     replaces: (_, { replaces }) => replaces,
     replacesOnlyClientSide: true,
   },
+  unlocksPending: true,
   runsByHand: false,
 };

@@ -66,6 +66,7 @@ async function openFolder(context: ExtractionContext, folder: string, trail: Tra
   const found = { ...applied.found, parents: [folder] };
   if (applied.documents.some((stated) => bootstrappedBy(stated) === folder)) return { ...applied, found };
   const refusals = [
+    ...found.refusals,
     ...(applied.isWhole ? [] : await refusedBuild(context, applied.manifests)),
     ...(await refusedObjects(context, undefined, applied.documents)),
   ];

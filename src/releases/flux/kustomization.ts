@@ -17,7 +17,7 @@ import { isOfKind, notFollowed, objectKeyOf, statedTitle, trailBelow, whyTooDeep
 import type { ClusterObjects } from "./objects.ts";
 import type { Origin } from "./origin.ts";
 import { MissingPath, originOf } from "./origin.ts";
-import { invalidDefinition, refusalAt } from "./refusals.ts";
+import { invalidDefinition, refusalAt, refusedRepeats } from "./refusals.ts";
 import type { FluxKustomization } from "./schema.ts";
 import { fluxKustomizationSchema } from "./schema.ts";
 
@@ -70,7 +70,10 @@ export async function buildFluxFolder(
   const closure = await closureOf(tree, folder, overlay, engine.limits);
   const recipe = { kind: "kustomization", folder, overlay } as const;
   const manifests = { paths: [folder], recipe, inputs: [...closure.inputs] };
-  return { ...(await buildClosure(context, closure, trail)), manifests, strays };
+  const applied = await buildClosure(context, closure, trail);
+  const isReadAsItStands = !closure.transforms && !applied.isBroken;
+  const refusals = isReadAsItStands ? await refusedRepeats(context, closure.manifests, trail) : [];
+  return { ...applied, found: combine([applied.found, extraction({ refusals })]), manifests, strays };
 }
 
 export interface Built extends Applied {
@@ -82,7 +85,9 @@ export interface Built extends Applied {
 }
 
 /** Whether its objects are deleted with it. */
-export function cascades({ spec: { deletionPolicy = "MirrorPrune", prune = false } }: FluxKustomization): boolean {
+export function cascades({ spec }: FluxKustomization): boolean {
+  const { deletionPolicy = "MirrorPrune", prune = false, suspend } = spec;
+  if (suspend) return false;
   return deletionPolicy === "MirrorPrune" ? prune : deletionPolicy !== "Orphan";
 }
 

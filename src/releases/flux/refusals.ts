@@ -1,5 +1,6 @@
 // One object that cannot be applied keeps a Kustomization from applying any.
 
+import { LRUCache } from "lru-cache";
 import type * as z from "zod";
 import { at, isMap, mapAt } from "../../kube/json.ts";
 import { builtInKind } from "../../kube/shape.ts";
@@ -7,8 +8,9 @@ import type { DefinitionRefusal } from "../../model/obstacles.ts";
 import { hasStandIn } from "../../model/stand-in.ts";
 import type { DeployerVersion } from "../../model/versions.ts";
 import { isAtLeast, titleOfVersion, versionNotes } from "../../model/versions.ts";
+import { repeatedKeyOf } from "../../render/post-render.ts";
 import { code, sentences } from "../../text/phrases.ts";
-import type { Extraction, ExtractionContext, Stated } from "../extractor.ts";
+import type { Extraction, ExtractionContext, Stated, Trail } from "../extractor.ts";
 import { combine, extraction } from "../extractor.ts";
 import { whyInvalid } from "../gitops/fields.ts";
 import { lineageOf, notFollowed, statedTitle } from "../gitops/trail.ts";
@@ -153,4 +155,23 @@ export async function refusedObjects(
     }),
   );
   return [...refusals.flat(), ...homeless, ...undecrypted];
+}
+
+/** By git id: the line at which a file repeats a key, or 0. */
+const repeatedLines = new LRUCache<string, number>({ max: 50_000 });
+
+/** For manifests that were read as they stand. Flux passes even those through Kustomize. */
+export async function refusedRepeats(
+  { tree, engine }: ExtractionContext,
+  paths: string[],
+  { lineage }: Trail,
+): Promise<DefinitionRefusal[]> {
+  const idOf = (path: string): string => tree.file(path)?.id ?? "";
+  const { texts } = await tree.textsAtHand(paths.filter((path) => !repeatedLines.has(idOf(path))));
+  for (const [path, text] of texts) repeatedLines.set(idOf(path), repeatedKeyOf(text, engine.limits)?.line ?? 0);
+  return paths.flatMap((file) => {
+    const line = repeatedLines.get(idOf(file));
+    const reason = `Flux applies nothing of ${code(lineage.at(-1) || ".")}: ${code(file)} repeats a key in a mapping`;
+    return line ? { file, line, reason, isCertain: true, lineage } : [];
+  });
 }

@@ -20,6 +20,7 @@ export const fluxKustomizationSchema = z.object({
     path: text,
     sourceRef: referenceSchema,
     prune: flag,
+    suspend: flag,
     force: flag,
     deletionPolicy: text,
     targetNamespace: text,
@@ -96,7 +97,7 @@ export const HELM_RELEASE_FIELDS = `${Object.keys(helmReleaseSchema.shape.spec.s
   dependsOn timeout maxHistory serviceAccountName persistentClient test rollback uninstall waitStrategy healthCheckExprs`;
 
 const KUSTOMIZATION_FIELDS = `${Object.keys(fluxKustomizationSchema.shape.spec.shape).join(" ")} interval retryInterval timeout
-  dependsOn decryption kubeConfig healthChecks healthCheckExprs serviceAccountName suspend wait buildMetadata`;
+  dependsOn decryption kubeConfig healthChecks healthCheckExprs serviceAccountName wait buildMetadata`;
 
 export const SPEC_FIELDS: ReadonlyMap<string, string[]> = new Map([
   ["HelmRelease", HELM_RELEASE_FIELDS.split(/\s+/)],

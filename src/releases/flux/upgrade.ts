@@ -4,6 +4,7 @@ import type { Prerequisite } from "../../model/flux.ts";
 import type { Deferral, DefinitionRefusal } from "../../model/obstacles.ts";
 import type { Release, ReleaseSource } from "../../model/release.ts";
 import { chartFolderOf, hasChart, newRelease } from "../../model/release.ts";
+import { searchTree } from "../../sources/git/search.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
 import type { Catalog } from "../catalog.ts";
@@ -100,20 +101,31 @@ function waitForVersion(source: ReleaseSource): Deferral {
   return { file, reason, remedy };
 }
 
+async function mayHaveHooks({ release, catalog: { charts, tree } }: Side): Promise<boolean> {
+  const folder = chartFolderOf(release.source);
+  if (folder === undefined || charts.metadata(folder)?.dependencies.length !== 0) return true;
+  return (await searchTree(tree, ["helm.sh/hook"], [cleanPath(folder, "*")])).length > 0;
+}
+
+async function versionNotesOf(old: ReleaseSource, head: Side): Promise<string[]> {
+  const { postRenderers, flux } = head.release.source;
+  const settings = flux?.helmRelease;
+  if (!settings) return [];
+  if (settings.reinstallsOnRename && isRenamedChart(old, head.release.source)) return settings.versionNotes;
+  const isPatchedAnew = JSON.stringify(old.postRenderers) !== JSON.stringify(postRenderers);
+  return isPatchedAnew && (await mayHaveHooks(head)) ? settings.versionNotes : [];
+}
+
 function sourceAsReconciled(old: Release, next: Release, isHeadRead: boolean): ReleaseSource {
   const { source } = next;
   const isRedefined = hasChart(next)
     ? definitionSignature(old) !== definitionSignature(next)
     : old.source.definition.digest !== source.definition.digest;
-  const changesPostRenderers = JSON.stringify(old.source.postRenderers) !== JSON.stringify(source.postRenderers);
-  const hangsOnVersion = changesPostRenderers || isRenamedChart(old.source, source);
-  const notes = (hangsOnVersion && source.flux?.helmRelease?.versionNotes) || [];
   return {
     ...source,
     options: uninstallsFirst(old, next) ? { ...source.options, uninstallsFirst: true } : source.options,
     refusals: [...(source.refusals ?? []), ...lostPrerequisites(old.source, source, isHeadRead)],
     deferrals: source.deferrals?.filter((it) => isRedefined || !source.flux?.ofDefinition.includes(it)),
-    notes: [...(source.notes ?? []), ...notes],
   };
 }
 
@@ -128,7 +140,8 @@ export async function asReconciled(base: Side, head: Side, differs: Differs): Pr
   if (!base.release.source.flux || !head.release.source.flux) return { release: head.release };
   // What head newly cannot follow may hold what seems to be gone.
   const isHeadRead = head.catalog.unfollowed.length <= base.catalog.unfollowed.length;
-  const source = sourceAsReconciled(base.release, head.release, isHeadRead);
+  const notes = [...(head.release.source.notes ?? []), ...(await versionNotesOf(base.release.source, head))];
+  const source = { ...sourceAsReconciled(base.release, head.release, isHeadRead), notes };
   const release = { ...head.release, source };
   if (!(await waitsForVersion(base.release, release, differs))) return { release };
   const isSuspended = (source.deferrals ?? []).length > 0;
