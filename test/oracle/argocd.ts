@@ -58,7 +58,8 @@ async function start({ cluster, run, setting, installCrds }) {
     run(name, setting("ARGOCD_BIN"), flags.split(" "), { ...env, ARGOCD_BINARY_NAME: `argocd-${name}` });
   const redis = `--redis=127.0.0.1:${redisPort}`;
   const client = "--namespace=argocd --repo-server-plaintext --repo-server-timeout-seconds=300";
-  component("repo-server", `${redis} --address=127.0.0.1 --port=${repoPort} --metrics-address=127.0.0.1 --disable-tls`);
+  const addresses = `--address=127.0.0.1 --port=${repoPort} --metrics-address=127.0.0.1`;
+  component("repo-server", `${redis} ${addresses} --disable-tls --client-ca-path=`);
   component("application-controller", `${redis} ${client} --repo-server=127.0.0.1:${repoPort} --app-resync=86400`);
   component(
     "applicationset-controller",

@@ -11,7 +11,7 @@ const POLL_MS = 300;
 const QUIET_POLLS = 8;
 /** A controller may report a failure and still go on, as Flux does to roll back. */
 const QUIET_POLLS_AFTER_FAILURE = 25;
-const PATIENCE_MS = 300_000;
+const PATIENCE_MS = 900_000;
 
 /** A generated case has its name in all of its namespaces and names, so it can run beside any other. */
 export const generatedNameIn = (text) => /\b(flux|argocd)-\d+\b/.exec(text)?.[0];
