@@ -38,6 +38,20 @@ function uncompared({ before, after }) {
   return [...before, ...after].filter(isLeftOut).map(titleOf);
 }
 
+const stemOf = (title) => /^((?:ConfigMap|Secret)\/.+)-[2456789bcdfghkmt]{10}$/.exec(title)?.[1];
+
+/** A report gives a generated object whose name has another hash as one change. */
+function withGeneratedAsChanged({ deleted, recreated, created, changed }, before) {
+  const sharesStemWith = (titles) => (title) => stemOf(title) && titles.map(stemOf).includes(stemOf(title));
+  const renamed = created.filter(sharesStemWith(before.map(titleOf)));
+  return {
+    deleted: without(deleted, deleted.filter(sharesStemWith(renamed))),
+    recreated,
+    created: without(created, renamed),
+    changed: [...changed, ...renamed],
+  };
+}
+
 export function whatHappened(recording) {
   const [before, after] = [recording.before, recording.after].map((all) => new Map(all.map((it) => [pathOf(it), it])));
   const effects = [...new Map([...before, ...after])].map(([path, object]) => ({
@@ -45,7 +59,8 @@ export function whatHappened(recording) {
     effect: effectOn(before.get(path), after.get(path)),
   }));
   const titlesOf = (wanted) => effects.filter(({ effect }) => effect === wanted).map(({ title }) => title);
-  return Object.fromEntries(EFFECTS.map((effect) => [effect, without(titlesOf(effect), uncompared(recording))]));
+  const titles = EFFECTS.map((effect) => [effect, without(titlesOf(effect), uncompared(recording))]);
+  return withGeneratedAsChanged(Object.fromEntries(titles), recording.before);
 }
 
 function whatWasPredicted(recording, { releases, findings }) {

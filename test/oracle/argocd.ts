@@ -1,6 +1,6 @@
 // Starts Argo CD's controllers, and tells when they are done with a commit.
 import { symlinkSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import { freePort } from "../../scripts/free-port.ts";
 import { ensureRedis, pinnedHelm, pinnedKustomize } from "../../scripts/tools.ts";
 import { temporaryFolder } from "../support/repository.ts";
@@ -31,10 +31,11 @@ const INSTALLATION = [
   }),
 ];
 
-async function environment() {
+async function environment(setting) {
   const folder = temporaryFolder();
   symlinkSync(await pinnedHelm(4), join(folder, "helm"));
   symlinkSync(await pinnedKustomize(), join(folder, "kustomize"));
+  symlinkSync(resolve(setting("ARGOCD_VERIFY_SCRIPT")), join(folder, "git-verify-wrapper.sh"));
   return {
     PATH: folder + delimiter + process.env.PATH,
     ARGOCD_FAKE_IN_CLUSTER: "true",
@@ -53,7 +54,7 @@ async function start({ cluster, run, setting, installCrds }) {
   for (const object of INSTALLATION) await cluster.apply(object);
   const [redisPort, repoPort] = [await freePort(), await freePort()];
   run("redis", await ensureRedis(), ["--bind", "127.0.0.1", "--port", `${redisPort}`, "--save", ""]);
-  const env = await environment();
+  const env = await environment(setting);
   const component = (name, flags) =>
     run(name, setting("ARGOCD_BIN"), flags.split(" "), { ...env, ARGOCD_BINARY_NAME: `argocd-${name}` });
   const redis = `--redis=127.0.0.1:${redisPort}`;

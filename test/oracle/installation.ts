@@ -47,7 +47,8 @@ export async function withInstallation(deployers, logs, use) {
   const kubectl = (...args) => execa(plane.kubectl, ["--kubeconfig", plane.kubeconfig, ...args]);
   const installCrds = async (places) => {
     await kubectl("apply", "--server-side", ...places.map((place) => `--filename=${place}`));
-    await kubectl("wait", "--for=condition=Established", "--timeout=5m", "crd", "--all");
+    // kubectl gives up on a definition that has no conditions yet.
+    await pRetry(() => kubectl("wait", "--for=condition=Established", "--timeout=5m", "crd", "--all"));
   };
   try {
     const cluster = new Cluster(plane.kubeconfig);
