@@ -1,4 +1,7 @@
+import { matchesName } from "../config/glob.ts";
 import type { LabelRequirement } from "../kube/label-selector.ts";
+import type { ObjectRef } from "../kube/object.ts";
+import { groupOf } from "../kube/shape.ts";
 import type { Project } from "./deployers/argocd-project.ts";
 
 export type ApplyMethod = "client" | "server" | "server-force";
@@ -15,6 +18,11 @@ export interface IgnoredDifference {
   /** Each as its steps, in which `*` stands for any item. */
   paths: string[][];
   managers: string[];
+}
+
+export function isIgnoredIn({ group, kind, name, namespace }: IgnoredDifference, object: ObjectRef): boolean {
+  const isOfKind = matchesName(group, groupOf(object.apiVersion)) && matchesName(kind, object.kind);
+  return isOfKind && (!name || name === object.name) && (!namespace || namespace === object.namespace);
 }
 
 export interface PrunedKind {
@@ -43,6 +51,9 @@ export interface KubectlOptions {
 export interface ArgoOptions {
   /** Where the repository defines it. */
   project?: Project;
+  isAutomated: boolean;
+  /** Its automated sync does not prune, so only one by hand deletes. */
+  prunesOnlyByHand: boolean;
   /** An automated sync does not prune the last object. */
   refusesEmpty: boolean;
   refusesForcedServerApply: boolean;

@@ -10,6 +10,7 @@ import type { Engine } from "../render/engine.ts";
 import { ChartIndex } from "../sources/chart/inputs.ts";
 import { InputError } from "../sources/errors.ts";
 import { Tree } from "../sources/git/tree.ts";
+import { withArgoHelm } from "./argocd/helm-version.ts";
 import type { CatalogContext } from "./catalog-context.ts";
 import { configFileOf, readConfiguration } from "./configuration.ts";
 import { configuredReleases, namedPaths } from "./configured/extract.ts";
@@ -95,7 +96,7 @@ export async function openCatalog(context: CatalogContext, tree: Tree, base?: Pr
     const extracting = extractionContext(context, catalog.charts, named, catalog);
     const found = await withSettledKustomizations(
       extracting,
-      await releasesOf(context, extracting, catalog, file, base),
+      await withArgoHelm(extracting, await releasesOf(context, extracting, catalog, file, base)),
     );
     return { ...catalog, ...found, releases: byKey(found.releases) };
   } catch (error) {

@@ -84,10 +84,10 @@ function isOtherKind(...both: [Release, Release]): boolean {
   return a !== undefined && b !== undefined && a !== b;
 }
 
-/** An Application stays the same when its plain objects go to another namespace, or another source names it. */
+/** An Application or a Kustomization stays the same when its objects get another namespace or release name. */
 function isNamesake(old: Release, next: Release): boolean {
   if (isOtherKind(old, next)) return false;
-  const mayBeRenamed = !hasChart(old) || [old, next].some(({ source }) => source.otherSources);
+  const mayBeRenamed = !hasChart(old) || old.source.options.argocd !== undefined;
   return hasSameName(old, next) || (mayBeRenamed && hasSameDefinition(old, next));
 }
 

@@ -13,10 +13,11 @@ import { hasStandIn, withNamedStandIns } from "../model/stand-in.ts";
 import type { Effects, Finding, ImageChange, ReleaseSummary, Restart } from "../report/report.ts";
 import { isAbout } from "../report/report.ts";
 import { newerGenerations, replacedGenerations } from "../rules/model/generations.ts";
+import { startsNoSync } from "../rules/model/held-back.ts";
 import { holdsBackEveryPod, isReloaded } from "../rules/model/restarts.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
 import { changesTo, remembered } from "../rules/model/scenario.ts";
-import { hookRunIn } from "../upgrade/hooks.ts";
+import { hookRunIn, leftoverOf } from "../upgrade/hooks.ts";
 
 // What the next deploy does to the cluster.
 
@@ -125,13 +126,25 @@ export const NO_EFFECTS: Effects = {
   hooks: [],
 };
 
+/** Other hooks come and go by design, but a claim's data does not come back. */
+function recreatedBy(scenario: Scenario): KubeObject[] {
+  const { rendered, recreated, hooks, deployed, before } = scenario;
+  const isRemade = (hook: KubeObject): boolean =>
+    hook.kind === "PersistentVolumeClaim" &&
+    hookRunIn(deployed, hook)?.deletesLeftover === true &&
+    leftoverOf(hook.id, deployed, before) !== undefined;
+  const all = [...[...rendered.values()].filter(({ id }) => recreated.has(id)), ...hooks.filter(isRemade)];
+  return all.length > 0 && startsNoSync(scenario) ? [] : all;
+}
+
 export function effectsOf(scenario: Scenario, rendered: KubeObject[]): Effects {
   const { before, after, deployed, hooks } = scenario;
   const own = [...scenario.rendered.values()];
   const restarts = rendered.flatMap((object) => restartOf(scenario, object));
-  const recreated = own.filter(({ id }) => scenario.recreated.has(id));
+  const recreated = recreatedBy(scenario);
+  const isPruned = !scenario.release.source.options.argocd?.prunesOnlyByHand;
   const isChanged = (object: KubeObject): boolean =>
-    scenario.recreated.has(object.id) ||
+    recreated.includes(object) ||
     restarts.some(({ workload, certain }) => certain && workload === titleOf(object)) ||
     changesTo(scenario, object.id).some(({ certain, path }) => certain && !isNoise(path));
   const titles = (objects: KubeObject[]): string[] => objects.map(titleOf).map(withNamedStandIns);
@@ -143,7 +156,7 @@ export function effectsOf(scenario: Scenario, rendered: KubeObject[]): Effects {
     stopped: titles(own.filter(({ id }) => replicasIn(after, id) === 0 && (replicasIn(before, id) ?? 0) > 0)),
     created: titles(own.filter(({ id }) => !before.has(id) && after.has(id) && !generations.has(id))),
     changed: titles(own.filter((object) => generations.has(object.id) || isChanged(object))),
-    deleted: titles([...before.values()].filter(({ id }) => !after.has(id) && !newer.has(id))),
+    deleted: titles([...before.values()].filter(({ id }) => isPruned && !after.has(id) && !newer.has(id))),
     ...(recreated.length > 0 && { recreated: titles(recreated) }),
     hooks: titles(hooks.filter((hook) => podOf(hook) && hookRunIn(deployed, hook))),
   };

@@ -1,4 +1,5 @@
 import type { Deferral } from "../model/obstacles.ts";
+import { heldBackChanges } from "./model/held-back.ts";
 import type { Observation, Rule } from "./rule.ts";
 
 export const notDeployed: Rule = {
@@ -8,6 +9,7 @@ export const notDeployed: Rule = {
   severity: "Warning; notice where it was so before.",
   example: "A HelmRelease gets `suspend: true`.",
   remedy: "Check that the change is meant to wait.",
+  check: heldBackChanges,
 };
 
 export function observeDeferral({ file, line, reason, remedy }: Deferral, isNew: boolean): Observation {

@@ -1,4 +1,4 @@
-import { append, compare, type JsonMap, newMap } from "../kube/json.ts";
+import { append, type JsonMap, newMap } from "../kube/json.ts";
 import { apiOf, indexById, isBuiltIn, type KubeObject, type Objects } from "../kube/object.ts";
 import type { Manager } from "../kube/ownership.ts";
 import { dataOf } from "../kube/references.ts";
@@ -8,7 +8,6 @@ import { DEPLOYERS } from "../model/deployers/registry.ts";
 import type { ApplyMethod, DeployOptions } from "../model/options.ts";
 import { PLAIN_UPGRADE } from "../model/options.ts";
 import { code } from "../text/phrases.ts";
-import { admit } from "./admit.ts";
 import { apiRefusals } from "./api-refusals.ts";
 import { emptyRefusal, syncRefusals } from "./argocd-refusals.ts";
 import type { LateDefinition } from "./definitions.ts";
@@ -23,7 +22,8 @@ import { fieldsOf, repeatedKeys, serverApply } from "./server-apply.ts";
 import { sizeRefusals } from "./sizes.ts";
 import { threeWayMerge } from "./strategic-merge.ts";
 import { checkTypes } from "./type-check.ts";
-import { ownershipRefusal, replacementRefusals, updateRefusals, writtenWhole } from "./update.ts";
+import type { Written } from "./update.ts";
+import { created, updated } from "./update.ts";
 import { validate } from "./validate.ts";
 
 /** What an upgrade is given besides its ordinary objects. */
@@ -42,12 +42,6 @@ export interface Prediction {
   dropped: Refusal[];
   /** The ids of the objects that are deleted and made anew. */
   recreated: ReadonlySet<string>;
-}
-
-interface Written {
-  body: JsonMap;
-  refusals: Refusal[];
-  isRecreated?: boolean;
 }
 
 interface Applied {
@@ -81,11 +75,11 @@ export class Predictor {
     for (const [id, object] of stored) {
       if (live && !unread?.(id)) continue;
       const twin = object.document && repeated.get(object.document);
-      const created = this.#apply(twin ?? object, undefined);
-      this.#before.set(id, created.object);
+      const installed = this.#apply(twin ?? object, undefined);
+      this.#before.set(id, installed.object);
       // A key with no value is the exception: an install stores it empty, and a patch removes it.
       if (twin && !this.#deployer.merge.replaces?.(twin, this.#options) && !Object.values(dataOf(twin)).includes(null))
-        this.#applied.set(twin, created);
+        this.#applied.set(twin, installed);
     }
   }
 
@@ -230,48 +224,6 @@ export class Predictor {
       : threeWayMerge(sides, shape);
   }
 
-  /** A sync of only what differs passes over the rest, and so neither replaces nor recreates it. */
-  #isPassedOver({ id }: KubeObject, config: JsonMap): boolean {
-    return (
-      this.#options.argocd?.appliesOnlyChanged === true &&
-      compare(this.#deployed.stored.get(id)?.body, config) === "same"
-    );
-  }
-
-  #update(proposed: KubeObject, config: JsonMap, current: KubeObject, shape: Shape): Written {
-    const { merge } = this.#deployer;
-    const ask = [proposed, this.#options, current] as const;
-    const mayReplace = !merge.replacesOnlyClientSide || this.#methodFor(proposed) === "client";
-    const isReplaced = mayReplace && merge.replaces?.(...ask) && !this.#isPassedOver(proposed, config);
-    const anew = (): Written => ({
-      body: admit(writtenWhole(config, current), shape),
-      refusals: [],
-      isRecreated: true,
-    });
-    if (isReplaced && merge.replacesByDeleting?.(...ask)) return anew();
-
-    const merged = isReplaced
-      ? { body: writtenWhole(config, current), refusals: [] }
-      : this.#merge(proposed, config, current, shape);
-    const body = admit(merged.body, shape, current.body);
-    const notOwned = ownershipRefusal(proposed, current, this.#deployed);
-    if (notOwned) return { body, refusals: [...merged.refusals, notOwned] };
-    if (!isBuiltIn(proposed)) return { body, refusals: merged.refusals };
-    const refused = [
-      ...updateRefusals(current, body, this.#deployed),
-      ...(isReplaced ? replacementRefusals(current, body, this.#deployed) : []),
-    ];
-    if (isReplaced || !merge.recreates(...ask)) return { body, refusals: [...merged.refusals, ...refused] };
-    if (refused.some(({ doubt }) => !doubt || doubt === "expired-job")) return anew();
-    // A claim that may be made anew must not pass in silence.
-    return { body, refusals: [...merged.refusals, ...refused.filter(({ doubt }) => doubt === "unread-class")] };
-  }
-
-  #create(proposed: KubeObject, config: JsonMap, shape: Shape): Written {
-    const notOwned = ownershipRefusal(proposed, undefined, this.#deployed);
-    return { body: admit(config, shape), refusals: notOwned ? [notOwned] : [] };
-  }
-
   #keepsCopyOf(object: KubeObject): boolean {
     const { keepsCopy, replaces } = this.#deployer.merge;
     return keepsCopy && this.#methodFor(object) === "client" && !replaces?.(object, this.#options);
@@ -282,7 +234,10 @@ export class Predictor {
     const apply = this.#methodFor(proposed);
     const shape = this.#mergeShape(proposed);
     const config = this.#deployer.mark(proposed.body, release, live?.get(proposed.id) ?? stored.get(proposed.id));
-    const written = current ? this.#update(proposed, config, current, shape) : this.#create(proposed, config, shape);
+    const write = { proposed, config, shape };
+    const written = current
+      ? updated(write, current, this.#deployed, (body) => this.#merge(proposed, body, current, shape))
+      : created(write, this.#deployed);
     const object: KubeObject = { ...proposed, body: written.body, managers: undefined, status: current?.status };
     // Our table has the fields of a kind's current version only.
     const isExact =

@@ -53,6 +53,11 @@ describe("the tool", () => {
     expect((await catalogOf({ ...withApp(source), ...more })).lines).toEqual(["shop/web charts/web"]);
   });
 
+  test("is that Helm for a configured chart too", async () => {
+    const config = 'deployers: {argocd: "3.4"}\nreleases: [{chart: charts/web, deployer: argocd}]';
+    expect((await releaseOf({ ...webChart(), [CONFIG_FILE]: config })).source.target.likelyHelm).toBe(3);
+  });
+
   test("is the Helm that this version of Argo CD has", async () => {
     const [newest, older] = [await releaseOf(withApp()), await releaseOf({ ...withApp(), ...onArgo("3.4") })];
     expect([newest.source.target.likelyHelm, older.source.target.likelyHelm]).toEqual([4, 3]);
@@ -101,6 +106,16 @@ test.each([
   const report = await reviewOf(withApp(), head);
   expect(report.introduced).toEqual([REFUSED]);
   expect(messagesOf(report, "definition-refused")).toEqual([expect.stringContaining(why)]);
+});
+
+test("an Application that its kustomization leaves out blocks nothing", async () => {
+  const base = { ...withApp(), "apps/kustomization.yaml": kustomization({ resources: [] }) };
+  expect((await reviewOf(base, { "charts/web": null })).introduced).toEqual(["warning definition-refused"]);
+});
+
+test("a new `releaseName` prunes the objects of the old one", async () => {
+  const report = await reviewOf(withApp({}, PRUNING), app({ helm: { releaseName: "site" } }, PRUNING));
+  expect(report.introduced).toContain(deletes("web"));
 });
 
 test("an Application that is not reconciled deploys nothing yet", async () => {
@@ -173,6 +188,13 @@ describe("a project", () => {
     ],
   ])("meets %s", async (_, files, added, expected) => {
     expect((await reviewOf(files, { "k8s/new.yaml": documents(added) })).introduced).toEqual(expected);
+  });
+
+  test("that no file defines is a warning where it is newly named", async () => {
+    const moved = app({ path: "k8s" }, { project: "shpo" });
+    expect((await reviewOf(base(), moved)).introduced).toEqual(["warning definition-refused"]);
+    const later = await reviewOf({ ...base(), ...moved }, app({ path: "k8s" }, { project: "shpo", ...PRUNING }));
+    expect(later.findings).toEqual([]);
   });
 
   test.each([

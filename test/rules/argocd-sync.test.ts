@@ -1,6 +1,6 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { judge } from "../support/judge.ts";
-import { claim, configMap, job, object } from "../support/objects.ts";
+import { claim, configMap, deployment, job, object } from "../support/objects.ts";
 
 const annotated = (stated, annotations) => ({ ...stated, metadata: { ...stated.metadata, annotations } });
 const withOptions = (options, stated) => annotated(stated, { "argocd.argoproj.io/sync-options": options });
@@ -68,4 +68,29 @@ test.each([
   const hook = (stated) =>
     annotated(stated, { "argocd.argoproj.io/hook": "PreSync", "argocd.argoproj.io/hook-delete-policy": policy });
   expect(synced(hook(OLD_JOB), hook(NEW_JOB)).of("upgrade-fails")).toEqual(expected);
+});
+
+describe("an automated sync", () => {
+  const argocd = { ...ARGOCD, isAutomated: true };
+  const ignoredDifferences = [{ group: "apps", kind: "Deployment", paths: [["spec", "replicas"]], managers: [] }];
+  const scaled = (replicas) => ({ ...deployment(), spec: { ...deployment().spec, replicas } });
+  const hook = (stated) => annotated(stated, { "argocd.argoproj.io/hook": "PreSync" });
+  const other = configMap({}, "other");
+
+  test("does not start for a hook alone", () => {
+    expect(synced(hook(OLD_JOB), hook(NEW_JOB), { argocd }).of("not-deployed")).toEqual(["introduced notice migrate"]);
+    expect(synced(hook(OLD_JOB), [hook(NEW_JOB), other], { argocd }).of("not-deployed")).toEqual([]);
+  });
+
+  test.each([
+    [[], false, 1],
+    [[other], false, 0],
+    [[other], true, 1],
+  ])(
+    "deploys an ignored field only with another change, and unless it is respected (%#)",
+    (more, keepsIgnored, held) => {
+      const result = synced(scaled(1), [scaled(3), ...more], { argocd, ignoredDifferences, keepsIgnored });
+      expect(result.of("not-deployed")).toHaveLength(held);
+    },
+  );
 });

@@ -18,7 +18,7 @@ import { releaseOfSource } from "./helm-source.ts";
 import type { HelmInputs } from "./helm-values.ts";
 import { followManifests } from "./manifest-source.ts";
 import { overridden } from "./overrides.ts";
-import { projectOf } from "./projects.ts";
+import { projectOf, unknownProject } from "./projects.ts";
 import { Refused, refusalsOfSpec, requireOneTool, stoppedBy } from "./refusals.ts";
 import type { ArgoSource, StatedApplication } from "./schema.ts";
 import { applicationSchema, givesObjects } from "./schema.ts";
@@ -132,5 +132,6 @@ export async function followApplication(context: ExtractionContext, stated: Stat
       (fault: unknown) => stoppedBy(stated, asInputFault(fault), source.path ? [cleanPath(source.path)] : []),
     ),
   );
-  return withRefusals(combine(found), [...refusalsOfSpec(application), ...refusals]);
+  const ofProject = extraction({ refusals: await unknownProject(context, application) });
+  return withRefusals(combine([...found, ofProject]), [...refusalsOfSpec(application), ...refusals]);
 }

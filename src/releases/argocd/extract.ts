@@ -1,4 +1,6 @@
 import pMap from "p-map";
+import type { DefinitionRefusal } from "../../model/obstacles.ts";
+import { cleanPath } from "../../sources/git/tree.ts";
 import type { Closure } from "../../sources/kustomize/closure.ts";
 import { kustomizationIn } from "../../sources/kustomize/closure.ts";
 import type { Extraction, ExtractionContext, Extractor, Root, Stated } from "../extractor.ts";
@@ -25,13 +27,27 @@ async function followRoot(context: ExtractionContext, { documents, found }: Appl
   return combine([found, await context.follow(documents)]);
 }
 
+/** A file that the kustomization beside it leaves out may be applied by nobody. */
+function asUnlisted(found: Extraction): Extraction {
+  const doubted = (refusals: DefinitionRefusal[] = []): DefinitionRefusal[] =>
+    refusals.map((it) => ({ ...it, isCertain: false, reason: `${it.reason}, if anything applies it` }));
+  const releases = found.releases.map((it) => ({
+    ...it,
+    source: { ...it.source, refusals: doubted(it.source.refusals) },
+  }));
+  return { ...found, releases, refusals: doubted(found.refusals) };
+}
+
 const depthOf = ({ path = "" }: Root): number => path.split("/").length;
 
 async function rootsOf(context: ExtractionContext): Promise<Root[]> {
   const candidates = await context.candidates();
   const marked = await filesWithKind(context, "Application|ApplicationSet");
   const files = marked.filter((path) => candidates.get(path)?.includes("argoproj.io/"));
-  const overlays = (await topOverlays(context, files)).filter(({ transforms }) => transforms);
+  const tops = await topOverlays(context, files);
+  const overlays = tops.filter(({ transforms }) => transforms);
+  const isUnlisted = (path: string): boolean =>
+    kustomizationIn(context.tree, cleanPath(path, "..")) !== undefined && !tops.some(({ inputs }) => inputs.has(path));
   const inOverlays = new Set(overlays.flatMap(({ inputs }) => [...inputs]));
   const ofOverlay = (closure: Closure): Root => ({
     path: kustomizationIn(context.tree, closure.folder) ?? closure.folder,
@@ -43,7 +59,10 @@ async function rootsOf(context: ExtractionContext): Promise<Root[]> {
   });
   const ofFile = (path: string): Root => ({
     path,
-    follow: async () => followRoot(context, await readManifests(context, [path], trailFrom(path))),
+    async follow() {
+      const found = await followRoot(context, await readManifests(context, [path], trailFrom(path)));
+      return isUnlisted(path) ? asUnlisted(found) : found;
+    },
   });
   const roots = [...overlays.map(ofOverlay), ...files.filter((path) => !inOverlays.has(path)).map(ofFile)];
   return roots.sort((a, b) => depthOf(a) - depthOf(b));

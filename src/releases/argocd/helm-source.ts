@@ -4,7 +4,7 @@ import { ARGO_NAMESPACE } from "../../model/deployers/argocd.ts";
 import type { DefinitionRefusal } from "../../model/obstacles.ts";
 import type { ChartSource, Definition, Release, ReleaseId } from "../../model/release.ts";
 import { newRelease } from "../../model/release.ts";
-import { isAtLeast, versionNotes } from "../../model/versions.ts";
+import { isAtLeast } from "../../model/versions.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import type { ExtractionContext } from "../extractor.ts";
 import { chartAt, pinnedInputs } from "../gitops/git-source.ts";
@@ -12,6 +12,7 @@ import { definitionFrom } from "../gitops/trail.ts";
 import { guessEnvironment, splitReference, withScheme } from "../names.ts";
 import type { HelmInputs } from "./helm-values.ts";
 import { passedValues } from "./helm-values.ts";
+import { withHelmOf } from "./helm-version.ts";
 import { refusalOf } from "./refusals.ts";
 import type { ArgoSource, StatedApplication } from "./schema.ts";
 import { unknownApplicationFields } from "./schema.ts";
@@ -63,7 +64,7 @@ export async function releaseOfSource(context: ExtractionContext, inputs: HelmIn
   const { helm } = source;
   const folder = cleanPath(source.path ?? "");
   const passed = await passedValues(context, inputs);
-  return newRelease({
+  const release = newRelease({
     id: idOfSource(
       application,
       source,
@@ -74,18 +75,13 @@ export async function releaseOfSource(context: ExtractionContext, inputs: HelmIn
       chart: place ? chartAt(place, folder) : remoteChartOf(application, source),
       values: passed.values,
       set: passed.set,
-      target: {
-        kubeVersion: helm.kubeVersion,
-        apiVersions: helm.apiVersions,
-        likelyHelm: isAtLeast(application.version, "3.5") ? 4 : 3,
-      },
+      target: { kubeVersion: helm.kubeVersion, apiVersions: helm.apiVersions },
       options: {
         ...syncOptionsOf(application),
         skipsCrds: helm.skipCrds ?? false,
         skipsSchema: helm.skipSchemaValidation ?? false,
       },
       refusals: refusalsOfIgnoredChart(application, source),
-      notes: versionNotes(application.version),
       gaps: [...(place?.kind === "found" ? place.gaps : []), ...passed.gaps, ...unknownApplicationFields(application)],
     },
     policy: { deployer: "argocd" },
@@ -96,4 +92,5 @@ export async function releaseOfSource(context: ExtractionContext, inputs: HelmIn
       ...(place ? pinnedInputs(place, [folder]) : []),
     ],
   });
+  return withHelmOf(application.version, release);
 }

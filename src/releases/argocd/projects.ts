@@ -109,6 +109,22 @@ function faultsUnder(project: Project, specs: ProjectSpec[], application: Stated
   ];
 }
 
+/** Projects may be made elsewhere too, so this is told only of a name that base does not use in the same way. */
+export async function unknownProject(
+  context: ExtractionContext,
+  application: StatedApplication,
+): Promise<DefinitionRefusal[]> {
+  const name = application.spec.project || "default";
+  const projects = await projectsIn(context);
+  if (name === "default" || projects.size === 0 || projects.has(name) || !/^[a-z\d.-]+$/.test(name) || hasStandIn(name))
+    return [];
+  const texts = [...(await context.candidates())];
+  if (texts.some(([path, content]) => path.includes("templates/") && content.includes("AppProject"))) return [];
+  if (await mayExtendProjects(context)) return [];
+  const why = `its project ${code(name)} is not among those of the repository, and must be made elsewhere`;
+  return [{ ...refusalOf(application, why, false), assumes: `no project ${name}` }];
+}
+
 export async function projectOf(
   context: ExtractionContext,
   application: StatedApplication,

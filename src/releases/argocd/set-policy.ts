@@ -16,6 +16,7 @@ function unchangedApplication(old: Release, next: Release): Release {
   };
   return {
     ...next,
+    id: { ...old.id, environment: next.id.environment },
     inputs: [...new Set([...next.inputs, ...old.inputs])],
     source: {
       ...old.source,

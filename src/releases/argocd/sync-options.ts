@@ -56,6 +56,8 @@ export function syncOptionsOf(application: StatedApplication): DeployOptions {
     keepsIgnored: has("RespectIgnoreDifferences=true"),
     argocd: {
       project: application.project,
+      isAutomated: running !== undefined,
+      prunesOnlyByHand: running !== undefined && !running.prune,
       // Several sources are never taken for empty, since one of them may hold only other Applications.
       refusesEmpty:
         running?.prune === true && !running.allowEmpty && application.sources.filter(givesObjects).length === 1,

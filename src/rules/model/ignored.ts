@@ -1,13 +1,12 @@
 // Fields that the deployer is told not to compare, or that the cluster keeps by itself.
 
-import { matchesName } from "../../config/glob.ts";
 import type { Maybe } from "../../kube/json.ts";
 import { listAt } from "../../kube/json.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { ownersOf } from "../../kube/ownership.ts";
 import type { Path } from "../../kube/path.ts";
 import { valueAt } from "../../kube/path.ts";
-import { groupOf } from "../../kube/shape.ts";
+import { isIgnoredIn } from "../../model/options.ts";
 import type { Release } from "../../model/release.ts";
 
 function startsWithSteps(body: Maybe, path: Path, steps: string[]): boolean {
@@ -27,9 +26,9 @@ function isRoutine({ kind, body }: KubeObject, path: Path): boolean {
 
 export function isIgnored({ source }: Release, live: KubeObject, path: Path): boolean {
   if (isRoutine(live, path)) return true;
-  return source.options.ignoredDifferences.some(({ group, kind, name, namespace, paths, managers }) => {
-    const isOfKind = matchesName(group, groupOf(live.apiVersion)) && matchesName(kind, live.kind);
-    if (!isOfKind || (name && name !== live.name) || (namespace && namespace !== live.namespace)) return false;
+  return source.options.ignoredDifferences.some((rule) => {
+    if (!isIgnoredIn(rule, live)) return false;
+    const { paths, managers } = rule;
     const isTheirs = ownersOf(live.managers, path).some((manager) => managers.includes(manager.name));
     return isTheirs || paths.some((steps) => startsWithSteps(live.body, path, steps));
   });
