@@ -6,7 +6,7 @@ import { underSetPolicy } from "./argocd/set-policy.ts";
 import type { Catalog } from "./catalog.ts";
 import { fateOfRemoved, gapsOfMove, isCutOff, isOutOfSight } from "./fate.ts";
 import type { Reconciled } from "./flux/upgrade.ts";
-import { asReconciled } from "./flux/upgrade.ts";
+import { asNewlyNamed, asReconciled } from "./flux/upgrade.ts";
 import { renderSettings } from "./signature.ts";
 import { asPlanned } from "./terraform/plan.ts";
 import { changeDetector } from "./touched.ts";
@@ -169,7 +169,9 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
     if (isLeftoverChart(base, head, named)) matches.delete(named);
   }
   for (const [named, old] of matches) {
-    const { release: planned, interim } = old ? await asDeployed(old, underSetPolicy(old, named)) : { release: named };
+    const { release: planned, interim } = old
+      ? await asDeployed(old, underSetPolicy(old, named))
+      : { release: asNewlyNamed(base, named) };
     const release = underPolicy(planned, old);
     pairing.pairs.push({
       head: release,

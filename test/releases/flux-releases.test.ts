@@ -33,6 +33,9 @@ describe("Flux uninstalls first", () => {
     "for %j, even without pruning",
     async (spec) => {
       const report = await reviewOf(cluster([helmRelease("web")], { prune: false }), web(spec));
+      expect(report.releases.flatMap(({ effects }) => effects.recreated ?? effects.created)).toContainEqual(
+        expect.stringMatching(/^Deployment/),
+      );
       expect(report.introduced).toContain(deletes("web"));
     },
   );

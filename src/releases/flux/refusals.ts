@@ -58,7 +58,8 @@ function ofVersion(version: DeployerVersion, remedy: string): Details {
 function unsetVariable(stated: Stated, name: string, version: DeployerVersion, isSure: boolean): DefinitionRefusal[] {
   // In a Secret, it may be part of a password.
   const variable = stated.document.kind === "Secret" ? "a variable" : `the variable ${code(name)}`;
-  const uses = `uses ${variable}, which has no value and no default`;
+  const root = code(stated.trail.lineage[0] || ".");
+  const uses = `uses ${variable}, which has no default, and no value under ${root}`;
   const details = ofVersion(version, "Give it a value or a default, or write `$$` for a dollar that is to stay.");
   if (isAtLeast(version, "2.9")) {
     const doubt = isSure ? "" : ", unless what applies the Kustomization adds one";

@@ -151,3 +151,12 @@ export async function asReconciled(base: Side, head: Side, differs: Differs): Pr
     interim: (isUpgraded || source.options.uninstallsFirst) && !isSuspended ? withOldPackage(base, release) : undefined,
   };
 }
+
+/** A HelmRelease that names its release anew installs that from nothing, although base has its chart. */
+export function asNewlyNamed(base: Catalog, release: Release): Release {
+  const { source, id } = release;
+  const isSameObject = (old: Release): boolean =>
+    old.id.environment === id.environment && objectOf(old.source) === objectOf(source);
+  if (!source.flux?.helmRelease || ![...base.releases.values()].some(isSameObject)) return release;
+  return { ...release, source: { ...source, definition: { ...source.definition, isMoved: true } } };
+}
