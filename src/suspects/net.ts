@@ -83,10 +83,10 @@ export class Net {
     return entry && (await smallTexts(tree, [entry])).get(path);
   }
 
-  /** The scripts and tools that name the file, or a folder around it. */
-  async deployersNaming(path: string): Promise<Deployer[]> {
+  /** The scripts and tools that name the file, or a folder around it that is not above `top`. */
+  async deployersNaming(path: string, top = ""): Promise<Deployer[]> {
     const entry = this.#charts.tree.file(path);
-    return entry ? (await this.#scripts()).deployersNaming(entry) : [];
+    return entry ? (await this.#scripts()).deployersNaming(entry, top) : [];
   }
 
   async mayBeEmbedded(path: string): Promise<boolean> {

@@ -176,9 +176,9 @@ export class Reach {
     return isItself || folders.surroundingsOf(file.path) !== "code";
   }
 
-  /** The deployers that name the file or a folder around it, the nearest naming first. */
-  deployersNaming(file: Entry): Deployer[] {
-    const places = [file.path, ...foldersAround(file.path).reverse()];
+  /** The deployers that name the file or a folder around it, the nearest naming first, and none above `top`. */
+  deployersNaming(file: Entry, top = ""): Deployer[] {
+    const places = [file.path, ...foldersAround(file.path).reverse()].filter((path) => path.startsWith(top));
     const namings = places.flatMap((path) => this.#namings.get(path) ?? []);
     return [...new Set(namings.filter((naming) => this.#takes(naming, file)).map(({ by }) => by))];
   }

@@ -217,3 +217,15 @@ test("the README of a folder that a plugin renders is only documentation", async
   const base = { "apps/web.yaml": documents(application("web", { path: "web", plugin: {} })), "web/a.txt": "a" };
   expect((await reviewOf(base, { "web/README.md": "b", "web/a.txt": "b" })).unreadPaths).toEqual(["web/a.txt"]);
 });
+
+test.each([
+  ["any of the charts", "charts", []],
+  ["that very chart", "charts/web", ["charts/web/templates/claim.yaml"]],
+])("beside Argo CD, a program that installs %s", async (_, folder, unread) => {
+  const base = {
+    ...webChart(),
+    "apps/web.yaml": documents(application("web", { path: "charts/web" })),
+    "install.py": `import subprocess\nsubprocess.run(["helm", "upgrade", "--install", name, find("./${folder}")])`,
+  };
+  expect((await reviewOf(base, DROP_CLAIM)).unreadPaths).toEqual(unread);
+});

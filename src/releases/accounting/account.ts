@@ -99,7 +99,7 @@ class Accountant {
       return unread({ path, reason: this.doubted.get(guess) ?? "", ...way });
     }
     const isDefined = releases.every(({ source }) => source.definition.file !== undefined);
-    const second = isDefined ? await secondDeployerOf(head, this.#suspects.head, path) : undefined;
+    const second = isDefined ? await secondDeployerOf(head, this.#suspects.head, path, releases) : undefined;
     if (second) return unread({ path, reason: notFollowedReason(second), ...BY_RENDERING });
     return read(path, `it goes into the render of ${titles(releases)}`);
   }

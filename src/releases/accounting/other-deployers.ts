@@ -2,7 +2,7 @@
 
 import type { Release } from "../../model/release.ts";
 import { chartFolderOf, chartKey, partsOf } from "../../model/release.ts";
-import { cleanPath } from "../../sources/git/tree.ts";
+import { cleanPath, foldersAround } from "../../sources/git/tree.ts";
 import type { Deployer } from "../../suspects/deployers.ts";
 import type { Net } from "../../suspects/net.ts";
 import type { Catalog } from "../catalog.ts";
@@ -28,10 +28,18 @@ export async function objectionToGuess(catalog: Catalog, net: Net, guess: Releas
   return deployer && notFollowedReason(deployer);
 }
 
-/** A tool that installs charts with this file, beside the definitions that we follow. */
-export async function secondDeployerOf(catalog: Catalog, net: Net, path: string): Promise<Deployer | undefined> {
+/** A tool that installs charts with this file, beside the definitions of the `known` releases. */
+export async function secondDeployerOf(
+  catalog: Catalog,
+  net: Net,
+  path: string,
+  known: Release[] = [],
+): Promise<Deployer | undefined> {
   const releases = [...catalog.releases.values()];
   const isKnown = (it: Deployer): boolean =>
     leadsTo(releases, it) || catalog.unfollowed.some((other) => other.path === it.path);
-  return (await net.deployersNaming(path)).find((it) => it.installsCharts && !it.isLocal && !isKnown(it));
+  // Beside a controller, a tool that may install any of the charts is there to set a cluster up.
+  const isManaged = known.length > 0 && known.every(({ source }) => source.definition.object);
+  const top = isManaged ? foldersAround(path).findLast((folder) => catalog.charts.has(folder)) : undefined;
+  return (await net.deployersNaming(path, top)).find((it) => it.installsCharts && !it.isLocal && !isKnown(it));
 }
