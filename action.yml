@@ -19,6 +19,9 @@ outputs:
   conclusion:
     description: success, neutral, action_required or failure
     value: ${{ steps.review.outputs.conclusion }}
+  risk:
+    description: none, routine, review or blocked
+    value: ${{ steps.review.outputs.risk }}
 
 runs:
   using: composite

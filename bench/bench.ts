@@ -1,8 +1,10 @@
 // Speed and memory, as ratios from one run. docs/performance.md has the method.
+
 import { createRequire } from "node:module";
 import { ensureHelm, ensureKubernetes } from "../scripts/tools.ts";
 import setup from "../test/support/setup.ts";
 import { benchAudit } from "./audit.ts";
+import { benchBump } from "./bump.ts";
 import { benchChart } from "./chart.ts";
 import { benchFleet } from "./fleet.ts";
 import { benchGitOps } from "./gitops.ts";
@@ -10,6 +12,7 @@ import { benchKustomization, benchPlainFolder } from "./objects.ts";
 
 const ROWS = {
   chart: benchChart,
+  bump: benchBump,
   gitops: benchGitOps,
   kustomization: benchKustomization,
   folder: benchPlainFolder,

@@ -1,3 +1,5 @@
+import type { Risk } from "../config/risk.ts";
+import { isAbove } from "../config/risk.ts";
 import { failedReport } from "../pipeline/problems.ts";
 import type { Run } from "../pipeline/run.ts";
 import { liveFromFile, stateFromFile } from "../pipeline/state.ts";
@@ -9,6 +11,7 @@ import { ALL } from "../report/sections.ts";
 import { review } from "../review/review.ts";
 import { InputError } from "../sources/errors.ts";
 import { canCapMemory } from "../sources/sealed-program.ts";
+import { code, listed } from "../text/phrases.ts";
 import { withLocalRun } from "./local-run.ts";
 import { complain, printReport } from "./output.ts";
 import { readNamed } from "./release-flags.ts";
@@ -21,6 +24,7 @@ interface CheckFlags extends RenderedFlags {
   base?: string;
   head?: string;
   all?: boolean;
+  maxRisk?: Risk;
   diff?: boolean;
   comment?: boolean;
   pr?: string;
@@ -70,12 +74,19 @@ export function isOnlyFailure({ errors, findings, releases }: Report): boolean {
   return errors.length > 0 && findings.length === 0 && releases.length === 0;
 }
 
+function tooRisky({ risk, releases }: ReviewReport, flag: string): string {
+  const reasons = listed(releases.flatMap(({ assessment }) => assessment?.reasons ?? []));
+  return `the risk is ${code(risk)}, above ${flag}${reasons && `: ${reasons}`}`;
+}
+
 export async function check(flags: CheckFlags): Promise<void> {
   if (flags.comment && flags.showValues)
     throw new InputError("--show-values is for your own terminal, and cannot go with --comment");
   const poster = flags.comment ? await (await import("../github/token-comment.ts")).commentPoster(flags.pr) : undefined;
   const report = await reviewLocally(flags).catch((error: unknown) => failedReport("review", error));
-  process.exitCode = exitStatus(report);
+  const isTooRisky = flags.maxRisk !== undefined && isAbove(report.risk, flags.maxRisk);
+  process.exitCode = exitStatus(report) || Number(isTooRisky);
+  if (isTooRisky && exitStatus(report) === 0) complain(tooRisky(report, `--max-risk ${flags.maxRisk}`));
   for (const message of new Set(report.errors.map((error) => error.message))) complain(message);
   if (flags.format !== "text" || !isOnlyFailure(report)) {
     await printReport(

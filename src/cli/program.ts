@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { applySchema, deployerSchema, kubeVersionSchema } from "../config/repository.ts";
+import { RISKS } from "../config/risk.ts";
 import type { Assignment } from "../model/assignment.ts";
 import { ruleReference } from "../report/rule-reference.ts";
 import { RULES } from "../rules/registry.ts";
@@ -72,6 +73,7 @@ function addReviewCommands(program: Command): void {
       .option("--allow-new-repositories", "fetch charts from repositories that base does not name"),
     "sarif",
   )
+    .addOption(new Option("--max-risk <level>", "exit with 1 where the risk is higher").choices(RISKS))
     .option("--diff", "show the base-to-head diff in text output")
     .option("--comment", "post the review on the pull request, with GITHUB_TOKEN")
     .option("--pr <number>", "the pull request for --comment (default: the workflow's own)")

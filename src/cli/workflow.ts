@@ -128,7 +128,7 @@ export async function workflowCommand(flags: WorkflowFlags): Promise<void> {
   process.stdout.write(runnerCommand(fence, ""));
   process.stdout.write(annotationCommands(report).join(""));
   await appendFile(job.GITHUB_STEP_SUMMARY, fittedMarkdown(layout, SUMMARY_BYTES, "the job's log"));
-  await appendFile(job.GITHUB_OUTPUT, `conclusion=${report.conclusion}\n`);
+  await appendFile(job.GITHUB_OUTPUT, `conclusion=${report.conclusion}\nrisk=${report.risk}\n`);
   if (flags.sarif) await writeFile(flags.sarif, sarifText(report));
 
   if (!flags.comment || proposal.number === undefined) return;

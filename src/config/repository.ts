@@ -3,6 +3,7 @@ import { parsePath } from "../kube/path.ts";
 import { parseConfigFile } from "./document.ts";
 import { matchesName } from "./glob.ts";
 import { placeholderFaults } from "./placeholders.ts";
+import { RISKS } from "./risk.ts";
 
 export const CONFIG_FILES = [".github/chart-drift.yml", ".github/chart-drift.yaml"] as const;
 
@@ -238,6 +239,13 @@ export const repositoryConfigSchema = z.strictObject({
     .strictObject({ flux: deployerVersion.optional(), argocd: deployerVersion.optional() })
     .default({})
     .describe("The versions that deploy; by default what the repository installs, else the newest"),
+  hold: z
+    .strictObject({
+      authors: texts.refine((logins) => logins.length > 0, "expected a login").describe("Logins, which may hold *"),
+      above: z.enum(RISKS).exclude(["blocked"]).default("routine").describe("The highest risk that passes"),
+    })
+    .optional()
+    .describe("These authors' riskier pull requests wait for a maintainer's /drift"),
   rules: z.partialRecord(z.enum(RULE_NAMES), z.enum(["error", "warning", "notice", "off"])).default({}),
   diff: z
     .strictObject({

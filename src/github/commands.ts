@@ -9,7 +9,7 @@ const LONGEST_COMMENT = 8000;
 
 export const HELP = `**Chart Drift** takes these commands from people with write access, each at the start of a line:
 
-- \`/drift\` runs the review again. On a pull request from outside, it also lets this commit be checked against the deployed release.
+- \`/drift\` runs the review again. On a pull request from outside, it also lets this commit be checked against the deployed release. It releases a commit that \`hold\` keeps waiting.
 - \`/drift ack ID REASON\` accepts a finding for this pull request, for as long as that finding stays the same. Several ids may be joined by commas. The policy may say who can.
 - \`/drift help\` shows this.`;
 

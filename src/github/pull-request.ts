@@ -148,6 +148,7 @@ export async function reviewPull(context: JobContext, job: JobOf<"pull">): Promi
       base: `refs/heads/${pull.baseRef}`,
 
       headCommit: pull.head,
+      unapprovedAuthor: conversation.memory.approved === pull.head ? undefined : pull.author,
       isTrusted: await isTrusted(context, api, pull, conversation),
       acknowledgements: conversation.acknowledgementsOn(pull),
       commands: true,

@@ -22,6 +22,8 @@ export interface ReviewTask extends Task {
   base: string;
   headCommit: string;
   isTrusted: boolean;
+  /** Set until a maintainer's `/drift` for this commit. A merge queue's entries are past that. */
+  unapprovedAuthor?: string;
   acknowledgements: (PullMemory["acknowledgements"][number] & { isByAuthor: boolean })[];
   /** Whether `/drift` can be used where the result is shown. */
   commands: boolean;

@@ -13,7 +13,16 @@ export type Sameness = "same" | "different" | "unknown";
  */
 export type Secrecy = "repository" | "in-part" | "inline-env" | "private" | "secret" | "stored-secret";
 
+/** Of a value that differs from one render to the next. */
+export interface Instability {
+  /** A digest of what every render has. */
+  steadyPart: string;
+  /** It is what `lookup` finds, and so stays as deployed. */
+  isLookedUp: boolean;
+}
+
 interface Traces {
+  instability?: Instability;
   /** Values of one snapshot share a token exactly when they are equal. */
   token?: number;
   /** Known not to be empty. */
@@ -45,8 +54,8 @@ export class Hidden {
     return this.#secrecy;
   }
 
-  static unknown(): Hidden {
-    return new Hidden(undefined, "private");
+  static unknown(instability?: Instability): Hidden {
+    return new Hidden(undefined, "private", { instability });
   }
 
   static compare(a: Scalar | Hidden, b: Scalar | Hidden): Sameness {
@@ -71,6 +80,10 @@ export class Hidden {
 
   get filled(): boolean {
     return this.known || this.#traces.filled === true;
+  }
+
+  get instability(): Instability | undefined {
+    return this.#traces.instability;
   }
 
   get malformed(): boolean {

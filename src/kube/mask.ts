@@ -59,11 +59,16 @@ export function maskFor(audience: "reviewers" | "terminal", objects: KubeObject[
   return maskWith(audience, new SecretFinder(objects));
 }
 
-export function maskWith(audience: "reviewers" | "terminal", secrets: SecretFinder, showsInlineEnv = false): Mask {
+/** `isPlain` lets reviewers see a value that only the terminal would. A Secret's stays hidden all the same. */
+export function maskWith(
+  audience: "reviewers" | "terminal",
+  secrets: SecretFinder,
+  isPlain?: (value: Hidden) => boolean,
+): Mask {
   const mask: Mask = (value) => {
     if (Array.isArray(value)) return value.map(mask);
     if (!(value instanceof Hidden)) return isMap(value) ? mapValues(value, mask) : value;
-    const shown = value.disclose(showsInlineEnv && value.secrecy === "inline-env" ? "terminal" : audience);
+    const shown = value.disclose(isPlain?.(value) ? "terminal" : audience);
     return shown === undefined || secrets.forbids(String(shown)) ? String(value) : shown;
   };
   return mask;

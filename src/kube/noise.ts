@@ -5,6 +5,8 @@ const VERSION_LABELS = /^(helm\.sh\/chart|app\.kubernetes\.io\/version|chart|cha
 /** In the middle of a name, as in `upstream-hash-by`, the word belongs to a setting. */
 const CHECKSUMS = /checksum|(^|\/)(sha\d*|hash)[-_./]|(^|[-_./])(sha\d*|hash)($|\/)|[a-z](Hash|Sha\d*)$/;
 
+export const isVersionLabel = (name: string): boolean => VERSION_LABELS.test(name);
+
 export function isChecksumAnnotation(name: string): boolean {
   return CHECKSUMS.test(name) || /Checksum/.test(name);
 }
@@ -14,8 +16,6 @@ export function isNoise(path: Path): boolean {
   const [container, name] = path.slice(-2);
   if (typeof name !== "string" || path.at(-3) !== "metadata") return false;
   return (
-    VERSION_LABELS.test(name) ||
-    name === TEMPLATE_GENERATION ||
-    (container === "annotations" && isChecksumAnnotation(name))
+    isVersionLabel(name) || name === TEMPLATE_GENERATION || (container === "annotations" && isChecksumAnnotation(name))
   );
 }

@@ -11,6 +11,7 @@ import type { Sources } from "../producers/output.ts";
 import type { Finding, Origin } from "../report/report.ts";
 import { shortHash } from "../report/rows.ts";
 import type { Change } from "../rules/model/change.ts";
+import { remedyForUser } from "../rules/model/fetched-chart.ts";
 import { withoutChartWords } from "../rules/model/without-chart.ts";
 import { RULES } from "../rules/registry.ts";
 import type { Observation, Results, Rule, Severity } from "../rules/rule.ts";
@@ -92,6 +93,18 @@ function originOf(now: Observation, before: Observation | undefined): Origin {
     : "existing";
 }
 
+function remedyFor(observation: Observation, origin: Origin, { release, inputs }: Change, sources?: Sources): string {
+  const { object, remedy, severity } = observation;
+  const isFetched = object ? sources?.isFetched?.(object) : release.source.chart.kind === "remote";
+  if (!isFetched) return remedy;
+  // The outermost chart that is fetched is the one whose version the repository states.
+  const moved = inputs?.charts.findLast(
+    ({ home }) => (object?.source ?? `${home}/`).startsWith(`${home}/`) && sources?.isFetched?.({ source: `${home}/` }),
+  );
+  const isToBlame = origin === "introduced" && severity !== "notice";
+  return remedyForUser(remedy, isToBlame ? moved?.from : undefined, object !== undefined);
+}
+
 /** Runs every rule on the upgrades to base and to head, and works out each finding's origin. */
 export function judgeChange(change: Change, sources?: Sources): { judged: Judged[]; unchecked: Unchecked[] } {
   const { release, head } = change;
@@ -102,7 +115,8 @@ export function judgeChange(change: Change, sources?: Sources): { judged: Judged
     const onBase = sortResults(rule, head?.baseline && rule.check?.(head.baseline));
     const onChange = sortResults(rule, rule.review?.(change));
     const add = (observation: Observation, origin: Origin): void => {
-      judged.push(toFinding(rule, observation, origin, release, sources));
+      const remedy = remedyFor(observation, origin, change, sources);
+      judged.push(toFinding(rule, { ...observation, remedy }, origin, release, sources));
     };
     for (const [identity, observation] of onHead.seen)
       add(observation, originOf(observation, onBase.seen.get(identity)));

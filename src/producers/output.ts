@@ -6,6 +6,7 @@ import { deployerOf } from "../model/deployers/registry.ts";
 import type { Release } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import type { Receipt } from "../report/report.ts";
+import type { Chart } from "../sources/chart/assemble.ts";
 import type { StoredRelease } from "../sources/state.ts";
 import type { LayeredValues } from "../values/layer.ts";
 
@@ -53,6 +54,8 @@ export interface SourceFile {
 /** What the objects were made from. It is kept after they are dropped. */
 export interface Sources {
   fileOf(object: Pick<KubeObject, "source">): SourceFile | undefined;
+  /** Whether it comes from a chart that the repository only uses, even if that chart no longer has its template. */
+  isFetched?(object: Pick<KubeObject, "source">): boolean;
   /** A chart's values, layer by layer. */
   values?: LayeredValues;
 }
@@ -68,6 +71,8 @@ export interface UnreadPart {
 export interface Output {
   /** With the values that it was found to be supplied. */
   release: Release;
+  /** The charts that it was rendered from. */
+  charts?: Chart[];
   /** Hooks and all. */
   objects: KubeObject[];
   /** The same with other stand-ins, where there are any. */

@@ -4,6 +4,7 @@ import type { Unchecked } from "../model/unchecked.ts";
 import type { ReleaseAt } from "../releases/catalog.ts";
 import type { CatalogContext } from "../releases/catalog-context.ts";
 import type { RenderContext } from "../render/plan.ts";
+import type { ChangedDefault } from "../report/bump.ts";
 import type { Change } from "../rules/model/change.ts";
 import type { LostValues } from "../rules/model/lost-values.ts";
 import type { RenderFacts } from "../rules/model/render-facts.ts";
@@ -31,6 +32,7 @@ export interface BothFacts {
 }
 
 export interface OwnFindings extends Pick<Change, "deadValues" | "lostSupplied" | "staleDependencies" | "inputs"> {
+  defaults?: ChangedDefault[];
   unchecked: Unchecked[];
 }
 

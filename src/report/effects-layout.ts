@@ -11,6 +11,7 @@ import { scopeLabel, scopeOfSummary } from "./sections.ts";
 
 const MOST_LINES = 5;
 const MOST_REASONS = 3;
+const MOST_WORKLOADS = 6;
 
 /** Only the part of the reference that changes. */
 function imageText({ from, to, isMajor }: ImageChange): string {
@@ -43,40 +44,57 @@ function restartSentence(verb: string, restarts: Restart[]): string | undefined 
     ([reason, alike]) =>
       `${listed(
         alike.map(({ workload }) => code(workload)),
-        3,
+        MOST_WORKLOADS,
       )} (${reason})`,
   );
   const more = groups.slice(MOST_REASONS).flatMap(([, alike]) => alike).length;
   return `${verb} ${listed(more > 0 ? [...parts, `${more} more`] : parts)}.`;
 }
 
-function countSentence({ created, changed, deleted }: Effects): string | undefined {
-  const counts = Object.entries({ creates: created, changes: changed, deletes: deleted })
+const MOST_NAMED = 3;
+/** New objects of these kinds run something, or decide who gets in. */
+const MATTERS =
+  /^(\w*NetworkPolicy|\w+WebhookConfiguration|Ingress|Gateway|\w+Route|Service|ClusterRoleBinding|Deployment|StatefulSet|DaemonSet|CronJob|PersistentVolumeClaim|PodDisruptionBudget|HorizontalPodAutoscaler)(\/|$)/;
+
+function creationSentence(created: string[]): string | undefined {
+  if (created.length === 0) return undefined;
+  if (created.length <= MOST_NAMED) return `Creates ${listed(created.map(code))}.`;
+  const named = created.filter((title) => MATTERS.test(title)).map(code);
+  const all = count(created.length, "object");
+  return named.length > 0 ? `Creates ${all}, among them ${listed(named, 7)}.` : `Creates ${all}.`;
+}
+
+function countSentence({ changed, deleted }: Effects): string | undefined {
+  const counts = Object.entries({ changes: changed, deletes: deleted })
     .filter(([, objects]) => objects.length > 0)
     .map(([verb, objects]) => `${verb} ${objects.length}`);
   if (counts.length === 0) return undefined;
-  const noun =
-    [created, changed, deleted].findLast((objects) => objects.length > 0)?.length === 1 ? "object" : "objects";
+  const noun = [changed, deleted].findLast((objects) => objects.length > 0)?.length === 1 ? "object" : "objects";
   return `${counts.join(", ")} ${noun}.`.replace(/^./, (letter) => letter.toUpperCase());
 }
 
 /** Where part of a release went unjudged, that no change was seen does not mean that there is none. */
 export function describeEffects(effects: Effects, isPartial = false): string {
   if (effects.fails) return "The deploy fails.";
-  const counts = countSentence(effects);
+  const counts = sentences(creationSentence(effects.created), countSentence(effects)) || undefined;
   const sure = restartSentence(
     "Restarts",
     effects.restarts.filter(({ certain }) => certain),
   );
   const possible = restartSentence(
     "May restart",
-    effects.restarts.filter(({ certain }) => !certain),
+    effects.restarts.filter(({ certain, onEveryDeploy }) => !certain && !onEveryDeploy),
   );
   const hooks = effects.hooks.length > 0 && `Runs ${listed(effects.hooks.map(code), 2)}.`;
   const stops = effects.stopped.length > 0 && `Stops ${listed(effects.stopped.map(code), 3)}.`;
   const recreates = effects.recreated && `Deletes and creates ${listed(effects.recreated.map(code), 3)}.`;
   const nothingRestarts =
-    counts && !stops && !recreates && !sure && !possible && effects.changed.length > 0 && "Restarts nothing.";
+    counts &&
+    !stops &&
+    !recreates &&
+    effects.restarts.length === 0 &&
+    effects.changed.length > 0 &&
+    "Restarts nothing.";
   const nothing = isPartial ? "No change is seen in what could be checked." : "Changes nothing.";
   return sentences(
     stops,
@@ -99,6 +117,7 @@ function behaviourOf({ effects, isPartial }: Predicted): string {
     {
       ...effects,
       restarts,
+      created: effects.created.map(kindOf),
       stopped: effects.stopped.map(kindOf),
       recreated: effects.recreated?.map(kindOf),
       hooks: effects.hooks.map(kindOf),
@@ -117,14 +136,43 @@ function gravityOf({ effects: { fails, restarts, stopped, created, changed, dele
   );
 }
 
+/** What "each" leaves out, as long as it is short. */
+function namesIn(group: Predicted[]): string | false {
+  const names = new Set(
+    group.flatMap(({ effects: { restarts, created } }) => [
+      ...restarts.filter(({ certain }) => certain).map(({ workload }) => workload),
+      ...created,
+    ]),
+  );
+  return names.size > 0 && names.size <= MOST_WORKLOADS && `That is ${listed([...names].map(code), MOST_WORKLOADS)}.`;
+}
+
 function effectItem(group: [Predicted, ...Predicted[]], report: ReviewReport): Item {
   const texts = new Set(group.map(({ effects, isPartial }) => describeEffects(effects, isPartial)));
   const { effects, isPartial } = group[0];
   return {
     tone: effects.restarts.some((it) => it.hasVolume && isMajorJump(it)) ? "warning" : undefined,
     label: scopeLabel(group.map(scopeOfSummary), report),
-    text: texts.size === 1 ? describeEffects(effects, isPartial) : `Each: ${behaviourOf(group[0])}`,
+    text:
+      texts.size === 1
+        ? describeEffects(effects, isPartial)
+        : sentences(`Each: ${behaviourOf(group[0])}`, namesIn(group)),
   };
+}
+
+/** What may restart whatever the change is. */
+export function standingRestartItems(report: ReviewReport): Item[] {
+  const all = report.releases.flatMap((release) => {
+    const text = restartSentence("May restart", release.effects?.restarts.filter((it) => it.onEveryDeploy) ?? []);
+    return text ? { text, scope: scopeOfSummary(release) } : [];
+  });
+  return [...groupBy(all, ({ text }) => text)].map(([text, group]) => ({
+    label: scopeLabel(
+      group.map(({ scope }) => scope),
+      report,
+    ),
+    text,
+  }));
 }
 
 /** A last revision that failed or is pending, whatever the change does. */

@@ -1,8 +1,10 @@
 import type { ChangeClass, RuleName } from "../config/repository.ts";
+import type { Risk } from "../config/risk.ts";
 import type { FileLine } from "../model/file-line.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import type { FileFate, Unread } from "../model/unread.ts";
 import type { Observation, Severity } from "../rules/rule.ts";
+import type { Assessment, Bump, ChartVersions } from "./bump.ts";
 
 export type Origin = "introduced" | "existing" | "resolved";
 export type Conclusion = "failure" | "action_required" | "neutral" | "success";
@@ -81,6 +83,8 @@ export interface Restart {
   workload: string;
   /** False where it hangs on a value that is not known. */
   certain: boolean;
+  /** It may do so on every deploy, whatever the change. */
+  onEveryDeploy?: true;
   images: ImageChange[];
   /** The parts of the pod template that change. */
   causes: string[];
@@ -132,6 +136,11 @@ export interface ReleaseSummary {
   /** The same, change by change. */
   changes?: DiffChange[];
   effects?: Effects;
+  /** Each chart and dependency whose version changes. Where there is any, `bump` says more. */
+  charts?: ChartVersions[];
+  bump?: Bump;
+  /** Of the change to its objects alone, findings aside. */
+  assessment?: Assessment;
   classes?: Partial<Record<ChangeClass, string[]>>;
   receipt?: Receipt;
   /** In an audit: how many fields were known on both sides. */
@@ -173,6 +182,7 @@ interface CommonReport {
 
 export interface ReviewReport extends CommonReport {
   kind: "review";
+  risk: Risk;
   /** Every changed file, once. */
   files: FileFate[];
   unread: Unread[];
@@ -209,7 +219,7 @@ export function emptyReport<Kind extends Report["kind"]>(kind: Kind): ReportOf<K
     releases: [],
   };
   const reports: { review: ReviewReport; audit: AuditReport } = {
-    review: { kind: "review", ...common, files: [], unread: [] },
+    review: { kind: "review", ...common, risk: "blocked", files: [], unread: [] },
     audit: { kind: "audit", ...common, causes: [], unmanaged: [] },
   };
   return reports[kind];

@@ -2,8 +2,9 @@ import { CHANGE_CLASSES, type ChangeClass } from "../config/repository.ts";
 import { titleOf } from "../kube/object.ts";
 import { code, listed } from "../text/phrases.ts";
 import { type Block, fold, type Item } from "./blocks.ts";
+import { bumpFolds, consequenceLines, versionLines } from "./bump-layout.ts";
 import { diffFold } from "./diff-layout.ts";
-import { effectItems } from "./effects-layout.ts";
+import { effectItems, standingRestartItems } from "./effects-layout.ts";
 import { filesFold, guessLine, unreadItems } from "./files-layout.ts";
 import { policyChangeBlocks, unreadBlockItems } from "./policy-layout.ts";
 import type { NotChecked, ReviewReport } from "./report.ts";
@@ -140,11 +141,14 @@ export function layoutReview(report: ReviewReport, options: LayoutOptions): Bloc
 
   return [
     { type: "heading", text: `Chart Drift · ${text}`, tone },
+    ...versionLines(report),
     ...effects.top.map((item): Block => ({ type: "text", ...item })),
+    ...consequenceLines(report),
     ...guessLine(report),
     ...(rows.length > 0 ? [limitedList(rows, { ...room, rows: Math.max(room.rows, 3) })] : []),
     ...policyChangeBlocks(report, room),
     ...folded("More warnings", foldedWarnings),
+    ...bumpFolds(report, room),
     ...folded("What the other releases do", effects.folded),
     ...folded("More that was not read or checked", gaps.folded),
     ...folded(
@@ -159,7 +163,8 @@ export function layoutReview(report: ReviewReport, options: LayoutOptions): Bloc
       "Resolved by this change",
       items(({ origin }) => origin === "resolved"),
     ),
-    ...proofs(report),
+    ...folded("On every deploy", standingRestartItems(report)),
+    ...(options.listsFiles ? proofs(report) : []),
     ...diffFold(report, room),
     ...caveats({ ...report, notChecked: gaps.notChecked }, room),
     ...(options.listsFiles ? filesFold(report, room) : []),
@@ -179,6 +184,6 @@ export function hasSomethingToSay(report: ReviewReport): boolean {
     report.findings.some(isWorthSaying) ||
     troublesOf(report).length > 0 ||
     report.releases.some(({ effects }) => effects?.restarts.some(({ certain }) => certain)) ||
-    report.releases.some(({ diff = [] }) => diff.length > 0)
+    report.releases.some(({ diff = [], bump }) => diff.length > 0 || (bump !== undefined && report.risk !== "none"))
   );
 }

@@ -20,7 +20,7 @@ export interface LayoutOptions {
   now: number;
   /** Set where `/drift` can be used. */
   commands?: boolean;
-  /** Set where there is room to say what became of each changed file. */
+  /** Set where there is room for the proof to ask for, and for what became of each changed file. */
   listsFiles?: boolean;
 }
 

@@ -1,3 +1,4 @@
+import type { Risk } from "../config/risk.ts";
 import { count } from "../text/phrases.ts";
 import type { Tone } from "./blocks.ts";
 import type { AtDeploy, Finding, ReviewReport } from "./report.ts";
@@ -79,8 +80,15 @@ function leadOf(report: ReviewReport): Verdict {
   return { text: "Nothing blocks", tone: hasWarnings || isPending || isUnfinished ? "warning" : "good" };
 }
 
+const BUMPS: Partial<Record<Risk, string>> = {
+  none: "only version labels change",
+  routine: "a routine bump",
+  review: "a bump to review",
+};
+
 export function verdictOf(report: ReviewReport): Verdict {
   const { text, tone } = observedLead(report) ?? leadOf(report);
   const tally = tallyOf(report);
-  return { text: tally ? `${text}: ${tally}` : text, tone };
+  const ofBump = report.releases.some(({ bump }) => bump) && BUMPS[report.risk];
+  return { text: [tally ? `${text}: ${tally}` : text, ofBump].filter(Boolean).join(" · "), tone };
 }

@@ -1,12 +1,13 @@
 import type { Difference } from "../kube/difference.ts";
 import { withPlainNames } from "../kube/generated.ts";
+import { Hidden } from "../kube/hidden.ts";
 import { parseImage } from "../kube/image.ts";
 import { at, compare, leafHolds, leavesOf, listAt, mapsAt, numberAt } from "../kube/json.ts";
 import { isChecksumAnnotation, isNoise } from "../kube/noise.ts";
 import type { KubeObject, Objects } from "../kube/object.ts";
 import { titleOf } from "../kube/object.ts";
-import { stepName } from "../kube/path.ts";
-import { referencesOf } from "../kube/references.ts";
+import { formatPath, stepName } from "../kube/path.ts";
+import { holdsKeys, referencesOf } from "../kube/references.ts";
 import { podOf } from "../kube/workload.ts";
 import { hasChart } from "../model/release.ts";
 import { hasStandIn, withNamedStandIns } from "../model/stand-in.ts";
@@ -79,10 +80,39 @@ const generatedNames = remembered((scenario) => {
   return new Set([...replacedGenerations(scenario)].flatMap(({ before, after }) => [before.name, after.name]));
 });
 
+/** A checksum of a whole ConfigMap or Secret takes in its labels too. */
+const changesOnlyLabelsOfSettings = remembered((scenario) => {
+  const settings = [...scenario.before.values(), ...scenario.rendered.values()].filter(holdsKeys);
+  if (settings.some(({ id }) => scenario.before.has(id) !== scenario.after.has(id))) return false;
+  const changes = settings.flatMap(({ id }) => changesTo(scenario, id)).filter(({ certain }) => certain);
+  return changes.length > 0 && changes.every(({ path }) => isNoise(path));
+});
+
 /** Only the hash in the name of a ConfigMap or Secret changes. */
 function isNewGeneration(scenario: Scenario, { before = null, after = null }: Difference): boolean {
   const names = generatedNames(scenario);
   return names.size > 0 && compare(withPlainNames(before, names), withPlainNames(after, names)) === "same";
+}
+
+const isLookedUp = (value: unknown): boolean => value instanceof Hidden && value.instability?.isLookedUp === true;
+
+const keepsItsSecrets = remembered(({ rendered, regenerated }) => {
+  const secrets = [...rendered.values()].filter(({ kind }) => kind === "Secret");
+  return regenerated.length === 0 && secrets.some(({ body }) => [...leavesOf(body)].some(isLookedUp));
+});
+
+/** The value comes from `lookup`, or is the checksum of a Secret whose values do. */
+function isKept(scenario: Scenario, { path, after, certain }: Difference): boolean {
+  if (certain) return false;
+  const unknown = [...leavesOf(after)].filter((leaf) => leaf instanceof Hidden && !leaf.known);
+  if (unknown.length === 0) return false;
+  const isChecksum = path.at(-2) === "annotations" && isChecksumAnnotation(stepName(path.at(-1)));
+  return unknown.every(isLookedUp) || (isChecksum && keepsItsSecrets(scenario));
+}
+
+function areOnBaseToo({ baseline }: Scenario, id: string, changes: Difference[]): boolean {
+  const onBase = baseline ? changesTo(baseline, id).filter(({ certain }) => !certain) : [];
+  return changes.every(({ path }) => onBase.some((it) => formatPath(it.path) === formatPath(path)));
 }
 
 /** `rendered` still has its stand-ins. */
@@ -90,12 +120,15 @@ function restartOf(scenario: Scenario, rendered: KubeObject): Restart[] {
   const after = scenario.after.get(rendered.id);
   if (!after || !RESTARTING.test(after.kind) || !scenario.before.has(after.id)) return [];
   if (numberAt(after.body, "spec", "replicas") === 0 || holdsBackEveryPod(after)) return [];
-  const changes = changesTo(scenario, after.id).filter(({ path }) => path[0] === "spec" && path[1] === "template");
+  const changes = changesTo(scenario, after.id)
+    .filter(({ path }) => path[0] === "spec" && path[1] === "template")
+    .filter((change) => !isKept(scenario, change));
   const sure = changes.filter(({ certain }) => certain);
   const restart = (causes: string[], certain: boolean): Restart[] => [
     {
       workload: titleOf(after),
       certain,
+      onEveryDeploy: (!certain && areOnBaseToo(scenario, after.id, changes)) || undefined,
       images: sure.flatMap(imageChange),
       causes: [...new Set(causes)],
       hasVolume: hasVolume(after),
@@ -104,6 +137,7 @@ function restartOf(scenario: Scenario, rendered: KubeObject): Restart[] {
 
   // Version labels follow from any new chart, so they are named only where nothing else changes.
   const causes = sure
+    .filter((change) => causeOf(change) !== "configuration" || !changesOnlyLabelsOfSettings(scenario))
     .map((change) => (isNewGeneration(scenario, change) ? "configuration" : causeOf(change)))
     .filter((cause) => cause !== "version labels");
   if (sure.length > 0) return restart(causes.length > 0 ? causes : ["version labels"], true);

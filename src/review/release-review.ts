@@ -28,6 +28,8 @@ import type { Observation } from "../rules/rule.ts";
 import type { ChartError } from "../sources/errors.ts";
 import { askForImages } from "../sources/images/registry.ts";
 import { code } from "../text/phrases.ts";
+import { plainSettings } from "./bump/plain-settings.ts";
+import { predictedBump, unrenderedBump } from "./bump/release.ts";
 import { classifyChanges } from "./classes.ts";
 import type { Comparison } from "./comparison.ts";
 import type { DeadInRelease } from "./dead-everywhere.ts";
@@ -39,6 +41,7 @@ import type { NeighbourFinder } from "./neighbours/finder.ts";
 import { questionsOf } from "./neighbours/questions.ts";
 import { receiptOf } from "./receipt.ts";
 import { asReinstall, uninstalledBy } from "./reinstall.ts";
+import { assessRelease } from "./risk/release.ts";
 
 /** All that is kept of a release once it is judged: its renders would not fit in memory by the hundred. */
 export interface ReleaseReview {
@@ -130,7 +133,7 @@ function verifyImages(run: Run, scenario: Scenario): Promise<Change["images"]> |
 
 async function reviewPrediction(
   run: Run,
-  { policy: { config }, finder }: ReviewSetting,
+  { policy: { config }, finder, head: { tree } }: ReviewSetting,
   predicted: PredictedRelease,
   pair: Pair,
   otherSecrets: Hidden[],
@@ -161,10 +164,15 @@ async function reviewPrediction(
   const [old, next] = hasManifests(release)
     ? [withoutHashes(before, after), withoutHashes(after, before)]
     : [before, after];
+  const { charts, bump } = await predictedBump(run, tree, predicted, findings?.defaults);
+  const layers = [base, head].flatMap((side) => side?.sources.values ?? []);
   const summary = {
     ...summaryOf(release, state),
+    charts,
+    bump,
+    assessment: assessRelease(predicted, [old, next], bump),
     effects: deploy.effects,
-    ...diffOf(old, next, run.audience, config.diff, secrets),
+    ...diffOf(old, next, run.audience, config.diff, secrets, bump && plainSettings(layers, run.engine.limits)),
     classes: classifyChanges(old, next, config.classes),
     receipt: await receiptOf(head, after),
   };
@@ -198,10 +206,12 @@ export async function reviewRelease(
   if (prepared.outcome === "predicted")
     return { ...(await reviewPrediction(run, comparison, prepared, pair, otherSecrets)), problems };
   const failure = prepared.outcome === "does-not-render" ? failureOf(run, prepared.error, release, head) : undefined;
-  const summary = summaryOf(release, state);
+  const summary = { ...summaryOf(release, state), ...unrenderedBump(prepared, run.engine.limits) };
   // A kustomization may hold a chart.
   const isHelms = prepared.outcome === "does-not-render" && prepared.error.helmText !== undefined;
   if (failure && !isHelms && isOfManifests(release, failure.file?.path))
     return { ...verdictOn({ release }, unchecked), judged: [refusalOf(release, failure)], summary, problems };
-  return { ...verdictOn({ release, failure }, unchecked), summary, problems };
+  const formerVersion = release.source.chart.kind === "remote" ? summary.charts?.[0]?.from : undefined;
+  const change = { release, failure: failure && { ...failure, formerVersion } };
+  return { ...verdictOn(change, unchecked), summary, problems };
 }

@@ -13,6 +13,7 @@ import { pairReleases } from "../releases/pairing.ts";
 import { underMode } from "../report/mode.ts";
 import type { NotChecked, ReviewReport } from "../report/report.ts";
 import { conclude, emptyReport } from "../report/report.ts";
+import { riskOf, withHold } from "../report/risk.ts";
 import { AUDIT_ONLY } from "../rules/audit-only.ts";
 import { code, listed } from "../text/phrases.ts";
 import type { Acknowledgements } from "./acknowledgements.ts";
@@ -36,6 +37,8 @@ export interface ReviewRequest extends Acknowledgements {
   headCommit: string;
   /** Review releases that the change does not touch, too. */
   everything?: boolean;
+  /** The author, where `hold` applies: no maintainer has let this commit pass yet. */
+  unapprovedAuthor?: string;
 }
 
 export interface Review {
@@ -161,6 +164,7 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
     notes: touched.length > 0 || policed.findings.length > 0 ? [...overview.notes, ...policed.notes] : [],
     releases: reviewed.map(({ summary, release }) => ({
       ...summary,
+      charts: summary.charts ?? [],
       guessed: release.source.definition.isGuessed ?? false,
       always: release.policy.always,
     })),
@@ -170,8 +174,10 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
   report.notes.push(...(await alwaysSuggestions(run, comparison, touched)));
   const fingerprints = await acknowledge(report, { judged: unique, comparison, pairs }, request);
   const releases = report.releases.map((release) => withFailure(release, report.findings));
+  const judged = { ...report, releases, risk: riskOf(report), conclusion: conclude(report) };
+  const { hold, mode } = comparison.policy.config;
   return {
-    report: underMode({ ...report, releases, conclusion: conclude(report) }, comparison.policy.config.mode),
+    report: underMode(withHold(judged, mode === "enforce" ? hold : undefined, request.unapprovedAuthor), mode),
     fingerprints,
   };
 }

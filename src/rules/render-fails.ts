@@ -21,6 +21,7 @@ export const renderFails: Rule = {
       message: `The chart does not render${where}: ${cause}.`,
       remedy: sentences(
         failure.hasHiddenText ? remedy : "Correct that.",
+        failure.formerVersion && `Adapt your values to the new chart, or stay on ${code(failure.formerVersion)}.`,
         failure.isGuessed && "Its values were guessed; if it needs others, name them in the configuration.",
       ),
       // Nothing of the release was reviewed, so accepting the failure cannot cover a later change to it.

@@ -100,7 +100,11 @@ async function reviewCommit(task: ReviewTask, run: Run, git: HostedGit): Promise
   try {
     const commits = await git.fetchToMerge(task.base, task.headCommit);
     baseTip = commits.baseTip;
-    const { report, fingerprints } = await review(run, { ...commits, ...acknowledgementsOf(task) });
+    const { report, fingerprints } = await review(run, {
+      ...commits,
+      ...acknowledgementsOf(task),
+      unapprovedAuthor: task.unapprovedAuthor,
+    });
     const outcome = outcomeOf(report, (finding) => seal(sealKey, fingerprints.get(finding) ?? ""), task.commands);
     return { ...outcome, refs: git.readRefs.slice(0, MOST_RECORDED_REFS) };
   } catch (error) {

@@ -1,8 +1,10 @@
+import type { Difference } from "../kube/difference.ts";
 import { differences } from "../kube/difference.ts";
 import { at, compare, type JsonMap, mapAt, textAt } from "../kube/json.ts";
 import type { KubeObject } from "../kube/object.ts";
-import { formatPath } from "../kube/path.ts";
+import { formatPath, stepName } from "../kube/path.ts";
 import { compareQuantities } from "../kube/quantity.ts";
+import { ANY } from "../kube/shape.ts";
 import { code } from "../text/phrases.ts";
 import { admit } from "./admit.ts";
 import type { Refusal } from "./refusal.ts";
@@ -72,6 +74,25 @@ function* claimSize(
   }
 }
 
+/** A list without keys differs as a whole, though one label in it may be all that changes. */
+function narrowed(change: Difference): Difference {
+  const { path, before, after } = change;
+  if (!Array.isArray(before) || !Array.isArray(after) || before.length !== after.length) return change;
+  const inside = after.flatMap((item, index) =>
+    differences(before[index], item, ANY, [...path, { name: textAt(item, "metadata", "name") ?? index }]),
+  );
+  return inside.find((it) => it.certain && it.path.at(-2) === "labels") ?? change;
+}
+
+/** `depth` is that of the immutable field. Labels are never hidden, so they are given with their values. */
+function whatChanges(change: Difference, depth: number): string {
+  const { path, before, after } = narrowed(change);
+  if (path.length <= depth) return "";
+  const isLabel = /^(labels|matchLabels)$/.test(stepName(path.at(-2)));
+  const isShown = isLabel && typeof before === "string" && typeof after === "string";
+  return `, yet ${code(formatPath(path.slice(depth)))} changes${isShown ? ` from ${code(before)} to ${code(after)}` : ""}`;
+}
+
 export function* immutableChanges(
   before: KubeObject,
   after: JsonMap,
@@ -94,9 +115,7 @@ export function* immutableChanges(
     const changes = found.filter((it) => !(isWaitingJob && SCHEDULING.test(formatPath(it.path))));
     const change = changes.find(({ certain }) => certain);
     if (change) {
-      const where =
-        change.path.length > path.length ? `, yet ${code(formatPath(change.path.slice(path.length)))} changes` : "";
-      yield { reason: "immutable", path, detail: `is immutable${where}` };
+      yield { reason: "immutable", path, detail: `is immutable${whatChanges(change, path.length)}` };
     } else if (changes.length > 0) {
       yield { reason: "immutable", path, detail: "is immutable", doubt: "incomparable" };
     }

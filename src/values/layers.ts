@@ -1,4 +1,4 @@
-import { at, isMap, type JsonMap, mapAt, newMap } from "../kube/json.ts";
+import { type JsonMap, mapAt, newMap } from "../kube/json.ts";
 import { YamlError, type YamlLimits } from "../kube/yaml.ts";
 import { assignedPaths, keysOfPath } from "../model/assignment.ts";
 import type { ValuesPath } from "../model/values-paths.ts";
@@ -36,16 +36,17 @@ export class Layers {
     return this.files.slice(index + 1).findLast(({ values }) => covers(values, path))?.file;
   }
 
-  /** The nearest `enabled`, or the like, that is off around the path. */
   offSwitch(path: ValuesPath): string | undefined {
-    for (let depth = path.length - 1; depth >= 0; depth--) {
-      const around = at(this.merged, ...path.slice(0, depth));
-      const name = isMap(around)
-        ? ["enabled", "enable", "create"].find((key) => mapAt(around)[key] === false)
-        : undefined;
-      if (name && !(name === path[depth] && depth === path.length - 1))
-        return [...path.slice(0, depth), name].join(".");
-    }
-    return undefined;
+    return offSwitchIn(this.merged, path);
   }
+}
+
+/** The nearest `enabled`, or the like, that is off around the path. */
+export function offSwitchIn(values: JsonMap, path: ValuesPath): string | undefined {
+  for (let depth = path.length - 1; depth >= 0; depth--) {
+    const around = mapAt(values, ...path.slice(0, depth));
+    const name = ["enabled", "enable", "create"].find((key) => around[key] === false);
+    if (name && !(name === path[depth] && depth === path.length - 1)) return [...path.slice(0, depth), name].join(".");
+  }
+  return undefined;
 }

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { outcomeOf } from "../../src/github/outcome.ts";
 import { check, WEB } from "../support/check.ts";
 import { APP, written } from "../support/judge.ts";
 import {
@@ -32,7 +33,7 @@ describe("what the deploy does", () => {
       [deployment({ image: "web:4.2" }), database("postgres:16.1"), service(), hook(job("migrate"))],
     );
     expect(await aboveFolds(report)).toContain(
-      "🟡 **web** · Restarts `StatefulSet/db` (image `15.4` → `16.1`, a major version; has a volume) and `Deployment/web` (image `4.1` → `4.2`). Creates 1, changes 2, deletes 1 object. Runs `Job/migrate`.",
+      "🟡 **web** · Restarts `StatefulSet/db` (image `15.4` → `16.1`, a major version; has a volume) and `Deployment/web` (image `4.1` → `4.2`). Creates `Service/web`. Changes 2, deletes 1 object. Runs `Job/migrate`.",
     );
     expect(report.releases[0].effects).toMatchObject({
       created: ["Service/web"],
@@ -151,9 +152,10 @@ describe("quiet", () => {
     );
   });
 
-  test("proof is asked only for what no row speaks of", async () => {
+  test("proof is asked in the check run, and only for what no row speaks of", async () => {
     const report = await deployed([claim(), deployment()], [deployment({ resources: { limits: { memory: "1Gi" } } })]);
-    const proofs = (await report.as("markdown")).match(/\*\*[\w ]+\*\*.*Ask for/g);
+    expect(await report.as("markdown")).not.toContain("Ask for");
+    const proofs = outcomeOf(report, String).summary.match(/\*\*[\w ]+\*\*.*Ask for/g);
     expect(proofs).toEqual([expect.stringContaining("Resource protection")]);
   });
 

@@ -4,7 +4,7 @@ import type { Unchecked } from "../../model/unchecked.ts";
 import type { Rendering } from "../../render/render.ts";
 import type { StaleDependency } from "../../rules/model/change.ts";
 import type { Chart } from "../../sources/chart/assemble.ts";
-import { IN_CRDS_FOLDER } from "../../sources/chart/assemble.ts";
+import { newCrdFiles } from "../../sources/chart/moves.ts";
 import { code } from "../../text/phrases.ts";
 
 function fateOfCrds(release: Release): string | undefined {
@@ -27,9 +27,7 @@ export function compareCharts(
     what: `the subchart ${code(`${name} ${wanted}`)}`,
     reason: `the vendored ${code(vendored)} is rendered instead, as on base`,
   }));
-  const changesDefinitions =
-    base &&
-    [...chart.files].some(([path, content]) => IN_CRDS_FOLDER.test(path) && !base.files.get(path)?.equals(content));
+  const changesDefinitions = base && newCrdFiles([chart], [base]).length > 0;
   const fate = fateOfCrds(release);
   if (changesDefinitions && fate) unchecked.push({ what: "the change to `crds/`", reason: fate });
   return { newlyStale: chart.staleDependencies.filter((stale) => !wasStale(stale)), unchecked };

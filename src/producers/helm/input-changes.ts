@@ -6,28 +6,11 @@ import type { JsonMap, Maybe } from "../../kube/json.ts";
 import { at, isEmpty, leavesOf, newMap } from "../../kube/json.ts";
 import { covers, mergeValues, tryParseValues, valueLeaves } from "../../model/values-paths.ts";
 import type { TemplateRequest } from "../../render/templater.ts";
-import type { InputChanges, MovedChart } from "../../rules/model/input-changes.ts";
+import type { InputChanges } from "../../rules/model/input-changes.ts";
 import type { Chart } from "../../sources/chart/assemble.ts";
-import type { ChartMetadata } from "../../sources/chart/metadata.ts";
-import { METADATA_FILES, readMetadata } from "../../sources/chart/metadata.ts";
-import { bestVersion } from "../../sources/chart/version.ts";
+import { METADATA_FILES } from "../../sources/chart/metadata.ts";
+import { movedCharts } from "../../sources/chart/moves.ts";
 import { literalsOf } from "../../values/literals.ts";
-
-function metadataByHome({ homes, files }: Chart, limits: Limits): Map<string, ChartMetadata> {
-  const read = (prefix: string): ChartMetadata =>
-    readMetadata((name) => (name === "Chart.yaml" ? files.get(prefix + name) : undefined), prefix, limits);
-  return new Map(homes.map(({ logical, prefix }) => [logical, read(prefix)]));
-}
-
-function movedCharts(base: Chart, head: Chart, limits: Limits): MovedChart[] {
-  if (base.digest === head.digest) return [];
-  const former = metadataByHome(base, limits);
-  return [...metadataByHome(head, limits)].flatMap(([home, { name, version: to }]) => {
-    const from = former.get(home)?.version;
-    if (from === undefined || from === to) return [];
-    return { home, name, from, to, goesForward: bestVersion([from, to], ">=0.0.0-0") === to };
-  });
-}
 
 function changesTemplates(base: Chart, head: Chart): boolean {
   if (base.digest === head.digest) return false;

@@ -19,7 +19,15 @@ function mayStillRender({ request: { chart } }: Rendering, { source, kind }: Kub
 }
 
 function sourcesOf(request: TemplateRequest): Sources {
-  return { fileOf: ({ source }) => (source ? locate(request.chart, source) : undefined), values: request };
+  const { chart } = request;
+  return {
+    fileOf: ({ source }) => (source ? locate(chart, source) : undefined),
+    isFetched({ source }) {
+      const home = chart.homes.find(({ logical }) => source?.startsWith(`${logical}/`)) ?? chart.homes.at(-1);
+      return home?.folder === undefined;
+    },
+    values: request,
+  };
 }
 
 async function receiptOf(request: TemplateRequest): ReturnType<Output["receipt"]> {
@@ -40,6 +48,7 @@ export function outputOf(rendering: Rendering): Output {
   const { release, request, objects, variant, caveats, unknownLayers } = rendering;
   return {
     release,
+    charts: [request.chart],
     objects,
     variant,
     caveats,

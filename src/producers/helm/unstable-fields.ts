@@ -12,6 +12,7 @@ import { locate } from "../../sources/chart/assemble.ts";
 import { namesakeIn, twinsOf, withNameAndBody } from "../as-deployed/twins.ts";
 import type { Manifest, Masking } from "../output.ts";
 import { manifestOf } from "../output.ts";
+import { instabilityOf } from "./instability.ts";
 
 function maskList(first: Json[], second: Json[], stored: Json[]): Json[] {
   if (first.length === second.length) {
@@ -29,13 +30,13 @@ function maskDifferences(first: Json, second: Maybe, stored: Maybe): Json {
     // The probe's own key shows that the whole map is copied from the cluster.
     const copied = mapValues(mapAt(stored), (value, key) => {
       if (!(key in second || PROBE_KEY in second)) return undefined;
-      return isLeaf(value) ? Hidden.unknown() : value;
+      return isLeaf(value) ? Hidden.unknown(instabilityOf(null, PROBE_KEY)) : value;
     });
     const own = mapValues(mapAt(first), (value, key) => maskDifferences(value, second[key], at(stored, key)));
     return newMap(copied, own);
   }
   if (Array.isArray(first) && Array.isArray(second)) return maskList(first, second, listAt(stored));
-  return isLeaf(first) || first === null ? Hidden.unknown() : first;
+  return isLeaf(first) || first === null ? Hidden.unknown(instabilityOf(first, second)) : first;
 }
 
 /** The words that two generated names share, and a fixed ending in place of the rest. */

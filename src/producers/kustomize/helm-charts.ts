@@ -12,6 +12,7 @@ import { inlineLayer } from "../../releases/extractor.ts";
 import type { RenderTools } from "../../render/engine.ts";
 import type { RenderContext } from "../../render/plan.ts";
 import { renderOnce } from "../../render/render.ts";
+import type { Chart } from "../../sources/chart/assemble.ts";
 import { ChartError, InputError, UnapprovedRepository } from "../../sources/errors.ts";
 import type { Closure } from "../../sources/kustomize/closure.ts";
 import { FROM_CHART, HELM_GENERATED } from "../../sources/kustomize/documents.ts";
@@ -89,6 +90,7 @@ function resourcesIn({ engine }: RenderTools, chart: HelmChart, output: string):
 
 interface Inflated {
   chart: HelmChart;
+  assembled?: Chart;
   text?: string;
   /** A second render, in which all that is random differs. */
   probe?: string;
@@ -111,7 +113,13 @@ async function inflate(tools: RenderTools, chart: HelmChart, context: RenderCont
     const probe =
       traits.mayBeUnstable && (await tools.engine.templater.render({ ...request, probe: {} }, tools.signal));
     const text = resourcesIn(tools, chart, output);
-    return { chart, text, probe: probe ? resourcesIn(tools, chart, probe) : text, leftOut: [] };
+    return {
+      chart,
+      assembled: request.chart,
+      text,
+      probe: probe ? resourcesIn(tools, chart, probe) : text,
+      leftOut: [],
+    };
   } catch (error) {
     if (error instanceof YamlError)
       throw new ChartError(`of the output of ${title}, ${error.message}`, { file: { path: chart.path } });
@@ -140,11 +148,12 @@ export async function withCharts(
   tools: RenderTools,
   closure: Closure,
   context: RenderContext,
-): Promise<{ closure: Closure; probe?: Closure }> {
+): Promise<{ closure: Closure; probe?: Closure; charts?: Chart[] }> {
   if (closure.fault || closure.charts.length === 0) return { closure };
   const charts = await pMap(closure.charts, (chart) => inflate(tools, chart, context), { concurrency: 4 });
   const isUnstable = charts.some(({ text, probe }) => text !== probe);
   return {
+    charts: charts.flatMap(({ assembled }) => assembled ?? []),
     closure: withRenders(closure, charts, "text"),
     probe: isUnstable ? withRenders(closure, charts, "probe") : undefined,
   };

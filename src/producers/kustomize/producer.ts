@@ -34,11 +34,11 @@ export function kustomization(recipe: KustomizationRecipe): Producer {
 
       const local = await closureOf(tree, recipe.folder, recipe.overlay, limits);
       const whole = await withRemoteBases(local, own, openerOf(run, own, recipe), limits);
-      const { closure, probe } = await withCharts(run, whole, context);
+      const { closure, probe, charts } = await withCharts(run, whole, context);
       const [output, second] = await Promise.all([outputOf(closure), probe && outputOf(probe)]);
-      if (!second) return output;
+      if (!second) return { ...output, charts };
       const renders = { objects: output.objects, probe: second.objects };
-      return { ...output, manifest: (masking) => manifestOf(release, maskObjects(renders, masking)) };
+      return { ...output, charts, manifest: (masking) => manifestOf(release, maskObjects(renders, masking)) };
     },
   };
 }

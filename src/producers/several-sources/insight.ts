@@ -52,6 +52,7 @@ function joinedFindings(all: (OwnFindings & { files: string[] })[]): OwnFindings
     ),
     lostSupplied: all.flatMap(({ lostSupplied = [] }) => lostSupplied),
     staleDependencies: all.flatMap(({ staleDependencies = [] }) => staleDependencies),
+    defaults: all.flatMap(({ defaults = [] }) => defaults),
     inputs: joinedInputs(all.flatMap(({ inputs }) => inputs ?? [])),
     unchecked: all.flatMap(({ unchecked }) => unchecked),
   };

@@ -38,10 +38,13 @@ export function joinedOutput(release: Release, parts: Output[], unread: Unchecke
   const hasVariant = parts.some(({ variant }) => variant);
   return {
     release,
+    charts: parts.flatMap(({ charts = [] }) => charts),
     objects: lastWins(parts.map(({ objects }) => objects)),
     variant: hasVariant ? lastWins(parts.map(({ objects, variant }) => variant ?? objects)) : undefined,
     sources: {
       fileOf: (object) => sources.map((it) => it.fileOf(object)).findLast(Boolean),
+      isFetched: (object) =>
+        (sources.findLast((it) => it.fileOf(object)) ?? chart?.sources)?.isFetched?.(object) ?? false,
       values: chart?.sources.values,
     },
     caveats: [...parts.flatMap(({ caveats }) => caveats), ...unread],

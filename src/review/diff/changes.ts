@@ -1,4 +1,5 @@
 import type { RepositoryConfig } from "../../config/repository.ts";
+import type { Hidden } from "../../kube/hidden.ts";
 import { maskWith, SecretFinder } from "../../kube/mask.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { indexById, titleOf } from "../../kube/object.ts";
@@ -40,8 +41,11 @@ export function diffOf(
   audience: Reader["audience"],
   { inlineEnv }: RepositoryConfig["diff"],
   secrets = new SecretFinder([...base, ...head]),
+  isPlainSetting?: (value: Hidden) => boolean,
 ): Required<Pick<ReleaseSummary, "changes" | "diff">> {
-  const reader = { audience, mask: maskWith(audience, secrets, inlineEnv === "show"), secrets };
+  const isPlain = (value: Hidden): boolean =>
+    (inlineEnv === "show" && value.secrecy === "inline-env") || isPlainSetting?.(value) === true;
+  const reader = { audience, mask: maskWith(audience, secrets, isPlain), secrets };
   const [old, next] = [indexById(base), indexById(head)];
   const found = [...new Map([...old, ...next])].flatMap(([id, object]) => {
     const [before, after] = [old.get(id), next.get(id)];

@@ -15,6 +15,8 @@ export interface RenderFailure {
   key?: string;
   /** No configuration says which values the release has. */
   isGuessed: boolean;
+  /** The version of a fetched chart on base, where the change moves it. */
+  formerVersion?: string;
   /** Helm said more than is shown. */
   hasHiddenText: boolean;
   /** Changes with anything that the release is rendered from. */

@@ -1,14 +1,5 @@
 import type { Hidden } from "../../kube/hidden.ts";
-
-/** A chart or dependency whose version changes. */
-export interface MovedChart {
-  /** How Helm's output names it: `web/charts/cache`. */
-  home: string;
-  name: string;
-  from: string;
-  to: string;
-  goesForward: boolean;
-}
+import type { MovedChart } from "../../model/moved-chart.ts";
 
 /** Tells what the author of a change asked for from what came with it. */
 export interface InputChanges {

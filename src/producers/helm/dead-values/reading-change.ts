@@ -1,15 +1,44 @@
+import { at, compare } from "../../../kube/json.ts";
 import type { ValuesPath } from "../../../model/values-paths.ts";
 import { startsWithPath } from "../../../model/values-paths.ts";
+import type { DeclaredValues } from "../declared-values.ts";
 import type { TemplateText } from "./causes.ts";
 
-/** What the chart's templates read on the two sides. */
+type Declarations = Record<"before" | "after", DeclaredValues>;
+
+const shareStem = (a = "", b = ""): boolean =>
+  a.toLowerCase().includes(b.slice(0, 4).toLowerCase()) || b.toLowerCase().includes(a.slice(0, 4).toLowerCase());
+
+/** The one that shares most keys with the path, or is the shortest of those. */
+function likest(candidates: ValuesPath[], path: ValuesPath): ValuesPath | undefined {
+  const likeness = (other: ValuesPath): number => other.filter((step) => path.includes(step)).length;
+  const others = new Map(candidates.map((other) => [other.join(), other]));
+  others.delete(path.join());
+  const [best, second] = [...others.values()].sort((a, b) => likeness(b) - likeness(a) || a.length - b.length);
+  const isClear = best && (!second || likeness(second) < likeness(best) || second.length > best.length);
+  return isClear ? best : undefined;
+}
+
+/** The chart may read a whole mapping, with the rest of the path inside it. */
+function movedTo(places: ValuesPath[], path: ValuesPath): ValuesPath[] {
+  return places.flatMap((place) => {
+    const position = path.lastIndexOf(place.at(-1) ?? "");
+    return position < 0 ? [] : [[...place, ...path.slice(position + 1)]];
+  });
+}
+
+/** What the chart declares, and what its templates read, on the two sides. */
 export class ReadingChange {
   readonly #before: TemplateText;
   readonly #after: TemplateText;
   readonly #vanished: ValuesPath[];
   readonly #added: ValuesPath[];
 
-  constructor(before: TemplateText, after: TemplateText) {
+  readonly #declared: Declarations | undefined;
+  #newlyDeclared: ValuesPath[] | undefined;
+
+  constructor(before: TemplateText, after: TemplateText, declared?: Declarations) {
+    this.#declared = declared;
     const onlyIn = (one: TemplateText, other: TemplateText): ValuesPath[] => {
       const known = new Set(other.paths.map((read) => read.join(".")));
       return one.paths.filter((read) => !known.has(read.join(".")));
@@ -18,6 +47,40 @@ export class ReadingChange {
     this.#after = after;
     this.#vanished = onlyIn(before, after);
     this.#added = onlyIn(after, before);
+  }
+
+  /** The old chart declares the path, or the mapping that takes it, and the new one does not. */
+  isUndeclared(path: ValuesPath): boolean {
+    const known = path.map((_, index) => path.slice(0, index + 1)).findLast((it) => this.#declared?.before.has(it));
+    return known !== undefined && this.#declared?.after.has(known) === false;
+  }
+
+  /** Declarations and templates agree, which is enough where no render is left to confirm it. */
+  isPlainlyLost(path: ValuesPath): boolean {
+    return this.isUndeclared(path) && this.#before.reads(path) && !this.#after.reads(path);
+  }
+
+  /** A new key beside the lost one is its new name only if nothing tells them apart. */
+  #mayBeRenamed(path: ValuesPath, other: ValuesPath): boolean {
+    const old = at(this.#declared?.before.defaults, ...path);
+    const next = at(this.#declared?.after.defaults, ...other);
+    return (
+      old === undefined || next === undefined || compare(old, next) === "same" || shareStem(path.at(-1), other.at(-1))
+    );
+  }
+
+  #newlyDeclaredPlaceOf(path: ValuesPath): ValuesPath | undefined {
+    if (!this.#declared) return undefined;
+    const { before, after } = this.#declared;
+    this.#newlyDeclared ??= after.onlyHere(before);
+    // Names such as `enabled` stand everywhere, so the new place must have more in common than its last key.
+    const isKin = (other: ValuesPath): boolean =>
+      path.slice(0, -1).some((key) => other.includes(key)) || path.length === 1;
+    const isDeclared = (other: ValuesPath): boolean => after.has(other) || !before.has(path);
+    return likest(
+      movedTo(this.#newlyDeclared, path).filter((other) => isKin(other) && isDeclared(other)),
+      path,
+    );
   }
 
   /** It only spares renders, so it errs towards yes. A subchart sees a path without its first keys. */
@@ -30,20 +93,17 @@ export class ReadingChange {
     );
   }
 
-  /** The newly read path that is most like the lost one. `subcharts` are the keys that may lead it. */
+  /** The newly declared or read path that is most like the lost one. `subcharts` are the keys that may lead it. */
   newPlaceOf(path: ValuesPath, subcharts: string[] = []): string | undefined {
-    const depth = subcharts.includes(path[0] ?? "") ? 1 : 0;
-    const own = path.slice(depth);
-    const likeness = (read: ValuesPath): number => read.filter((step) => own.includes(step)).length;
-    // The chart may read a whole mapping, with the rest of the path inside it.
-    const moved = this.#added.flatMap((read) => {
-      const position = own.lastIndexOf(read.at(-1) ?? "");
-      return position < 0 ? [] : [[...read, ...own.slice(position + 1)]];
-    });
-    const beside = this.#added.filter((read) => read.slice(0, -1).join() === own.slice(0, -1).join());
-    const candidates = (moved.length > 0 ? moved : beside).filter((read) => read.join() !== own.join());
-    const [best, second] = candidates.sort((a, b) => likeness(b) - likeness(a) || a.length - b.length);
-    const isClear = best && (!second || likeness(second) < likeness(best) || second.length > best.length);
-    return isClear ? [...path.slice(0, depth), ...best].join(".") : undefined;
+    const declared = this.#newlyDeclaredPlaceOf(path);
+    if (declared) return declared.join(".");
+    const lead = subcharts.includes(path[0] ?? "") ? path.slice(0, 1) : [];
+    const own = path.slice(lead.length);
+    const moved = movedTo(this.#added, own);
+    const beside = this.#added.filter(
+      (read) => read.slice(0, -1).join() === own.slice(0, -1).join() && this.#mayBeRenamed(path, [...lead, ...read]),
+    );
+    const best = likest(moved.length > 0 ? moved : beside, own);
+    return best && [...lead, ...best].join(".");
   }
 }
