@@ -77,7 +77,7 @@ test("a Flux-shaped release audits clean, and its upgrade forces conflicts and t
   const forced = await check({
     "charts/web/templates/extra.yaml": documents(holder("ConfigMap", "extra", { a: "1" }, target)),
   });
-  expect(forced.findings.map(({ rule }) => rule)).toEqual(["hand-edit-reverted"]);
+  expect(forced.findings.map(({ rule }) => rule).sort()).toEqual(["hand-edit-reverted", "not-deployed"]);
 
   const snapshot = await cli([
     "snapshot",
