@@ -23,12 +23,12 @@ const CLEAR: Record<FileKind, string> = {
 
 export class SuspectChanges {
   readonly head: Net;
-  readonly #base: Net;
+  readonly base: Net;
   readonly #trees: [base: Tree, head: Tree];
   readonly #limits: YamlLimits;
 
   constructor(base: ChartIndex, head: ChartIndex, limits: YamlLimits, isIgnored: (path: string) => boolean) {
-    this.#base = new Net(base, limits, isIgnored);
+    this.base = new Net(base, limits, isIgnored);
     this.head = new Net(head, limits, isIgnored);
     this.#trees = [base.tree, head.tree];
     this.#limits = limits;
@@ -41,10 +41,10 @@ export class SuspectChanges {
 
   /** `valuesBeside` are the files in its folder that are known to be values. */
   async suspicionOf(path: string, valuesBeside: string[] = []): Promise<Suspicion | undefined> {
-    const suspicion = (await this.head.suspicionOf(path)) ?? (await this.#base.suspicionOf(path));
+    const suspicion = (await this.head.suspicionOf(path)) ?? (await this.base.suspicionOf(path));
     if ((suspicion && suspicion.sign !== "place") || kindOf(this.#entry(path)) !== "data") return suspicion;
     const isAlike =
-      (await this.head.sharesKeys(path, valuesBeside)) || (await this.#base.sharesKeys(path, valuesBeside));
+      (await this.head.sharesKeys(path, valuesBeside)) || (await this.base.sharesKeys(path, valuesBeside));
     return isAlike ? { sign: "values" } : suspicion;
   }
 
@@ -56,7 +56,7 @@ export class SuspectChanges {
   /** Of a script, what bears on a deploy on either side, and what of that has changed. Of any other file, nothing. */
   async statementsOf(path: string): Promise<{ changed: Statement[]; all: Statement[] }> {
     if (!hasParts(this.#entry(path))) return { changed: [], all: [] };
-    const before = (await this.#base.suspicionOf(path))?.statements ?? [];
+    const before = (await this.base.suspicionOf(path))?.statements ?? [];
     const after = (await this.head.suspicionOf(path))?.statements ?? [];
     return { changed: changedStatements(before, after), all: [...before, ...after] };
   }
@@ -66,7 +66,7 @@ export class SuspectChanges {
     const { changed, all } = await this.statementsOf(path);
     if (all.length > 0) return changed.length === 0 ? "only parts of it change that bear on no deploy" : undefined;
     if (!/^(data|code)$/.test(kindOf(this.#entry(path)))) return undefined;
-    const [before, after] = [await this.#base.textOf(path), await this.head.textOf(path)];
+    const [before, after] = [await this.base.textOf(path), await this.head.textOf(path)];
     if (before === undefined || after === undefined || !meanTheSame(path, [before, after], this.#limits))
       return undefined;
     const { sign, deployer } = (await this.suspicionOf(path)) ?? {};

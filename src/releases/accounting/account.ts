@@ -8,6 +8,7 @@ import { chartFolderOf, releaseTitle, valuesFilesOf } from "../../model/release.
 import type { FileFate, Unread } from "../../model/unread.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { SuspectChanges } from "../../suspects/changes.ts";
+import type { Deployer } from "../../suspects/deployers.ts";
 import { code, listed } from "../../text/phrases.ts";
 import type { Catalog } from "../catalog.ts";
 import type { CatalogContext } from "../catalog-context.ts";
@@ -89,8 +90,14 @@ class Accountant {
     return using.length > 0 ? read(path, `it goes into ${titles(using)}`) : unrelated(path, "`unrelated` names it");
   }
 
+  /** Only base can tell who reads a file that is deleted. */
+  #secondDeployer(path: string, known?: Release[]): Promise<Deployer | undefined> {
+    const side = this.#accounting.head.tree.file(path) ? "head" : "base";
+    return secondDeployerOf(this.#accounting[side], this.#suspects[side], path, known);
+  }
+
   async #rendered(path: string, releases: Release[]): Promise<Verdict> {
-    const { head, isSelected } = this.#accounting;
+    const { isSelected } = this.#accounting;
     if (!releases.some(isSelected))
       return unrelated(path, `it goes into ${titles(releases)}, which this run leaves out`);
     const guess = releases.find((release) => this.doubted.has(release));
@@ -99,7 +106,7 @@ class Accountant {
       return unread({ path, reason: this.doubted.get(guess) ?? "", ...way });
     }
     const isDefined = releases.every(({ source }) => source.definition.file !== undefined);
-    const second = isDefined ? await secondDeployerOf(head, this.#suspects.head, path, releases) : undefined;
+    const second = isDefined ? await this.#secondDeployer(path, releases) : undefined;
     if (second) return unread({ path, reason: notFollowedReason(second), ...BY_RENDERING });
     return read(path, `it goes into the render of ${titles(releases)}`);
   }
@@ -131,8 +138,7 @@ class Accountant {
         : undefined;
     }
     const pinning = this.#evidence.pinning(path);
-    if (pinning.length === 0 || (await secondDeployerOf(this.#accounting.head, this.#suspects.head, path)))
-      return undefined;
+    if (pinning.length === 0 || (await this.#secondDeployer(path))) return undefined;
     return unrelated(path, `${titles(pinning)} reads it from a fixed revision, which stays`);
   }
 
