@@ -7,7 +7,6 @@ import { compareVersions, NEWEST } from "../model/versions.ts";
 import { searchTree } from "../sources/git/search.ts";
 import type { Tree } from "../sources/git/tree.ts";
 import { foldersAround } from "../sources/git/tree.ts";
-import { isWithin } from "./accounting/unmodelled.ts";
 import { isFixture } from "./fixtures.ts";
 
 /** Clusters may differ, so the installation that lies nearest to the path `near` counts. */
@@ -92,8 +91,10 @@ async function installationsIn(tree: Tree, deployer: VersionedDeployer): Promise
 }
 
 function nearest(installations: DeployerVersion[], near: string): DeployerVersion | undefined {
-  const folders = [near, ...foldersAround(near)].sort((a, b) => b.length - a.length);
-  return folders.flatMap((folder) => installations.filter(({ shownIn = "" }) => isWithin([folder], shownIn)))[0];
+  const folders = [near, ...foldersAround(near).toReversed()];
+  return folders.flatMap((folder) =>
+    installations.filter(({ shownIn = "" }) => foldersAround(shownIn).includes(folder)),
+  )[0];
 }
 
 export function versionsOf(tree: Tree, configured: RepositoryConfig["deployers"]): VersionOf {
