@@ -3,6 +3,7 @@ import type { JsonMap } from "../kube/json.ts";
 import type { Assignment } from "./assignment.ts";
 import type { Marks } from "./deployers/marks.ts";
 import type { FluxDefinition } from "./flux.ts";
+import type { Gap } from "./gap.ts";
 import type { Deferral, DefinitionRefusal } from "./obstacles.ts";
 import type { ApplyMethod, DeployOptions } from "./options.ts";
 import { PLAIN_UPGRADE } from "./options.ts";
@@ -101,13 +102,6 @@ export interface SuppliedValue {
   isGuessed?: boolean;
   /** The deploy does not pass it: Helm keeps it from the last revision. */
   isReused?: boolean;
-}
-
-/** Something in a release's definition that is not modelled. */
-export interface Gap {
-  reason: string;
-  /** The files and folders that it may read. */
-  paths: string[];
 }
 
 export interface Definition {
@@ -244,7 +238,7 @@ export function newRelease({ id, source: stated, policy, inputs = [] }: ReleaseP
     chartFolderOf(source),
     ...source.values.map(pathInTree),
     ...manifestInputsOf(source),
-    ...source.gaps.flatMap(({ paths }) => paths),
+    ...source.gaps.flatMap((gap) => gap.inputs),
     policy?.env?.schema,
   ];
   return {

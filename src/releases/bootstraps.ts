@@ -1,11 +1,12 @@
 // A script or helmfile often installs by hand what Argo CD or Flux then takes over.
 
 import { groupBy } from "../kube/json.ts";
+import type { StatedGap } from "../model/gap.ts";
 import type { Release } from "../model/release.ts";
 import { chartKey, valuesFilesOf } from "../model/release.ts";
 import { cleanPath } from "../sources/git/tree.ts";
 import { code } from "../text/phrases.ts";
-import type { Extraction, Unmodelled } from "./extractor.ts";
+import type { Extraction } from "./extractor.ts";
 import { extraction, unfollowedFile } from "./extractor.ts";
 
 const BOOTSTRAP = /bootstrap|install|init|setup/i;
@@ -29,7 +30,7 @@ function onlyPrepares({ source: { definition, manifests }, policy }: Release, of
   return own.some((path) => ofControllers.has(path)) || definition.lineage.some((path) => BOOTSTRAP.test(path));
 }
 
-function unmodelledBootstrap(release: Release): Unmodelled {
+function unmodelledBootstrap(release: Release): StatedGap {
   const { file = "", lineage, digest = "" } = release.source.definition;
   const reason = `${code(file)} applies this with kubectl, ahead of Argo CD or Flux`;
   return { key: `kubectl ${file}`, digest, reason, path: file, inputs: lineage, lineage };

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Json, JsonMap } from "../kube/json.ts";
 import { fingerprint, isEmpty } from "../kube/json.ts";
+import type { StatedGap } from "../model/gap.ts";
 import type { DefinitionRefusal } from "../model/obstacles.ts";
 import type { Release, ReleaseId, ValuesLayer } from "../model/release.ts";
 import type { RenderTools } from "../render/engine.ts";
@@ -11,43 +12,16 @@ import type { GitAccess } from "../sources/git/access.ts";
 import type { Tree } from "../sources/git/tree.ts";
 import type { VersionOf } from "./deployer-versions.ts";
 
-/** Something that may deploy a release, and that we cannot follow. */
-export interface Unfollowed {
-  path: string;
-  reason: string;
-  /** The files and folders whose every change is unread because of it. */
-  inputs: string[];
-  /** The files and folders that lead to it. */
-  lineage: string[];
-  /** No release can lie behind it: nothing applies it, or it defines none. */
-  hidesNoRelease?: boolean;
-  /** Tells it from another that has the same path and reason. */
-  digest?: string;
-}
-
-export function unfollowedFile(path: string, reason: string, more: string[] = []): Unfollowed {
+export function unfollowedFile(path: string, reason: string, more: string[] = []): StatedGap {
   return { path, reason, inputs: [path, ...more], lineage: [path] };
-}
-
-/** Something that is deployed beside the releases. It was read, so only a change to its digest is unread. */
-export interface Unmodelled {
-  /** The same in every commit. */
-  key: string;
-  digest: string;
-  reason: string;
-  /** The file that states it. */
-  path: string;
-  /** All that goes into it. */
-  inputs: string[];
-  lineage: string[];
-  /** That it comes or goes shows in what it defines. */
-  countsOnlyIfAltered?: boolean;
 }
 
 export interface Extraction {
   releases: Release[];
-  unfollowed: Unfollowed[];
-  unmodelled: Unmodelled[];
+  /** What may deploy a release, and cannot be followed. Every change to its inputs is unread. */
+  unfollowed: StatedGap[];
+  /** What is deployed beside the releases. It was read, so only a change to its digest is unread. */
+  unmodelled: StatedGap[];
   /** The files that were reached from a root, and so are no roots themselves. */
   reached: string[];
   /** The keys of the Applications and Kustomizations that were followed. */

@@ -1,19 +1,19 @@
 // What becomes of a release when a pull request changes what leads to it.
 
+import type { Gap, StatedGap } from "../model/gap.ts";
 import type { DeployOptions } from "../model/options.ts";
-import type { Gap, Release } from "../model/release.ts";
+import type { Release } from "../model/release.ts";
 import { releaseKey } from "../model/release.ts";
 import { isKeptBySet } from "./argocd/set-policy.ts";
 import type { Catalog } from "./catalog.ts";
-import type { Unfollowed } from "./extractor.ts";
 
 /** Head may well still define it, behind something that it newly cannot follow. */
 export function isOutOfSight({ source }: Release, base: Catalog, head: Catalog): boolean {
-  const isNew = (it: Unfollowed): boolean =>
+  const isNew = (it: StatedGap): boolean =>
     !base.unfollowed.some(
       ({ path, reason, digest }) => path === it.path && reason === it.reason && digest === it.digest,
     );
-  const leadsToIt = ({ lineage }: Unfollowed): boolean =>
+  const leadsToIt = ({ lineage }: StatedGap): boolean =>
     lineage.every((path) => source.definition.lineage.includes(path));
   return head.unfollowed.some((it) => !it.hidesNoRelease && leadsToIt(it) && isNew(it));
 }
@@ -61,5 +61,5 @@ export function gapsOfMove(old: Release, next: Release): Gap[] {
     isElsewhere && "the release or its record moves to another place, which is not predicted",
     isReplaced && "its definition is renamed, and deleting the old one may take the release's objects with it",
   ];
-  return reasons.flatMap((reason) => (reason ? { reason, paths: [] } : []));
+  return reasons.flatMap((reason) => (reason ? { reason, inputs: [] } : []));
 }

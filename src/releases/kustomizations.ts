@@ -2,6 +2,7 @@
 
 import pMap from "p-map";
 import { append } from "../kube/json.ts";
+import type { StatedGap } from "../model/gap.ts";
 import type { DefinitionRefusal } from "../model/obstacles.ts";
 import type { KustomizationRecipe, ManifestSource, Release, RemoteBasePlace } from "../model/release.ts";
 import { asInputFault } from "../sources/errors.ts";
@@ -11,7 +12,7 @@ import { closureOf } from "../sources/kustomize/closure.ts";
 import type { OpenRemoteBase } from "../sources/kustomize/remote-bases.ts";
 import { withRemoteBases } from "../sources/kustomize/remote-bases.ts";
 import { code } from "../text/phrases.ts";
-import type { Extraction, ExtractionContext, Unfollowed } from "./extractor.ts";
+import type { Extraction, ExtractionContext } from "./extractor.ts";
 import { digestOf } from "./extractor.ts";
 
 /** Reads the remote bases under the trust that any other repository has, and says where each was found. */
@@ -68,7 +69,7 @@ function ownWithCharts(
 }
 
 /** The parts that discovery did not build. Definitions that leave the commit may have moved into one. */
-function unopenedParts({ source }: Release, { charts }: Closure, { remoteBases }: Closure): Unfollowed[] {
+function unopenedParts({ source }: Release, { charts }: Closure, { remoteBases }: Closure): StatedGap[] {
   const lineage = [...source.definition.lineage, ...(source.manifests?.paths ?? [])];
   const reason = "definitions in its remote bases and its `helmCharts` are not followed";
   const unbuilt = source.manifests?.own ? [] : remoteBases;
@@ -76,7 +77,7 @@ function unopenedParts({ source }: Release, { charts }: Closure, { remoteBases }
   return parts.map(([path = "", name = ""]) => ({ path, reason, inputs: [], lineage, digest: digestOf(name) }));
 }
 
-async function settle(context: ExtractionContext, release: Release, unfollowed: Unfollowed[]): Promise<Release> {
+async function settle(context: ExtractionContext, release: Release, unfollowed: StatedGap[]): Promise<Release> {
   const { source } = release;
   const { manifests } = source;
   if (manifests?.recipe.kind !== "kustomization") return release;
@@ -97,7 +98,7 @@ async function settle(context: ExtractionContext, release: Release, unfollowed: 
   return { ...release, inputs: [...release.inputs, ...added], source: { ...source, manifests: settled, refusals } };
 }
 
-async function settleAll(context: ExtractionContext, release: Release, unfollowed: Unfollowed[]): Promise<Release> {
+async function settleAll(context: ExtractionContext, release: Release, unfollowed: StatedGap[]): Promise<Release> {
   const lead = await settle(context, release, unfollowed);
   const { otherSources } = lead.source;
   if (!otherSources) return lead;

@@ -127,7 +127,7 @@ test("literal values are set, the others supplied, and flags become options", as
     supplied: [{ path: ["b", "c"] }],
     values: [{ kind: "unknown", what: "the arguments in `$MORE`" }],
     options: { apply: "server-force", ownership: "takes" },
-    gaps: [{ paths: ["patch.sh"] }],
+    gaps: [{ inputs: ["patch.sh"] }],
   });
 });
 

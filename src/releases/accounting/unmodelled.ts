@@ -1,8 +1,9 @@
 // Changed files that a definition names or holds, and that we do not model.
 
+import type { StatedGap } from "../../model/gap.ts";
 import type { Release } from "../../model/release.ts";
 import type { Unread } from "../../model/unread.ts";
-import type { Extraction, Unmodelled } from "../extractor.ts";
+import type { Extraction } from "../extractor.ts";
 import { asUnrelated, BY_RENDERING } from "./wording.ts";
 
 /** What can be found in one commit, whether or not its configuration names it. */
@@ -22,9 +23,9 @@ export function isWithin(places: string[], path: string): boolean {
   return places.some((place) => place === path || place === "" || path.startsWith(`${place}/`));
 }
 
-function* changedBeside(changed: string[], base: Unmodelled[], head: Unmodelled[]): Generator<Unread> {
-  const stamp = ({ key, digest }: Unmodelled): string => `${key} ${digest}`;
-  const onlyIn = (side: Unmodelled[], other: Unmodelled[]): Unmodelled[] => {
+function* changedBeside(changed: string[], base: StatedGap[], head: StatedGap[]): Generator<Unread> {
+  const stamp = ({ key, digest }: StatedGap): string => `${key} ${digest}`;
+  const onlyIn = (side: StatedGap[], other: StatedGap[]): StatedGap[] => {
     const others = new Set(other.map(stamp));
     const keys = new Set(other.map(({ key }) => key));
     return side.filter((it) => !others.has(stamp(it)) && (keys.has(it.key) || !it.countsOnlyIfAltered));
@@ -36,8 +37,8 @@ function* changedBeside(changed: string[], base: Unmodelled[], head: Unmodelled[
 
 export function* unmodelledChanges(changed: string[], base: Findings, head: Findings): Generator<Unread> {
   for (const { releases, unfollowed } of [head, base]) {
-    for (const { paths, reason } of releases.flatMap(({ source }) => source.gaps))
-      yield* unreadUnder(changed, paths, reason);
+    for (const { inputs, reason } of releases.flatMap(({ source }) => source.gaps))
+      yield* unreadUnder(changed, inputs, reason);
     for (const it of unfollowed) yield* unreadUnder(changed, it.inputs, it.reason, it.hidesNoRelease);
   }
   yield* changedBeside(changed, base.unmodelled, head.unmodelled);

@@ -4,7 +4,8 @@ import { posix } from "node:path";
 import pMap from "p-map";
 import picomatch from "picomatch";
 import type { Assignment } from "../../model/assignment.ts";
-import type { Gap, ValuesLayer } from "../../model/release.ts";
+import type { Gap } from "../../model/gap.ts";
+import type { ValuesLayer } from "../../model/release.ts";
 import { hasStandIn } from "../../model/stand-in.ts";
 import { isAtLeast } from "../../model/versions.ts";
 import { withoutCredentials } from "../../sources/errors.ts";
@@ -117,7 +118,7 @@ async function fileParameterOf(
       values: [],
       set: [],
       inputs: [],
-      gaps: [{ reason: `the file for ${code(name)} was not found`, paths: [path] }],
+      gaps: [{ reason: `the file for ${code(name)} was not found`, inputs: [path] }],
     };
   }
   const content = (await place.tree.bytes(path)).toString();

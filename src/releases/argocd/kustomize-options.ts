@@ -3,7 +3,7 @@
 import { parseImage } from "../../kube/image.ts";
 import type { Json, JsonMap } from "../../kube/json.ts";
 import { isEmpty, listAt, mapAt, mapsAt, mapValues, newMap } from "../../kube/json.ts";
-import type { Gap } from "../../model/release.ts";
+import type { Gap } from "../../model/gap.ts";
 import { unknownFields } from "../gitops/fields.ts";
 
 const AS_THEY_ARE = ["namePrefix", "nameSuffix", "namespace", "commonAnnotations", "components", "patches"];

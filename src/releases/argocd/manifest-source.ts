@@ -2,8 +2,9 @@
 
 import type { JsonMap } from "../../kube/json.ts";
 import { definesReleases } from "../../model/definitions.ts";
+import type { Gap } from "../../model/gap.ts";
 import type { DeployOptions } from "../../model/options.ts";
-import type { Gap, ManifestSource } from "../../model/release.ts";
+import type { ManifestSource } from "../../model/release.ts";
 import { newRelease } from "../../model/release.ts";
 import { cleanPath, type Tree } from "../../sources/git/tree.ts";
 import { closureOf } from "../../sources/kustomize/closure.ts";
@@ -71,7 +72,7 @@ async function kustomizationOf(
 
 function jsonnetGaps(inputs: string[], folder: string): Gap[] {
   if (!inputs.some((path) => path.endsWith(".jsonnet"))) return [];
-  return [{ reason: "its Jsonnet files are not evaluated", paths: [folder] }];
+  return [{ reason: "its Jsonnet files are not evaluated", inputs: [folder] }];
 }
 
 /** The Applications that a folder holds are objects of it too. */

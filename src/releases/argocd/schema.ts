@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Json } from "../../kube/json.ts";
 import { mapAt, mapsAt } from "../../kube/json.ts";
 import type { Project } from "../../model/deployers/argocd-project.ts";
-import type { Gap } from "../../model/release.ts";
+import type { Gap } from "../../model/gap.ts";
 import type { DeployerVersion } from "../../model/versions.ts";
 import type { Stated } from "../extractor.ts";
 import { anyMap, listOf, looseText, optionally, unknownFields } from "../gitops/fields.ts";

@@ -56,7 +56,7 @@ function overruled(source: ReleaseSource, old: ReleaseSource, next: ReleaseSourc
 }
 
 function withGap(release: Release, reason: string): Release {
-  return { ...release, source: { ...release.source, gaps: [...release.source.gaps, { reason, paths: [] }] } };
+  return { ...release, source: { ...release.source, gaps: [...release.source.gaps, { reason, inputs: [] }] } };
 }
 
 /** Under another name or in another namespace, Helm installs a second release and leaves the first. */

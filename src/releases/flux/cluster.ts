@@ -2,9 +2,10 @@
 
 import pMap from "p-map";
 import { append, at, mapAt, mapValues } from "../../kube/json.ts";
+import type { StatedGap } from "../../model/gap.ts";
 import type { DefinitionRefusal } from "../../model/obstacles.ts";
 import { asInputFault } from "../../sources/errors.ts";
-import type { Extraction, ExtractionContext, Stated, Unmodelled } from "../extractor.ts";
+import type { Extraction, ExtractionContext, Stated } from "../extractor.ts";
 import { combine, extraction } from "../extractor.ts";
 import { isOfKind, isOwnChild, notFollowed, objectKeyOf, unmodelledObject, whyTooDeep } from "../gitops/trail.ts";
 import { followHelmRelease } from "./helm-release.ts";
@@ -137,7 +138,7 @@ const SEEN_THROUGH = [
 const TIMING = ["interval", "retryInterval", "timeout", "wait", "dependsOn", "healthChecks", "healthCheckExprs"];
 
 /** What is left of a followed parent once all that shows elsewhere is taken away. */
-function remainderOf(stated: Stated): Unmodelled {
+function remainderOf(stated: Stated): StatedGap {
   const spec = mapValues(mapAt(stated.document, "spec"), (value, field) =>
     [...SEEN_THROUGH, ...TIMING].includes(field) ? undefined : value,
   );

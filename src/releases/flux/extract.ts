@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import pMap from "p-map";
+import type { StatedGap } from "../../model/gap.ts";
 import { hasChart } from "../../model/release.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
-import type { Extraction, ExtractionContext, Extractor, Stated, Unfollowed } from "../extractor.ts";
+import type { Extraction, ExtractionContext, Extractor, Stated } from "../extractor.ts";
 import { combine, extraction, unfollowedFile } from "../extractor.ts";
 import { buildClosure, filesWithKind, readManifests, topOverlays } from "../gitops/folders.ts";
 import { trailFrom, unmodelledObject } from "../gitops/trail.ts";
@@ -19,7 +20,7 @@ const MARKER = /(helm|source|kustomize)\.toolkit\.fluxcd\.io\/|fluxcd\.controlpl
 const isIgnoreFile = (path: string): boolean => posix.basename(path) === ".sourceignore";
 
 /** Behind a broken build it may be applied after all, and so may the files beside it. */
-function unreached(path: string, brokenBy: string | undefined): Unfollowed {
+function unreached(path: string, brokenBy: string | undefined): StatedGap {
   if (brokenBy) return unfollowedFile(path, brokenBy, [cleanPath(path, "..")]);
   return { ...unfollowedFile(path, "no Flux Kustomization that was followed applies it"), hidesNoRelease: true };
 }

@@ -153,7 +153,7 @@ export async function followHelmRelease(
       return notFollowed(stated, "its name or chart is a variable that is not known");
     const isUnsubstituted = stated.trail.ancestors.length === 0 && /(?<!\$)\$\{\w+/.test(JSON.stringify(source.values));
     if (isUnsubstituted)
-      source.gaps.push({ reason: "no Kustomization was found that substitutes its variables", paths: [] });
+      source.gaps.push({ reason: "no Kustomization was found that substitutes its variables", inputs: [] });
     return extraction({ releases: [release] });
   } catch (fault) {
     const { message } = asInputFault(fault);

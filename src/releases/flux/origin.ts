@@ -1,13 +1,14 @@
 // Which folder of which commit a Kustomization builds.
 
 import { at } from "../../kube/json.ts";
+import type { StatedGap } from "../../model/gap.ts";
 import type { Deferral } from "../../model/obstacles.ts";
 import type { Revision } from "../../model/release.ts";
 import { hasStandIn } from "../../model/stand-in.ts";
 import { InputError } from "../../sources/errors.ts";
 import { cleanPath, foldersAround } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
-import type { ExtractionContext, Stated, Unmodelled } from "../extractor.ts";
+import type { ExtractionContext, Stated } from "../extractor.ts";
 import { isThisRepository, placeOf } from "../gitops/git-source.ts";
 import { statedTitle, unmodelledObject } from "../gitops/trail.ts";
 import type { ClusterObjects } from "./objects.ts";
@@ -23,7 +24,7 @@ interface Commit {
   /** The files that decide which commit it is. */
   inputs: string[];
   deferrals: Deferral[];
-  unmodelled: Unmodelled[];
+  unmodelled: StatedGap[];
 }
 
 export interface Origin extends Commit {

@@ -3,8 +3,9 @@
 import { posix } from "node:path";
 import { at, mapsAt, textAt } from "../../kube/json.ts";
 import type { PackagedChart } from "../../model/flux.ts";
+import type { Gap } from "../../model/gap.ts";
 import type { Deferral } from "../../model/obstacles.ts";
-import type { ChartSource, Gap, ValuesLayer } from "../../model/release.ts";
+import type { ChartSource, ValuesLayer } from "../../model/release.ts";
 import { ChartIndex } from "../../sources/chart/inputs.ts";
 import { InputError } from "../../sources/errors.ts";
 import type { Tree } from "../../sources/git/tree.ts";

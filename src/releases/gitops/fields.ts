@@ -1,8 +1,9 @@
 // Definitions as users type them: a number where text is meant, or a key with nothing after it.
+
 import * as z from "zod";
 import type { JsonMap, Maybe } from "../../kube/json.ts";
 import { isMap, mapAt } from "../../kube/json.ts";
-import type { Gap } from "../../model/release.ts";
+import type { Gap } from "../../model/gap.ts";
 import { code } from "../../text/phrases.ts";
 
 export const looseText = z.union([z.string(), z.number(), z.boolean()]).transform(String);
@@ -29,5 +30,5 @@ export function whyInvalid({ issues }: z.ZodError): string {
 export function unknownFields(node: Maybe, known: string, file: string): Gap[] {
   const names = known.split(/\s+/);
   const unknown = Object.keys(mapAt(node)).filter((key) => !names.includes(key));
-  return unknown.map((key) => ({ reason: `its field ${code(key)} is not known`, paths: [file] }));
+  return unknown.map((key) => ({ reason: `its field ${code(key)} is not known`, inputs: [file] }));
 }

@@ -2,7 +2,8 @@
 
 import maxSatisfying from "semver/ranges/max-satisfying.js";
 import validRange from "semver/ranges/valid.js";
-import type { ChartSource, Gap, Revision } from "../../model/release.ts";
+import type { Gap } from "../../model/gap.ts";
+import type { ChartSource, Revision } from "../../model/release.ts";
 import { asInputFault, InputError, withoutCredentials } from "../../sources/errors.ts";
 import { parseGitAddress } from "../../sources/git/address.ts";
 import type { Tree } from "../../sources/git/tree.ts";
@@ -63,7 +64,7 @@ export async function placeOf(context: ExtractionContext, source: GitSource): Pr
       return { kind: "unknown", reason: `it lies in ${code(withoutCredentials(source.url))}, and ${message}` };
     if (isCommitId(ref) || /^\D?\d|[*<>=^~]/.test(ref)) return { kind: "unknown", reason: message };
     const reason = `the branch ${code(ref)} was not found, so this commit stands in for it`;
-    return { kind: "found", tree, gaps: [{ reason, paths: [] }] };
+    return { kind: "found", tree, gaps: [{ reason, inputs: [] }] };
   }
 }
 

@@ -1,9 +1,10 @@
 // Carries a trail from a definition to what it applies.
 
 import { at, mapAt } from "../../kube/json.ts";
+import type { StatedGap } from "../../model/gap.ts";
 import type { Definition } from "../../model/release.ts";
 import { code } from "../../text/phrases.ts";
-import type { Extraction, Stated, Trail, Unmodelled } from "../extractor.ts";
+import type { Extraction, Stated, Trail } from "../extractor.ts";
 import { digestOf, extraction } from "../extractor.ts";
 
 export const MOST_GENERATIONS = 10;
@@ -57,7 +58,7 @@ function applierOf({ ancestors, lineage }: Trail): string {
   return `${kind.startsWith("Application") ? "Argo CD" : "Flux"}'s ${code(`${kind}/${name}`)}`;
 }
 
-export function unmodelledObject(stated: Stated, reason?: string): Unmodelled {
+export function unmodelledObject(stated: Stated, reason?: string): StatedGap {
   const { path, document, trail } = stated;
   return {
     key: `${trail.environment} ${trail.ancestors.at(-1)} ${objectKeyOf(stated)}`,

@@ -153,7 +153,7 @@ function ofTemplates({ path, reader }: HelmfileState, lineage: string[]): Extrac
   const { gaps, inputs, unmodelled } = reader.templates;
   return extraction({
     reached: [path, ...inputs],
-    unfollowed: gaps.map(({ reason, paths }) => ({ path, reason, inputs: paths, lineage })),
+    unfollowed: gaps.map((gap) => ({ ...gap, path, lineage })),
     unmodelled: unmodelled.map((it) => ({ ...it, lineage })),
   });
 }

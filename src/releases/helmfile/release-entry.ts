@@ -4,7 +4,7 @@ import pMap from "p-map";
 import * as z from "zod";
 import type { Json, JsonMap } from "../../kube/json.ts";
 import { at, fingerprint, isEmpty, isMap, listAt, mapAt, mapValues, newMap, textAt } from "../../kube/json.ts";
-import type { Gap } from "../../model/release.ts";
+import type { Gap } from "../../model/gap.ts";
 import { hasStandIn } from "../../model/stand-in.ts";
 import { InputError } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
@@ -67,7 +67,7 @@ export function unmodelledFields({ stated }: HelmfileEntry, file: string): Gap[]
   const others = Object.keys(stated).filter((field) => !known.includes(field) && !isEmpty(stated[field]));
   const filesIn = (field: string): string[] =>
     [stated[field]].flat().flatMap((it) => (typeof it === "string" ? cleanPath(file, "..", it) : []));
-  return others.map((field) => ({ reason: `its ${code(field)} is not followed`, paths: [file, ...filesIn(field)] }));
+  return others.map((field) => ({ reason: `its ${code(field)} is not followed`, inputs: [file, ...filesIn(field)] }));
 }
 
 const MOST_INHERITED = 100;

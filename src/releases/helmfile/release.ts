@@ -2,9 +2,10 @@ import pMap from "p-map";
 import type { Json } from "../../kube/json.ts";
 import { isEmpty, listAt, textAt } from "../../kube/json.ts";
 import type { Assignment } from "../../model/assignment.ts";
+import type { Gap } from "../../model/gap.ts";
 import type { DeployOptions } from "../../model/options.ts";
 import { PLAIN_UPGRADE } from "../../model/options.ts";
-import type { ChartSource, Gap, ReleaseId, ValuesLayer } from "../../model/release.ts";
+import type { ChartSource, ReleaseId, ValuesLayer } from "../../model/release.ts";
 import { newRelease } from "../../model/release.ts";
 import { withoutCredentials } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
@@ -110,9 +111,9 @@ function optionsOf(entry: HelmfileEntry): DeployOptions {
 
 function gapsOfEntry({ path, reader }: HelmfileState, entry: HelmfileEntry, chart: ChartSource): Gap[] {
   const gaps = unmodelledFields(entry, path);
-  if (entry.force) gaps.push({ reason: "`force` replaces objects, which is not predicted", paths: [] });
+  if (entry.force) gaps.push({ reason: "`force` replaces objects, which is not predicted", inputs: [] });
   if (chart.kind === "unknown" && reader.context.tree.folder(chart.name))
-    gaps.push({ reason: chart.reason, paths: [chart.name] });
+    gaps.push({ reason: chart.reason, inputs: [chart.name] });
   return gaps;
 }
 

@@ -1,14 +1,14 @@
 import { posix } from "node:path";
 import type { JsonMap, Maybe } from "../../kube/json.ts";
 import { newMap } from "../../kube/json.ts";
-import type { Gap } from "../../model/release.ts";
+import type { Gap, StatedGap } from "../../model/gap.ts";
 import { standInFor } from "../../model/stand-in.ts";
 import { mergeValues } from "../../model/values-paths.ts";
 import type { ChartError } from "../../sources/errors.ts";
 import { InputError } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
-import type { ExtractionContext, Unmodelled } from "../extractor.ts";
+import type { ExtractionContext } from "../extractor.ts";
 import { digestOf } from "../extractor.ts";
 import { environmentDefaults, FILE_FUNCTIONS, FILE_REQUEST, helmfileFunctions, whatIsUnknown } from "./functions.ts";
 import { replaceMissing, withNullsAllowed } from "./missing-keys.ts";
@@ -28,7 +28,7 @@ export const withoutLookups = (text: string): string => text.replace(LOOKUP, (lo
 export class StateTemplates {
   readonly inputs = new Set<string>();
   readonly gaps: Gap[] = [];
-  readonly unmodelled: Omit<Unmodelled, "lineage">[] = [];
+  readonly unmodelled: Omit<StatedGap, "lineage">[] = [];
   /** Those that did not keep us from evaluating. */
   readonly objections: Objection[] = [];
   /** A file of state values that only the deploy can read. Any key may come from it. */
@@ -89,7 +89,7 @@ export class StateTemplates {
 
   #noteUnknowns(text: string, path: string): void {
     const unknown = whatIsUnknown(text);
-    if (unknown) this.gaps.push({ reason: `${code(path)} ${unknown}`, paths: [path] });
+    if (unknown) this.gaps.push({ reason: `${code(path)} ${unknown}`, inputs: [path] });
     for (const action of environmentDefaults(text)) {
       const reason = "it alters the default of an environment variable, which the deploy may or may not set";
       this.unmodelled.push({ key: path, digest: digestOf(action), reason, path, inputs: [path] });
@@ -112,7 +112,7 @@ export class StateTemplates {
   async #runPartlyBlind(text: string, path: string, data: JsonMap, folder: string): Promise<string | ChartError> {
     const reason = `its state values may come from ${code(this.unseenFile ?? "")}, which only the deploy can read`;
     if (READS_VALUES.test(text) && !this.gaps.some((gap) => gap.reason === reason))
-      this.gaps.push({ reason, paths: [] });
+      this.gaps.push({ reason, inputs: [] });
     const output = await this.#run(text, path, data, folder);
     if (typeof output === "string") return output;
     return this.#run(

@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import type { YamlLimits } from "../../kube/yaml.ts";
+import type { StatedGap } from "../../model/gap.ts";
 import { tryParseValues } from "../../model/values-paths.ts";
 import { installableCharts } from "../conventions/extract.ts";
-import type { Extraction, ExtractionContext, Extractor, Unfollowed } from "../extractor.ts";
+import type { Extraction, ExtractionContext, Extractor } from "../extractor.ts";
 import { combine, digestOf, extraction, unfollowedFile } from "../extractor.ts";
 import { sharedBetweenCommits } from "../shared-discovery.ts";
 import { ScriptFiles } from "./files.ts";
@@ -38,7 +39,7 @@ function filesLeadingTo({ deploys }: Tool, texts: Map<string, string>): string[]
 async function withinLimits<Result>(
   path: string,
   files: ScriptFiles,
-  unfollowed: Unfollowed[],
+  unfollowed: StatedGap[],
   work: () => Result,
 ): Promise<Result | undefined> {
   try {
@@ -50,7 +51,7 @@ async function withinLimits<Result>(
   }
 }
 
-function malformedWorkflow({ title }: Tool, path: string, text: string, limits: YamlLimits): Unfollowed[] {
+function malformedWorkflow({ title }: Tool, path: string, text: string, limits: YamlLimits): StatedGap[] {
   const isMalformed = /\.ya?ml$/.test(path) && !tryParseValues(Buffer.from(text), limits);
   return isMalformed ? [unfollowedFile(path, `it may run ${title}, and it is not valid YAML`)] : [];
 }
@@ -71,7 +72,7 @@ function settingFor(context: ExtractionContext, files: ScriptFiles, calls: HelmC
 
 interface Interpreted {
   runs: Calls[];
-  unfollowed: Unfollowed[];
+  unfollowed: StatedGap[];
 }
 
 const interpretOnce = sharedBetweenCommits<Interpreted>();
@@ -134,7 +135,7 @@ async function kubectlReleases(context: ExtractionContext): Promise<Extraction> 
 
 export async function scriptedReleases(context: ExtractionContext): Promise<Extraction> {
   const [ofHelm, ofKubectl] = await Promise.all([helmReleases(context), kubectlReleases(context)]);
-  const isNew = ({ path }: Unfollowed): boolean => !ofHelm.unfollowed.some((other) => other.path === path);
+  const isNew = ({ path }: StatedGap): boolean => !ofHelm.unfollowed.some((other) => other.path === path);
   return combine([
     ofHelm,
     { ...ofKubectl, unfollowed: ofKubectl.unfollowed.filter((it) => isNew(it) || !it.inputs.includes(it.path)) },

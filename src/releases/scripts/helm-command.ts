@@ -1,6 +1,6 @@
+import type { Gap } from "../../model/gap.ts";
 import type { DependencyStep, DeployOptions } from "../../model/options.ts";
 import { PLAIN_UPGRADE } from "../../model/options.ts";
-import type { Gap } from "../../model/release.ts";
 import type { Arguments } from "./arguments.ts";
 import { flagOf, isOn, parseArguments } from "./arguments.ts";
 import { isKnown, repositoryPath } from "./unknowns.ts";
@@ -90,6 +90,6 @@ export function gapsOfCommand(command: HelmCommand, folder: string): Gap[] {
   return Object.entries(NOT_MODELLED).flatMap(([name, reason]) => {
     if (!isOn(command, name)) return [];
     const program = name === "post-renderer" ? repositoryPath(folder, flagOf(command, name) ?? "") : undefined;
-    return { reason, paths: program ? [program] : [] };
+    return { reason, inputs: program ? [program] : [] };
   });
 }

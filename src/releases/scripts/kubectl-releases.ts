@@ -1,12 +1,13 @@
 // Makes releases of the calls of `kubectl apply`. What is not followed is said, so that a change to it is unread.
 
 import { groupBy } from "../../kube/json.ts";
+import type { StatedGap } from "../../model/gap.ts";
 import type { DeletedFirst } from "../../model/options.ts";
 import type { ManifestSource, Release } from "../../model/release.ts";
 import { newRelease, releaseKey } from "../../model/release.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
-import type { Extraction, ExtractionContext, Unfollowed, Unmodelled } from "../extractor.ts";
+import type { Extraction, ExtractionContext } from "../extractor.ts";
 import { digestOf, extraction, unfollowedFile } from "../extractor.ts";
 import { filesWithKind } from "../gitops/folders.ts";
 import { guessEnvironment, releaseNameFor } from "../names.ts";
@@ -146,7 +147,7 @@ function releaseOf(group: Group): Release {
       chart: { kind: "none" },
       manifests: manifestsOf(group),
       options: { ...options, kubectl: { ...options.kubectl, deletedFirst: deletedFirstIn(group) } },
-      gaps: [...new Set(group.flatMap(gapsOf))].map((reason) => ({ reason, paths: [] })),
+      gaps: [...new Set(group.flatMap(gapsOf))].map((reason) => ({ reason, inputs: [] })),
       refusals: refusal
         ? [{ file, reason: refusal, isCertain: true, remedy: "Correct the command's flags." }]
         : undefined,
@@ -171,7 +172,7 @@ function toldApart(namesakes: Release[]): Release[] {
   });
 }
 
-function unmodelledCall({ call }: Applying): Unmodelled {
+function unmodelledCall({ call }: Applying): StatedGap {
   const { command, lineage, inputs, stdin } = call;
   const path = scriptOf(call);
   return {
@@ -185,7 +186,7 @@ function unmodelledCall({ call }: Applying): Unmodelled {
 }
 
 /** Placeholders would be taken for faults, so files that the deploy fills in are not predicted. */
-function unfollowedEdit(followed: Followed): Unfollowed[] {
+function unfollowedEdit(followed: Followed): StatedGap[] {
   const { call, manifests } = followed;
   const edit = editsOf(followed).find(({ isOfImage }) => !isOfImage);
   if (!edit) return [];

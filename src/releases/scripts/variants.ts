@@ -3,11 +3,12 @@
 import { append, groupBy } from "../../kube/json.ts";
 import type { Assignment } from "../../model/assignment.ts";
 import { assignedPaths, keysOfPath } from "../../model/assignment.ts";
+import type { StatedGap } from "../../model/gap.ts";
 import type { Release } from "../../model/release.ts";
 import { chartKey, releaseKey, valuesFilesOf } from "../../model/release.ts";
 import { hasStandIn } from "../../model/stand-in.ts";
 import { code } from "../../text/phrases.ts";
-import type { Extraction, Unmodelled } from "../extractor.ts";
+import type { Extraction } from "../extractor.ts";
 import { digestOf, extraction } from "../extractor.ts";
 import type { Labels } from "./call.ts";
 import type { HelmCall } from "./helm-calls.ts";
@@ -89,7 +90,7 @@ function qualified(release: Release, words: (string | undefined)[]): Release {
   return { ...release, id: { ...release.id, environment } };
 }
 
-function beside(variants: Variants, what: string, digest: string, reason: string): Unmodelled {
+function beside(variants: Variants, what: string, digest: string, reason: string): StatedGap {
   const [first] = variants;
   const { lineage } = first.call;
   return {
@@ -104,7 +105,7 @@ function beside(variants: Variants, what: string, digest: string, reason: string
 }
 
 /** The changes that no render shows: a stand-in stays the same, and a new variant has no base to compare with. */
-function unseenInRenders(variants: Variants, ways: number): Unmodelled[] {
+function unseenInRenders(variants: Variants, ways: number): StatedGap[] {
   const name = code(variants[0].release.id.name);
   const origins = groupBy(
     variants.flatMap((variant) => Object.entries(variant.origins)),

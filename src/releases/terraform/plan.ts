@@ -33,7 +33,7 @@ function inOtherRoot(old: Release, next: Release): Release["source"] {
   const isMoved = after.includes(before[0] ?? "") || before.includes(after[0] ?? "") || undefined;
   const reason = "it is now in another root module, and nothing says whether Terraform's state moves with it";
   const { definition, gaps } = next.source;
-  return { ...next.source, definition: { ...definition, isMoved }, gaps: [...gaps, { reason, paths: [] }] };
+  return { ...next.source, definition: { ...definition, isMoved }, gaps: [...gaps, { reason, inputs: [] }] };
 }
 
 function plannedSource(base: Side, head: Side): Release["source"] {
@@ -48,7 +48,7 @@ function plannedSource(base: Side, head: Side): Release["source"] {
     return { ...source, options: { ...source.options, uninstallsFirst: true } };
   }
   const reason = "its address may change, and Terraform then uninstalls it";
-  return { ...source, gaps: [...source.gaps, { reason, paths: [] }] };
+  return { ...source, gaps: [...source.gaps, { reason, inputs: [] }] };
 }
 
 /** Head's release, with what Terraform makes of the step from base's. Any other release stays as it is. */

@@ -2,12 +2,13 @@
 
 import { groupBy } from "../../kube/json.ts";
 import { oncePer } from "../../kube/memo.ts";
+import type { StatedGap } from "../../model/gap.ts";
 import type { Release } from "../../model/release.ts";
 import { releaseKey } from "../../model/release.ts";
 import { signIn } from "../../suspects/deployers.ts";
 import { linesOf, statementsOfData } from "../../suspects/statements.ts";
 import { code } from "../../text/phrases.ts";
-import type { Extraction, ExtractionContext, Unfollowed } from "../extractor.ts";
+import type { Extraction, ExtractionContext } from "../extractor.ts";
 import { combine, digestOf, extraction } from "../extractor.ts";
 import { ScriptFiles } from "../scripts/files.ts";
 import { PastLimit } from "../scripts/limits.ts";
@@ -79,7 +80,7 @@ function readBlock(context: ExtractionContext, instance: Instance, block: Block)
     });
 }
 
-function unfollowedFrom(lineage: string[], { path, reason }: BrokenFile): Unfollowed {
+function unfollowedFrom(lineage: string[], { path, reason }: BrokenFile): StatedGap {
   return { path, reason, inputs: [path], lineage };
 }
 

@@ -1,13 +1,14 @@
 // Makes a release of one instance of a `helm_release`.
 
+import type { Gap, StatedGap } from "../../model/gap.ts";
 import type { DeployOptions } from "../../model/options.ts";
 import { PLAIN_UPGRADE } from "../../model/options.ts";
-import type { Definition, Gap, Release } from "../../model/release.ts";
+import type { Definition, Release } from "../../model/release.ts";
 import { newRelease, releaseKey } from "../../model/release.ts";
 import { standInsIn } from "../../model/stand-in.ts";
 import type { ChartIndex } from "../../sources/chart/inputs.ts";
 import { code } from "../../text/phrases.ts";
-import type { Extraction, Unmodelled } from "../extractor.ts";
+import type { Extraction } from "../extractor.ts";
 import { digestOf, extraction } from "../extractor.ts";
 import { guessEnvironment, releaseNameFor } from "../names.ts";
 import { chartOf } from "./chart.ts";
@@ -52,7 +53,7 @@ function argumentsOf(instance: Instance, body: Body, scope: Scope, gaps: Gap[], 
     if (wanted && !wanted.has(name)) continue;
     const value = attempt(() => instance.evaluate(attribute, scope));
     const reason = `${code(name)} at line ${attribute.line} of ${code(attribute.file)} cannot be evaluated`;
-    if (value === undefined) gaps.push({ reason, paths: [] });
+    if (value === undefined) gaps.push({ reason, inputs: [] });
     stated.set(name, value === undefined ? unknownFrom("refused", name) : value);
   }
   return stated;
@@ -109,7 +110,7 @@ function gapsOf(block: Block, stated: ValueMap): Gap[] {
     /\btype\s*=\s*"literal"/.test(block.text) && "a value of the type `literal` is not modelled",
     unknownSwitch && `its ${code(unknownSwitch)} is known only in an apply`,
   ];
-  return reasons.flatMap((reason) => (reason ? { reason, paths: [] } : []));
+  return reasons.flatMap((reason) => (reason ? { reason, inputs: [] } : []));
 }
 
 function nameIn(value: Value | undefined): string | undefined {
@@ -152,7 +153,7 @@ function definitionOf(instance: Instance, block: Block, suffix: string, content:
 }
 
 /** A change to what is unseen leaves the files that it may come from unread. */
-function unseenPart({ evaluation }: Instance, block: Block, release: Release, digest: string): Unmodelled {
+function unseenPart({ evaluation }: Instance, block: Block, release: Release, digest: string): StatedGap {
   const { files, remoteFiles } = evaluation.trace;
   return {
     key: unmodelledKey(evaluation, releaseKey(release)),
