@@ -22,6 +22,8 @@ const MAY_IMPORT = {
   review: ENGINE,
   audit: ENGINE,
   explain: ENGINE,
+  gate: [...ENGINE, "review", "audit"],
+  verify: [...ENGINE, "gate", "audit"],
   github: [...FACTS, "sources", "report", "review"],
 };
 const PURE = [...FACTS, "upgrade", "rules", "report"];
@@ -38,7 +40,7 @@ module.exports = {
     {
       name: "no-producer-shows-through",
       severity: "error",
-      from: { path: "^src/(pipeline|review|audit|explain)/" },
+      from: { path: "^src/(pipeline|review|audit|explain|gate|verify)/" },
       to: { path: "^src/(producers/(helm|kustomize|manifests)/|render/(render|templater)\\.ts)" },
     },
     {

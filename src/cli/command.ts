@@ -34,7 +34,7 @@ try {
   process.exitCode = isBadCall && error.exitCode === 0 ? 0 : 2;
   // A script that asked for a JSON report gets one, whatever went wrong.
   const [, command, format] =
-    /^(check|audit) (?:.* )?--format[ =](json|sarif)\b/.exec(process.argv.slice(2).join(" ")) ?? [];
+    /^(check|audit|gate) (?:.* )?--format[ =](json|sarif)\b/.exec(process.argv.slice(2).join(" ")) ?? [];
   if (command && process.exitCode === 2 && !hasPrinted()) {
     const report = failedReport(command === "audit" ? "audit" : "review", new InputError(message));
     await printReport(format === "sarif" ? format : "json", report, () => []);

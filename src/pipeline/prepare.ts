@@ -2,6 +2,7 @@
 
 import type { KubeObject } from "../kube/object.ts";
 import type { Release } from "../model/release.ts";
+import { releaseKey } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import { passedOver } from "../model/unchecked.ts";
 import type { Manifests } from "../producers/as-deployed/manifests.ts";
@@ -125,7 +126,7 @@ function brokenBase(error: ChartError, { stored }: State): Unchecked {
 interface Question {
   isReview: boolean;
   demands: Record<"base" | "head", Demands>;
-  /** Only for a user's own files: a pull request could test guesses at a deployed Secret. */
+  /** Only for a user's own files and deploy: a pull request could test guesses at a deployed Secret. */
   comparesSecrets?: boolean;
 }
 
@@ -235,8 +236,11 @@ export async function prepareRelease(run: Run, asked: PrepareRequest): Promise<P
   if (!(head instanceof ChartError)) {
     const rendered = [...head.objects, ...(base instanceof ChartError ? [] : (base?.objects ?? []))];
     const own = { ...current, state: ownPartOf(withUnrecorded(state, production.unrecorded), head, rendered) };
-    const question = { isReview: purpose === "review", demands: await demandsOf(run, request, faults) };
-    return { ...(await predict(question, own, { ...production, head })), context };
+    const demands = await demandsOf(run, request, faults);
+    const question = { isReview: purpose === "review", demands, comparesSecrets: run.deploy !== undefined };
+    const predicted = await predict(question, own, { ...production, head });
+    run.outcomes?.set(releaseKey(release), { ...predicted, manifest: predicted.manifests.head });
+    return { ...predicted, context };
   }
   const unrendered: Unchecked = { what: "the upgrade", reason: "head does not render", rulesOutSuccess: true };
   return { ...current, outcome: "does-not-render", error: head, unchecked: [...state.caveats, unrendered] };

@@ -1,6 +1,7 @@
 import type { Release, ReleaseId } from "../model/release.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import type { CatalogContext } from "../releases/catalog-context.ts";
+import type { Outcome } from "./outcome.ts";
 
 /** Which releases a run is about, and what the front door changes in them. */
 export interface Selection {
@@ -24,6 +25,8 @@ export interface Run extends CatalogContext {
   selection: Selection;
   /** Who reads the result. Only a terminal is shown values. */
   audience: "reviewers" | "terminal";
+  /** Where set, each predicted deploy is put here, by its release's key. */
+  outcomes?: Map<string, Outcome>;
 
   progress?(message: string): void;
 }

@@ -80,6 +80,8 @@ export function ownPartOf(read: State, { cannotSpeakFor }: Output, rendered: Kub
   return { ...state, stored: { ...state.stored, objects } };
 }
 
+export const NO_EARLIER_RELEASE = "what an upgrade would change";
+
 async function stateFromCluster(run: Run, name: string, side: ReleaseAt, fetchChart: FetchChart): Promise<State> {
   const { release } = side;
   const cluster = await run.cluster(name);
@@ -94,6 +96,11 @@ async function stateFromCluster(run: Run, name: string, side: ReleaseAt, fetchCh
   if (stored instanceof Error) return notConsulted(stored.message);
   if (stored) return { source: "cluster", stored, cluster, facts: cluster.facts, caveats: [] };
   const place = recordNamespaceOf(release);
+  if (run.deploy) {
+    const reason = `the cluster has no release ${code(release.id.name)} in ${code(place)}, so this is a first install`;
+    const caveats = [{ what: NO_EARLIER_RELEASE, reason }];
+    return { source: "base", isFirstInstall: true, cluster, facts: cluster.facts, caveats };
+  }
   const reason = `the cluster has no release ${code(release.id.name)} in ${code(place)}, so this is a first install or the name is mistyped`;
   return { ...notConsulted(reason), facts: cluster.facts };
 }
@@ -161,18 +168,20 @@ export async function withLive(
   proposed?: KubeObject[],
 ): Promise<State> {
   const { cluster, stored } = state;
-  if (!cluster || !stored) return state;
+  if (!cluster || !(stored || state.isFirstInstall)) return state;
   const { readLive } = await import("../sources/cluster/live.ts");
   const { withSurroundings } = await import("../sources/cluster/surroundings.ts");
-  const own = await readLive(cluster, [...stored.objects, ...rendered], hooks);
+  const own = await readLive(cluster, [...(stored?.objects ?? []), ...rendered], hooks);
   const { notChecked, ...live } = proposed ? await withSurroundings(cluster, own, proposed, hooks) : own;
   return { ...state, live, caveats: [...state.caveats, ...notChecked] };
 }
 
-export function renderContext({ stored, facts }: State, fetchChart: FetchChart): RenderContext {
+export function renderContext({ stored, facts, isFirstInstall }: State, fetchChart: FetchChart): RenderContext {
+  const nextRevision = stored?.latest ? stored.latest.revision + 1 : UNKNOWN_REVISION;
   return {
     fetchChart,
-    revision: stored?.latest ? stored.latest.revision + 1 : UNKNOWN_REVISION,
+    revision: isFirstInstall ? 1 : nextRevision,
+    isInstall: isFirstInstall,
     kubeVersion: facts?.kubeVersion,
     apis: facts?.apis ?? [...new Set(stored?.objects.map(apiOf))],
     likelyHelm: stored?.latest && (stored.latest.applyMethod ? 4 : 3),

@@ -8,6 +8,8 @@ export interface State {
   source: "cluster" | "snapshot" | "file" | "ref" | "base";
   stored?: StoredRelease;
   live?: Live;
+  /** The deploy job's own cluster does not have it yet. */
+  isFirstInstall?: boolean;
   takenAt?: string;
   facts?: ClusterFacts;
   /** Set where the live objects are still to be read. */

@@ -67,7 +67,7 @@ export async function classifyStoredValues(
 ): Promise<StoredValues> {
   if (!stored?.userValues) return NO_STORED_VALUES;
   const committed = await CommittedValues.read(run, side);
-  const isCommandKnown = hasCommand(side.release) && committed.isComplete;
+  const isCommandKnown = (run.deploy?.isWholeCommand || hasCommand(side.release)) && committed.isComplete;
   const unaccounted = stored.userValues.filter((value) => !committed.accountsFor(value));
   if (unaccounted.length === 0) return { ...NO_STORED_VALUES, isCommandKnown };
 

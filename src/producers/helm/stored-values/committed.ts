@@ -22,10 +22,17 @@ export class CommittedValues {
   readonly #release: Release;
   readonly #layers: Layers | undefined;
   readonly #literals: JsonMap;
+  readonly #givenPaths: ValuesPath[];
   /** Every layer was read, and each one's keys are known. */
   readonly isComplete: boolean;
 
-  private constructor(release: Release, layers: Layers | undefined, isComplete: boolean) {
+  private constructor(
+    release: Release,
+    layers: Layers | undefined,
+    isComplete: boolean,
+    givenPaths: ValuesPath[] = [],
+  ) {
+    this.#givenPaths = givenPaths;
     this.#release = release;
     this.#layers = layers;
     // What the configuration sets may be a mere sample of what the deploy passes.
@@ -35,14 +42,14 @@ export class CommittedValues {
   }
 
   static async read(
-    { git, engine: { limits } }: CatalogContext,
+    { git, deploy, engine: { limits } }: CatalogContext,
     { tree, release }: ReleaseAt,
   ): Promise<CommittedValues> {
     const { source } = release;
     const read = await orChartError(readLayers({ tree, git, limits }, source));
     if (read instanceof ChartError) return new CommittedValues(release, undefined, false);
     const layers = Layers.read({ values: read.files, set: source.set }, limits);
-    return new CommittedValues(release, layers, layers !== undefined && read.unknown.length === 0);
+    return new CommittedValues(release, layers, layers !== undefined && read.unknown.length === 0, deploy?.givenPaths);
   }
 
   /** `helm upgrade` reuses the last values when it is given none. A guessed deploy probably passes some. */
@@ -63,7 +70,7 @@ export class CommittedValues {
 
   /** Whether the deploy gives the path a value that no commit spells out. */
   #isUnseen(path: ValuesPath): boolean {
-    if (this.#isSupplied(path)) return true;
+    if (this.#isSupplied(path) || this.#givenPaths.some((given) => startsWithPath(path, given))) return true;
     if (this.#layers?.isSet(path)) return at(this.#literals, ...path) === undefined;
     const standIns = this.#layers?.overriding(-1, path)?.standIns?.paths ?? [];
     return standIns.some((other) => startsWithPath(path, other));

@@ -1,0 +1,80 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { parseAllDocuments } from "yaml";
+import { readPrediction } from "../../src/gate/prediction-file.ts";
+import { shopRepository } from "../support/catalog.ts";
+import { application, documents } from "../support/gitops.ts";
+import { chart, claim, configMap, deployment, env, manifest, secret } from "../support/objects.ts";
+import { cli, cliJson, Repository, ROOT, temporaryFile, temporaryFolder } from "../support/repository.ts";
+import { CONFIG_FILE } from "../support/shop.ts";
+
+const web = (tag, token) => [
+  deployment({ image: `web:${tag}`, env: env({ MODE: "safe", SEEN: token }) }),
+  secret({ TOKEN: "committed-secret" }),
+  configMap({ KEY: "value" }, `web-${tag}`),
+];
+const CHART = chart(web("{{ .Values.tag }}", "{{ .Values.seen | b64enc }}"));
+const configured = (more = "") => ({
+  ...CHART,
+  "state.yaml": manifest([...web("old", "stored-text"), claim()]),
+  [CONFIG_FILE]: `releases: [{name: web, namespace: shop, chart: chart, supplied: [tag, seen], deployed: {file: state.yaml}}]\n${more}`,
+});
+const GIVEN = ["--set", "tag=canary-tag", "-f", temporaryFile("seen: canary-seen")];
+const textIn = (folder) =>
+  readdirSync(folder)
+    .map((name) => readFileSync(join(folder, name), "utf8"))
+    .join();
+
+test("an error blocks and says how to accept it, and no given value is printed or written", async () => {
+  const { folder: cwd } = new Repository(configured());
+  const out = temporaryFolder();
+  const flags = [...GIVEN, "--diff", "--save", join(out, "prediction.json"), "--write-objects", out, "--job-summary"];
+  const job = { GITHUB_STEP_SUMMARY: join(out, "summary"), GITHUB_OUTPUT: join(out, "output") };
+  const { status, stdout, stderr } = await cli(["gate", ...flags], { cwd, env: job });
+  expect(status).toBe(1);
+  expect(stdout).toMatch(/--accept\s+[\da-f]{8}/);
+  expect(readFileSync(job.GITHUB_OUTPUT, "utf8")).toBe("conclusion=failure\n");
+  expect(readFileSync(join(out, "shop_web.yaml"), "utf8")).toContain("image: web:(supplied)");
+  expect(stdout + stderr + textIn(out)).not.toMatch(/canary|Y2FuYXJ5|committed-secret|stored-text/);
+});
+
+test("`ignore` covers an error, and an id that matches nothing is noted", async () => {
+  const { folder: cwd } = new Repository(configured("ignore: [{rule: pending-deletion, reason: moved}]"));
+  const report = await cliJson(["gate", ...GIVEN, "--accept", "12345678"], { cwd });
+  expect(report.status).toBe(0);
+  expect(report.notes).toContain("`--accept 12345678` matches no finding.");
+});
+
+test("a release with no deployed state cannot be gated", async () => {
+  const { folder: cwd } = new Repository(CHART);
+  const result = await cli(["gate", "--chart", "chart", ...GIVEN], { cwd });
+  expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining("nothing says what is deployed") });
+});
+
+test("a refused definition stops the gate", async () => {
+  const refused = application("web", { path: "web", helm: { releaseName: "web" }, kustomize: { namePrefix: "a" } });
+  const files = { "apps/web.yaml": documents(refused), "web/map.yaml": documents(configMap({})) };
+  const report = await cliJson(["gate"], { cwd: shopRepository(files).folder });
+  expect(report.conclusion).toBe("failure");
+  expect(report.findings).toMatchObject([{ rule: "definition-refused", origin: "introduced" }]);
+});
+
+test("check writes the objects with what is committed, and without Secret data", async () => {
+  const { folder: cwd } = new Repository(configured());
+  const out = join(temporaryFolder(), "objects");
+  await cli(["check", "--all", "--write-objects", out], { cwd });
+  const objects = parseAllDocuments(textIn(out)).map((document) => document.toJS());
+  expect(objects.find(({ kind }) => kind === "Deployment").spec.template.spec.containers[0].env[0]).toEqual({
+    name: "MODE",
+    value: "safe",
+  });
+  expect(objects.find(({ kind }) => kind === "Secret")).not.toHaveProperty("data");
+});
+
+test("a prediction of version 1 opens whole, and another file is refused by name", () => {
+  const text = readFileSync(join(ROOT, "test/fixtures/version-1/prediction.json"), "utf8");
+  expect(JSON.parse(JSON.stringify(readPrediction(text, "p.json")))).toEqual(JSON.parse(text));
+  expect(() => readPrediction(text.replace('"version": 1', '"version": 2'), "p.json")).toThrow("needs a newer");
+  expect(() => readPrediction("{}", "p.json")).toThrow("not a file that `gate --save` wrote");
+});
