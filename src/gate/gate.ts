@@ -13,6 +13,7 @@ import type { Catalog } from "../releases/catalog.ts";
 import { catalogAt } from "../releases/catalog.ts";
 import { chartFetcher } from "../releases/outside.ts";
 import type { Pair } from "../releases/pairing.ts";
+import { underMode } from "../report/mode.ts";
 import type { Finding, NotChecked, Problem, ReviewReport } from "../report/report.ts";
 import { blocks, conclude, emptyReport } from "../report/report.ts";
 import { attemptReviews } from "../review/attempts.ts";
@@ -104,5 +105,5 @@ export async function gate(run: Run, commit: string, accepted: string[]): Promis
     })),
   });
   const summaries = report.releases.map((release) => withFailure(release, report.findings));
-  return { ...report, releases: summaries, conclusion: conclude(report) };
+  return underMode({ ...report, releases: summaries, conclusion: conclude(report) }, catalog.config.mode);
 }

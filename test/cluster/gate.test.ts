@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { test } from "vitest";
 import { shopRepository } from "../support/catalog.ts";
 import { application, documents, fluxKustomization } from "../support/gitops.ts";
 import { chart, claim, configMap, deployment, secret, service } from "../support/objects.ts";
@@ -21,9 +21,9 @@ const web = (mode, more = []) => [
   ...more,
 ];
 
-test.each([3, 4])(
+test.concurrent.for([3, 4])(
   "Helm %i: a merged deletion stops the gate, and verify tells which deploy followed",
-  async (major) => {
+  async (major, { expect }) => {
     const release = await install(web("safe", [claim()]), { major, flags: ["--set", "tag=first"] });
     const comment = await release.check(chart(web("fast")), "--supplied", "tag");
     const { id } = comment.findings.find(({ rule }) => rule === "pending-deletion");
@@ -57,7 +57,7 @@ test.each([3, 4])(
   },
 );
 
-test("verify waits for a pending release, and reports one that failed", async () => {
+test.concurrent("verify waits for a pending release, and reports one that failed", async ({ expect }) => {
   const release = await install([configMap({ MODE: "safe" })]);
   const file = predictionFile();
   await release.run("gate", "--save", file);
@@ -126,7 +126,7 @@ const DEPLOYERS = {
   },
 };
 
-test.each(Object.keys(DEPLOYERS))("plain manifests are gated and verified under %s", async (name) => {
+test.concurrent.for(Object.keys(DEPLOYERS))("plain manifests are gated and verified under %s", async (name, { expect }) => {
   const namespace = await newNamespace();
   const { files, deploy } = await DEPLOYERS[name](namespace);
   await deploy(objectsWith("safe"));
@@ -140,7 +140,7 @@ test.each(Object.keys(DEPLOYERS))("plain manifests are gated and verified under 
   expect(places(await verify(file))).toEqual(["Deployment spec.template.spec.containers[app].env[DEBUG] (set)"]);
 });
 
-test("a release that the cluster lacks is a first install", async () => {
+test.concurrent("a release that the cluster lacks is a first install", async ({ expect }) => {
   const namespace = await newNamespace();
   const { folder } = shopRepository(chart([configMap({ FIRST: "is-{{ .Release.IsInstall }}" })]));
   const file = predictionFile();

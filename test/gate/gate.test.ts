@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { readPrediction } from "../../src/gate/prediction-file.ts";
 import { shopRepository } from "../support/catalog.ts";
-import { application, documents } from "../support/gitops.ts";
+import { documents, fluxKustomization } from "../support/gitops.ts";
 import { chart, claim, configMap, deployment, env, manifest, secret } from "../support/objects.ts";
 import { cli, cliJson, Repository, ROOT, temporaryFile, temporaryFolder } from "../support/repository.ts";
 import { CONFIG_FILE } from "../support/shop.ts";
@@ -26,7 +26,7 @@ const textIn = (folder) =>
     .map((name) => readFileSync(join(folder, name), "utf8"))
     .join();
 
-test("an error blocks and says how to accept it, and no given value is printed or written", async () => {
+test.concurrent("an error blocks and says how to accept it, and no given value is printed or written", async ({ expect }) => {
   const { folder: cwd } = new Repository(configured());
   const out = temporaryFolder();
   const flags = [...GIVEN, "--diff", "--save", join(out, "prediction.json"), "--write-objects", out, "--job-summary"];
@@ -39,28 +39,28 @@ test("an error blocks and says how to accept it, and no given value is printed o
   expect(stdout + stderr + textIn(out)).not.toMatch(/canary|Y2FuYXJ5|committed-secret|stored-text/);
 });
 
-test("`ignore` covers an error, and an id that matches nothing is noted", async () => {
+test.concurrent("`ignore` covers an error, and an id that matches nothing is noted", async ({ expect }) => {
   const { folder: cwd } = new Repository(configured("ignore: [{rule: pending-deletion, reason: moved}]"));
   const report = await cliJson(["gate", ...GIVEN, "--accept", "12345678"], { cwd });
   expect(report.status).toBe(0);
   expect(report.notes).toContain("`--accept 12345678` matches no finding.");
 });
 
-test("a release with no deployed state cannot be gated", async () => {
+test.concurrent("a release with no deployed state cannot be gated", async ({ expect }) => {
   const { folder: cwd } = new Repository(CHART);
   const result = await cli(["gate", "--chart", "chart", ...GIVEN], { cwd });
   expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining("nothing says what is deployed") });
 });
 
-test("a refused definition stops the gate", async () => {
-  const refused = application("web", { path: "web", helm: { releaseName: "web" }, kustomize: { namePrefix: "a" } });
-  const files = { "apps/web.yaml": documents(refused), "web/map.yaml": documents(configMap({})) };
+test.concurrent("a refused definition stops the gate", async ({ expect }) => {
+  const refused = fluxKustomization("web", "web", { interval: "1 day" });
+  const files = { "clusters/prod/web.yaml": documents(refused), "web/map.yaml": documents(configMap({})) };
   const report = await cliJson(["gate"], { cwd: shopRepository(files).folder });
   expect(report.conclusion).toBe("failure");
   expect(report.findings).toMatchObject([{ rule: "definition-refused", origin: "introduced" }]);
 });
 
-test("check writes the objects with what is committed, and without Secret data", async () => {
+test.concurrent("check writes the objects with what is committed, and without Secret data", async ({ expect }) => {
   const { folder: cwd } = new Repository(configured());
   const out = join(temporaryFolder(), "objects");
   await cli(["check", "--all", "--write-objects", out], { cwd });
