@@ -1,7 +1,7 @@
 import type { Json, Maybe } from "./json.ts";
-import { isMap } from "./json.ts";
+import { at, compare, isMap, listAt } from "./json.ts";
 import type { Step } from "./path.ts";
-import { itemKey, valueAt } from "./path.ts";
+import { itemKey } from "./path.ts";
 import type { Shape } from "./shape.ts";
 
 export interface Child {
@@ -15,17 +15,19 @@ export interface Child {
 
 /** The fields of a mapping, or the items of a list. Items pair by key, or else by place. */
 export function childrenOf(node: Maybe, shape: Shape): Child[] {
-  const named = (step: Step, value: Json, own: Shape): Child => ({
-    step,
-    value,
-    shape: own,
-    within: (other) => valueAt(other, [step]),
-  });
-  if (isMap(node)) return Object.entries(node).map(([key, value]) => named(key, value, shape.field(key)));
-  if (!Array.isArray(node)) return [];
+  if (isMap(node)) {
+    return Object.entries(node).map(([step, value]) => ({
+      step,
+      value,
+      shape: shape.field(step),
+      within: (other) => at(other, step),
+    }));
+  }
   const { keys } = shape.detail;
-  return node.map((value, index) => {
-    if (keys) return named(itemKey(value, keys, shape.item), value, shape.item);
-    return { value, shape: shape.item, within: (other) => (Array.isArray(other) ? other[index] : undefined) };
+  return listAt(node).map((value, index): Child => {
+    if (!keys) return { value, shape: shape.item, within: (other) => listAt(other)[index] };
+    const step = itemKey(value, keys, shape.item);
+    const isSame = (item: Json): boolean => compare(itemKey(item, keys, shape.item), step) === "same";
+    return { step, value, shape: shape.item, within: (other) => listAt(other).findLast(isSame) };
   });
 }
