@@ -2,6 +2,12 @@ name: Chart Drift
 description: Says what the next helm upgrade will really do.
 
 inputs:
+  command:
+    description: review, or in a deploy job gate or verify
+    default: review
+  args:
+    description: The flags of gate or verify, each on a line of its own with its value, and without quotes
+    default: ""
   token:
     description: Reads the repository, and posts the comment
     default: ${{ github.token }}
@@ -56,12 +62,32 @@ runs:
         HELM3_BIN: ${{ steps.programs.outputs.helm3 }}
         HELM4_BIN: ${{ steps.programs.outputs.helm4 }}
         KUSTOMIZE_BIN: ${{ steps.programs.outputs.kustomize }}
+        COMMAND: ${{ inputs.command }}
+        ARGS: ${{ inputs.args }}
         COMMENT: ${{ inputs.comment }}
         SETTINGS: ${{ inputs.settings }}
         SARIF: ${{ inputs.sarif }}
       run: |
-        command=(node "$GITHUB_ACTION_PATH/dist/cli.js" workflow)
-        if [ "$COMMENT" = false ]; then command+=(--no-comment); fi
+        command=(node "$GITHUB_ACTION_PATH/dist/cli.js")
+        case "$COMMAND" in
+          review)
+            command+=(workflow)
+            if [ "$COMMENT" = false ]; then command+=(--no-comment); fi
+            if [ -n "$SARIF" ]; then command+=("--sarif=$SARIF"); fi
+            ;;
+          gate | verify)
+            command+=("$COMMAND" --job-summary)
+            while read -r flag value; do
+              if [[ "$flag" == *=* ]]; then command+=("$flag${value:+ $value}")
+              elif [ -n "$value" ]; then command+=("$flag" "$value")
+              elif [ -n "$flag" ]; then command+=("$flag")
+              fi
+            done <<< "${ARGS//$'\r'/}"
+            ;;
+          *)
+            echo "::error::command must be review, gate or verify"
+            exit 2
+            ;;
+        esac
         if [ -n "$SETTINGS" ]; then command+=("--settings=$SETTINGS"); fi
-        if [ -n "$SARIF" ]; then command+=("--sarif=$SARIF"); fi
         "${command[@]}"

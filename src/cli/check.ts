@@ -1,5 +1,6 @@
 import type { Risk } from "../config/risk.ts";
 import { isAbove } from "../config/risk.ts";
+import type { Outcome } from "../pipeline/outcome.ts";
 import { failedReport } from "../pipeline/problems.ts";
 import type { Run } from "../pipeline/run.ts";
 import { liveFromFile, stateFromFile } from "../pipeline/state.ts";
@@ -28,6 +29,7 @@ interface CheckFlags extends RenderedFlags {
   diff?: boolean;
   comment?: boolean;
   pr?: string;
+  writeObjects?: string;
 }
 
 /** A named file that is empty or broken is a bad call, even where no release turns out to need it. */
@@ -38,7 +40,10 @@ async function validateNamedState({ engine, origin }: Run, { manifest, live, nam
 }
 
 async function reviewCommits(run: Run, flags: CheckFlags, baseTip: string, headCommit: string): Promise<ReviewReport> {
-  const { report } = await review(run, { baseTip, headCommit, everything: flags.all });
+  const outcomes = new Map<string, Outcome>();
+  const request = { baseTip, headCommit, everything: flags.all };
+  const { report } = await review(flags.writeObjects ? { ...run, outcomes } : run, request);
+  if (flags.writeObjects) await (await import("./write-objects.ts")).writeObjects(flags.writeObjects, [...outcomes.values()]);
   if (report.releases.length === 0) await validateNamedState(run, flags);
   if (report.conclusion === "success" && report.releases.length === 0) {
     report.notes.push("No file of any release differs from base. Add `--all` to see what the next deploy does anyway.");

@@ -20,12 +20,20 @@ const apply = (): Option =>
   );
 const deployer = (description: string): Option =>
   new Option("--deployer <name>", description).choices(deployerSchema.options);
+const writeObjects = (): Option =>
+  new Option("--write-objects <dir>", "write each release's objects as they will be, for policy tools");
+const jobSummary = (): Option => new Option("--job-summary", "in GitHub Actions: write the job's summary and output");
 const examples = (...lines: string[]): string =>
   `\nExamples:\n${lines.map((line) => `  chart-drift ${line}`).join("\n")}\n`;
 
 function kubeVersion(value: string): string {
   if (!kubeVersionSchema.safeParse(value).success) throw new InvalidArgumentError("Expected a version such as 1.34.");
   return value;
+}
+
+function seconds(value: string): number {
+  if (!/^\d{1,5}$/.test(value)) throw new InvalidArgumentError("Expected a whole number of seconds.");
+  return Number(value);
 }
 
 function withReleaseFlags(command: Command, ...moreFormats: string[]): Command {
@@ -75,6 +83,7 @@ function addReviewCommands(program: Command): void {
   )
     .addOption(new Option("--max-risk <level>", "exit with 1 where the risk is higher").choices(RISKS))
     .option("--diff", "show the base-to-head diff in text output")
+    .addOption(writeObjects())
     .option("--comment", "post the review on the pull request, with GITHUB_TOKEN")
     .option("--pr <number>", "the pull request for --comment (default: the workflow's own)")
     .addHelpText(
@@ -115,6 +124,35 @@ function addReviewCommands(program: Command): void {
   )
     .addHelpText("after", examples("explain DATABASE_URL", "explain image.tag --environment prod"))
     .action(async (name, flags) => (await import("./explain.ts")).explainCommand(name, flags));
+}
+
+function addDeployCommands(program: Command): void {
+  withReleaseFlags(
+    program
+      .command("gate")
+      .description("before a deploy, with its own flags: stop it if it would fail or lose something")
+      .option("--head <ref>", "the commit that is deployed (default: the working tree)")
+      .option("--accept <id>", "let this finding through; may be repeated", commaSeparated)
+      .option("--save <file>", "write the prediction, for verify"),
+    "sarif",
+  )
+    .option("--diff", "show the diff from what is deployed in text output")
+    .addOption(writeObjects())
+    .addOption(jobSummary())
+    .addHelpText("after", examples('gate --environment prod --set image.tag="$TAG" --save prediction.json'))
+    .action(async (flags) => (await import("./gate.ts")).gateCommand(flags));
+
+  program
+    .command("verify")
+    .description("after a deploy: hold the cluster against the gate's prediction")
+    .requiredOption("--prediction <file>", "what gate --save wrote")
+    .option("--kube-context <name>", "the cluster (default: the one that the gate read, else the current context)")
+    .option("--wait <seconds>", "how long to wait for a release that is pending", seconds, 120)
+    .option("--settings <file>", "operator settings: limits")
+    .addOption(format("text", "markdown", "json"))
+    .addOption(jobSummary())
+    .addHelpText("after", examples("verify --prediction prediction.json"))
+    .action(async (flags) => (await import("./verify.ts")).verifyCommand(flags));
 }
 
 function addStateCommands(program: Command): void {
@@ -226,6 +264,7 @@ export function buildProgram(): Command {
     .exitOverride();
   program.addHelpText("after", "\nExit status: 0 nothing blocks, 1 something blocks, 2 could not evaluate.");
   addReviewCommands(program);
+  addDeployCommands(program);
   addStateCommands(program);
   addSetUpCommands(program);
   addHostedCommands(program);

@@ -16,6 +16,7 @@ import type { Pair } from "../releases/pairing.ts";
 import { underMode } from "../report/mode.ts";
 import type { Finding, NotChecked, Problem, ReviewReport } from "../report/report.ts";
 import { blocks, conclude, emptyReport } from "../report/report.ts";
+import { riskOf } from "../report/risk.ts";
 import { attemptReviews } from "../review/attempts.ts";
 import type { Comparison } from "../review/comparison.ts";
 import { requireNamedRelease } from "../review/comparison.ts";
@@ -105,5 +106,5 @@ export async function gate(run: Run, commit: string, accepted: string[]): Promis
     })),
   });
   const summaries = report.releases.map((release) => withFailure(release, report.findings));
-  return underMode({ ...report, releases: summaries, conclusion: conclude(report) }, catalog.config.mode);
+  return underMode({ ...report, releases: summaries, risk: riskOf(report), conclusion: conclude(report) }, catalog.config.mode);
 }

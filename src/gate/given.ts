@@ -9,9 +9,9 @@ export const SUPPLIED = "(supplied)";
 const SHORTEST_WITHIN_WORDS = 6;
 /** Hiding these would hide every count and switch. */
 const TOO_COMMON = /^(true|false|null|\d{0,3}|.)$/i;
-const PROSE = /^(message|remedy|what|reason|notes)$/;
+const PROSE = /^(message|remedy|what|reason|notes|reasons)$/;
 const OUR_WORDS =
-  /^(id|kind|rule|severity|origin|conclusion|atDeploy|source|status|apply|takenAt|release|releaseNamespace|environment|commits|file)$/;
+  /^(id|kind|rule|severity|origin|conclusion|risk|mode|atDeploy|source|status|apply|takenAt|release|releaseNamespace|environment|commits|file)$/;
 
 function patternOf(text: string): string {
   const literal = text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
