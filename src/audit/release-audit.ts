@@ -6,6 +6,7 @@ import { formatPath, stepName } from "../kube/path.ts";
 import { deployerOf } from "../model/deployers/registry.ts";
 import type { Release } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
+import { addAdoptions } from "../pipeline/adopt.ts";
 import { sortResults, toFinding } from "../pipeline/findings.ts";
 import type { PredictedRelease, PreparedRelease } from "../pipeline/prepare.ts";
 import { prepareRelease, throwFaults } from "../pipeline/prepare.ts";
@@ -206,13 +207,19 @@ export async function auditRelease(
   );
   const drifts = locatedDrifts(run, catalog, prepared, rolling);
   const now = wrongNow(scenario, drifts, report);
+  const items = driftItems(scenario, drifts, report);
+  const byHand = items.filter(({ drift }) => drift?.cause === "cluster" && drift.writerKind !== "controller");
+  await addAdoptions(
+    prepared,
+    byHand.map(({ finding }) => finding),
+  );
   return {
     target: { ...target, hasSuppliedValues: head.hasSuppliedValues },
     summary: {
       ...summaryOf(release, state),
       fieldsCompared: fieldsCompared({ ...scenario, before: scenario.deployed.live ?? new Map() }),
     },
-    items: [...now.items, ...driftItems(scenario, drifts, report)],
+    items: [...now.items, ...items],
     unchecked: [...prepared.unchecked, ...now.unchecked, ...leftOut(scenario, rolling)],
     state: { cluster: state.cluster, live: state.cluster ? undefined : state.live },
     storedIds: [...scenario.deployed.stored.keys()],

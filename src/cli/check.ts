@@ -43,7 +43,8 @@ async function reviewCommits(run: Run, flags: CheckFlags, baseTip: string, headC
   const outcomes = new Map<string, Outcome>();
   const request = { baseTip, headCommit, everything: flags.all };
   const { report } = await review(flags.writeObjects ? { ...run, outcomes } : run, request);
-  if (flags.writeObjects) await (await import("./write-objects.ts")).writeObjects(flags.writeObjects, [...outcomes.values()]);
+  if (flags.writeObjects)
+    await (await import("./write-objects.ts")).writeObjects(flags.writeObjects, [...outcomes.values()]);
   if (report.releases.length === 0) await validateNamedState(run, flags);
   if (report.conclusion === "success" && report.releases.length === 0) {
     report.notes.push("No file of any release differs from base. Add `--all` to see what the next deploy does anyway.");

@@ -55,7 +55,7 @@ function documentOf(object: KubeObject, rendered: KubeObject | undefined, mask: 
 
 export async function writeObjects(folder: string, outcomes: Outcome[], given = new GivenValues([])): Promise<void> {
   const secrets = new SecretFinder(outcomes.flatMap(({ manifest }) => withHooks(manifest)));
-  const mask = maskWith("reviewers", secrets, true);
+  const mask = maskWith("reviewers", secrets, (value) => value.secrecy === "inline-env");
   const unwritable = (error: unknown): never => {
     throw new InputError(`the objects cannot be written to ${code(folder)} (${errorCode(error)})`);
   };

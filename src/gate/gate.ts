@@ -106,5 +106,8 @@ export async function gate(run: Run, commit: string, accepted: string[]): Promis
     })),
   });
   const summaries = report.releases.map((release) => withFailure(release, report.findings));
-  return underMode({ ...report, releases: summaries, risk: riskOf(report), conclusion: conclude(report) }, catalog.config.mode);
+  return underMode(
+    { ...report, releases: summaries, risk: riskOf(report), conclusion: conclude(report) },
+    catalog.config.mode,
+  );
 }

@@ -1,10 +1,13 @@
 import type { RepositoryConfig } from "../config/repository.ts";
+import type { Maybe } from "../kube/json.ts";
 import type { KubeObject } from "../kube/object.ts";
+import type { Path } from "../kube/path.ts";
 import type { Unchecked } from "../model/unchecked.ts";
 import type { ReleaseAt } from "../releases/catalog.ts";
 import type { CatalogContext } from "../releases/catalog-context.ts";
 import type { RenderContext } from "../render/plan.ts";
 import type { ChangedDefault } from "../report/bump.ts";
+import type { Adoption } from "../report/report.ts";
 import type { Change } from "../rules/model/change.ts";
 import type { LostValues } from "../rules/model/lost-values.ts";
 import type { RenderFacts } from "../rules/model/render-facts.ts";
@@ -36,8 +39,17 @@ export interface OwnFindings extends Pick<Change, "deadValues" | "lostSupplied" 
   unchecked: Unchecked[];
 }
 
+/** A field of the object `id`, as the cluster has it. */
+export interface HandEdit {
+  id: string;
+  path: Path;
+  live: Maybe;
+}
+
 /** What only the producer can tell, since the objects do not show it. */
 export interface Insight {
+  /** The value that would make head render the edit. */
+  adoption?(edit: HandEdit): Promise<Adoption | undefined>;
   /** What each side does without the stored values that git does not give. */
   lost?: Partial<Record<"base" | "head", LostValues>>;
   /** What base would have left in the cluster, where that is not just its objects. */

@@ -28,6 +28,12 @@ export interface Scope {
   environment?: string;
 }
 
+/** Where a value would make the chart render a hand edit. `path` is as `--set` spells it. */
+export interface Adoption {
+  file: string;
+  path: string;
+}
+
 export interface Finding extends Scope, Acknowledgeable {
   rule: RuleName;
   severity: Severity;
@@ -44,6 +50,7 @@ export interface Finding extends Scope, Acknowledgeable {
   atDeploy?: AtDeploy;
   file?: FileLine;
   table?: string[][];
+  adopt?: Adoption;
 }
 
 /** An input that could not be read. It fails the check unless a maintainer acknowledges it. */

@@ -48,6 +48,8 @@ function rowItem({ id, findings }: Row, report: ReviewReport, { commands }: Layo
   if (acknowledged) lines.push(["Accepted by", `${code(acknowledged.by)}: ${code(acknowledged.reason)}`]);
   else if (origin !== "resolved" && !first.needsNoFix) lines.push(["Fix:", first.remedy + accept]);
   if (accept) lines.push(...findings.flatMap(approverLines).filter(isFirstOfItsText));
+  const adoptions = findings.flatMap(({ adopt }) => (adopt ? `${code(adopt.path)} in ${code(adopt.file)}` : []));
+  if (adoptions.length > 0) lines.push(["To keep it:", `Set ${listed(adoptions)}.`]);
   const tone = acknowledged || origin === "resolved" ? "good" : first.severity;
   return {
     tone,

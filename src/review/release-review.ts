@@ -6,6 +6,7 @@ import { hasManifests, isOfManifests } from "../model/manifests.ts";
 import type { Release } from "../model/release.ts";
 import { hasChart, valuesFilesOf } from "../model/release.ts";
 import type { Unchecked } from "../model/unchecked.ts";
+import { addAdoptions } from "../pipeline/adopt.ts";
 import type { Judged } from "../pipeline/findings.ts";
 import { judgeChange, toFinding } from "../pipeline/findings.ts";
 import type { PredictedRelease } from "../pipeline/prepare.ts";
@@ -176,8 +177,14 @@ async function reviewPrediction(
     classes: classifyChanges(old, next, config.classes),
     receipt: await receiptOf(head, after),
   };
+  const verdict = verdictOn(change, unchecked, head.sources);
+  const open = verdict.judged.map(({ finding }) => finding).filter(({ origin }) => origin !== "resolved");
+  await addAdoptions(
+    predicted,
+    open.filter(({ rule }) => rule === "hand-edit-reverted"),
+  );
   return {
-    ...verdictOn(change, unchecked, head.sources),
+    ...verdict,
     deadValues: base && { release, files, dead: findings?.deadValues ?? [] },
     member: fleetMemberOf(predicted, config.intent),
     disclosure: { secrets: secrets.secrets.map((it) => it.copy()), shown: structuredClone([...secrets.cleared]) },

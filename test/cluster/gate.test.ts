@@ -111,7 +111,8 @@ const DEPLOYERS = {
   },
   async argocd(namespace) {
     await define("argoproj.io", "v1alpha1", "Application");
-    const definition = application("web", { path: "web" }, { destination: { namespace } }, { namespace });
+    const destination = { server: "https://kubernetes.default.svc", namespace };
+    const definition = application("web", { path: "web" }, { destination }, { namespace });
     const resources = [
       { group: "apps", version: "v1", kind: "Deployment", name: "web", namespace },
       { version: "v1", kind: "ConfigMap", name: "web-config", namespace },
@@ -126,19 +127,22 @@ const DEPLOYERS = {
   },
 };
 
-test.concurrent.for(Object.keys(DEPLOYERS))("plain manifests are gated and verified under %s", async (name, { expect }) => {
-  const namespace = await newNamespace();
-  const { files, deploy } = await DEPLOYERS[name](namespace);
-  await deploy(objectsWith("safe"));
-  const { folder } = shopRepository({ ...files, ...FROM_CLUSTER, "web/all.yaml": documents(...objectsWith("fast")) });
-  const file = predictionFile();
-  expect(await cli(["gate", "--save", file], { cwd: folder })).toMatchObject({ status: 0 });
-  expect(places(await verify(file))).toEqual(["ConfigMap data.MODE (hidden)"]);
-  await deploy(objectsWith("fast"));
-  expect(await verify(file)).toMatchObject({ status: 0, differences: [] });
-  await kubectl(["set", "env", "deployment/web", "DEBUG=1", "-n", namespace]);
-  expect(places(await verify(file))).toEqual(["Deployment spec.template.spec.containers[app].env[DEBUG] (set)"]);
-});
+test.concurrent.for(Object.keys(DEPLOYERS))(
+  "plain manifests are gated and verified under %s",
+  async (name, { expect }) => {
+    const namespace = await newNamespace();
+    const { files, deploy } = await DEPLOYERS[name](namespace);
+    await deploy(objectsWith("safe"));
+    const { folder } = shopRepository({ ...files, ...FROM_CLUSTER, "web/all.yaml": documents(...objectsWith("fast")) });
+    const file = predictionFile();
+    expect(await cli(["gate", "--save", file], { cwd: folder })).toMatchObject({ status: 0 });
+    expect(places(await verify(file))).toEqual(["ConfigMap data.MODE (hidden)"]);
+    await deploy(objectsWith("fast"));
+    expect(await verify(file)).toMatchObject({ status: 0, differences: [] });
+    await kubectl(["set", "env", "deployment/web", "DEBUG=1", "-n", namespace]);
+    expect(places(await verify(file))).toEqual(["Deployment spec.template.spec.containers[app].env[DEBUG] (set)"]);
+  },
+);
 
 test.concurrent("a release that the cluster lacks is a first install", async ({ expect }) => {
   const namespace = await newNamespace();

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { readPrediction } from "../../src/gate/prediction-file.ts";
 import { shopRepository } from "../support/catalog.ts";
-import { documents, fluxKustomization } from "../support/gitops.ts";
+import { application, documents } from "../support/gitops.ts";
 import { chart, claim, configMap, deployment, env, manifest, secret } from "../support/objects.ts";
 import { cli, cliJson, Repository, ROOT, temporaryFile, temporaryFolder } from "../support/repository.ts";
 import { CONFIG_FILE } from "../support/shop.ts";
@@ -26,7 +26,9 @@ const textIn = (folder) =>
     .map((name) => readFileSync(join(folder, name), "utf8"))
     .join();
 
-test.concurrent("an error blocks and says how to accept it, and no given value is printed or written", async ({ expect }) => {
+test.concurrent("an error blocks and says how to accept it, and no given value is printed or written", async ({
+  expect,
+}) => {
   const { folder: cwd } = new Repository(configured());
   const out = temporaryFolder();
   const flags = [...GIVEN, "--diff", "--save", join(out, "prediction.json"), "--write-objects", out, "--job-summary"];
@@ -53,8 +55,8 @@ test.concurrent("a release with no deployed state cannot be gated", async ({ exp
 });
 
 test.concurrent("a refused definition stops the gate", async ({ expect }) => {
-  const refused = fluxKustomization("web", "web", { interval: "1 day" });
-  const files = { "clusters/prod/web.yaml": documents(refused), "web/map.yaml": documents(configMap({})) };
+  const refused = application("web", { path: "web" }, { destination: { namespace: "shop" } });
+  const files = { "deploy/web.yaml": documents(refused), "web/map.yaml": documents(configMap({})) };
   const report = await cliJson(["gate"], { cwd: shopRepository(files).folder });
   expect(report.conclusion).toBe("failure");
   expect(report.findings).toMatchObject([{ rule: "definition-refused", origin: "introduced" }]);

@@ -5,6 +5,7 @@ import { ChartError, orChartError } from "../../sources/errors.ts";
 import type { StoredRelease } from "../../sources/state.ts";
 import { asStored } from "../as-deployed/objects.ts";
 import type { Insight, Producer, Production, ProductionRequest } from "../producer.ts";
+import { findAdoption } from "./adopt.ts";
 import type { Renders } from "./both-sides.ts";
 import { renderBothSides } from "./both-sides.ts";
 import { chartFindings } from "./findings.ts";
@@ -29,6 +30,7 @@ function insightOf(run: CatalogContext, request: ProductionRequest, renders: Ren
   const readsRevision = base?.request.revision !== undefined;
   return {
     lost: renders.lost,
+    adoption: (edit) => findAdoption(run, head, edit),
     baseAsDeployed: base && readsRevision ? () => asRevisionBefore(run, request, base) : undefined,
     caveats: (carried) => [...(renders.caveats ?? []), ...unseenValues(head, base, request.state.stored, carried)],
     facts: (state, stored) => gatherRenderFacts(run, { base, head }, state, stored),
