@@ -90,7 +90,8 @@ async function reviewProposal(
   });
   const foreign = async (repository: string): Promise<Remote> => {
     const { host, fullName } = parseGitAddress(repository);
-    if (!/[:@]/.test(repository)) return remoteOf(repository);
+    if (!/[:@]/.test(repository))
+      return listedRemote(settings.gitRepositories, remoteOf(repository).url) ?? remoteOf(repository);
     const isOnGitHub = host === parseGitAddress(remoteOf("").url).host;
     const remote = listedRemote(settings.gitRepositories, repository) ?? (isOnGitHub ? remoteOf(fullName) : undefined);
     if (!remote) throw new InputError("it is not among the `gitRepositories` of the settings");

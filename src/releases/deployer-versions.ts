@@ -107,12 +107,13 @@ export function versionsOf(tree: Tree, configured: RepositoryConfig["deployers"]
   };
 }
 
-/** A pull request may upgrade its deployer, but cannot choose to be judged as by an older one. */
+/** A pull request may upgrade Flux, but cannot choose to be judged as by an older one. */
 export function versionsOnHead(tree: Tree, onBase: VersionOf): VersionOf {
   const onHead = versionsOf(tree, {});
   return async (deployer, near) => {
     const before = await onBase(deployer, near);
-    if (before.isConfigured) return before;
+    // The Argo CD that runs now syncs this merge. With the new one, its bump would touch every Application.
+    if (before.isConfigured || deployer === "argocd") return before;
     const after = await onHead(deployer, near);
     return after.shownIn && compareVersions(after.number, before.number) > 0 ? after : before;
   };

@@ -213,7 +213,8 @@ export async function reviewRelease(
   if (prepared.outcome === "predicted")
     return { ...(await reviewPrediction(run, comparison, prepared, pair, otherSecrets)), problems };
   const failure = prepared.outcome === "does-not-render" ? failureOf(run, prepared.error, release, head) : undefined;
-  const summary = { ...summaryOf(release, state), ...unrenderedBump(prepared, run.engine.limits) };
+  const bump = pair.base && (await unrenderedBump(run, { release: pair.base, tree: base.tree }, prepared));
+  const summary = { ...summaryOf(release, state), ...bump };
   // A kustomization may hold a chart.
   const isHelms = prepared.outcome === "does-not-render" && prepared.error.helmText !== undefined;
   if (failure && !isHelms && isOfManifests(release, failure.file?.path))

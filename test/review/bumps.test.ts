@@ -115,6 +115,15 @@ describe("the comment on a bump", () => {
     expect(commentOn(report)).toContain("```text\nAsk @someone, see  and #1.\n```");
   });
 
+  test("names the versions of a chart that goes back and does not render", async () => {
+    const report = await bump(
+      using("1.1.0", deployment()),
+      using("1.0.0", [], { "templates/no.yaml": '{{ fail "no" }}' }),
+    );
+    expect(report.risk).toBe("blocked");
+    expect(leadOf(report)).toContain("`1.1.0` → `1.0.0`, which goes back");
+  });
+
   test("speaks to one who cannot edit the chart", async () => {
     const { findings } = await bump(using("1.0.0", [deployment(), claim()]), using("1.1.0", deployment()));
     expect(findings[0].remedy).toMatch(/^Keep it with a value or a patch, .* Or stay on `1.0.0`\.$/);
@@ -223,4 +232,20 @@ describe("the comment on a bump", () => {
     });
     expect(await commentFor(pod, kept)).not.toContain("May restart");
   });
+});
+
+test("a bump of Argo CD's own chart touches no other Application", async () => {
+  const installing = (version) => ({ "install/notes.yaml": `- chart: argo-cd\n  version: ${version}\n` });
+  const application = {
+    apiVersion: "argoproj.io/v1alpha1",
+    kind: "Application",
+    metadata: { name: "web", namespace: "argocd" },
+    spec: {
+      destination: { namespace: "shop", server: "https://kubernetes.default.svc" },
+      source: { repoURL: "https://github.com/acme/shop.git", path: "chart" },
+    },
+  };
+  const base = { ...chart(deployment()), "apps/web.yaml": manifest(application), ...installing("8.0.0") };
+  expect((await reviewOf(base, installing("10.0.0"))).reviewed).toEqual([]);
+  expect((await reviewOf(base, chart(running("web:2")))).reviewed).toEqual(["shop/web"]);
 });

@@ -1,27 +1,27 @@
-import type { Limits } from "../../config/operator.ts";
+import { hasChart, partsOf } from "../../model/release.ts";
 import type { PredictedRelease, PreparedRelease } from "../../pipeline/prepare.ts";
 import type { Run } from "../../pipeline/run.ts";
-import type { Output } from "../../producers/output.ts";
+import type { ReleaseAt } from "../../releases/catalog.ts";
+import { planRender } from "../../render/plan.ts";
 import { RenderError } from "../../render/render.ts";
 import type { ChangedDefault } from "../../report/bump.ts";
 import type { ReleaseSummary } from "../../report/report.ts";
-import type { Chart } from "../../sources/chart/assemble.ts";
-import { ChartError } from "../../sources/errors.ts";
+import { asInputFault } from "../../sources/errors.ts";
 import type { Tree } from "../../sources/git/tree.ts";
 import { bumpOf } from "./bump.ts";
 import { crdChanges } from "./crds.ts";
 
 type BumpSummary = Pick<ReleaseSummary, "charts" | "bump">;
 
-function chartsOf(side: Output | ChartError | undefined): Chart[] {
-  if (side instanceof RenderError) return [side.plan.request.chart];
-  return side instanceof ChartError ? [] : (side?.charts ?? []);
-}
-
 /** Where the new chart refuses the values, its notes are needed most. */
-export function unrenderedBump(prepared: PreparedRelease, limits: Limits): BumpSummary {
-  if (prepared.outcome !== "does-not-render") return {};
-  return bumpOf({ base: [], head: chartsOf(prepared.error) }, [], limits);
+export async function unrenderedBump(run: Run, base: ReleaseAt, prepared: PreparedRelease): Promise<BumpSummary> {
+  if (prepared.outcome !== "does-not-render" || !(prepared.error instanceof RenderError)) return {};
+  // Both are assembled already, unless base is broken too, which is reported elsewhere.
+  const planned = partsOf(base.release)
+    .filter(hasChart)
+    .map((part) => planRender(run, base.tree, part, prepared.context).catch(asInputFault));
+  const former = (await Promise.all(planned)).flatMap((plan) => (plan instanceof Error ? [] : plan.request.chart));
+  return bumpOf({ base: former, head: [prepared.error.plan.request.chart] }, [], run.engine.limits);
 }
 
 /** `tree` is head's. */
@@ -31,8 +31,8 @@ export async function predictedBump(
   { base, head }: PredictedRelease,
   defaults: ChangedDefault[] = [],
 ): Promise<BumpSummary> {
-  const before = { charts: chartsOf(base), objects: base?.objects ?? [] };
-  const after = { charts: chartsOf(head), objects: head.objects };
+  const before = { charts: base?.charts ?? [], objects: base?.objects ?? [] };
+  const after = { charts: head.charts ?? [], objects: head.objects };
   const objects = [...before.objects, ...after.objects];
   const { charts, bump } = bumpOf({ base: before.charts, head: after.charts }, objects, engine.limits);
   return { charts, bump: bump && { ...bump, defaults, crds: await crdChanges(before, after, tree, engine.reader) } };
