@@ -121,12 +121,12 @@ export class Upgrades {
   }
 
   to(
-    { objects, hooks, uncertain }: Manifest,
+    { objects, hooks, uncertain, isPartial }: Manifest,
     demands: Demands & Pick<Scenario, "lost">,
     baseline?: Scenario,
     facts = NO_RENDER_FACTS,
   ): Scenario {
-    const prediction = this.#predictor.predict(objects, { hooks, unapplied: facts.unapplied });
+    const prediction = this.#predictor.predict(objects, { hooks, unapplied: facts.unapplied, isPartial });
     const after = new Map(prediction.after);
     for (const [id, object] of prediction.before) if (uncertain.has(id) && !after.has(id)) after.set(id, object);
     const scenario: Scenario = {

@@ -16,6 +16,8 @@ export interface Manifest {
   hooks: KubeObject[];
   /** Stored objects whose presence in the real render hangs on `lookup`. */
   uncertain: Set<string>;
+  /** Something that could not be read may hold more objects. */
+  isPartial?: boolean;
 }
 
 export interface Masking {

@@ -31,6 +31,8 @@ export interface Besides {
   hooks?: readonly KubeObject[];
   /** What only `crds/` defines, of the kinds that the render uses. */
   unapplied?: readonly LateDefinition[];
+  /** There may be more objects than those proposed. */
+  isPartial?: boolean;
 }
 
 export interface Prediction {
@@ -83,14 +85,14 @@ export class Predictor {
     }
   }
 
-  predict(proposed: readonly KubeObject[], { hooks = [], unapplied = [] }: Besides = {}): Prediction {
+  predict(proposed: readonly KubeObject[], { hooks = [], unapplied = [], isPartial }: Besides = {}): Prediction {
     const { status } = this.#deployed;
     const after = new Map(this.#before);
     const refusals: Refusal[] = [];
     if (status?.startsWith("pending") && !this.#deployer.unlocksPending)
       refusals.push({ reason: "pending", path: [], detail: `is ${code(status)}` });
     const pruned = this.#leaving(proposed, hooks);
-    const skipped = emptyRefusal(this.#deployed, proposed, pruned);
+    const skipped = isPartial ? undefined : emptyRefusal(this.#deployed, proposed, pruned);
     if (skipped) refusals.push(skipped);
     const leaving = skipped ? [] : pruned.map(({ id }) => id);
     if (this.#deployer.merge.deletesFirst) for (const id of leaving) after.delete(id);

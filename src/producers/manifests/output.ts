@@ -109,7 +109,7 @@ export async function outputOfDocuments(
     unreadParts,
     sources: sourcesOf(await tree.texts(files), !manifests?.at),
     caveats: [...gaps.map(caveatOfGap), ...unread, ...unfollowedDefinitions(objects)],
-    manifest: () => manifestOf(release, objects),
+    manifest: () => ({ ...manifestOf(release, objects), isPartial }),
     blindSpot: () => new Set(),
     mayStillHold: () => false,
     cannotSpeakFor: (object) => isPartial || (isFollowed && definesReleases(object)),

@@ -1,12 +1,9 @@
-import { hasChart, partsOf } from "../../model/release.ts";
 import type { PredictedRelease, PreparedRelease } from "../../pipeline/prepare.ts";
 import type { Run } from "../../pipeline/run.ts";
+import { chartsOfFailure } from "../../producers/failed-charts.ts";
 import type { ReleaseAt } from "../../releases/catalog.ts";
-import { planRender } from "../../render/plan.ts";
-import { RenderError } from "../../render/render.ts";
 import type { ChangedDefault } from "../../report/bump.ts";
 import type { ReleaseSummary } from "../../report/report.ts";
-import { asInputFault } from "../../sources/errors.ts";
 import type { Tree } from "../../sources/git/tree.ts";
 import { bumpOf } from "./bump.ts";
 import { crdChanges } from "./crds.ts";
@@ -15,13 +12,9 @@ type BumpSummary = Pick<ReleaseSummary, "charts" | "bump">;
 
 /** Where the new chart refuses the values, its notes are needed most. */
 export async function unrenderedBump(run: Run, base: ReleaseAt, prepared: PreparedRelease): Promise<BumpSummary> {
-  if (prepared.outcome !== "does-not-render" || !(prepared.error instanceof RenderError)) return {};
-  // Both are assembled already, unless base is broken too, which is reported elsewhere.
-  const planned = partsOf(base.release)
-    .filter(hasChart)
-    .map((part) => planRender(run, base.tree, part, prepared.context).catch(asInputFault));
-  const former = (await Promise.all(planned)).flatMap((plan) => (plan instanceof Error ? [] : plan.request.chart));
-  return bumpOf({ base: former, head: [prepared.error.plan.request.chart] }, [], run.engine.limits);
+  if (prepared.outcome !== "does-not-render") return {};
+  const charts = await chartsOfFailure(run, base, prepared.error, prepared.context);
+  return charts ? bumpOf(charts, [], run.engine.limits) : {};
 }
 
 /** `tree` is head's. */

@@ -4,10 +4,11 @@ import type { Maybe } from "../../kube/json.ts";
 import { leafHolds } from "../../kube/json.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { indexById } from "../../kube/object.ts";
+import { formatPath } from "../../kube/path.ts";
 import { hookRunIn } from "../../upgrade/hooks.ts";
 import type { Change } from "../model/change.ts";
 import type { InputChanges } from "../model/input-changes.ts";
-import type { Results, Rule } from "../rule.ts";
+import type { Observation, Results, Rule } from "../rule.ts";
 import type { Blank } from "./blanks.ts";
 import { blankIn } from "./blanks.ts";
 import { settingsOf } from "./settings.ts";
@@ -48,7 +49,11 @@ function blankBetween(old: Maybe, next: Maybe): Blank | undefined {
   return found;
 }
 
-function* blanksIn(old: KubeObject | undefined, object: KubeObject, inputs: InputChanges | undefined): Results {
+function* blanksIn(
+  old: KubeObject | undefined,
+  object: KubeObject,
+  inputs: InputChanges | undefined,
+): Generator<Observation> {
   if (object.kind === "CustomResourceDefinition" || (old && objectDifferences(old, object).length === 0)) return;
   const former = new Map(Array.from(old ? settingsOf(old) : [], ({ id, value }) => [id, value]));
   for (const { id, path, key, title, value, isArgument } of settingsOf(object)) {
@@ -75,7 +80,12 @@ function* blankValues({ head, inputs }: Change): Results {
   const formerHooks = indexById(baseline?.hooks ?? deployed.storedHooks ?? []);
   const running = head.hooks.filter((hook) => hookRunIn(deployed, hook));
   for (const object of [...head.rendered.values(), ...running]) {
-    yield* blanksIn(rendered.get(object.id) ?? formerHooks.get(object.id), object, inputs);
+    // `mangled-value` names the cause of these.
+    const mangled = head.mangled.flatMap((it) => (it.object.id === object.id ? formatPath(it.path) : []));
+    for (const found of blanksIn(rendered.get(object.id) ?? formerHooks.get(object.id), object, inputs)) {
+      const place = formatPath(found.path ?? []);
+      if (!mangled.some((path) => path === place || path === `${place}.value`)) yield found;
+    }
   }
 }
 
