@@ -5,7 +5,7 @@ import { catalogOf, reviewOf } from "../support/catalog.ts";
 import { documents, fluxKustomization, helmRelease } from "../support/gitops.ts";
 import { chart, configMap, manifest } from "../support/objects.ts";
 import { app, config, DROP_CLAIM, RELEASE, SHOP } from "../support/shop.ts";
-import { webChart } from "../support/web-chart.ts";
+import { deletes, webChart } from "../support/web-chart.ts";
 
 const ROOT = { "clusters/home/apps.yaml": documents(fluxKustomization("apps", "./apps")) };
 
@@ -27,7 +27,7 @@ test("nor any stored release for one that it adds", async () => {
 test("moving a release's record to another namespace is not taken for an upgrade", async () => {
   const storedIn = (storageNamespace) => ({ "apps/web.yaml": documents(helmRelease("web", { storageNamespace })) });
   const report = await reviewOf({ ...webChart(), ...ROOT, ...storedIn("shop") }, storedIn("records"));
-  expect(report.unchecked).toContain("its record moves to another place");
+  expect(report.introduced).toContain(deletes("web"));
 });
 
 test("a release that only leaves the configuration is not said to be uninstalled", async () => {

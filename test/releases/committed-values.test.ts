@@ -11,7 +11,7 @@ const steps = (...items) => ({ [WORKFLOW]: JSON.stringify({ jobs: { deploy: { st
 
 async function scripted(files) {
   const { releases } = await catalogOf({ ...webChart(), ...files });
-  return releases.filter(({ source }) => source.definition.by === "script");
+  return releases.filter(({ source }) => source.definition.isCommand);
 }
 
 async function setByEnvironment(files) {
