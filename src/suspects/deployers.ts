@@ -123,7 +123,9 @@ export async function findDeployers(library: Library): Promise<Deploying> {
 
 const PATH_IN_OBJECT = /\b(?:paths?|chart)["']?: *[["']*([^\n,\]]+)|[\w./*$-]+\.(?:ya?ml|json)\b/g;
 
-/** Kustomizations, and the objects that tell a controller what to apply. */
+const IMPORTS_TEXT = /\bimport(?:str|bin)\s+@?["'][^"'\n]+["']/g;
+
+/** Kustomizations, the objects that tell a controller what to apply, and Jsonnet that takes files as they are. */
 export async function findDefinitions(library: Library): Promise<Deploying> {
   const { tree } = library;
   const folders = foldersOf(tree);
@@ -131,7 +133,9 @@ export async function findDefinitions(library: Library): Promise<Deploying> {
   const groups = signs.CONTROLLERS.map(([, group]) => group);
   const definitions = (await library.search("data", groups)).filter(isLive);
   const kustomizations = tree.entries.filter((entry) => KUSTOMIZATION.test(entry.path) && isLive(entry));
-  await library.load([...definitions, ...kustomizations]);
+  const importing = (await library.search("data", ["importstr", "importbin"])).filter(isLive);
+  const jsonnet = importing.filter(({ path }) => /\.(jsonnet|libsonnet)$/.test(path));
+  await library.load([...definitions, ...kustomizations, ...jsonnet]);
 
   const deploying: Deploying = new Map();
   for (const { path } of definitions) {
@@ -143,6 +147,10 @@ export async function findDefinitions(library: Library): Promise<Deploying> {
   }
   for (const part of kustomizations.flatMap((entry) => library.partsOf(entry))) {
     deploying.set(part, { path: part.path, tool: "Kustomize" });
+  }
+  for (const { path } of jsonnet) {
+    const imports = library.textOf(path)?.match(IMPORTS_TEXT) ?? [];
+    deploying.set({ path, title: path, statements: statementsOfData(imports), names: [] }, { path, tool: "Jsonnet" });
   }
   return deploying;
 }

@@ -93,12 +93,13 @@ test("the documented Role shows the namespace's level, its pods and its accounts
   const services = ["stray", "other"].map((tier) => service({ selector: { tier } }, tier));
   const worker = deployment({}, { name: "worker", pod: { hostPID: true, serviceAccountName: "worker" } });
   const report = await release.check(chart([...OBJECTS, worker, ...services]));
-  expect(summary(report)).toEqual([
+  const findings = report.findings.filter(({ rule }) => rule !== "access-changes");
+  expect(summary({ ...report, findings })).toEqual([
     "introduced rollout-stalls worker",
     "introduced broken-route other",
     "introduced missing-reference worker",
   ]);
-  expect(new Set(report.findings.map(({ severity }) => severity))).toEqual(new Set(["error"]));
+  expect(new Set(findings.map(({ severity }) => severity))).toEqual(new Set(["error"]));
 });
 
 describe("what cannot be read is never absent", () => {

@@ -229,3 +229,11 @@ test.each([
   };
   expect((await reviewOf(base, DROP_CLAIM)).unreadPaths).toEqual(unread);
 });
+
+test.each(["start.sh", "hook.py", "motd.md"])("%s is deployed where Jsonnet imports it as text", async (name) => {
+  const program = `{ kind: 'ConfigMap', data: { it: importstr 'files/${name}' } }`;
+  const base = { "lib/web/init.libsonnet": program, [`lib/web/files/${name}`]: "echo a" };
+  expect((await reviewOf(base, { [`lib/web/files/${name}`]: "echo b" })).unreadPaths).toEqual([
+    `lib/web/files/${name}`,
+  ]);
+});
