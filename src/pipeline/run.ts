@@ -1,4 +1,5 @@
 import type { Release, ReleaseId } from "../model/release.ts";
+import { isOnlyParent } from "../model/release.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import type { CatalogContext } from "../releases/catalog-context.ts";
 import type { Outcome } from "./outcome.ts";
@@ -39,5 +40,6 @@ export function isSelected({ selection: { only } }: Run, { id }: Release): boole
 }
 
 export function selectedReleases(run: Run, { releases }: Catalog): Release[] {
-  return [...releases.values()].filter((release) => isSelected(run, release)).map(run.selection.adjust);
+  const withObjects = [...releases.values()].filter((release) => !isOnlyParent(release));
+  return withObjects.filter((release) => isSelected(run, release)).map(run.selection.adjust);
 }
