@@ -16,9 +16,15 @@ export interface Sign {
   isLocal?: boolean;
 }
 
+/** As in "Helm is missing, please install it". */
+const IN_A_SENTENCE = " +(?:is|was|not|must|needs|has|cannot) ";
+
 /** A program and one of its verbs, with flags between them, in a shell or in a list of arguments. */
 const command = (programs: string, verbs: string): RegExp =>
-  new RegExp(`(?<![\\w.-])(${programs})(?![\\w./-])[^|;&]{0,200}?[\\s"',](${verbs})(?![\\w./:=-])`, "i");
+  new RegExp(
+    `(?<![\\w.-])(${programs})(?![\\w./-]|${IN_A_SENTENCE})[^|;&]{0,200}?[\\s"',](${verbs})(?![\\w./:=-])`,
+    "i",
+  );
 
 const HELM_DEPLOY = command("helm[234]?|helm_(bin|cmd)", "upgrade|(?<!plugin )install|uninstall|delete|rollback");
 

@@ -237,3 +237,10 @@ test.each(["start.sh", "hook.py", "motd.md"])("%s is deployed where Jsonnet impo
     `lib/web/files/${name}`,
   ]);
 });
+
+test("a program that only asks for Helm to be installed deploys nothing", async () => {
+  const program = (version) =>
+    `import subprocess\nprint("Helm is not there. Please install it.")\nsubprocess.run(["helm", "${version}"])`;
+  const report = await reviewOf({ ...webChart(), "tool.py": program("env") }, { "tool.py": program("version") });
+  expect(report.unreadPaths).toEqual([]);
+});
