@@ -2,6 +2,7 @@ import pMap from "p-map";
 import { liesUnder } from "../config/glob.ts";
 import { CONFIG_FILES } from "../config/repository.ts";
 import { groupBy } from "../kube/json.ts";
+import { once } from "../kube/memo.ts";
 import type { Release } from "../model/release.ts";
 import { chartKey, hasChart, manifestInputsOf, partsOf, valuesFilesOf } from "../model/release.ts";
 import type { RenderTools } from "../render/engine.ts";
@@ -46,11 +47,6 @@ async function followDocuments(context: ExtractionContext, documents: Stated[]):
   }
   const unmodelled = rest.flatMap((stated) => (stated.trail.isReviewed ? [] : unmodelledObject(stated)));
   return combine([...found, extraction({ unmodelled })]);
-}
-
-function once<Result>(work: () => Promise<Result>): () => Promise<Result> {
-  let result: Promise<Result> | undefined;
-  return () => (result ??= work());
 }
 
 /** `named` are the patterns of the configuration. */

@@ -45,12 +45,6 @@ export function extraction(parts: Partial<Extraction> = {}): Extraction {
   };
 }
 
-/** A refused definition from which no release results. Those that base has behind it are out of sight, not deleted. */
-export function refusedDefinition(refusal: DefinitionRefusal, inputs: string[] = []): Extraction {
-  const { file, reason, lineage = [file] } = refusal;
-  return extraction({ refusals: [refusal], unfollowed: [{ path: file, reason, inputs: [file, ...inputs], lineage }] });
-}
-
 export function combine(extractions: Extraction[]): Extraction {
   return {
     releases: extractions.flatMap(({ releases }) => releases),

@@ -1,6 +1,7 @@
 // Tells, by plain signs and without any extractor, whether a file could alter a deploy.
 
 import { posix } from "node:path";
+import { once } from "../kube/memo.ts";
 import type { YamlLimits } from "../kube/yaml.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
 import { ChartKeys } from "../sources/chart/keys.ts";
@@ -41,11 +42,6 @@ const CHARTS_OWN =
   /^(Chart\.(yaml|lock)|requirements\.(yaml|lock)|values\.(yaml|schema\.json)|\.helmignore|(templates|charts|crds)\/.*)$/s;
 const CONFIG_LANGUAGE = /\.(jsonnet|libsonnet|cue|k|dhall|pkl|gotmpl)$/;
 const YAML = /\.(ya?ml|json)(\.\w+)?$/;
-
-function once<Result>(work: () => Promise<Result>): () => Promise<Result> {
-  let result: Promise<Result> | undefined;
-  return () => (result ??= work());
-}
 
 export class Net {
   readonly #charts: ChartIndex;

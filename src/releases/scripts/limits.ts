@@ -3,6 +3,16 @@
 /** Its message completes "FILE is not followed: …". */
 export class PastLimit extends Error {}
 
+/** Each limit has its amount, and a reason in which `#` stands for that. */
+export function limitsOf<Name extends string>(
+  limits: Record<Name, readonly [most: number, reason: string]>,
+): (limit: Name, amount: number) => void {
+  return (limit, amount) => {
+    const [most, reason] = limits[limit];
+    if (amount > most) throw new PastLimit(reason.replace("#", String(most)));
+  };
+}
+
 const LIMITS = {
   steps: [200_000, "it takes more than the limit of # steps to follow"],
   levels: [200, "it nests past the limit of # levels"],
@@ -19,10 +29,7 @@ const LIMITS = {
   branches: [256, "it has more branches than are followed"],
 } as const;
 
-export function keepWithin(limit: keyof typeof LIMITS, amount: number): void {
-  const [most, reason] = LIMITS[limit];
-  if (amount > most) throw new PastLimit(reason.replace("#", String(most)));
-}
+export const keepWithin = limitsOf(LIMITS);
 
 /** Joins the texts, and stops as soon as that is too long. */
 export function joinWithinLimit<Item>(items: Iterable<Item>, textOf: (item: Item) => string): string {

@@ -1,6 +1,6 @@
 // A pull request writes these files, so every way in which evaluating one can grow has a limit.
 
-import { PastLimit } from "../scripts/limits.ts";
+import { limitsOf } from "../scripts/limits.ts";
 
 export const MOST_PARSING_STEPS = 50_000;
 
@@ -15,10 +15,7 @@ const LIMITS = {
   modules: [20, "its modules call each other past the limit of # levels"],
 } as const;
 
-export function keepWithin(limit: keyof typeof LIMITS, amount: number): void {
-  const [most, reason] = LIMITS[limit];
-  if (amount > most) throw new PastLimit(reason.replace("#", String(most)));
-}
+export const keepWithin = limitsOf(LIMITS);
 
 /** The work on one root module. `total` is shared by all of a commit's. */
 export class Budget {
