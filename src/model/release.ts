@@ -1,9 +1,9 @@
 import type { DeployerName, EnvContract } from "../config/repository.ts";
 import type { JsonMap } from "../kube/json.ts";
 import type { Assignment } from "./assignment.ts";
-import type { Marks } from "./deployers/marks.ts";
 import type { FluxDefinition } from "./flux.ts";
 import type { Gap } from "./gap.ts";
+import type { ChartSource, ManifestSource, Revision } from "./object-sources.ts";
 import type { Deferral, DefinitionRefusal } from "./obstacles.ts";
 import type { ApplyMethod, DeployOptions } from "./options.ts";
 import { PLAIN_UPGRADE } from "./options.ts";
@@ -14,70 +14,6 @@ export interface ReleaseId {
   name: string;
   namespace: string;
   environment?: string;
-}
-
-/** A commit other than the one under review: a pinned ref, or another repository. */
-export interface Revision {
-  /** Its address, unless it is this repository. */
-  repository?: string;
-  ref: string;
-  commit: string;
-}
-
-export interface RemoteChart {
-  repository: string;
-  name: string;
-  /** An exact version, a range, or an OCI digest. */
-  version: string;
-}
-
-export type ChartSource =
-  | { kind: "folder"; path: string; at?: Revision }
-  | ({ kind: "remote" } & RemoteChart)
-  | { kind: "unknown"; name: string; reason: string };
-
-/** Flux's `postBuild`. A secret one's value is a stand-in. */
-export interface Variables {
-  known: Map<string, string>;
-  /** Some come from an object that is not in the repository. */
-  hasUnknown: boolean;
-  /** With none at all, nothing is substituted. */
-  isIdle?: boolean;
-  /** Set on every object afterwards. */
-  commonMetadata?: Partial<Marks>;
-}
-
-/** With neither `at` nor `whyUnread`, it lies in the commit under review. */
-export interface RemoteBasePlace {
-  reference: string;
-  at?: Revision;
-  whyUnread?: string;
-}
-
-export interface KustomizationRecipe {
-  kind: "kustomization";
-  folder: string;
-  /** What the deployer writes into the folder's kustomization. */
-  overlay: JsonMap;
-  /** Names the command that builds it, where that cannot render `helmCharts`. */
-  withoutHelm?: string;
-  /** The catalog fills these in. `verbatim` are the inputs whose very text may go into an object. */
-  references?: { remoteBases: RemoteBasePlace[]; chartRepositories: string[]; verbatim: string[] };
-}
-
-export type ManifestRecipe = { kind: "files"; files: string[] } | KustomizationRecipe;
-
-/** The objects of a release without a chart. */
-export interface ManifestSource {
-  /** The files and folders, as the definition names them. */
-  paths: string[];
-  recipe: ManifestRecipe;
-  at?: Revision;
-  variables?: Variables;
-  /** Every path that goes into the objects, whether or not it exists. */
-  inputs: string[];
-  /** Set where the definitions among the objects are followed, as releases of their own. It is about the others. */
-  own?: { digest: string; isEmpty: boolean };
 }
 
 /** Of a layer that `isSecret`, only the keys are used. */

@@ -3,8 +3,9 @@
 import pMap from "p-map";
 import { append } from "../kube/json.ts";
 import type { StatedGap } from "../model/gap.ts";
+import type { KustomizationRecipe, ManifestSource, RemoteBasePlace } from "../model/object-sources.ts";
 import type { DefinitionRefusal } from "../model/obstacles.ts";
-import type { KustomizationRecipe, ManifestSource, Release, RemoteBasePlace } from "../model/release.ts";
+import type { Release } from "../model/release.ts";
 import { asInputFault } from "../sources/errors.ts";
 import { isSameRepository } from "../sources/git/address.ts";
 import type { Closure } from "../sources/kustomize/closure.ts";

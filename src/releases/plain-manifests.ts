@@ -1,7 +1,7 @@
 // The objects behind the paths that a command or the configuration names.
 
 import { posix } from "node:path";
-import type { ManifestSource } from "../model/release.ts";
+import type { ManifestSource } from "../model/object-sources.ts";
 import type { Tree } from "../sources/git/tree.ts";
 import { closureOf } from "../sources/kustomize/closure.ts";
 import type { ExtractionContext } from "./extractor.ts";

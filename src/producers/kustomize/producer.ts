@@ -1,4 +1,4 @@
-import type { KustomizationRecipe } from "../../model/release.ts";
+import type { KustomizationRecipe } from "../../model/object-sources.ts";
 import type { CatalogContext } from "../../releases/catalog-context.ts";
 import { InputError } from "../../sources/errors.ts";
 import type { Tree } from "../../sources/git/tree.ts";

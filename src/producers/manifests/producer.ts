@@ -1,4 +1,4 @@
-import type { ManifestRecipe } from "../../model/release.ts";
+import type { ManifestRecipe } from "../../model/object-sources.ts";
 import { readDirectory } from "../../releases/argocd/directory.ts";
 import { readDocuments } from "../../sources/kustomize/documents.ts";
 import type { Producer } from "../producer.ts";

@@ -1,8 +1,9 @@
 // Makes a release of an Application's source that is a chart.
 
 import { ARGO_NAMESPACE } from "../../model/deployers/argocd.ts";
+import type { ChartSource } from "../../model/object-sources.ts";
 import type { DefinitionRefusal } from "../../model/obstacles.ts";
-import type { ChartSource, Definition, Release, ReleaseId } from "../../model/release.ts";
+import type { Definition, Release, ReleaseId } from "../../model/release.ts";
 import { newRelease } from "../../model/release.ts";
 import { isAtLeast } from "../../model/versions.ts";
 import { cleanPath } from "../../sources/git/tree.ts";

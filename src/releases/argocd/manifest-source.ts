@@ -3,8 +3,8 @@
 import type { JsonMap } from "../../kube/json.ts";
 import { definesReleases } from "../../model/definitions.ts";
 import type { Gap } from "../../model/gap.ts";
+import type { ManifestSource } from "../../model/object-sources.ts";
 import type { DeployOptions } from "../../model/options.ts";
-import type { ManifestSource } from "../../model/release.ts";
 import { newRelease } from "../../model/release.ts";
 import { cleanPath, type Tree } from "../../sources/git/tree.ts";
 import { closureOf } from "../../sources/kustomize/closure.ts";

@@ -3,7 +3,8 @@
 import { ANY_PLACEHOLDER, placeholdersIn } from "../../config/placeholders.ts";
 import type { ReleaseEntry } from "../../config/repository.ts";
 import { assignment, keysOfPath } from "../../model/assignment.ts";
-import type { ChartSource, Release, ReleasePolicy, StoredSource, ValuesLayer } from "../../model/release.ts";
+import type { ChartSource } from "../../model/object-sources.ts";
+import type { Release, ReleasePolicy, StoredSource, ValuesLayer } from "../../model/release.ts";
 import { chartKey, hasChart, newRelease } from "../../model/release.ts";
 import type { ChartIndex } from "../../sources/chart/inputs.ts";
 import { cleanPath, type Tree } from "../../sources/git/tree.ts";

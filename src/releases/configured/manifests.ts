@@ -3,7 +3,8 @@
 import { posix } from "node:path";
 import { matchesPath } from "../../config/glob.ts";
 import type { ReleaseEntry } from "../../config/repository.ts";
-import type { ManifestSource, Release } from "../../model/release.ts";
+import type { ManifestSource } from "../../model/object-sources.ts";
+import type { Release } from "../../model/release.ts";
 import { newRelease } from "../../model/release.ts";
 import { cleanPath, type Tree } from "../../sources/git/tree.ts";
 import { KUSTOMIZATION_FILES, kustomizationIn } from "../../sources/kustomize/closure.ts";

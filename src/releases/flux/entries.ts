@@ -2,8 +2,8 @@
 
 import pMap from "p-map";
 import { at, groupBy, textAt } from "../../kube/json.ts";
+import type { ManifestSource } from "../../model/object-sources.ts";
 import type { DefinitionRefusal } from "../../model/obstacles.ts";
-import type { ManifestSource } from "../../model/release.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { closureOf } from "../../sources/kustomize/closure.ts";
 import { buildDocuments } from "../../sources/kustomize/documents.ts";

@@ -1,7 +1,7 @@
 // The variables of Flux's `postBuild`, which have some of bash's operators.
 
 import picomatch from "picomatch";
-import type { Variables } from "../../model/release.ts";
+import type { Variables } from "../../model/object-sources.ts";
 import { hasStandIn, standInFor } from "../../model/stand-in.ts";
 
 export interface Faults {

@@ -2,8 +2,8 @@
 
 import { posix } from "node:path";
 import type { JsonMap } from "../../kube/json.ts";
+import type { ManifestSource } from "../../model/object-sources.ts";
 import type { DefinitionRefusal } from "../../model/obstacles.ts";
-import type { ManifestSource } from "../../model/release.ts";
 import { asInputFault } from "../../sources/errors.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { closureOf, KUSTOMIZATION_FILES, kustomizationIn } from "../../sources/kustomize/closure.ts";

@@ -2,8 +2,8 @@
 
 import { at } from "../../kube/json.ts";
 import type { StatedGap } from "../../model/gap.ts";
+import type { Revision } from "../../model/object-sources.ts";
 import type { Deferral } from "../../model/obstacles.ts";
-import type { Revision } from "../../model/release.ts";
 import { hasStandIn } from "../../model/stand-in.ts";
 import { InputError } from "../../sources/errors.ts";
 import { cleanPath, foldersAround } from "../../sources/git/tree.ts";

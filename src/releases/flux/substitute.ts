@@ -6,7 +6,7 @@ import { at, mapAt } from "../../kube/json.ts";
 import { oncePer } from "../../kube/memo.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
 import { withMarks } from "../../model/deployers/marks.ts";
-import type { Variables } from "../../model/release.ts";
+import type { Variables } from "../../model/object-sources.ts";
 import { standInFor } from "../../model/stand-in.ts";
 import { isSopsValue } from "../../values/encrypted.ts";
 import { documentsOrFault } from "../argocd/generator-sources.ts";

@@ -3,7 +3,7 @@
 import pMap from "p-map";
 import { groupBy } from "../../kube/json.ts";
 import { definesReleases } from "../../model/definitions.ts";
-import type { ManifestSource } from "../../model/release.ts";
+import type { ManifestSource } from "../../model/object-sources.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import type { Closure, FileFault } from "../../sources/kustomize/closure.ts";
 import { closureOf, kustomizationsOf, layersFrom } from "../../sources/kustomize/closure.ts";

@@ -3,7 +3,7 @@
 import maxSatisfying from "semver/ranges/max-satisfying.js";
 import validRange from "semver/ranges/valid.js";
 import type { Gap } from "../../model/gap.ts";
-import type { ChartSource, Revision } from "../../model/release.ts";
+import type { ChartSource, Revision } from "../../model/object-sources.ts";
 import { asInputFault, InputError, withoutCredentials } from "../../sources/errors.ts";
 import { parseGitAddress } from "../../sources/git/address.ts";
 import type { Tree } from "../../sources/git/tree.ts";

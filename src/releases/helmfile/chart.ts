@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import { mapsAt, textAt } from "../../kube/json.ts";
-import type { ChartSource } from "../../model/release.ts";
+import type { ChartSource } from "../../model/object-sources.ts";
 import { hasStandIn } from "../../model/stand-in.ts";
 import { inRange } from "../../sources/chart/version.ts";
 import { withoutCredentials } from "../../sources/errors.ts";

@@ -1,6 +1,6 @@
 // Finds what a `kubectl apply` reads in the repository.
 
-import type { ManifestSource } from "../../model/release.ts";
+import type { ManifestSource } from "../../model/object-sources.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { KUSTOMIZATION_FILES, kustomizationIn } from "../../sources/kustomize/closure.ts";
 import type { ExtractionContext } from "../extractor.ts";

@@ -2,8 +2,9 @@
 
 import { groupBy } from "../../kube/json.ts";
 import type { StatedGap } from "../../model/gap.ts";
+import type { ManifestSource } from "../../model/object-sources.ts";
 import type { DeletedFirst } from "../../model/options.ts";
-import type { ManifestSource, Release } from "../../model/release.ts";
+import type { Release } from "../../model/release.ts";
 import { newRelease, releaseKey } from "../../model/release.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";

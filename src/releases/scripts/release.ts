@@ -1,7 +1,8 @@
 // Makes releases of one Helm command.
 
 import { posix } from "node:path";
-import type { ChartSource, ValuesLayer } from "../../model/release.ts";
+import type { ChartSource } from "../../model/object-sources.ts";
+import type { ValuesLayer } from "../../model/release.ts";
 import { newRelease } from "../../model/release.ts";
 import type { ChartIndex } from "../../sources/chart/inputs.ts";
 import { withoutCredentials } from "../../sources/errors.ts";

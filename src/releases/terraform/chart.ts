@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { ChartSource } from "../../model/release.ts";
+import type { ChartSource } from "../../model/object-sources.ts";
 import type { ChartIndex } from "../../sources/chart/inputs.ts";
 import { isKnownPath, isPlainReference } from "../../sources/known-path.ts";
 import { code } from "../../text/phrases.ts";

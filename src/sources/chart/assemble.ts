@@ -3,8 +3,8 @@
 import { createHash } from "node:crypto";
 import type { Limits } from "../../config/operator.ts";
 import { groupBy } from "../../kube/json.ts";
+import type { RemoteChart } from "../../model/object-sources.ts";
 import type { DependencyStep } from "../../model/options.ts";
-import type { RemoteChart } from "../../model/release.ts";
 import { code } from "../../text/phrases.ts";
 import { ChartError } from "../errors.ts";
 import { cleanPath, type Tree } from "../git/tree.ts";

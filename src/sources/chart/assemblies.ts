@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import type { Limits } from "../../config/operator.ts";
 import { MIB } from "../../config/operator.ts";
+import type { RemoteChart } from "../../model/object-sources.ts";
 import type { DependencyStep } from "../../model/options.ts";
-import type { RemoteChart } from "../../model/release.ts";
 import type { Tree } from "../git/tree.ts";
 import type { Chart, FetchChart } from "./assemble.ts";
 import { assembleChart } from "./assemble.ts";

@@ -4,7 +4,7 @@ import * as z from "zod";
 import type { ChartRepository, Limits } from "../../config/operator.ts";
 import { MIB } from "../../config/operator.ts";
 import { parseYaml } from "../../kube/yaml.ts";
-import type { RemoteChart } from "../../model/release.ts";
+import type { RemoteChart } from "../../model/object-sources.ts";
 import { code } from "../../text/phrases.ts";
 import { ChartError, InputError, TransientError, UnapprovedRepository, withoutCredentials } from "../errors.ts";
 import { ArchiveCache } from "./archive-cache.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
 import { append } from "../../kube/json.ts";
-import type { RemoteChart } from "../../model/release.ts";
+import type { RemoteChart } from "../../model/object-sources.ts";
 import { code } from "../../text/phrases.ts";
 import { ChartError, InputError, TransientError } from "../errors.ts";
 import type { Login } from "./http.ts";
