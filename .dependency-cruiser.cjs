@@ -22,8 +22,8 @@ const MAY_IMPORT = {
   review: ENGINE,
   audit: ENGINE,
   explain: ENGINE,
-  gate: [...ENGINE, "review", "audit"],
-  verify: [...ENGINE, "gate", "audit"],
+  gate: [...ENGINE, "review"],
+  verify: [...ENGINE, "gate"],
   github: [...FACTS, "sources", "report", "review"],
 };
 const PURE = [...FACTS, "upgrade", "rules", "report"];

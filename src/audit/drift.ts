@@ -12,11 +12,11 @@ import { formatPath, stepName, valueAt } from "../kube/path.ts";
 import { compareQuantities } from "../kube/quantity.ts";
 import { autoscalerOf } from "../kube/workload.ts";
 import { belongsTo } from "../model/deployers/helm.ts";
+import { INJECTED, type WriterKind, writerKind } from "../model/field-managers.ts";
 import { isIgnored } from "../rules/model/ignored.ts";
 import type { LostValues } from "../rules/model/lost-values.ts";
 import { lostHandEdit } from "../rules/model/lost-values.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
-import { INJECTED, type WriterKind, writerKind } from "./writers.ts";
 
 export type AccidentalSource = "autoscaler" | "webhook" | "scheduler" | "expansion" | "undersized";
 

@@ -1,12 +1,12 @@
 import { groupBy } from "../kube/json.ts";
 import { isBuiltIn } from "../kube/object.ts";
 import { formatPath } from "../kube/path.ts";
+import type { WriterKind } from "../model/field-managers.ts";
 import type { Cause, WayOut } from "../report/report.ts";
 import { sourceOfLost, valuesNamed } from "../rules/model/lost-values.ts";
 import { code, listed, sentences } from "../text/phrases.ts";
 import { deleteCommand, deployCommand, reapplyCommand, removeCommand, type Target } from "./commands.ts";
 import type { AccidentalSource, Drift } from "./drift.ts";
-import type { WriterKind } from "./writers.ts";
 
 /** A difference, with where the chart states it. */
 export interface LocatedDrift extends Drift {

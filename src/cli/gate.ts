@@ -1,9 +1,12 @@
 import { rm, writeFile } from "node:fs/promises";
 import { withAcceptHints } from "../gate/accept.ts";
+import { derivedIn } from "../gate/derived.ts";
 import { gate } from "../gate/gate.ts";
 import { withOverrides } from "../gate/overrides.ts";
 import { writePrediction } from "../gate/prediction-file.ts";
 import { predictionOf } from "../gate/save.ts";
+import type { Release } from "../model/release.ts";
+import { releaseKey } from "../model/release.ts";
 import type { Outcome } from "../pipeline/outcome.ts";
 import { failedReport } from "../pipeline/problems.ts";
 import type { Run } from "../pipeline/run.ts";
@@ -15,6 +18,7 @@ import { layoutReview } from "../report/review-layout.ts";
 import { ALL } from "../report/sections.ts";
 import { errorCode, InputError } from "../sources/errors.ts";
 import type { LocalRepository } from "../sources/git/local.ts";
+import { Tree } from "../sources/git/tree.ts";
 import { code } from "../text/phrases.ts";
 import { isOnlyFailure } from "./check.ts";
 import { deployValuesFrom } from "./given-values.ts";
@@ -40,18 +44,29 @@ const unwritable = (path: string) => (error: unknown) => {
 
 async function gateCommit(local: Run, repository: LocalRepository, flags: GateFlags): Promise<ReviewReport> {
   const commit = flags.head ? await repository.commit(flags.head) : await repository.workingTree();
-  const { overrides, given, givenPaths } = await deployValuesFrom(flags, repository, commit, local.engine.limits);
+  const values = await deployValuesFrom(flags, repository, commit, local.engine.limits);
+  const { overrides, otherOverrides, given, givenPaths } = values;
   if (flags.showValues && !given.isEmpty)
     throw new InputError("the gate never prints the values that it is given, so they cannot go with --show-values");
   const outcomes = new Map<string, Outcome>();
-  const { selection } = local;
+  const withOtherValues = new Map<string, Release>();
+  const adjust = (named: Release): Release => {
+    const release = local.selection.adjust(named);
+    withOtherValues.set(releaseKey(release), withOverrides(release, otherOverrides));
+    return withOverrides(release, overrides);
+  };
   const run: Run = {
     ...local,
-    selection: { ...selection, adjust: (release) => withOverrides(selection.adjust(release), overrides) },
+    selection: { ...local.selection, adjust },
     deploy: { givenPaths, isWholeCommand: flags.chart !== undefined },
-    outcomes: flags.save || flags.writeObjects ? outcomes : undefined,
+    outcomes: flags.save || flags.writeObjects || !given.isEmpty ? outcomes : undefined,
   };
-  const report = given.hideInReport(await gate(run, commit, flags.accept ?? []));
+  const found = await gate(run, commit, flags.accept ?? []);
+  for (const [key, release] of given.isEmpty ? [] : withOtherValues) {
+    const outcome = outcomes.get(key);
+    if (outcome) given.add(await derivedIn(run, outcome, { release, tree: await Tree.open(run.git.store, commit) }));
+  }
+  const report = given.hideInReport(found);
   if (flags.writeObjects) await writeObjects(flags.writeObjects, [...outcomes.values()], given);
   if (flags.save) {
     const text = writePrediction(predictionOf([...outcomes.values()], report, given));

@@ -1,6 +1,7 @@
 // The gate's -f and --set. A values file may lie anywhere: a deploy job often writes one.
 
 import { resolve } from "node:path";
+import { otherAssignment, otherValue } from "../gate/derived.ts";
 import { GivenValues } from "../gate/given.ts";
 import type { Overrides } from "../gate/overrides.ts";
 import type { Json, JsonMap } from "../kube/json.ts";
@@ -19,6 +20,8 @@ import type { ReleaseFlags } from "./release-flags.ts";
 
 export interface DeployValues {
   overrides: Overrides;
+  /** The same, with other values in place of the given ones. */
+  otherOverrides: Overrides;
   given: GivenValues;
   /** The paths whose values no commit holds. */
   givenPaths: ValuesPath[];
@@ -73,8 +76,13 @@ export async function deployValuesFrom(
   const uncommitted = files.filter(({ layer }) => layer.kind === "inline");
   const texts: Json[] = [...uncommitted.map(({ values }) => values), ...set.flatMap(splitAssignment).flatMap(textsOf)];
   const paths = [...pathsIn(files), ...setPaths];
+  const overrides = { values: files.map(({ layer }) => layer), set, paths, kubeVersion, apiVersions };
+  const otherLayers = files.map(({ layer, values }) =>
+    layer.kind === "inline" ? { ...layer, text: JSON.stringify(otherValue(values)) } : layer,
+  );
   return {
-    overrides: { values: files.map(({ layer }) => layer), set, paths, kubeVersion, apiVersions },
+    overrides,
+    otherOverrides: { ...overrides, values: otherLayers, set: set.flatMap(otherAssignment) },
     given: new GivenValues(texts, [flags.release, flags.namespace, flags.environment]),
     givenPaths: [...pathsIn(uncommitted), ...setPaths],
   };

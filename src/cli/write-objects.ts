@@ -3,7 +3,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import yaml from "js-yaml";
-import { GivenValues } from "../gate/given.ts";
+import { GivenValues, SUPPLIED } from "../gate/given.ts";
 import { childrenOf } from "../kube/children.ts";
 import { Hidden } from "../kube/hidden.ts";
 import type { Json, Maybe } from "../kube/json.ts";
@@ -32,6 +32,7 @@ function fileNameOf({ environment, namespace, name }: ReleaseId): string {
 function documentOf(object: KubeObject, rendered: KubeObject | undefined, mask: Mask, given: GivenValues): Json {
   function leaf(node: Json, stated: Maybe, name: string): Json {
     if (node instanceof Hidden && isChecksumAnnotation(name)) return String(node);
+    if (given.isDerived(node)) return SUPPLIED;
     // Where nothing changes, the prediction may hold the cluster's copy of a committed value.
     const shown = mask(isLeaf(stated) && compare(node, stated) === "same" ? stated : node);
     return typeof shown === "string" ? given.hide(withNamedStandIns(shown)) : shown;

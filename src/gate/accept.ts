@@ -1,13 +1,13 @@
 import type { Acknowledgement, ReviewReport } from "../report/report.ts";
 import { blocks } from "../report/report.ts";
-import { rowsOf } from "../report/rows.ts";
+import { rowsOf, sharedIdOf } from "../report/rows.ts";
 import { code } from "../text/phrases.ts";
 
 const BY_FLAG: Acknowledgement = { by: "--accept", reason: "named by the deploy" };
 
 /** An id names a finding, an error or, as in the comment, a row of findings. */
 export function accept(ids: string[], report: ReviewReport): ReviewReport {
-  const rows = rowsOf(report.findings);
+  const rows = rowsOf(report.findings).flatMap((row) => [row, { ...row, id: sharedIdOf(row.findings) }]);
   const inRows = rows.flatMap(({ id, findings }) => (ids.includes(id) ? findings : []));
   const accepted = new Set([...ids, ...inRows.map(({ id }) => id)]);
   const marked = <Item extends { id: string }>(item: Item): Item =>

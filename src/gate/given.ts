@@ -1,6 +1,7 @@
 // Values that reach the gate from outside git. Unlike committed ones, they are hidden even in an image or a name.
 
-import type { Json } from "../kube/json.ts";
+import { Hidden } from "../kube/hidden.ts";
+import type { Json, Maybe } from "../kube/json.ts";
 import { leavesOf } from "../kube/json.ts";
 import type { ReviewReport } from "../report/report.ts";
 
@@ -8,7 +9,7 @@ export const SUPPLIED = "(supplied)";
 
 const SHORTEST_WITHIN_WORDS = 6;
 /** Hiding these would hide every count and switch. */
-const TOO_COMMON = /^(true|false|null|\d{0,3}|.)$/i;
+export const TOO_COMMON = /^(true|false|null|\d{0,3}|.)$/i;
 const PROSE = /^(message|remedy|what|reason|notes|reasons)$/;
 const OUR_WORDS =
   /^(id|kind|rule|severity|origin|conclusion|risk|mode|atDeploy|source|status|apply|takenAt|release|releaseNamespace|environment|commits|file)$/;
@@ -24,16 +25,42 @@ function spellingsOf(text: string): string[] {
   return plain.length > 0 ? [...plain, Buffer.from(text).toString("base64")] : [];
 }
 
+/** What templates have made of the given values. */
+export interface Derived {
+  /** Of values that are hidden whole. */
+  digests: string[];
+  /** Within names, images and other structural text. */
+  words: string[];
+}
+
 export class GivenValues {
-  readonly #pattern: RegExp | undefined;
+  readonly #spellings = new Set<string>();
+  readonly #digests = new Set<string>();
+  readonly #names: (string | undefined)[];
+  #pattern: RegExp | undefined;
   readonly isEmpty: boolean;
 
   /** `names` are said openly on the same command line, such as the release's. */
   constructor(values: Json[], names: (string | undefined)[] = []) {
-    const texts = [...leavesOf(values)].map(String).filter((text) => !names.includes(text));
-    const longestFirst = [...new Set(texts.flatMap(spellingsOf))].sort((a, b) => b.length - a.length);
-    this.#pattern = longestFirst.length > 0 ? new RegExp(longestFirst.map(patternOf).join("|"), "gi") : undefined;
+    this.#names = names;
     this.isEmpty = values.length === 0;
+    this.#addTexts([...leavesOf(values)].map(String));
+  }
+
+  #addTexts(texts: string[]): void {
+    const unsaid = texts.filter((text) => !this.#names.includes(text));
+    for (const spelling of unsaid.flatMap(spellingsOf)) this.#spellings.add(spelling);
+    const longestFirst = [...this.#spellings].sort((a, b) => b.length - a.length);
+    this.#pattern = longestFirst.length > 0 ? new RegExp(longestFirst.map(patternOf).join("|"), "gi") : undefined;
+  }
+
+  add({ digests, words }: Derived): void {
+    for (const digest of digests) this.#digests.add(digest);
+    this.#addTexts(words.filter((word) => !this.isIn(word)));
+  }
+
+  isDerived(value: Maybe): boolean {
+    return value instanceof Hidden && this.#digests.has(value.digest());
   }
 
   hide(text: string): string {

@@ -1,18 +1,16 @@
 // What `gate --save` writes and `verify` reads.
 
 import * as z from "zod";
-import { deployerSchema } from "../config/repository.ts";
 import type { JsonMap } from "../kube/json.ts";
 import { isMap, newMap } from "../kube/json.ts";
+import { objectRefSchema, releaseAddressSchema } from "../model/awaited-deploy.ts";
 import { InputError } from "../sources/errors.ts";
 import { code } from "../text/phrases.ts";
 
 const KIND = "ChartDriftPrediction";
 const VERSION = 1;
 
-const refSchema = z.object({ apiVersion: z.string(), kind: z.string(), namespace: z.string(), name: z.string() });
-
-const objectSchema = refSchema.extend({
+const objectSchema = objectRefSchema.extend({
   /** `uncertain` objects may be there or not. */
   fate: z.enum(["applied", "kept", "deleted", "uncertain"]),
   /** Set where `name` is not known in full, or not told: `*` stands for the rest. */
@@ -24,19 +22,7 @@ const objectSchema = refSchema.extend({
   removes: z.array(z.string()).optional(),
 });
 
-const releaseSchema = z.object({
-  name: z.string(),
-  namespace: z.string(),
-  environment: z.string().optional(),
-  deployer: deployerSchema,
-  hasChart: z.boolean(),
-  context: z.string().optional(),
-  /** The Application, HelmRelease or Kustomization. */
-  definition: refSchema.omit({ apiVersion: true }).optional(),
-  storageNamespace: z.string().optional(),
-  fieldManager: z.string().optional(),
-  /** Set where the deploy must leave a later revision than this. */
-  afterRevision: z.number().optional(),
+const releaseSchema = releaseAddressSchema.extend({
   /** It changes values, and none of them can be compared. */
   changesOnlyHidden: z.boolean().optional(),
   objects: z.array(objectSchema),

@@ -7,8 +7,8 @@ import { SecretFinder } from "../kube/mask.ts";
 import type { KubeObject } from "../kube/object.ts";
 import { indexById } from "../kube/object.ts";
 import { formatPath } from "../kube/path.ts";
+import { addressOf } from "../model/awaited-deploy.ts";
 import { deployerOf } from "../model/deployers/registry.ts";
-import { hasChart } from "../model/release.ts";
 import { withNamedStandIns } from "../model/stand-in.ts";
 import type { Outcome } from "../pipeline/outcome.ts";
 import { twinsOf } from "../producers/as-deployed/twins.ts";
@@ -90,22 +90,14 @@ function changesOf({ scenario }: Outcome, secrecy: Secrecy): "none" | "hidden" |
 
 function savedRelease(outcome: Outcome, secrecy: Secrecy): SavedRelease {
   const { release } = outcome.scenario;
-  const { id, policy, source } = release;
   const { state, runsByHand } = deployerOf(release);
   const changes = changesOf(outcome, secrecy);
   // These tools leave a release alone if nothing in it changes.
-  const mayIdle = !runsByHand || /terraform|helmfile/i.test(source.definition.tool ?? "");
+  const mayIdle = !runsByHand || /terraform|helmfile/i.test(release.source.definition.tool ?? "");
   const isRevised = state === "helm-record" && (changes !== "none" || !mayIdle);
   const afterRevision = isRevised ? outcome.state.stored?.latest?.revision : undefined;
-  const cluster = [policy.live, policy.stored].find((it) => it?.kind === "cluster");
   return {
-    ...id,
-    deployer: policy.deployer,
-    hasChart: hasChart(release),
-    context: cluster?.name,
-    definition: source.definition.object,
-    storageNamespace: policy.storageNamespace,
-    fieldManager: source.options.kubectl?.fieldManager,
+    ...addressOf(release),
     afterRevision,
     changesOnlyHidden: (changes === "hidden" && afterRevision === undefined) || undefined,
     objects: savedObjects(outcome, secrecy),
@@ -113,7 +105,11 @@ function savedRelease(outcome: Outcome, secrecy: Secrecy): SavedRelease {
 }
 
 /** `report` has the given values hidden already. */
-export function predictionOf(outcomes: Outcome[], report: ReviewReport, given: GivenValues): SavedPrediction {
+export function predictionOf(
+  outcomes: Outcome[],
+  report: Pick<ReviewReport, "errors" | "notChecked">,
+  given: GivenValues,
+): SavedPrediction {
   const secrets = new SecretFinder(outcomes.flatMap(({ manifest }) => withHooks(manifest)));
   const salt = randomBytes(16).toString("hex");
   const unchecked = report.notChecked.filter(({ rulesOutSuccess }) => rulesOutSuccess);

@@ -1,6 +1,5 @@
 // The part of a predicted object that the deploy answers for, in a form that is safe to keep.
 
-import { writerKind } from "../audit/writers.ts";
 import { childrenOf } from "../kube/children.ts";
 import type { Scalar } from "../kube/hidden.ts";
 import { Hidden } from "../kube/hidden.ts";
@@ -15,6 +14,7 @@ import { stepName } from "../kube/path.ts";
 import type { Shape } from "../kube/shape.ts";
 import { LAST_APPLIED } from "../model/deployers/kubectl.ts";
 import { isOwnWriter } from "../model/deployers/writers.ts";
+import { writerKind } from "../model/field-managers.ts";
 import type { Release } from "../model/release.ts";
 import { hasStandIn } from "../model/stand-in.ts";
 import { isIgnored } from "../rules/model/ignored.ts";
@@ -49,7 +49,7 @@ interface Place {
 
 export function savedLeaf(value: Scalar | Hidden, path: Path, { given, secrets, salt }: Secrecy): Json {
   if (leafHolds(value, hasStandIn)) return UNTOLD;
-  const isGiven = leafHolds(value, (text) => given.isIn(text));
+  const isGiven = given.isDerived(value) || leafHolds(value, (text) => given.isIn(text));
   if (!(value instanceof Hidden)) return isGiven ? asDigest(value, salt) : value;
   const isCommitted = value.known && (value.secrecy === "repository" || value.secrecy === "inline-env");
   const isChecksum = path.at(-2) === "annotations" && isChecksumAnnotation(stepName(path.at(-1)));

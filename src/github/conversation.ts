@@ -1,15 +1,21 @@
 import { groupBy } from "../kube/json.ts";
+import type { AwaitedDeploy } from "../model/awaited-deploy.ts";
+import { deployLine } from "../report/deploy-line.ts";
+import { markdownOf } from "../report/markdown.ts";
 import { shortHash } from "../report/rows.ts";
 import { code, listed } from "../text/phrases.ts";
 import type { GitHubApp } from "./app.ts";
 import { type Command, HELP, parseCommands } from "./commands.ts";
 import type { Comment, Thread } from "./comments.ts";
-import { type PullMemory, pullMemorySchema, readMemory, writeMemory } from "./memory.ts";
+import { REVIEW_MARKER } from "./comments.ts";
+import { type PullMemory, pullMemorySchema, readMemory, withoutMemory, writeMemory } from "./memory.ts";
 import { MOST_SEALS, type Outcome } from "./outcome.ts";
 import type { ReviewTask } from "./reviewer.ts";
 
 const NO_MEMORY: PullMemory = { version: 1, head: "", lastComment: 0, shown: {}, rows: {}, acknowledgements: [] };
 const MOST_ACKNOWLEDGEMENTS = 40;
+/** It stands first, where no text that the review quotes can. */
+const DEPLOY_LINE = /^<!-- deployed -->\r?\n.*(\r?\n)*/;
 
 type Entry = PullMemory["acknowledgements"][number];
 
@@ -48,13 +54,13 @@ function acknowledge(
 /** A pull request's comments as the App reads them: its own memory, and the commands since. */
 export class Conversation {
   memory: PullMemory;
-  readonly hasComment: boolean;
   /** The digest of what our comment says. */
   readonly says: string | undefined;
   readonly #thread: Thread;
   readonly #key: string;
   readonly #scope: string;
   readonly #comments: Comment[];
+  readonly #own: Comment | undefined;
   /** Only the review can tell whether the policy allows these. */
   readonly #held: Answer[] = [];
 
@@ -64,7 +70,7 @@ export class Conversation {
     this.#key = key;
     this.#scope = `pull ${pullId}`;
     this.#comments = comments;
-    this.hasComment = own !== undefined;
+    this.#own = own;
     this.memory = readMemory(own?.body, pullMemorySchema, key, this.#scope) ?? { ...NO_MEMORY };
     this.says = this.memory.says;
   }
@@ -141,9 +147,22 @@ export class Conversation {
     this.memory.acknowledgements = this.memory.acknowledgements.filter(({ seals }) => Object.keys(seals).length > 0);
   }
 
-  memoryAfter({ shown, rows, comment, isWorthAComment }: Outcome, head: string): PullMemory {
-    const says = isWorthAComment || this.hasComment ? shortHash(comment) : undefined;
-    return { ...this.memory, head, shown, rows, says };
+  memoryAfter({ shown, rows, deploys, comment, isWorthAComment }: Outcome, head: string): PullMemory {
+    const says = isWorthAComment || this.#own ? shortHash(comment) : undefined;
+    return { ...this.memory, head, shown, rows, deploys, says };
+  }
+
+  /** Leaves the review as it stands, and puts one line on its deploys above it. */
+  async publishDeploys(deploys: AwaitedDeploy[]): Promise<void> {
+    const body = this.#own?.body ?? "";
+    const review = body.slice(body.indexOf(REVIEW_MARKER) + REVIEW_MARKER.length).trimStart();
+    const line = deployLine(deploys);
+    const parts = [
+      line && `<!-- deployed -->\n${markdownOf([line])}`,
+      `${withoutMemory(review.replace(DEPLOY_LINE, ""))}\n`,
+      writeMemory({ ...this.memory, deploys }, this.#key, this.#scope),
+    ];
+    await this.#thread.put(parts.filter(Boolean).join("\n"));
   }
 
   async publish(outcome: Outcome, head: string): Promise<void> {

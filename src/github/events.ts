@@ -92,6 +92,9 @@ export function listen({ probot, id: appId }: GitHubApp, jobs: Jobs, { queue }: 
 
   probot.on("deployment_status.created", async (event) => {
     const { state, environment } = event.payload.deployment_status;
-    if (state === "success") await jobs.add({ ...targetIn(event), type: "deployment", environment }, debounced);
+    // One that fails may have left a failed revision, or half of its objects.
+    if (!["success", "failure", "error"].includes(state)) return;
+    await jobs.add({ ...targetIn(event), type: "deployment", environment }, debounced);
+    await jobs.add({ ...targetIn(event), type: "merged" }, debounced);
   });
 }

@@ -6,9 +6,10 @@ import { groupBy } from "../kube/json.ts";
 import type { StaleCause } from "../review/freshness.ts";
 import type { RefName } from "../sources/git/access.ts";
 import { tipsOf } from "../sources/git/ask.ts";
-import { type RepositoryApi, statusOf } from "./api.ts";
+import type { RepositoryApi } from "./api.ts";
 import type { CheckRun } from "./check-run.ts";
 import { Check, parseExternalId } from "./check-run.ts";
+import { recentDeployments } from "./deployments.ts";
 import type { JobTarget } from "./jobs.ts";
 import type { CheckRecord } from "./memory.ts";
 import type { Pull } from "./pull-request.ts";
@@ -103,14 +104,6 @@ export class Inspection {
     return Boolean(baseSha && tip && tip !== baseSha && (await this.#isStale(verdict, { reviewedBase: baseSha }, tip)));
   }
 
-  async #deployments(): Promise<{ environment: string; updated_at: string }[]> {
-    const api = this.#api;
-    const answer = await api.rest.repos.listDeployments({ ...api.name, per_page: 20 }).catch((error: unknown) => {
-      if (statusOf(error) !== 403 && statusOf(error) !== 404) throw error;
-    });
-    return answer?.data ?? [];
-  }
-
   /** The pull requests that need a review. */
   async *outdated(pulls: Pull[]): AsyncGenerator<Pull> {
     const { app, settings, signal } = this.#context;
@@ -128,7 +121,7 @@ export class Inspection {
     }
 
     const tips = await this.#tips(standing.flatMap(({ pull, record }) => [baseOf(pull), ...(record?.refs ?? [])]));
-    const deployments = standing.some(({ record }) => record?.readsCluster) ? await this.#deployments() : [];
+    const deployments = standing.some(({ record }) => record?.readsCluster) ? await recentDeployments(this.#api) : [];
     for (const verdict of standing) {
       const { readsCluster, startedAt = 0 } = verdict.record ?? {};
       let isOutdated = await this.#hasMoved(verdict, tips);

@@ -27,6 +27,7 @@ export const jobSchema = z.discriminatedUnion("type", [
   z.object({ ...inRepository, type: z.literal("commit"), headSha: z.string() }),
   z.object({ ...inRepository, type: z.literal("push"), branch: z.string() }),
   z.object({ ...inRepository, type: z.literal("deployment"), environment: z.string() }),
+  z.object({ ...inRepository, type: z.literal("merged") }),
   z.object({ ...inRepository, type: z.literal("audit") }),
   z.object({
     ...inRepository,

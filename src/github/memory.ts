@@ -1,7 +1,9 @@
 // There is no database: what must last is kept in the App's own comment or issue, signed so that nobody can edit it.
+
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import * as z from "zod";
+import { awaitedDeploySchema } from "../model/awaited-deploy.ts";
 
 const sealsSchema = z.record(z.string(), z.string());
 
@@ -19,6 +21,8 @@ export const pullMemorySchema = z.object({
   acknowledgements: z.array(z.object({ by: z.string(), reason: z.string(), seals: sealsSchema })),
   /** A digest of what the comment says. */
   says: z.string().optional(),
+  /** What the comment is to be held against, once the pull request is merged. */
+  deploys: z.array(awaitedDeploySchema).optional(),
 });
 export type PullMemory = z.infer<typeof pullMemorySchema>;
 
@@ -59,6 +63,10 @@ export function writeMemory(memory: object, key: string, scope: string): string 
   return `<!-- chart-drift-memory ${payload} ${signature(key, scope, payload)} -->`;
 }
 
+const MEMORY = /<!-- chart-drift-memory ([\w+/=]+) ([\w+/=]{44}) -->/g;
+
+export const withoutMemory = (body: string): string => body.replace(MEMORY, "").trimEnd();
+
 export function readMemory<Schema extends z.ZodType>(
   body: string | null | undefined,
   schema: Schema,
@@ -66,7 +74,7 @@ export function readMemory<Schema extends z.ZodType>(
   scope: string,
 ): z.output<Schema> | undefined {
   // People can add text around it, or quote another one.
-  const candidates = [...(body ?? "").matchAll(/<!-- chart-drift-memory ([\w+/=]+) ([\w+/=]{44}) -->/g)];
+  const candidates = [...(body ?? "").matchAll(MEMORY)];
   const isGenuine = ([, text = "", signed = ""]: string[]): boolean =>
     timingSafeEqual(Buffer.from(signed), Buffer.from(signature(key, scope, text)));
   const payload = candidates.findLast(isGenuine)?.[1];

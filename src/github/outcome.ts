@@ -1,5 +1,7 @@
 // A report in the forms and sizes that GitHub takes.
 
+import { deflateRawSync } from "node:zlib";
+import type { AwaitedDeploy } from "../model/awaited-deploy.ts";
 import { isClean, layoutAudit } from "../report/audit-layout.ts";
 import type { Block } from "../report/blocks.ts";
 import { fittedMarkdown, markdownOf } from "../report/markdown.ts";
@@ -12,12 +14,14 @@ import { code, count, oneLine } from "../text/phrases.ts";
 import type { CheckRecord, PullMemory } from "./memory.ts";
 
 /** GitHub's limit is 65,536; the rest is room for the memory. */
-const COMMENT_BYTES = 40_000;
+const COMMENT_BYTES = 36_000;
 const CHECK_BYTES = 65_000;
 /** The check's text holds its record too. */
-const RECEIPT_BYTES = 34_000;
+const RECEIPT_BYTES = 32_000;
 const MOST_ANNOTATIONS = 150;
 export const MOST_SEALS = 500;
+/** Of the memory, once it is packed. */
+const DEPLOYS_BYTES = 1500;
 const IN_THE_CLI = "`chart-drift check --format json`";
 
 export interface Annotation {
@@ -37,7 +41,7 @@ export interface Refusal {
 }
 
 export interface Outcome
-  extends Pick<PullMemory, "shown" | "rows">,
+  extends Pick<PullMemory, "shown" | "rows" | "deploys">,
     Pick<CheckRecord, "refs" | "readsCluster" | "hasWaited"> {
   conclusion: Conclusion;
   title: string;
@@ -143,6 +147,13 @@ export function outcomeOf(report: ReviewReport, sealOf: (id: string) => string, 
     readsCluster: report.releases.some(({ stored }) => stored.source === "cluster"),
     hasTransientFault: report.errors.some(({ passing, acknowledged }) => passing && !acknowledged),
   };
+}
+
+/** As many of the first as the memory has room for. */
+export function fittedDeploys(deploys: AwaitedDeploy[]): AwaitedDeploy[] | undefined {
+  if (deploys.length === 0) return undefined;
+  const fits = deflateRawSync(JSON.stringify(deploys)).length <= DEPLOYS_BYTES;
+  return fits ? deploys : fittedDeploys(deploys.slice(0, Math.floor(deploys.length * 0.75)));
 }
 
 export interface AuditOutcome {

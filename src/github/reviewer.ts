@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { OperatorSettings } from "../config/operator.ts";
+import type { AwaitedDeploy, DeployResult } from "../model/awaited-deploy.ts";
 import type { ReportOf } from "../report/report.ts";
 import { emptyReport, type Report } from "../report/report.ts";
 import type { StaleCause } from "../review/freshness.ts";
@@ -40,11 +41,21 @@ export interface StalenessTask extends Task {
   cause: StaleCause;
 }
 
+export interface MergeTask extends Task {
+  /** The ref that it went into. */
+  base: string;
+  commit: string;
+  mergedAt: string;
+  deploys: AwaitedDeploy[];
+}
+
 /** The heavy work: git, Helm and parsing. It runs away from the thread that answers webhooks. */
 export interface Reviewer {
   review(task: ReviewTask, signal: AbortSignal): Promise<Outcome>;
   audit(task: AuditTask, signal: AbortSignal): Promise<AuditOutcome>;
   isStale(task: StalenessTask, signal: AbortSignal): Promise<boolean>;
+  /** For each of the deploys, its result, if it has one by now. */
+  verifyMerge(task: MergeTask, signal: AbortSignal): Promise<(DeployResult | undefined)[]>;
 }
 
 /** What every job is given. */

@@ -4,6 +4,7 @@ import { parseCommands } from "./commands.ts";
 import { Thread } from "./comments.ts";
 import { type Job, type JobOf, targetOf } from "./jobs.ts";
 import { reviewMergeGroup } from "./merge-group.ts";
+import { reportDeploys } from "./merged.ts";
 import { openPulls, reviewPull } from "./pull-request.ts";
 import { refreshVerdicts } from "./refresh.ts";
 import type { JobContext } from "./reviewer.ts";
@@ -43,6 +44,8 @@ export function runJob(context: JobContext, job: Job): Promise<void> {
     case "push":
     case "deployment":
       return refreshVerdicts(context, job);
+    case "merged":
+      return reportDeploys(context, job);
     case "audit":
       return runAudit(context, job);
     case "sweep":

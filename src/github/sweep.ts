@@ -10,6 +10,7 @@ import { Inspection, isRetryDue } from "./inspection.ts";
 import type { JobOf, JobTarget } from "./jobs.ts";
 import { targetOf } from "./jobs.ts";
 import { queueBranches } from "./merge-group.ts";
+import { awaitingPulls } from "./merged.ts";
 import { openPulls } from "./pull-request.ts";
 import { redeliverFailed } from "./redeliver.ts";
 import type { JobContext } from "./reviewer.ts";
@@ -57,6 +58,8 @@ async function sweepOne(context: JobContext, api: RepositoryApi, place: JobTarge
     if (!run?.isFinished || (record && isRetryDue(record, settings.queue.sweepSeconds)))
       await jobs.add({ ...place, type: "merge-group", headRef, headSha, baseSha }, { ifRunning: "skip" });
   }
+  if ((await awaitingPulls(context, api)).length > 0)
+    await jobs.add({ ...place, type: "merged" }, { ifRunning: "skip" });
   await scheduleAudit(context, api, place);
 }
 

@@ -1,4 +1,5 @@
 import type { Manifest, Output } from "../producers/output.ts";
+import type { RenderContext } from "../render/plan.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
 import type { State } from "../sources/release-state.ts";
 
@@ -7,6 +8,7 @@ export interface Outcome {
   scenario: Scenario;
   state: State;
   head: Output;
+  context: RenderContext;
   /** As rendered, stand-ins and all. */
   manifest: Manifest;
 }

@@ -2,6 +2,7 @@
 // compared with it.
 
 import { OWN_CLUSTER } from "../model/deployers/argocd.ts";
+import { wordsOfEnvironment } from "../model/environments.ts";
 import type { Release } from "../model/release.ts";
 import { releaseKey, releaseTitle } from "../model/release.ts";
 import type { Catalog } from "../releases/catalog.ts";
@@ -22,26 +23,13 @@ function clustersOf({ policy: { stored }, source: { definition } }: Release): st
   return named.filter((name) => !OWN_CLUSTER.test(name));
 }
 
-const SHORT_WORDS: Record<string, string> = {
-  production: "prod",
-  prd: "prod",
-  staging: "stage",
-  stg: "stage",
-  development: "dev",
-};
-
-function wordsOf(name: string): string[] {
-  const words = name.toLowerCase().match(/[a-z\d]+/g) ?? [];
-  return words.map((word) => (Object.hasOwn(SHORT_WORDS, word) && SHORT_WORDS[word]) || word);
-}
-
 /** How many words of its environment or cluster the context's name has, as in `gke_shop_prod-eu`; 0 unless all. */
 function likeness(release: Release, context: string): number {
-  const words = wordsOf(context);
+  const words = wordsOfEnvironment(context);
   // `pre-prod` and `non-prod` are anything but `prod`.
   const has = (word: string): boolean =>
     words.some((it, index) => it === word && !/^(pre|non)$/.test(words[index - 1] ?? ""));
-  const names = [release.id.environment ?? "", ...clustersOf(release)].map(wordsOf);
+  const names = [release.id.environment ?? "", ...clustersOf(release)].map(wordsOfEnvironment);
   const fitting = names.filter((own) => own.every(has) || own.join() === words.join());
   return Math.max(0, ...fitting.map((own) => own.length));
 }

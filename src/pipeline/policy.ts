@@ -29,18 +29,22 @@ export interface Coverage {
   skipped: Release[];
   /** Rules that this kind of run never applies. */
   idleRules: string[];
+  /** The environment that the base branch gives a finding's release, whatever the pull request calls that. */
+  environmentOf?(scope: Scope): string | undefined;
 }
 
 /** Applies `rules` and `ignore`, and sorts what is left, worst first. */
 export function applyPolicy(
   findings: Finding[],
   config: RepositoryConfig,
-  { skipped, idleRules }: Coverage,
+  { skipped, idleRules, environmentOf = ({ environment }) => environment }: Coverage,
   file: string = CONFIG_FILES[0],
 ): { findings: Finding[]; notes: string[] } {
   const uses = new Map(config.ignore.map((entry) => [entry, 0]));
   const kept = findings.flatMap((finding) => {
-    const entries = config.ignore.filter((entry) => ignores(entry, finding));
+    const entries = config.ignore.filter((entry) =>
+      ignores(entry, { ...finding, environment: environmentOf(finding) }),
+    );
     for (const entry of entries) uses.set(entry, (uses.get(entry) ?? 0) + 1);
     const severity = config.rules[finding.rule] ?? finding.severity;
     return entries.length > 0 || severity === "off" ? [] : { ...finding, severity };

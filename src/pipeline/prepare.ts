@@ -239,7 +239,7 @@ export async function prepareRelease(run: Run, asked: PrepareRequest): Promise<P
     const demands = await demandsOf(run, request, faults);
     const question = { isReview: purpose === "review", demands, comparesSecrets: run.deploy !== undefined };
     const predicted = await predict(question, own, { ...production, head });
-    run.outcomes?.set(releaseKey(release), { ...predicted, manifest: predicted.manifests.head });
+    run.outcomes?.set(releaseKey(release), { ...predicted, context, manifest: predicted.manifests.head });
     return { ...predicted, context };
   }
   const unrendered: Unchecked = { what: "the upgrade", reason: "head does not render", rulesOutSuccess: true };

@@ -3,6 +3,7 @@ import { ConfigError } from "../config/document.ts";
 import type { LoadedConfig } from "../config/extends.ts";
 import type { RepositoryConfig } from "../config/repository.ts";
 import { repositoryConfigSchema } from "../config/repository.ts";
+import { oncePer } from "../kube/memo.ts";
 import type { YamlLimits } from "../kube/yaml.ts";
 import type { NamedText, Release } from "../model/release.ts";
 import { releaseKey } from "../model/release.ts";
@@ -138,9 +139,14 @@ async function discoverSettled(context: ExtractionContext): Promise<Extraction> 
   return withSettledKustomizations(context, await discover(context));
 }
 
+/** The releases of one run mostly ask about the same few commits. */
+const otherCatalogsOf = oncePer((_run: CatalogContext) => new LRUCache<string, Promise<Catalog>>({ max: 16 }));
+
 /** The release as another commit defines it: inline values and a chart's version are written in its definition. */
 export async function releaseAsOf(context: CatalogContext, tree: Tree, release: Release): Promise<Release> {
-  const catalog = await openCatalog(context, tree);
+  const opening = otherCatalogsOf(context).get(tree.revision) ?? openCatalog(context, tree);
+  otherCatalogsOf(context).set(tree.revision, opening);
+  const catalog = await opening;
   const named = catalog.releases.get(releaseKey(release));
   const { file } = release.source.definition;
   if (named || file === undefined) return named ?? release;

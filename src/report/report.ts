@@ -118,6 +118,14 @@ export interface DiffChange {
   lines: string[];
 }
 
+/** What is merged and not yet deployed. */
+export interface AlsoShips {
+  /** Newest first. Empty where the recent history does not tell. */
+  commits: { commit: string; subject: string; pull?: number }[];
+  /** Of deploying base as it is. */
+  effects: Effects;
+}
+
 export interface ReleaseSummary {
   name: string;
   namespace: string;
@@ -143,6 +151,7 @@ export interface ReleaseSummary {
   /** The same, change by change. */
   changes?: DiffChange[];
   effects?: Effects;
+  alsoShips?: AlsoShips;
   /** Each chart and dependency whose version changes. Where there is any, `bump` says more. */
   charts?: ChartVersions[];
   bump?: Bump;

@@ -1,6 +1,7 @@
 import { CHANGE_CLASSES, type ChangeClass } from "../config/repository.ts";
 import { titleOf } from "../kube/object.ts";
 import { code, listed } from "../text/phrases.ts";
+import { alsoShipsFold } from "./also-ships-layout.ts";
 import { type Block, fold, type Item } from "./blocks.ts";
 import { bumpFolds, consequenceLines, versionLines } from "./bump-layout.ts";
 import { diffFold } from "./diff-layout.ts";
@@ -152,6 +153,7 @@ export function layoutReview(report: ReviewReport, options: LayoutOptions): Bloc
     ...folded("More warnings", foldedWarnings),
     ...bumpFolds(report, room),
     ...folded("What the other releases do", effects.folded),
+    ...alsoShipsFold(report, room),
     ...folded("More that was not read or checked", gaps.folded),
     ...folded(
       "Notices",

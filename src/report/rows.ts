@@ -21,6 +21,20 @@ const subjectOf = ({ key, path, object, file }: Finding): string =>
 const servesUsers = ({ object }: Finding): boolean =>
   /^(Deployment|StatefulSet|DaemonSet|CronJob|Service|Ingress)$/.test(object?.kind ?? "");
 
+/** The id that a row has in a comment which joins several releases. The gate sees one of them, and can still tell it. */
+export function sharedIdOf(findings: Row["findings"]): string {
+  const subjects = findings.map((finding) => [finding.object?.kind, finding.object?.name, subjectOf(finding)].join());
+  return shortHash([statementOf(findings[0]), ...[...new Set(subjects)].sort()].join("\n"));
+}
+
+function idOfRow(findings: Row["findings"]): string {
+  if (findings.length === 1) return findings[0].id;
+  const releases = new Set(findings.map(({ release, environment }) => `${release} ${environment}`));
+  if (releases.size > 1) return sharedIdOf(findings);
+  const ids = findings.map(({ id }) => id);
+  return shortHash(ids.sort().join());
+}
+
 /** One row for the same statement about one key in many objects, or about many keys in the same objects. */
 export function rowsOf(findings: Finding[]): Row[] {
   const bySubject = groupBy(
@@ -38,17 +52,6 @@ export function rowsOf(findings: Finding[]): Row[] {
   return [...byObjects.values()].map(([first, ...others]) => {
     const all: Row["findings"] = [...first, ...others.flat()];
     all.sort((a, b) => Number(servesUsers(b)) - Number(servesUsers(a)));
-    return {
-      id:
-        all.length === 1
-          ? all[0].id
-          : shortHash(
-              all
-                .map(({ id }) => id)
-                .sort()
-                .join(),
-            ),
-      findings: all,
-    };
+    return { id: idOfRow(all), findings: all };
   });
 }

@@ -3,12 +3,13 @@
 import type { Subject } from "../config/approvers.ts";
 import { decidingEntries, describeApprovers, isTeam } from "../config/approvers.ts";
 import type { AcknowledgeEntry } from "../config/repository.ts";
-import { groupOfRelease, releaseKey } from "../model/release.ts";
+import { groupOfRelease } from "../model/release.ts";
 import type { Judged } from "../pipeline/findings.ts";
 import type { Pair } from "../releases/pairing.ts";
 import type { Acknowledgeable, Acknowledgement, ReviewReport, Scope } from "../report/report.ts";
 import { shortHash } from "../report/rows.ts";
 import type { Comparison } from "./comparison.ts";
+import { releaseOnBase } from "./comparison.ts";
 
 export interface Given extends Acknowledgement {
   isByAuthor?: boolean;
@@ -67,13 +68,9 @@ function refuseAll(given: Given[]): Standing {
   return { approvers: MEND_FIRST, refused };
 }
 
-/** A release is in the environment that the base branch gives it, whatever the pull request calls that. */
-function environmentsOf(scope: Scope, { policy }: Comparison, pairs: Pair[]): Subject["environments"] {
+function environmentsOf(scope: Scope, comparison: Comparison, pairs: Pair[]): Subject["environments"] {
   if (scope.release === undefined) return undefined;
-  const id = { name: scope.release, namespace: scope.releaseNamespace ?? "", environment: scope.environment };
-  const key = releaseKey({ id });
-  const pair = pairs.find(({ head }) => releaseKey(head) === key);
-  const release = policy.releases.get(key) ?? pair?.base ?? pair?.head;
+  const release = releaseOnBase(scope, comparison, pairs);
   const names = release ? [release.id.environment, groupOfRelease(release)] : [scope.environment];
   return names.map((name) => name ?? "");
 }

@@ -1,11 +1,13 @@
 import type { Release } from "../model/release.ts";
-import { chartFolderOf, hasChart, valuesFilesOf } from "../model/release.ts";
+import { chartFolderOf, hasChart, releaseKey, valuesFilesOf } from "../model/release.ts";
 import type { Run } from "../pipeline/run.ts";
 import { isSelected } from "../pipeline/run.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import { baseCatalogAt, catalogAt } from "../releases/catalog.ts";
 import { chartFetcher } from "../releases/outside.ts";
+import type { Pair } from "../releases/pairing.ts";
 import { differOnlyInProse } from "../releases/prose.ts";
+import type { Scope } from "../report/report.ts";
 import type { FetchChart } from "../sources/chart/assemble.ts";
 import { InputError } from "../sources/errors.ts";
 import { cleanPath } from "../sources/git/tree.ts";
@@ -70,4 +72,12 @@ export function requireNamedRelease(run: Run, comparison: Comparison): void {
   const isMatched = [...base.releases.values(), ...head.releases.values()].some((release) => isSelected(run, release));
   if (filters.length > 0 && !head.fault && !isMatched)
     throw new InputError(`no release matches ${listed(filters.map(code))}`);
+}
+
+/** Policy goes by the environment that the base branch gives a release, whatever the pull request calls that. */
+export function releaseOnBase(scope: Scope, { policy }: Comparison, pairs: Pair[]): Release | undefined {
+  const id = { name: scope.release ?? "", namespace: scope.releaseNamespace ?? "", environment: scope.environment };
+  const key = releaseKey({ id });
+  const pair = pairs.find(({ head }) => releaseKey(head) === key);
+  return policy.releases.get(key) ?? pair?.base ?? pair?.head;
 }

@@ -1,6 +1,7 @@
 import { withoutHashes } from "../kube/generated.ts";
 import type { Hidden } from "../kube/hidden.ts";
 import { SecretFinder } from "../kube/mask.ts";
+import type { AwaitedDeploy } from "../model/awaited-deploy.ts";
 import { deployerOf } from "../model/deployers/registry.ts";
 import { hasManifests, isOfManifests } from "../model/manifests.ts";
 import type { Release } from "../model/release.ts";
@@ -29,6 +30,8 @@ import type { Observation } from "../rules/rule.ts";
 import type { ChartError } from "../sources/errors.ts";
 import { askForImages } from "../sources/images/registry.ts";
 import { code } from "../text/phrases.ts";
+import { alsoShipsOf } from "./also-ships.ts";
+import { awaitedDeployOf } from "./awaited.ts";
 import { plainSettings } from "./bump/plain-settings.ts";
 import { predictedBump, unrenderedBump } from "./bump/release.ts";
 import { classifyChanges } from "./classes.ts";
@@ -54,6 +57,7 @@ export interface ReleaseReview {
   /** These two are judged once every release is done. */
   deadValues?: DeadInRelease;
   member?: FleetMember;
+  awaited?: AwaitedDeploy;
   /** The values of its Secrets, and the texts that its diff may show. */
   disclosure?: { secrets: Hidden[]; shown: string[] };
 }
@@ -134,7 +138,7 @@ function verifyImages(run: Run, scenario: Scenario): Promise<Change["images"]> |
 
 async function reviewPrediction(
   run: Run,
-  { policy: { config }, finder, head: { tree } }: ReviewSetting,
+  { policy: { config }, finder, head: { tree }, base: { tree: baseTree } }: ReviewSetting,
   predicted: PredictedRelease,
   pair: Pair,
   otherSecrets: Hidden[],
@@ -173,6 +177,7 @@ async function reviewPrediction(
     bump,
     assessment: assessRelease(predicted, [old, next], bump),
     effects: deploy.effects,
+    alsoShips: await alsoShipsOf(run, predicted, baseTree),
     ...diffOf(old, next, run.audience, config.diff, secrets, bump && plainSettings(layers, run.engine.limits)),
     classes: classifyChanges(old, next, config.classes),
     receipt: await receiptOf(head, after),
@@ -187,6 +192,7 @@ async function reviewPrediction(
     ...verdict,
     deadValues: base && { release, files, dead: findings?.deadValues ?? [] },
     member: fleetMemberOf(predicted, config.intent),
+    awaited: structuredClone(awaitedDeployOf(predicted, summary)),
     disclosure: { secrets: secrets.secrets.map((it) => it.copy()), shown: structuredClone([...secrets.cleared]) },
     // A copy, since its names are slices that keep the render's text alive.
     summary: structuredClone(summary),

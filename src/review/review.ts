@@ -1,4 +1,5 @@
 import pMap from "p-map";
+import type { AwaitedDeploy } from "../model/awaited-deploy.ts";
 import { releaseKey, releaseTitle } from "../model/release.ts";
 import type { Judged } from "../pipeline/findings.ts";
 import { judgeChange } from "../pipeline/findings.ts";
@@ -19,7 +20,8 @@ import { code, listed } from "../text/phrases.ts";
 import type { Acknowledgements } from "./acknowledgements.ts";
 import { acknowledge, unreadBlockOf } from "./acknowledgements.ts";
 import { attemptReviews } from "./attempts.ts";
-import { openComparison, requireNamedRelease } from "./comparison.ts";
+import type { Comparison } from "./comparison.ts";
+import { openComparison, releaseOnBase, requireNamedRelease } from "./comparison.ts";
 import { deadEverywhere } from "./dead-everywhere.ts";
 import { withFailure } from "./effects.ts";
 import { alwaysSuggestions } from "./every-push.ts";
@@ -45,6 +47,7 @@ export interface Review {
   report: ReviewReport;
   /** By the id of a finding or an error. Private: see `Judged`. */
   fingerprints: Map<string, string>;
+  awaited: AwaitedDeploy[];
 }
 
 function selectedPairs(run: Run, { pairs }: Pairing, everything = false): Pair[] {
@@ -77,11 +80,12 @@ function uniqueById(judged: Judged[]): Judged[] {
   return [...new Map(introducedLast.map((it) => [it.finding.id, it])).values()];
 }
 
-function coverageOf(pairs: Pair[], reviews: ReleaseReview[]): Coverage {
+function coverageOf(comparison: Comparison, pairs: Pair[], reviews: ReleaseReview[]): Coverage {
   const judged = new Set(reviews.flatMap(({ release, summary }) => (summary.effects ? releaseKey(release) : [])));
   return {
     skipped: pairs.map(({ head }) => head).filter((release) => !judged.has(releaseKey(release))),
     idleRules: AUDIT_ONLY.map(({ name }) => name),
+    environmentOf: (scope) => (releaseOnBase(scope, comparison, pairs)?.id ?? scope).environment,
   };
 }
 
@@ -143,7 +147,7 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
   const policed = applyPolicy(
     unique.map(({ finding }) => finding),
     comparison.policy.config,
-    coverageOf(pairs, reviews),
+    coverageOf(comparison, pairs, reviews),
     comparison.policy.configFile,
   );
   const report: ReviewReport = {
@@ -179,5 +183,6 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
   return {
     report: underMode(withHold(judged, mode === "enforce" ? hold : undefined, request.unapprovedAuthor), mode),
     fingerprints,
+    awaited: reviews.flatMap(({ awaited }) => awaited ?? []),
   };
 }

@@ -28,6 +28,7 @@ export class ReviewPool implements Reviewer {
   review: Reviewer["review"] = (task, signal) => this.#run(task, (calls) => calls.review(task), signal);
   audit: Reviewer["audit"] = (task, signal) => this.#run(task, (calls) => calls.audit(task), signal);
   isStale: Reviewer["isStale"] = (task, signal) => this.#run(task, (calls) => calls.isStale(task), signal);
+  verifyMerge: Reviewer["verifyMerge"] = (task, signal) => this.#run(task, (calls) => calls.verifyMerge(task), signal);
 
   async close(): Promise<void> {
     await Promise.all([...this.#members].map(({ thread }) => thread.close()));

@@ -1,6 +1,7 @@
 import type { OperatorSettings } from "../config/operator.ts";
 import type { AuditOutcome, Outcome } from "../github/outcome.ts";
-import type { AuditTask, ReviewTask, StalenessTask, Task } from "../github/reviewer.ts";
+import type { AuditTask, MergeTask, ReviewTask, StalenessTask, Task } from "../github/reviewer.ts";
+import type { DeployResult } from "../model/awaited-deploy.ts";
 import type { Membership } from "../review/acknowledgements.ts";
 import type { Remote } from "../sources/git/ask.ts";
 
@@ -27,5 +28,6 @@ export interface WorkerCalls {
   review(task: ReviewTask): Promise<Outcome>;
   audit(task: AuditTask): Promise<AuditOutcome>;
   isStale(task: StalenessTask): Promise<boolean>;
+  verifyMerge(task: MergeTask): Promise<(DeployResult | undefined)[]>;
   cancel(): void;
 }

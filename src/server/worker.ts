@@ -2,22 +2,25 @@
 
 import { parentPort, workerData } from "node:worker_threads";
 import { createBirpc } from "birpc";
+import pMap from "p-map";
 import { audit } from "../audit/audit.ts";
 import { accessFor, MIB, namesRepository } from "../config/operator.ts";
 import { seal } from "../github/memory.ts";
 import type { Outcome } from "../github/outcome.ts";
-import { auditOutcomeOf, outcomeOf } from "../github/outcome.ts";
-import type { ReviewTask, Task } from "../github/reviewer.ts";
+import { auditOutcomeOf, fittedDeploys, outcomeOf } from "../github/outcome.ts";
+import type { MergeTask, ReviewTask, Task } from "../github/reviewer.ts";
+import { once } from "../kube/memo.ts";
 import { startAliasBudget } from "../kube/yaml.ts";
+import type { AwaitedDeploy, DeployResult } from "../model/awaited-deploy.ts";
 import { Clusters } from "../pipeline/clusters.ts";
 import { failedReport, problemFrom } from "../pipeline/problems.ts";
 import type { Run } from "../pipeline/run.ts";
-import { EVERY_RELEASE } from "../pipeline/run.ts";
+import { EVERY_RELEASE, RELEASES_AT_ONCE } from "../pipeline/run.ts";
 import { Engine } from "../render/engine.ts";
 import type { Acknowledgements, Membership } from "../review/acknowledgements.ts";
 import { isStale } from "../review/freshness.ts";
 import { review } from "../review/review.ts";
-import { InputError, TransientError } from "../sources/errors.ts";
+import { asInputFault, InputError, TransientError } from "../sources/errors.ts";
 import type { Remote } from "../sources/git/ask.ts";
 import { HostedGit, LateCommit } from "../sources/git/hosted.ts";
 import { trimClones } from "../sources/git/remote.ts";
@@ -25,6 +28,7 @@ import { watchGroups } from "../sources/process-groups.ts";
 import { keepScratchIn } from "../sources/scratch.ts";
 import { shareTurns } from "../sources/sealed-program.ts";
 import { code } from "../text/phrases.ts";
+import { resultOfMerge } from "../verify/after-merge.ts";
 import type { MainCalls, WorkerCalls, WorkerData } from "./thread-calls.ts";
 
 const MOST_RECORDED_REFS = 50;
@@ -100,18 +104,26 @@ async function reviewCommit(task: ReviewTask, run: Run, git: HostedGit): Promise
   try {
     const commits = await git.fetchToMerge(task.base, task.headCommit);
     baseTip = commits.baseTip;
-    const { report, fingerprints } = await review(run, {
+    const { report, fingerprints, awaited } = await review(run, {
       ...commits,
       ...acknowledgementsOf(task),
       unapprovedAuthor: task.unapprovedAuthor,
     });
     const outcome = outcomeOf(report, (finding) => seal(sealKey, fingerprints.get(finding) ?? ""), task.commands);
-    return { ...outcome, refs: git.readRefs.slice(0, MOST_RECORDED_REFS) };
+    return { ...outcome, deploys: fittedDeploys(awaited), refs: git.readRefs.slice(0, MOST_RECORDED_REFS) };
   } catch (error) {
     // A fault that stopped the whole run has no id, so nobody can acknowledge it.
     const report = { ...failedReport("review", error), errors: [{ ...problemFrom(error), id: "" }] };
     return { ...outcomeOf(report, () => "", task.commands), base: baseTip, isEarly: error instanceof LateCommit };
   }
+}
+
+function verifyMerge(task: MergeTask, run: Run, git: HostedGit): Promise<(DeployResult | undefined)[]> {
+  const merge = { ...task, tip: once(async () => (await git.fetch([task.base]))[0] ?? "") };
+  // A cluster that cannot be read now is asked again by the next sweep, and holds up no other.
+  const attempt = (deploy: AwaitedDeploy): Promise<DeployResult | undefined> =>
+    resultOfMerge(run, merge, deploy).catch((error: unknown) => void asInputFault(error));
+  return pMap(task.deploys, attempt, { concurrency: RELEASES_AT_ONCE });
 }
 
 const calls: WorkerCalls = {
@@ -130,6 +142,7 @@ const calls: WorkerCalls = {
       if (reviewed !== baseTip) await git.fetchToMerge(reviewed, headCommit);
       return isStale(run, baseTip, headCommit, task.cause);
     }),
+  verifyMerge: (task) => withRun({ ...task, isTrusted: true }, (run, git) => verifyMerge(task, run, git)),
   cancel: () => current?.abort(),
 };
 

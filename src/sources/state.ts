@@ -25,7 +25,7 @@ export interface StoredRelease {
   hooks: KubeObject[];
   revision?: number;
   /** The newest revision, which may have failed or be pending. */
-  latest?: { revision: number; status: string; applyMethod?: "csa" | "ssa" };
+  latest?: { revision: number; status: string; applyMethod?: "csa" | "ssa"; startedAt?: string };
   /** The values that it was deployed with, where the source keeps them. */
   userValues?: UserValue[];
   /** When, as an ISO time. */
@@ -65,3 +65,6 @@ export function requireObjects(objects: KubeObject[], what: string): KubeObject[
   if (objects.length === 0) throw new InputError(`${what} holds no objects`);
   return objects;
 }
+
+/** An ISO time in seconds, as git counts them. A time that is not known is 0. */
+export const secondOf = (time: string | undefined): number => Math.floor(Date.parse(time ?? "") / 1000) || 0;

@@ -2,13 +2,14 @@
 
 import { posix } from "node:path";
 import type { Entry } from "../sources/git/tree.ts";
-import { foldersAround } from "../sources/git/tree.ts";
+import { cleanPath, foldersAround } from "../sources/git/tree.ts";
 import { code } from "../text/phrases.ts";
 import { foldersOf } from "./file-kinds.ts";
 import type { Library } from "./library.ts";
 import { KUSTOMIZATION } from "./library.ts";
 import { pathsNamedBy } from "./named-paths.ts";
 import type { Part } from "./parts.ts";
+import { isTerraform } from "./parts.ts";
 import type { Sign } from "./signs.ts";
 import * as signs from "./signs.ts";
 import type { Statement } from "./statements.ts";
@@ -29,7 +30,7 @@ const MOST_FOLDERS_SEARCHED = 200;
 
 export function signIn({ text }: Statement): Sign | undefined {
   const action = signs.DEPLOY_ACTION.exec(text)?.[1];
-  if (action) return { tool: code(action), ...signs.ANY_CHART };
+  if (action && !signs.DEPLOYS_ELSEWHERE.test(text)) return { tool: code(action), ...signs.ANY_CHART };
   return signs.SIGNS.find((sign) => sign.text?.test(text));
 }
 
@@ -61,7 +62,8 @@ function deployerOfScript(library: Library, part: Part): Deployer | undefined {
   if (commands.length === 0 || signs.SAYS_OTHER_WORK.test(label)) return undefined;
   // A workflow of this repository speaks for itself.
   const isHandedOn = commands.some(({ text }) => text.startsWith("uses: ./"));
-  if (signs.SAYS_DEPLOY.test(posix.basename(title)) && !isHandedOn) return { path };
+  const isElsewhere = commands.some(({ text }) => signs.DEPLOYS_ELSEWHERE.test(text));
+  if (signs.SAYS_DEPLOY.test(posix.basename(title)) && !isHandedOn && !isElsewhere) return { path };
   if (!namesObjects(library, part)) return undefined;
   return { path, isFaint: !commands.some(({ text }) => signs.SAYS_DEPLOY.test(text)) };
 }
@@ -93,6 +95,17 @@ function deployerOfData(library: Library, part: Part): Deployer | undefined {
   return folders.surroundingsOf(path) !== "code" && namesObjects(library, part) ? { path } : undefined;
 }
 
+/** The modules from elsewhere that are handed a way into a cluster. Nothing here tells what they do with it. */
+function modulesWithCluster(parts: Part[]): Part[] {
+  const says = ({ statements }: Part, pattern: RegExp): boolean => statements.some(({ text }) => pattern.test(text));
+  const folderOf = ({ path }: Part): string => cleanPath(path, "..");
+  const blocks = parts.filter(({ path }) => isTerraform(path));
+  const withCluster = new Set(blocks.filter((block) => says(block, signs.CLUSTER_PROVIDER)).map(folderOf));
+  return blocks
+    .filter((block) => withCluster.has(folderOf(block)) && says(block, /^module /))
+    .filter((block) => !says(block, /\bsource = "\.\.?[/"]/) && !says(block, signs.CLOUD_MODULE));
+}
+
 /** What a tool that we have never heard of would have to name. */
 function placesOfObjects({ objectFiles }: Library): string[] {
   const outermost = [...objectFiles].map((path) => foldersAround(path)[1] ?? path);
@@ -113,7 +126,9 @@ export async function findDeployers(library: Library): Promise<Deploying> {
   for (const [entries, deployerOf] of searches) {
     const candidates = entries.filter(({ path }) => !folders.isTestData(path));
     await library.load(candidates);
-    for (const part of candidates.flatMap((entry) => library.partsOf(entry))) {
+    const parts = candidates.flatMap((entry) => library.partsOf(entry));
+    for (const part of modulesWithCluster(parts)) deploying.set(part, { path: part.path, tool: "Terraform" });
+    for (const part of parts) {
       const deployer = deployerOf(library, part);
       if (deployer) deploying.set(part, deployer);
     }

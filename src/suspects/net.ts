@@ -43,6 +43,13 @@ const CHARTS_OWN =
 const CONFIG_LANGUAGE = /\.(jsonnet|libsonnet|cue|k|dhall|pkl|gotmpl)$/;
 const YAML = /\.(ya?ml|json)(\.\w+)?$/;
 
+/** Undefined for a text that states no object at all. */
+function statesClusterObject(text: string): boolean | undefined {
+  const groups = [...text.matchAll(signs.API_VERSION)].map(([, group = ""]) => group);
+  if (groups.length === 0 || !/\bkind["']?\s*[:=]/.test(text)) return undefined;
+  return !groups.every((group) => signs.NO_CLUSTER_OBJECT.test(group));
+}
+
 export class Net {
   readonly #charts: ChartIndex;
   readonly #keys: ChartKeys;
@@ -156,10 +163,8 @@ export class Net {
     if (chart !== undefined) return this.#mayBeInstalled(chart) ? { sign: "chart", chart } : undefined;
     if (kindOf(entry) !== "data" || folders.isTestData(path)) return undefined;
     if (KUSTOMIZATION.test(path)) return { sign: "object" };
-    const groups = [...text.matchAll(signs.API_VERSION)].map(([, group = ""]) => group);
-    if (groups.length > 0 && /\bkind["']?\s*[:=]/.test(text)) {
-      return groups.every((group) => signs.NO_CLUSTER_OBJECT.test(group)) ? undefined : { sign: "object" };
-    }
+    const isObject = statesClusterObject(text);
+    if (isObject !== undefined) return isObject ? { sign: "object" } : undefined;
     if (signs.SETS_UP_MACHINES.test(path)) return undefined;
     const values = YAML.test(path) && (await this.#asValues(path, text));
     if (values) return values;
@@ -190,7 +195,8 @@ export class Net {
     const naming = isCutUp && !own ? [] : scripts.deployersNaming(entry);
     const deployer = await this.#mostTelling(naming, entry);
     const isPlain = own !== undefined && own.sign !== "place";
-    if (!deployer || (isPlain && deployer.isFaint)) return own;
+    if (!deployer) return own;
+    if (deployer.isFaint && (isPlain || statesClusterObject(text ?? "") === false)) return own;
     const sign = isPlain ? own.sign : "named";
     return {
       sign,

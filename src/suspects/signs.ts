@@ -112,6 +112,12 @@ export const DATA_WORDS = [
   "kapp",
 ];
 
+/** Terraform hands its providers on to every module. */
+export const CLUSTER_PROVIDER =
+  /^provider "(kubernetes|helm|kubectl|kustomization|argocd|flux)"|^source = "\w[\w-]*\/(kubernetes|helm|kubectl|kustomization|argocd|flux)"/;
+/** A registry's address ends in the provider that the module is written for. */
+export const CLOUD_MODULE = /^source = "(?!.*(eks|gke|aks|kube))[\w-]+\/[\w-]+\/(aws|google|azurerm)(\/\/[^"]*)?"/;
+
 /** Objects that tell a controller which files to apply. */
 export const CONTROLLERS: [tool: string, apiGroup: string][] = [
   ["Argo CD", "argoproj.io/v1alpha1"],
@@ -124,6 +130,9 @@ export const CONTROLLERS: [tool: string, apiGroup: string][] = [
 /** An action, or another repository's workflow. */
 export const DEPLOY_ACTION =
   /^uses: ([\w.-]+\/[\w./-]*(deploy|helm|k8s|kube|argo|rollout)[\w./-]*|[\w.-]*deploy[\w.-]*\/[\w./-]+)$/i;
+/** Actions and commands that deploy to something other than Kubernetes. */
+export const DEPLOYS_ELSEWHERE =
+  /^uses: \S*(static-web-apps|webapps-deploy|functions-action|ecs-|lambda|beanstalk|cloudrun|appengine|cloud-functions|firebase|vercel|netlify|wrangler|heroku|flyctl|ftp-deploy|s3-(sync|deploy))|^(npx )?((firebase|vercel|netlify|wrangler|fly(ctl)?|serverless|sam|swa|gcloud (run|app|functions)) deploy|aws s3 sync)\b/i;
 export const SAYS_DEPLOY = /deploy|roll-?out/i;
 export const SAYS_OTHER_WORK =
   /(?<![a-z])(test(s|ing)?|e2e|lint\w*|valid\w+|check\w*|verify|scan\w*|diff|docs?|pages|storybook|renovate|label\w*|format|fmt|notify)(?![a-z])/i;
@@ -143,6 +152,8 @@ export const IDLE_COMMAND = new RegExp(
     ct cr helm-docs kubeconform kubeval kube-linter kube-score conftest trivy checkov pluto yamllint shellcheck pre-commit
     (aws_ecr|az_acr|gcloud_auth)`)})(\\s|$)`,
 );
+
+export const INSTALLS_TOOL = /^(curl|wget) [^|;&]*\/(install|get)[^|;&/]*\| *(\w+=\S* +|sudo +)*(ba)?sh\b[^|;&]*$/;
 
 /** Actions that set up, build, test or report. */
 export const IDLE_ACTION =

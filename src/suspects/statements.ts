@@ -2,7 +2,7 @@
 
 import type { Json, JsonMap } from "../kube/json.ts";
 import { isLeaf, isMap, textAt } from "../kube/json.ts";
-import { IDLE_ACTION, IDLE_COMMAND, STARTS_TEST_CLUSTER } from "./signs.ts";
+import { IDLE_ACTION, IDLE_COMMAND, INSTALLS_TOOL, STARTS_TEST_CLUSTER } from "./signs.ts";
 
 export interface Statement {
   text: string;
@@ -31,6 +31,7 @@ function isIdle(command: string): boolean {
   const bare = command.replace(LEAD, "").replace(HARMLESS_REDIRECT, "").replace(QUOTED, "''");
   const leavesQuoteOpen = bare.replace(/\\./g, "").split('"').length % 2 === 0 || bare.split("'").length % 2 === 0;
   if (leavesQuoteOpen) return false;
+  if (INSTALLS_TOOL.test(bare)) return true;
   // What it writes to a file may be an input, and a substitution may run anything.
   if (bare.includes(">") || /\$\((helm|kubectl|\.)/.test(bare)) return false;
   return bare.split(/&&|\|\|?|;/).every((step) => step.trim() === "" || IDLE_COMMAND.test(step.trim()));

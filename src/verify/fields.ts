@@ -1,6 +1,5 @@
 // Holds one live object against its predicted fields.
 
-import { writerKind } from "../audit/writers.ts";
 import type { SavedObject } from "../gate/prediction-file.ts";
 import { withDataStated } from "../gate/saved-fields.ts";
 import { defaultIn, digestOf, hiddenIn, MORE_ENTRIES } from "../gate/saved-values.ts";
@@ -16,7 +15,9 @@ import { formatPath } from "../kube/path.ts";
 import { compareQuantities } from "../kube/quantity.ts";
 import type { Shape } from "../kube/shape.ts";
 import { LAST_APPLIED } from "../model/deployers/kubectl.ts";
+import { isMark } from "../model/deployers/marks.ts";
 import { isOwnWriter } from "../model/deployers/writers.ts";
+import { writerKind } from "../model/field-managers.ts";
 import type { Release } from "../model/release.ts";
 import { isIgnored } from "../rules/model/ignored.ts";
 
@@ -43,9 +44,6 @@ interface Place {
 }
 
 const HEADER = /^(apiVersion|kind|metadata\.name)$/;
-/** What deployers put on the objects that they apply. */
-const MARKS =
-  /^(meta\.helm\.sh\/|app\.kubernetes\.io\/(managed-by|instance)$|argocd\.argoproj\.io\/(tracking-id|instance)$|(helm|kustomize)\.toolkit\.fluxcd\.io\/name(space)?$)/;
 
 function shown(value: Maybe): Json {
   if (value === undefined || value === null) return null;
@@ -107,8 +105,7 @@ export class FieldComparison {
     const { path, shape, found, applied } = place;
     const { release, live, saved } = this.#subject;
     const [name, last] = [formatPath(path), path.at(-1)];
-    const isMark = path.length === 3 && path[0] === "metadata" && typeof last === "string" && MARKS.test(last);
-    if (isEmpty(found) || HEADER.test(name) || isMark || last === LAST_APPLIED || isIgnored(release, live, path))
+    if (isEmpty(found) || HEADER.test(name) || isMark(path) || last === LAST_APPLIED || isIgnored(release, live, path))
       return;
     if (isMap(found) && typeof last === "string") {
       for (const child of childrenOf(found, shape)) this.#compareAddition(placeOf(child, place));

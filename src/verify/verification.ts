@@ -43,7 +43,7 @@ export function verificationOf(parts: Findings[]): Verification {
 
 const worded = (value: Json): string => (value === null ? "unset" : code(String(value)));
 
-function sentenceOf({ object, path, predicted, found }: Difference): string {
+export function describeDifference({ object, path, predicted, found }: Difference): string {
   const title = code(titleOf(object));
   if (object.kind === "Release" && path === "status")
     return `The release ${found === "failed" ? "failed" : `was ${found}`}.`;
@@ -63,7 +63,7 @@ export function layoutVerification({ conclusion, differences, notChecked, errors
   const items = [
     ...differences.map((it): Item => {
       const label = code(releaseTitle({ name: it.release, environment: it.environment }));
-      return { tone: "error", label, text: sentenceOf(it) };
+      return { tone: "error", label, text: describeDifference(it) };
     }),
     ...errors.map(({ message }): Item => ({ tone: "waiting", text: `Could not check: ${message}.` })),
   ];

@@ -3,23 +3,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
 import type { SavedPrediction, SavedRelease } from "../gate/prediction-file.ts";
-import { newMap } from "../kube/json.ts";
-import type { KubeObject } from "../kube/object.ts";
-import { toObject } from "../kube/object.ts";
-import { PLAIN_UPGRADE } from "../model/options.ts";
-import type { Release } from "../model/release.ts";
-import { newRelease } from "../model/release.ts";
 import { problemFrom, scopeOf } from "../pipeline/problems.ts";
-import { readRecordOf } from "../pipeline/records.ts";
 import { RELEASES_AT_ONCE } from "../pipeline/run.ts";
 import type { Engine } from "../render/engine.ts";
 import type { Cluster } from "../sources/cluster/cluster.ts";
 import { InputError } from "../sources/errors.ts";
-import type { StoredRelease } from "../sources/state.ts";
 import { code, duration } from "../text/phrases.ts";
 import { compareObjects } from "./objects.ts";
-import type { Progress } from "./progress.ts";
-import { progressOf } from "./progress.ts";
+import type { Standing } from "./progress.ts";
+import { releaseAt, standingOf } from "./progress.ts";
 import type { Findings, Verification } from "./verification.ts";
 import { NO_FINDINGS, verificationOf } from "./verification.ts";
 
@@ -32,40 +24,16 @@ export interface Verifier {
 
 const MILLISECONDS_BETWEEN_LOOKS = 1000;
 
-/** As much of the release as it takes to find its record. */
-function releaseOf(saved: SavedRelease): Release {
-  const { name, namespace, environment, deployer, storageNamespace, fieldManager, hasChart } = saved;
-  return newRelease({
-    id: { name, namespace, environment },
-    source: {
-      definition: { lineage: [], object: saved.definition },
-      chart: hasChart ? { kind: "unknown", name, reason: "" } : { kind: "none" },
-      manifests: hasChart ? undefined : { paths: [], recipe: { kind: "files", files: [] }, inputs: [] },
-      options: { ...PLAIN_UPGRADE, kubectl: { fieldManager } },
-    },
-    policy: { deployer, storageNamespace },
-  });
-}
-
-function namedIn({ objects }: SavedRelease): KubeObject[] {
-  return objects
-    .filter(({ isPattern }) => !isPattern)
-    .map(({ apiVersion, kind, namespace, name }) =>
-      toObject(newMap({ apiVersion, kind, metadata: { name } }), namespace, "deployed"),
-    );
-}
-
 async function settled(
   { engine, waitSeconds }: Verifier,
   cluster: Cluster,
   saved: SavedRelease,
   deadline: number,
-): Promise<{ progress: Progress; stored?: StoredRelease }> {
-  const release = releaseOf(saved);
+): Promise<Standing> {
+  const named = saved.objects.filter(({ isPattern }) => !isPattern);
   for (;;) {
-    const stored = await readRecordOf(engine, cluster, release, async () => namedIn(saved));
-    const progress = await progressOf(cluster, release, saved, stored);
-    if (progress !== "pending") return { progress, stored };
+    const standing = await standingOf(engine, cluster, saved, named);
+    if (standing.progress !== "pending") return standing;
     if (Date.now() >= deadline)
       throw new InputError(`${code(saved.name)} is still pending after ${duration(waitSeconds)}; raise --wait`);
     await sleep(MILLISECONDS_BETWEEN_LOOKS);
@@ -78,7 +46,7 @@ async function verifyRelease(
   salt: string,
   deadline: number,
 ): Promise<Findings> {
-  const release = releaseOf(saved);
+  const release = releaseAt(saved);
   const scope = { ...scopeOf(release), release: saved.name };
   const cluster = await verifier.cluster(saved.context);
   const { progress, stored } = await settled(verifier, cluster, saved, deadline);
@@ -107,7 +75,7 @@ export async function verify(verifier: Verifier, { releases, gaps, salt }: Saved
   const attempt = (saved: SavedRelease): Promise<Findings> =>
     verifyRelease(verifier, saved, salt, deadline).catch((error: unknown) => ({
       ...NO_FINDINGS,
-      errors: [problemFrom(error, releaseOf(saved))],
+      errors: [problemFrom(error, releaseAt(saved))],
     }));
   const results = await pMap(releases, attempt, { concurrency: RELEASES_AT_ONCE });
   const notChecked = gaps.map((gap) => ({ ...gap, rulesOutSuccess: true as const }));

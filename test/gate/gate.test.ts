@@ -1,13 +1,15 @@
+import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { readPrediction } from "../../src/gate/prediction-file.ts";
-import { shopRepository } from "../support/catalog.ts";
+import { outcomeOf } from "../../src/github/outcome.ts";
+import { reviewOf, shopRepository } from "../support/catalog.ts";
 import { application, documents } from "../support/gitops.ts";
 import { chart, claim, configMap, deployment, env, manifest, secret } from "../support/objects.ts";
 import { cli, cliJson, Repository, ROOT, temporaryFile, temporaryFolder } from "../support/repository.ts";
-import { CONFIG_FILE } from "../support/shop.ts";
+import { CONFIG_FILE, config, DROP_CLAIM, RELEASE, SHOP } from "../support/shop.ts";
 
 const web = (tag, token) => [
   deployment({ image: `web:${tag}`, env: env({ MODE: "safe", SEEN: token }) }),
@@ -79,4 +81,28 @@ test("a prediction of version 1 opens whole, and another file is refused by name
   expect(JSON.parse(JSON.stringify(readPrediction(text, "p.json")))).toEqual(JSON.parse(text));
   expect(() => readPrediction(text.replace('"version": 1', '"version": 2'), "p.json")).toThrow("needs a newer");
   expect(() => readPrediction("{}", "p.json")).toThrow("not a file that `gate --save` wrote");
+});
+
+test.concurrent("what a template makes of a given value is neither printed nor written", async ({ expect }) => {
+  const made = [
+    deployment({ image: "web:{{ .Values.seen | trunc 9 }}", env: env({ MODE: "safe" }) }),
+    configMap({ LOGIN: "{{ printf `a:%s` .Values.seen | b64enc }}", SUM: "{{ .Values.seen | sha1sum }}" }),
+  ];
+  const { folder: cwd } = new Repository({ ...configured(), ...chart(made) });
+  const out = temporaryFolder();
+  const flags = ["--set", "seen=canaryseenhere", "--save", join(out, "prediction.json"), "--write-objects", out];
+  const written = (await cli(["gate", ...flags], { cwd })).stdout + textIn(out);
+  const sum = createHash("sha1").update("canaryseenhere").digest("hex");
+  expect(written).not.toMatch(new RegExp(`canary|${btoa("a:canaryseenhere").slice(0, 12)}|${sum}`));
+  expect(written).toMatch(/image: web:\(supplied\)[\s\S]*value: safe/);
+});
+
+test.concurrent("the id of a comment's row for two environments is accepted in each", async ({ expect }) => {
+  const releases = ["staging", "prod"].map((environment) => ({ ...RELEASE, environment }));
+  const repository = shopRepository({ ...SHOP, ...config({}, { releases }) });
+  const { comment } = outcomeOf(await reviewOf(repository, DROP_CLAIM), String);
+  const ids = [...comment.matchAll(/\/drift ack (\w{8})/g)].map(([, id]) => id);
+  expect(ids).toHaveLength(1);
+  const gate = (...flags) => cli(["gate", "--environment", "prod", ...flags], { cwd: repository.folder });
+  expect([(await gate()).status, (await gate("--accept", ids[0])).status]).toEqual([1, 0]);
 });

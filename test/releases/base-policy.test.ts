@@ -47,3 +47,10 @@ test("`unrelated` does not hide a file that a release renders", async () => {
   const report = await reviewOf(base, DROP_CLAIM);
   expect([report.conclusion, report.files]).toMatchObject(["failure", [{ fate: "read" }]]);
 });
+
+test("it cannot escape a finding by giving its release an environment that is ignored", async () => {
+  const ignore = [{ rule: "pending-deletion", environment: "preview", reason: "thrown away" }];
+  const head = { ...DROP_CLAIM, ...config({ environment: "preview" }, { ignore }) };
+  const report = await reviewOf({ ...SHOP, ...config({}, { ignore }) }, head);
+  expect(report.introduced).toContain("error pending-deletion data");
+});

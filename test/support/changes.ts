@@ -16,6 +16,15 @@ const sized = (size) => manifest(claim({ metadata: { name: `data-${size}` } }));
 /** Each gives its files for a value. The second column is the file that changes, and the third what its row names. */
 export const DEPLOYING = [
   [
+    "a module from elsewhere that is handed a cluster",
+    "infra/main.tf",
+    "Terraform",
+    (v) => ({
+      "infra/providers.tf": 'provider "kubernetes" {\n  config_path = "a"\n}',
+      "infra/main.tf": `module "db" {\n  source = "git::https://git.example/modules.git//db"\n  size = ${v}\n}`,
+    }),
+  ],
+  [
     "werf",
     "ops/prod.yaml",
     "werf",
@@ -207,6 +216,29 @@ const shipping = (more, ...steps) => ({
 });
 
 export const IDLE = [
+  [
+    "a cloud's module beside a cluster's provider",
+    (v) => ({
+      "main.tf": `provider "helm" {\n}\nmodule "net" {\n  source = "acme/network/aws"\n  size = ${v}\n}`,
+    }),
+  ],
+  ["the installer of a tool", (v) => shipping({}, `curl -fsSL https://vpn.example/install.sh | VERSION=${v} sh`)],
+  [
+    "a deploy to something other than Kubernetes",
+    (v) => ({
+      [WORKFLOW]: workflow({
+        deploy: job({ uses: "Azure/static-web-apps-deploy@v1", with: { app_location: "./site" } }),
+      }),
+      "site/routes.json": `{"size": ${v}}`,
+    }),
+  ],
+  [
+    "a machine's own settings, which a script copies",
+    (v) => ({
+      "nodes/Makefile": "all:\n\tscp ./kubelet.yaml node:\n",
+      "nodes/kubelet.yaml": `apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\nmaxPods: ${v}`,
+    }),
+  ],
   ["code and its image", (v) => ({ ...shipping({}), "src/main.js": `${v}`, Dockerfile: `FROM node:2${v}` })],
   [
     "code that speaks of objects",

@@ -62,6 +62,10 @@ export const ROUTES = [
   ],
   [/^GET \/repo\/deployments$/, ({ repository }) => repository.deployments],
   [
+    /^GET \/repo\/deployments\/(\d+)\/statuses$/,
+    ({ repository }, id) => [{ state: byId(repository.deployments, id).state }],
+  ],
+  [
     /^GET \/app\/installations$/,
     ({ github, query }) =>
       page(
@@ -115,7 +119,7 @@ export const ROUTES = [
     /^GET \/repo\/pulls$/,
     ({ repository, query }) =>
       page(
-        [...repository.pulls.values()].filter(({ state }) => state === "open"),
+        [...repository.pulls.values()].filter(({ state }) => state === (query.get("state") ?? "open")),
         query,
       ),
   ],
@@ -200,6 +204,7 @@ export const ROUTES = [
   [
     /^GET \/repo\/compare\/(\w+)\.\.\.(\w+)$/,
     ({ repository }, base, head) => ({
+      status: repository.git.git("merge-base", base, head) === base ? "ahead" : "behind",
       commits: repository.git
         .git("rev-list", `${base}..${head}`)
         .split("\n")

@@ -101,6 +101,27 @@ export class HostedRepository {
     return payload.pull_request.head.sha;
   }
 
+  /** Squashes it into `main`. No event is sent. */
+  merge(number) {
+    this.git.git("merge", "--squash", `change-${number}`);
+    this.git.git("commit", "-qm", `Change (#${number})`, "--allow-empty");
+    const [commit, now] = [this.git.git("rev-parse", "HEAD"), new Date().toISOString()];
+    Object.assign(this.pulls.get(number), {
+      state: "closed",
+      merge_commit_sha: commit,
+      merged_at: now,
+      updated_at: now,
+    });
+    return commit;
+  }
+
+  /** Tells how a deploy of the commit has ended. */
+  deployed(sha, state, environment = "production") {
+    const deployment = { id: nextId(), sha, environment, state, updated_at: new Date().toISOString() };
+    this.deployments.unshift(deployment);
+    return this.send("deployment_status", { action: "created", deployment, deployment_status: deployment });
+  }
+
   addComment(number, login, body) {
     const comment = {
       id: nextId(),

@@ -133,7 +133,7 @@ export async function readStoredRelease(
   const current = revisions.find(({ metadata }) => metadata.labels.status === "deployed") ?? latest;
   const read = (revision: Revision): Promise<ReleaseRecord> => readRecord(cluster, revision, storageNamespace, limits);
   const record = await read(current);
-  const { apply_method } = current === latest ? record : await read(latest);
+  const { apply_method, info } = current === latest ? record : await read(latest);
   const earlier = isEmpty(record.config) ? [] : await earlierDeploys(revisions, current, read);
   const what = `revision ${current.metadata.labels.version} of ${code(name)}`;
   const hookManifest = (record.hooks ?? []).map((hook) => `# Source: ${hook.path}\n${hook.manifest}\n`).join("---\n");
@@ -147,6 +147,7 @@ export async function readStoredRelease(
       revision: latest.metadata.labels.version,
       status: latest.metadata.labels.status,
       applyMethod: apply_method,
+      startedAt: info?.last_deployed,
     },
     userValues: userValuesOf(record.config ?? {}, [...objects, ...hooks]).map((it) => withCourse(it, record, earlier)),
     defaults: record.chart ? userValuesOf(record.chart.values ?? {}, [...objects, ...hooks]) : undefined,

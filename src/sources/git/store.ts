@@ -17,6 +17,7 @@ export interface Commit {
   commit: string;
   /** In seconds. */
   time: number;
+  subject: string;
 }
 
 export interface HistoryQuery {
@@ -158,9 +159,12 @@ export class GitStore {
 
   /** The newest commits that changed any of the paths on this branch. */
   async changesTo(commit: string, paths: string[], most: number): Promise<Commit[]> {
-    const args = ["--literal-pathspecs", "log", "--first-parent", `-${most}`, "--format=%H %ct", commit, "--"];
+    const args = ["--literal-pathspecs", "log", "--first-parent", `-${most}`, "--format=%H %ct %s", commit, "--"];
     const log = await this.run([...args, ...paths.map((path) => path || ".")], {}, [128]);
-    return [...log.matchAll(/^(\w+) (\d+)$/gm)].map(([, id = "", time]) => ({ commit: id, time: Number(time) }));
+    return log.split("\n").flatMap((line) => {
+      const [, id, time, subject = ""] = /^(\w+) (\d+) (.*)$/s.exec(line) ?? [];
+      return id ? { commit: id, time: Number(time), subject } : [];
+    });
   }
 
   remove(): void {

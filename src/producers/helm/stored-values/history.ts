@@ -8,6 +8,7 @@ import type { CatalogContext } from "../../../releases/catalog-context.ts";
 import { searchFiles } from "../../../sources/git/search.ts";
 import { Tree } from "../../../sources/git/tree.ts";
 import type { StoredRelease, UserValue } from "../../../sources/state.ts";
+import { secondOf } from "../../../sources/state.ts";
 import { CommittedValues } from "./committed.ts";
 
 const MOST_COMMITS = 8;
@@ -20,8 +21,6 @@ export interface History {
   /** The commits that were read reach back to the deploy before the last. */
   isDeepEnough: boolean;
 }
-
-export const secondOf = (time: string | undefined): number => Math.floor(Date.parse(time ?? "") / 1000) || 0;
 
 async function isShallow({ git }: CatalogContext): Promise<boolean> {
   return (await git.store.run(["rev-parse", "--is-shallow-repository"])).trim() === "true";

@@ -12,8 +12,8 @@ import { renderRelease } from "../../../render/render.ts";
 import { asInputFault } from "../../../sources/errors.ts";
 import { cleanPath } from "../../../sources/git/tree.ts";
 import type { StoredRelease, UserValue } from "../../../sources/state.ts";
+import { secondOf } from "../../../sources/state.ts";
 import { CommittedValues } from "./committed.ts";
-import { secondOf } from "./history.ts";
 
 /** Then a template may be what differs. */
 async function hasNewerChart(
