@@ -1,12 +1,14 @@
 // One large chart, by the command and by the App.
+
 import { availableParallelism } from "node:os";
+import { join } from "node:path";
 import { execa } from "execa";
 import { stringify } from "yaml";
 import { indexById } from "../src/kube/object.ts";
 import { Predictor } from "../src/upgrade/predict.ts";
 import { StandInGitHub } from "../test/support/github.ts";
 import { CHART, configMap, deployment, env, manifest, read } from "../test/support/objects.ts";
-import { Repository } from "../test/support/repository.ts";
+import { Repository, temporaryFolder } from "../test/support/repository.ts";
 import { eventually, startServer } from "../test/support/server.ts";
 import { CONFIG_FILE, DROP_CLAIM, RELEASE, SHOP } from "../test/support/shop.ts";
 import { bigChart, prodValues } from "./big-chart.ts";
@@ -32,6 +34,14 @@ function checkOf(files, change = { "prod.yaml": prodValues(1) }) {
   const repository = new Repository(files);
   repository.commit(change);
   return () => runCli(["check", "--repo", repository.folder, "--base", "HEAD~1", "--head", "HEAD"]);
+}
+
+/** With a value that is given, which costs the gate a second render. */
+function gateOf(files) {
+  const repository = new Repository(files);
+  repository.commit({ "prod.yaml": prodValues(1) });
+  const flags = ["--set", "build=0123abcd", "--save", join(temporaryFolder(), "prediction.json")];
+  return (isGiven) => runCli(["gate", "--repo", repository.folder, "--head", "HEAD", ...(isGiven ? flags : [])]);
 }
 
 const others = Array.from({ length: 199 }, (_, index) => `app${index}`);
@@ -86,10 +96,13 @@ async function measure(github, rounds) {
   const hosted = github.host(files);
   await secondPush(github, hosted, 1);
   const pushes = [];
+  const gate = gateOf(files);
   const results = await inTurn(
     {
       floor: () => timed(async () => void [await template(plain), await template(plain)]),
       cold: checkOf(files),
+      gate: () => gate(false),
+      gateGiven: () => gate(true),
       push: async (round) => pushes[pushes.push(await secondPush(github, hosted, round + 2)) - 1],
       many: checkOf(await filesFor(26, otherReleases, otherCharts)),
       twins: checkOf(await filesFor(26, twins, { "twin.yaml": prodValues(0) })),
@@ -116,6 +129,8 @@ async function measure(github, rounds) {
     `${floor.seconds.toFixed(2)} s for ${output.match(/^kind:/gm).length} objects and ${(output.length / 1000).toFixed(0)} KB, twice`,
   );
   ratio("Cold check, against the floor", cold, floor, 2.2);
+  ratio("Gate, against the cold check", results.gate, cold, 1);
+  ratio("Gate with a given value and --save, against the cold check", results.gateGiven, cold, 1);
   report("Cold check, memory", `${cold.megabytes.toFixed(0)} MB`, "300 MB", cold.megabytes < 300);
   ratio(
     "Second push, against the floor",

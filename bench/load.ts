@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { ensureRedis } from "../scripts/tools.ts";
+import startCluster from "../test/cluster/setup.ts";
 import { StandInGitHub } from "../test/support/github.ts";
 import { startRedis } from "../test/support/redis.ts";
 import { eventually, startServer } from "../test/support/server.ts";
@@ -29,6 +30,8 @@ const SCENARIOS = {
 
 process.env.REDIS_BIN = await ensureRedis();
 const cleanUp = await setup();
+const stopCluster = await startCluster();
+const { CLUSTERS, plannedMerges } = await import("./merges.ts");
 createRequire(import.meta.url)("../test/support/loopback-only.cjs");
 
 /** All commits are made beforehand, so that this process stays free to answer as GitHub. */
@@ -67,6 +70,7 @@ async function run(name, { failingShare = 0, kills, usesRedis, replicas = 1, res
   const random = () => numbers[drawn++ % numbers.length] / 10_000;
   const github = await new StandInGitHub().start();
   const pushes = plannedPushes(github, random);
+  const merges = await plannedMerges(github);
   const runaway = github.host(SHOP);
   const endless = Array.from({ length: hasRunaway ? PULLS_EACH : 0 }, (_, index) =>
     runaway.commitTo(index + 1, { "chart/templates/loop.yaml": `${ENDLESS}# ${index}` }),
@@ -74,7 +78,7 @@ async function run(name, { failingShare = 0, kills, usesRedis, replicas = 1, res
   const redis = usesRedis ? await startRedis() : undefined;
   const options = {
     env: { LOG_LEVEL: "info", ...(redis && { REDIS_URL: redis.url }) },
-    settings: { queue: { retrySeconds: 0.1, sweepSeconds: 30 } },
+    settings: { clusters: CLUSTERS, queue: { retrySeconds: 0.1, sweepSeconds: 30 } },
   };
   const servers = [];
   const memory = [];
@@ -84,7 +88,11 @@ async function run(name, { failingShare = 0, kills, usesRedis, replicas = 1, res
   );
   try {
     for (let replica = 0; replica < replicas; replica++) servers.push(await startServer(github, options));
-    github.fault = () => (random() < failingShare ? (random() < 0.5 ? "before" : "after") : undefined);
+    github.fault = () => {
+      merges.watch();
+      if (random() >= failingShare) return undefined;
+      return random() < 0.5 ? "before" : "after";
+    };
     const disturb = async () => {
       await (kills ? servers[0].stop("SIGKILL") : redis.stop());
       await sleep(3000);
@@ -94,7 +102,7 @@ async function run(name, { failingShare = 0, kills, usesRedis, replicas = 1, res
     };
     for (const event of endless) await runaway.send("pull_request", event);
     const start = performance.now();
-    const pending = [];
+    const pending = [merges.carryOut()];
     const answers = [];
     for (const [index, { repository, number, sha }] of pushes.entries()) {
       if (index === Math.floor(EVENTS / 2) && (kills || restartsRedis)) pending.push(disturb());
@@ -111,7 +119,8 @@ async function run(name, { failingShare = 0, kills, usesRedis, replicas = 1, res
     const unfinished = () =>
       pushes.flatMap(({ repository, sha }) => repository.checksOn(sha).filter(({ status }) => status !== "completed"));
     const isStopped = ({ pull_request }) => runaway.conclusion(pull_request.head.sha) === "failure";
-    const isOver = () => newest.every(isRight) && unfinished().length === 0 && endless.every(isStopped);
+    const isOver = () =>
+      newest.every(isRight) && unfinished().length === 0 && endless.every(isStopped) && merges.areOver();
     await eventually(() => isOver() || Promise.reject(new Error("not yet")), LONGEST_WAIT).catch(() => undefined);
 
     const greens = pushes.filter(
@@ -146,7 +155,7 @@ async function run(name, { failingShare = 0, kills, usesRedis, replicas = 1, res
       "500 MB",
       Math.max(...memory) < 500,
     );
-    if (!isOver() || greens.length > 0) process.exitCode = 1;
+    if (!merges.report(name) || !isOver() || greens.length > 0) process.exitCode = 1;
   } finally {
     clearInterval(sampler);
     await Promise.all(servers.map((server) => server.stop("SIGKILL")));
@@ -160,5 +169,6 @@ try {
   for (const [name, scenario] of Object.entries(SCENARIOS))
     if (chosen.length === 0 || chosen.includes(name)) await run(name, scenario);
 } finally {
+  await stopCluster();
   cleanUp();
 }

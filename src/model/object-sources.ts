@@ -52,7 +52,14 @@ export interface KustomizationRecipe {
   references?: { remoteBases: RemoteBasePlace[]; chartRepositories: string[]; verbatim: string[] };
 }
 
-export type ManifestRecipe = { kind: "files"; files: string[] } | KustomizationRecipe;
+export interface FilesRecipe {
+  kind: "files";
+  files: string[];
+  /** How Argo CD has chosen them from its folder. */
+  directory?: { recurse?: boolean; include?: string; exclude?: string };
+}
+
+export type ManifestRecipe = FilesRecipe | KustomizationRecipe;
 
 /** The objects of a release without a chart. */
 export interface ManifestSource {

@@ -16,11 +16,11 @@ export interface ReleaseId {
   environment?: string;
 }
 
-/** Of a layer that `isSecret`, only the keys are used. */
+/** Of a layer that `isSecret`, only the keys are used, and the paths whose text the change has `replaced`. */
 export type ValuesLayer =
   | { kind: "file"; path: string; at?: Revision; isOptional?: boolean; isSecret?: boolean }
   /** Written inside the file at `path`, such as an Application. */
-  | { kind: "inline"; path: string; text: string; isSecret?: boolean }
+  | { kind: "inline"; path: string; text: string; isSecret?: boolean; replaced?: string[][] }
   /** What the template at `path` gives. */
   | { kind: "evaluated"; path: string; text: string }
   /** A file inside a fetched chart. */
@@ -76,6 +76,8 @@ export interface Definition {
   ancestors?: string[];
   /** Those of them that leave it behind when they go themselves. */
   orphaning?: string[];
+  /** Its parent does not prune it, so it goes on deploying once it has left the repository. */
+  isUnpruned?: boolean;
 }
 
 /** The other sources of an Application, each as if it were deployed alone. */

@@ -1,13 +1,17 @@
 // A stand-in takes the place of a value that only the deploy knows. It passes as a name, a label, a tag and a key.
 import { createHash } from "node:crypto";
 
-const STAND_IN = /supplied0[\da-f]{5}x/gi;
+const STAND_IN = /supplied0[\da-f]{5}[xz]/gi;
 /** Put before a stand-in where the chart must parse it as a version. */
 const AS_VERSION = "99.0.0+";
 
 export function standInFor(name: string): string {
   return `supplied0${createHash("sha256").update(name).digest("hex").slice(0, 5)}x`;
 }
+
+/** Stands for a text that the change is known to give another value. */
+export const asReplacement = (standIn: string): string => `${standIn.slice(0, -1)}z`;
+export const hasReplacement = (text: string): boolean => standInsIn(text).some((it) => /z$/i.test(it));
 
 export const standInsIn = (text: string): string[] => text.match(STAND_IN) ?? [];
 export const hasStandIn = (text: string): boolean => standInsIn(text).length > 0;

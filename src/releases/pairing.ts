@@ -5,9 +5,11 @@ import { mayHoldSecrets } from "../values/files.ts";
 import { underSetPolicy } from "./argocd/set-policy.ts";
 import type { Catalog } from "./catalog.ts";
 import { fateOfRemoved, gapsOfMove, isCutOff, isOutOfSight } from "./fate.ts";
+import { withReplacedSecrets } from "./flux/secret-values.ts";
 import type { Reconciled } from "./flux/upgrade.ts";
 import { asNewlyNamed, asReconciled } from "./flux/upgrade.ts";
 import { renderSettings } from "./signature.ts";
+import { survivesRemoval, survivorIn } from "./survivors.ts";
 import { asPlanned } from "./terraform/plan.ts";
 import { changeDetector } from "./touched.ts";
 
@@ -127,13 +129,16 @@ function isHeirOf(old: Release, added: Release): boolean {
   return old.source.definition.file ? isNamesake(old, added) : chartKey(added) === chartKey(old);
 }
 
-/** A chart whose release is uninstalled is left in the repository, and is no sign of another release. */
+/** A chart whose Application or HelmRelease goes is left in the repository, and is no sign of another release. */
 function isLeftoverChart(base: Catalog, head: Catalog, guess: Release): boolean {
   if (!guess.source.definition.isGuessed) return false;
   const former = [...base.releases.values()].filter((old) => chartKey(old) === chartKey(guess));
-  const isUninstalled = (old: Release): boolean =>
-    old.source.flux !== undefined && !isOutOfSight(old, base, head) && fateOfRemoved(old, base, head) === "deleted";
-  return former.length > 0 && former.every(isUninstalled);
+  const isDropped = (old: Release): boolean =>
+    /^(Application|HelmRelease)$/.test(old.source.definition.object?.kind ?? "") &&
+    !old.source.definition.isGuessed &&
+    !isOutOfSight(old, base, head) &&
+    fateOfRemoved(old, base, head) !== "unknown";
+  return former.length > 0 && former.every(isDropped);
 }
 
 /** A value that is renamed in the chart and in the deploy at once is supplied under either name. */
@@ -153,12 +158,19 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
   };
   // It takes both commits to tell what Terraform or Flux does.
   const asDeployed = (old: Release, next: Release): Promise<Reconciled> => {
-    const planned = asPlanned({ release: old, charts: base.charts }, { release: next, charts: head.charts });
+    const release = withReplacedSecrets(old, next, head.limits);
+    const planned = asPlanned({ release: old, charts: base.charts }, { release, charts: head.charts });
     return asReconciled({ release: old, catalog: base }, { release: planned, catalog: head }, differs);
   };
   const keepWatching = async (old: Release, heir = old): Promise<void> => {
     if (hasChart(old) && hasChartIn(head, old) && (await differs(old, old)))
       pairing.pairs.push({ head: withRenamedSupplied(old, heir), base: old, isTouched: true, isFormer: true });
+  };
+  const followSurvivor = async (old: Release): Promise<void> => {
+    const [before, after] = [await survivorIn(base, old), await survivorIn(head, old)];
+    if (!before || !after || !hasChartIn(head, after) || !(await differs(before, after))) return;
+    const { release, interim } = await asDeployed(before, after);
+    pairing.pairs.push({ head: release, interim, base: before, isTouched: true, isFormer: true });
   };
 
   const matches = predecessors(base, head);
@@ -200,6 +212,7 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
     const fate = fateOfRemoved(old, base, head);
     if (!head.fault && !isOnlyUnlisted) redefine(old, "dropped", fate);
     if (fate === "unknown") await keepWatching(old);
+    if (fate === "kept" && survivesRemoval(old, head)) await followSurvivor(old);
   }
   return pairing;
 }

@@ -121,10 +121,8 @@ export class Predictor {
     ];
     append(refusals, [...apiRefusals(this.#deployed, written, unapplied), ...this.#schemaRefusals(written, after)]);
     append(refusals, syncRefusals(this.#deployed, written, this.#definitions));
-    const isStrict = this.#deployer.merge.refusesUnknownFields?.(this.#options) ?? false;
     const isDropped = ({ reason, object }: Refusal): boolean =>
-      reason === "unknown-field" && !isStrict && object !== undefined && this.#methodFor(object) === "client";
-
+      reason === "unknown-field" && object !== undefined && this.#dropsUnknownFields(object);
     return {
       before: this.#before,
       after,
@@ -141,6 +139,12 @@ export class Predictor {
 
   #methodFor(object: KubeObject): ApplyMethod {
     return this.#deployer.merge.methodFor(object, this.#deployed.apply);
+  }
+
+  #dropsUnknownFields(object: KubeObject): boolean {
+    const { refusesUnknownFields, dropsUnknownFields } = this.#deployer.merge;
+    if (this.#methodFor(object) === "client") return !refusesUnknownFields?.(this.#options);
+    return dropsUnknownFields?.(object) ?? false;
   }
 
   #isSkipped(object: KubeObject): boolean {

@@ -1,7 +1,8 @@
 // Writes one object: creates it, patches it, replaces it, or deletes it and makes it anew.
 
+import { differences } from "../kube/difference.ts";
 import type { Json, JsonMap, Maybe } from "../kube/json.ts";
-import { at, compare, isEmpty, isMap, listAt, mapAt, mapValues, newMap } from "../kube/json.ts";
+import { at, isEmpty, isMap, listAt, mapAt, mapValues, newMap } from "../kube/json.ts";
 import type { KubeObject } from "../kube/object.ts";
 import { annotation, idOf, isBuiltIn } from "../kube/object.ts";
 import type { Shape } from "../kube/shape.ts";
@@ -111,13 +112,16 @@ export function created({ proposed, config, shape }: Write, deployed: Deployed):
   return { body: admit(config, shape), refusals: notOwned ? [notOwned] : [] };
 }
 
-function isReplaced({ proposed, config }: Write, current: KubeObject, deployed: Deployed): boolean {
-  const { options = PLAIN_UPGRADE, stored, apply } = deployed;
+function isReplaced({ proposed }: Write, current: KubeObject, deployed: Deployed): boolean {
+  const { options = PLAIN_UPGRADE, apply } = deployed;
   const { merge } = DEPLOYERS[deployed.deployer];
   if (!merge.replaces?.(proposed, options, current)) return false;
-  if (merge.replacesOnlyClientSide && merge.methodFor(proposed, apply) !== "client") return false;
-  // A sync of only what differs passes over the rest.
-  return !options.argocd?.appliesOnlyChanged || compare(stored.get(proposed.id)?.body, config) !== "same";
+  return !merge.replacesOnlyClientSide || merge.methodFor(proposed, apply) === "client";
+}
+
+/** A replaced object has no copy of what was applied, so Argo CD compares only the fields that are stated now. */
+function isInSync(config: JsonMap, current: KubeObject, shape: Shape): boolean {
+  return differences(current.body, admit(config, shape), shape).every(({ after }) => after === undefined);
 }
 
 /** `patch` merges a body into `current`. */
@@ -132,6 +136,8 @@ export function updated(
   const { merge } = DEPLOYERS[deployed.deployer];
   const config = withIgnoredKept(write.config, current, deployed);
   const isWhole = isReplaced(write, current, deployed);
+  if (isWhole && options.argocd?.appliesOnlyChanged && isInSync(config, current, shape))
+    return { body: current.body, refusals: [] };
   const anew = (): Written => ({ body: admit(writtenWhole(config, current), shape), refusals: [], isRecreated: true });
   if (isWhole && merge.replacesByDeleting?.(proposed, options, current)) return anew();
 

@@ -1,10 +1,12 @@
 // Nothing is ever decrypted. SOPS leaves keys and types in the clear, and those are all that is used.
 
+import { isDeepStrictEqual } from "node:util";
 import type { Json } from "../kube/json.ts";
 import { isMap } from "../kube/json.ts";
 import type { YamlLimits } from "../kube/yaml.ts";
 import type { Sketch } from "../model/sketch.ts";
 import { sketchOf } from "../model/sketch.ts";
+import type { ValuesPath } from "../model/values-paths.ts";
 import { tryParseValues, valueLeaves } from "../model/values-paths.ts";
 import type { ValuesFile } from "./layer.ts";
 import { standInLayer } from "./stand-ins.ts";
@@ -26,7 +28,11 @@ function sketchOfSecret(value: Json): Sketch {
 }
 
 /** A layer with the keys of a secret one, and a stand-in for each value. Undefined if not even its keys can be read. */
-export function keysOnly(content: Buffer, limits: YamlLimits): Pick<ValuesFile, "content" | "standIns"> | undefined {
+export function keysOnly(
+  content: Buffer,
+  limits: YamlLimits,
+  replaced: ValuesPath[] = [],
+): Pick<ValuesFile, "content" | "standIns"> | undefined {
   const values = tryParseValues(content, limits);
   const { sops, ...own } = values ?? {};
   // A file that SOPS took for binary is one encrypted value.
@@ -35,7 +41,8 @@ export function keysOnly(content: Buffer, limits: YamlLimits): Pick<ValuesFile, 
     [...valueLeaves(own)].map(([path, value]) => {
       // A new ciphertext is a new value. Plain text must not be told from its stand-in.
       const version = JSON.stringify(value).match(/ENC\[[^\]]*\]/g) ?? [];
-      return { path, sketch: sketchOfSecret(value), name: [...path, ...version].join(".") };
+      const isReplacement = replaced.some((other) => isDeepStrictEqual(other, path));
+      return { path, sketch: sketchOfSecret(value), name: [...path, ...version].join("."), isReplacement };
     }),
   );
 }

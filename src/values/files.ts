@@ -72,7 +72,7 @@ async function readText(
   const place = { path, gitId, host: gitId ? await tree.bytes(path) : undefined, isInline: kind === "inline" };
   const content = Buffer.from(text);
   if (kind === "evaluated" || !layer.isSecret) return { ...place, content, standIns: standInsWithin(text, limits) };
-  const keys = keysOnly(content, limits);
+  const keys = keysOnly(content, limits, layer.replaced);
   return keys ? { ...place, ...keys } : { what: `the Secret in ${code(path)}` };
 }
 

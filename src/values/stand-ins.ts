@@ -7,16 +7,18 @@ import type { YamlLimits } from "../kube/yaml.ts";
 import { assignedPaths, keysOfPath, splitAssignment } from "../model/assignment.ts";
 import type { SuppliedValue } from "../model/release.ts";
 import type { Sketch } from "../model/sketch.ts";
-import { hasStandIn, standInFor, withOtherStandIns, withVersionStandIns } from "../model/stand-in.ts";
+import { asReplacement, hasStandIn, standInFor, withOtherStandIns, withVersionStandIns } from "../model/stand-in.ts";
 import type { ValuesPath } from "../model/values-paths.ts";
 import { mergeValues, nestedValue, tryParseValues, valueLeaves } from "../model/values-paths.ts";
 import type { LayeredValues, StandIns, ValuesFile } from "./layer.ts";
 
 type Turn = "first" | "second";
 
+const inTurn = (standIn: string, turn: Turn): string => (turn === "first" ? standIn : withOtherStandIns(standIn));
+
 function standInValue(sketch: Sketch, name: string, turn: Turn): Json {
   if (Array.isArray(sketch)) return sketch.map((item, index) => standInValue(item, `${name}[${index}]`, turn));
-  if (sketch === "text") return turn === "first" ? standInFor(name) : withOtherStandIns(standInFor(name));
+  if (sketch === "text") return inTurn(standInFor(name), turn);
   // Small, since a chart may count up to it.
   if (sketch === "number") return turn === "first" ? 2 : 3;
   if (sketch === "flag") return turn === "first";
@@ -34,11 +36,13 @@ export interface StandInValue extends Pick<SuppliedValue, "path" | "sample"> {
   sketch: Sketch;
   /** Equal names give equal stand-ins. */
   name: string;
+  isReplacement?: boolean;
 }
 
 export function standInLayer(values: StandInValue[]): { content: Buffer; standIns: StandIns } {
   const contentFor = (turn: Turn): Buffer => {
-    const layers = values.map(({ path, sample, sketch, name }) => {
+    const layers = values.map(({ path, sample, sketch, name, isReplacement }) => {
+      if (isReplacement && sketch === "text") return nestedValue(path, inTurn(asReplacement(standInFor(name)), turn));
       if (sample === undefined) return nestedValue(path, standInValue(sketch, name, turn));
       return nestedValue(path, turn === "first" ? sample : otherSample(sample));
     });

@@ -3,12 +3,14 @@ import { installWidgets } from "./cluster.ts";
 import { runCase, runKubectlCase } from "./differential.ts";
 
 const UPGRADES = Number(process.env.UPGRADES ?? 60);
+/** So many of the first seeds also go through `gate` and `verify`. */
+const VERIFIED = Number(process.env.VERIFIED ?? 15);
 const FIRST_SEED = Number(process.env.SEED ?? 1);
 
 const TIMEOUT = { timeout: 60_000 + UPGRADES * 10_000 };
 
 test.for([
-  ["upgrades", runCase],
+  ["upgrades", (seed) => runCase(seed, { verifies: seed < FIRST_SEED + VERIFIED })],
   ["runs of kubectl apply", runKubectlCase],
 ])(`${UPGRADES} generated %s go as predicted`, TIMEOUT, async ([, run]) => {
   await installWidgets();

@@ -1,4 +1,5 @@
 import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { parseOperatorSettings } from "../../src/config/operator.ts";
 import { indexById } from "../../src/kube/object.ts";
 import { HELM } from "../../src/model/deployers/helm.ts";
@@ -8,8 +9,8 @@ import { Upgrades } from "../../src/pipeline/upgrades.ts";
 import { lastAppliedTo } from "../../src/sources/cluster/applied.ts";
 import { schemaRefusals } from "../../src/upgrade/custom-schema.ts";
 import { Predictor } from "../../src/upgrade/predict.ts";
-import { CHART, configMap, flattenAll, manifest, read } from "../support/objects.ts";
-import { temporaryFolder, writeTree } from "../support/repository.ts";
+import { CHART, chart, configMap, flattenAll, manifest, read } from "../support/objects.ts";
+import { cli, Repository, temporaryFolder, writeTree } from "../support/repository.ts";
 import { api, helm, kubectl, newNamespace, pathOf, WIDGETS } from "./cluster.ts";
 import { generate } from "./generator.ts";
 import { withExtras } from "./generator-extras.ts";
@@ -66,8 +67,31 @@ function resultOf(title, upgrade, misses, objects) {
   };
 }
 
+/** Runs the gate on the chart, and gives the way to ask `verify` afterwards. */
+async function gated(objects, namespace, { apply, upgrade }) {
+  const { folder: cwd } = new Repository(chart(objects));
+  const file = join(temporaryFolder(), "prediction.json");
+  const release = [
+    "--chart",
+    "chart",
+    "--release",
+    "web",
+    "-n",
+    namespace,
+    "--kube-context",
+    "admin",
+    "--apply",
+    apply,
+  ];
+  await cli(["gate", ...release, "--save", file], { cwd, env: { HELM_BIN: process.env[`HELM${upgrade}_BIN`] } });
+  return async () => {
+    const { status, stdout, stderr } = await cli(["verify", "--prediction", file]);
+    return status === 0 ? [] : [`verify exits with ${status}: ${stdout}${stderr}`];
+  };
+}
+
 /** Installs, edits by hand, predicts, upgrades for real and compares. Undefined if the first chart does not install. */
-export async function runCase(seed, { isPlain = false } = {}) {
+export async function runCase(seed, { isPlain = false, verifies = false } = {}) {
   const { mode, objects } = isPlain ? generate(seed) : withExtras(generate(seed), seed);
   const stored = [ANCHOR, ...objects.filter(({ fate }) => !fate?.startsWith("new")).map(({ first }) => first)];
   const kept = objects.filter(({ fate }) => fate !== "dropped");
@@ -96,12 +120,14 @@ export async function runCase(seed, { isPlain = false } = {}) {
     const hooks = rendered.filter(HELM.isHook);
     const ordinary = rendered.filter((it) => !hooks.includes(it));
     const { after, refusals } = new Predictor(deployed).predict(ordinary, { hooks });
+    const verify = verifies && refusals.length === 0 && (await gated(proposed, namespace, mode));
     const upgrade = await deploy(mode.upgrade, "upgrade", proposed, mode.flags);
 
     // Of a hook, only whether it stops the upgrade is predicted.
     const isPredicted = ({ id, defines }) => !defines && !indexById(hooks).has(id);
     const actual = (await liveObjects(all, namespace)).filter(isPredicted);
     const misses = missesOf(upgrade, refusals, { live, actual, predicted: [...after.values()].filter(isPredicted) });
+    if (verify && misses.length === 0) misses.push(...(await verify()));
     return resultOf(`seed ${seed}, ${mode.name}`, upgrade, misses, objects);
   } finally {
     await Promise.all(all.map((object) => api("DELETE", pathOf(object, namespace))));

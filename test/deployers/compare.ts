@@ -30,12 +30,14 @@ const isAppliedByHand = ({ metadata }) =>
 
 /** Hooks come and go by design, so only a claim among them counts. */
 function uncompared({ before, after }) {
+  // What only carries a HelmRelease's values is a part of that definition.
+  const carriers = before.flatMap(({ spec }) => spec?.valuesFrom ?? []).map(({ kind, name }) => `${kind}/${name}`);
   const isLeftOut = (object) =>
     isDefinition(object) ||
     isHelmRecord(object) ||
     isAppliedByHand(object) ||
     (isHook(object) && !isClaim(titleOf(object)));
-  return [...before, ...after].filter(isLeftOut).map(titleOf);
+  return [...carriers, ...[...before, ...after].filter(isLeftOut).map(titleOf)];
 }
 
 const stemOf = (title) => /^((?:ConfigMap|Secret)\/.+)-[2456789bcdfghkmt]{10}$/.exec(title)?.[1];

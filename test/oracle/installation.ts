@@ -34,7 +34,8 @@ export async function withInstallation(deployers, logs, use) {
   const run = (name, program, args, more) => {
     const log = openSync(join(logs, `${name}.log`), "w");
     const home = temporaryFolder();
-    const env = { PATH: process.env.PATH, HOME: home, TMPDIR: home, KUBECONFIG: plane.kubeconfig, ...more };
+    const { PATH, GOGC } = process.env;
+    const env = { PATH, GOGC, HOME: home, TMPDIR: home, KUBECONFIG: plane.kubeconfig, ...more };
     const child = execa(program, args, {
       env,
       extendEnv: false,

@@ -43,6 +43,8 @@ const APPLICATION = { "apps/web.yaml": documents(application("web", { path: "sit
 const patchOf = (name) => ({
   patch: documents({ ...holder("ConfigMap", name, { patched: "yes" }), metadata: { name } }),
 });
+const generator = (fields) =>
+  documents({ apiVersion: "builtin", kind: "HelmChartInflationGenerator", metadata: { name: "a" }, ...web(fields) });
 const inline = { a: "inline", nested: { c: "inline" } };
 const nulls = { a: null, b: "inline", nested: { c: null, d: null } };
 const above = (fields) => ({ "top/kustomization.yaml": kustomization({ resources: ["../site"], ...fields }) });
@@ -64,6 +66,13 @@ test.each([
     site(web({ skipHooks: true, kubeVersion: "1.21.0", apiVersions: ["acme.example/v1"] })),
   ],
   ["a patch and a prefix", site(web(), { patches: [patchOf("web")], namePrefix: "new-" })],
+  [
+    "a generator in a file of its own",
+    {
+      "site/kustomization.yaml": kustomization({ namespace: "site", generators: ["more/web.yaml"] }),
+      "site/more/web.yaml": generator({ valuesFile: "one.yaml", valuesInline: inline }),
+    },
+  ],
   ["its own namespace", site(web({ namespace: "own" }), { namespace: "site" })],
   ["the namespace of an overlay", { ...site(web()), ...above({ namespace: "top" }) }],
   ["the nearest namespace", { ...site(web(), { namespace: "site" }), ...above({ namespace: "top" }) }],
@@ -164,4 +173,15 @@ test("Flux cannot enable Helm", async () => {
   };
   const report = await reviewOf(base, site(web(), { resources: ["config.yaml"] }));
   expect(report.introduced).toContain("error definition-refused");
+});
+
+test("a change to a chart's generator is reviewed", async () => {
+  const base = {
+    ...CHART,
+    ...APPLICATION,
+    "site/kustomization.yaml": "generators: [web.yaml]",
+    "site/web.yaml": generator(),
+  };
+  const head = { "site/web.yaml": generator({ valuesInline: { claim: false } }) };
+  expect(await reviewOf(base, head)).toMatchObject({ introduced: DELETES, unread: [] });
 });

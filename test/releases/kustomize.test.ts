@@ -1,9 +1,18 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { execa } from "execa";
 import { expect, test, vi } from "vitest";
-import { catalogOf, reviewOf } from "../support/catalog.ts";
+import { catalogOf, reviewOf, shopRepository } from "../support/catalog.ts";
 import { serve } from "../support/chart-server.ts";
-import { documents, fluxKustomization, helmRelease, kustomization } from "../support/gitops.ts";
+import {
+  application,
+  documents,
+  fluxKustomization,
+  helmRelease,
+  holder,
+  kustomization,
+  PRUNING,
+} from "../support/gitops.ts";
 import { temporaryFile, temporaryFolder } from "../support/repository.ts";
 import { webChart } from "../support/web-chart.ts";
 
@@ -137,4 +146,34 @@ test.each([
   expect(unfollowed).toContainEqual(
     expect.stringMatching(/^apps\/kustomization.yaml: (Kustomize refuses|it cannot be built)/),
   );
+});
+
+const SITE = {
+  "apps/site.yaml": documents(application("site", { path: "site" }, PRUNING)),
+  "site/kustomization.yaml": "resources: [part]",
+  "site/part/kustomization.yaml": "resources: [a.yaml]",
+  "site/part/a.yaml": documents(holder("ConfigMap", "a", { mode: "fast" })),
+};
+
+test.each([
+  ["site/kustomization.yaml", "kind: Kustomization\nresources:\n", true],
+  ["site/part/kustomization.yaml", "# Nothing\n", true],
+  ["site/part/kustomization.yaml", "resources: []\n", false],
+])("%s with %j is refused as Kustomize refuses it", async (path, text, isRefused) => {
+  const repository = shopRepository(SITE);
+  const { introduced } = await reviewOf(repository, { [path]: text });
+  const real = await execa(process.env.KUSTOMIZE_BIN, ["build", "site"], { cwd: repository.folder, reject: false });
+  expect([real.failed, introduced.includes("error definition-refused")]).toEqual([isRefused, isRefused]);
+});
+
+test("a generator that names a URL costs only itself", async () => {
+  const configMapGenerator = [{ name: "b", files: ["https://files.example/a.sql", "b.sql"] }];
+  const base = {
+    ...SITE,
+    "site/kustomization.yaml": kustomization({ resources: ["part"], configMapGenerator }),
+    "site/b.sql": "1",
+  };
+  const head = { "site/part/a.yaml": documents(holder("ConfigMap", "a", { mode: "slow" })), "site/b.sql": "2" };
+  const { diff, unreadPaths } = await reviewOf(base, head);
+  expect([diff.join(), unreadPaths]).toEqual([expect.stringContaining("slow"), ["site/b.sql"]]);
 });

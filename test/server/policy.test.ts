@@ -1,10 +1,12 @@
 // A team's policy, through the App.
+
 import { expect, test } from "vitest";
 import { APP_ID, PRIVATE_KEY, WEBHOOK_SECRET } from "../support/github.ts";
 import { Refusal } from "../support/github-routes.ts";
+import { chart, claim } from "../support/objects.ts";
 import { freshGitHub } from "../support/recovery.ts";
 import { cliJson } from "../support/repository.ts";
-import { CONFIG_FILE, config, DROP_CLAIM, SHOP } from "../support/shop.ts";
+import { app, CONFIG_FILE, config, DROP_CLAIM, newImage, SHOP } from "../support/shop.ts";
 
 const SWEEPING = { settings: { queue: { sweepSeconds: 1, retrySeconds: 0.01 } } };
 const acknowledge = [{ environments: ["prod"], by: ["@acme/platform"], author: false }];
@@ -78,4 +80,26 @@ test("an audit whose issue GitHub refused is tried again by a later sweep", asyn
   };
   await start();
   await expect.poll(() => repository.issues.length).toBe(1);
+});
+
+test("a bot's change above the held risk waits for a maintainer, commit by commit", async () => {
+  const { github, start } = await freshGitHub({ settings: { trustedBots: ["renovate[bot]"] } });
+  const server = await start();
+  const repository = github.host({
+    ...SHOP,
+    ...config({}, { hold: { authors: ["renovate[bot]"], above: "routine" } }),
+  });
+  const pushed = async (files) => {
+    const sha = await repository.push(1, files, "renovate[bot]");
+    await server.idle();
+    return sha;
+  };
+  const limited = chart([...app({ resources: { limits: { memory: "1Gi" } } }), claim()]);
+  expect(repository.conclusion(await pushed(limited))).toBe("success");
+  const major = await pushed(newImage(2));
+  expect(repository.conclusion(major)).toBe("action_required");
+  await repository.say(1, "maintainer", "/drift");
+  await server.idle();
+  expect(repository.conclusion(major)).toBe("success");
+  expect(repository.conclusion(await pushed(newImage(3)))).toBe("action_required");
 });

@@ -65,6 +65,8 @@ export interface Deployer {
     refusesRepeats: "always" | "when-new" | "never";
     /** A client-side apply drops them, unless this says otherwise. */
     refusesUnknownFields?(options: DeployOptions): boolean;
+    /** A server-side apply refuses them, unless they never reach the server. */
+    dropsUnknownFields?(object: KubeObject): boolean;
     /** Of an object that is rendered twice, only the last counts. */
     takesLastRepeat?: boolean;
     /** Where its patch is refused, the object is deleted and made anew. */

@@ -1,5 +1,6 @@
 import type { JsonMap } from "../../kube/json.ts";
 import { at, leafHolds } from "../../kube/json.ts";
+import { isBuiltIn } from "../../kube/object.ts";
 import type { Deployer } from "./deployer.ts";
 import { marksOn, withMarks } from "./marks.ts";
 
@@ -48,6 +49,8 @@ export const FLUX_KUSTOMIZE: Deployer = {
     recreates: (object, { recreates = false }, current) =>
       recreates || [object, current].some((it) => hasMark(it?.body, "force", "enabled")),
     recreatesIfInvalid: true,
+    // It passes each kind that its client knows through that kind's Go type.
+    dropsUnknownFields: (object) => isBuiltIn(object) && !/^(CustomResourceDefinition|APIService)$/.test(object.kind),
     skips: ({ body }, exists, live) => (exists ? isNeverUpdated(body) : isExcluded(body)) || isExcluded(live?.body),
     absorbs: ({ name, subresource }, ...both) =>
       !subresource && BY_HAND.test(name) && !both.some(({ body }) => hasMark(body, "ssa", "merge")),

@@ -6,15 +6,15 @@ import { documentsIn } from "../../kube/manifest.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
 import { parseYaml } from "../../kube/yaml.ts";
 import { matchesGlob } from "../../model/deployers/argocd-glob.ts";
+import type { FilesRecipe } from "../../model/object-sources.ts";
 import type { Tree } from "../../sources/git/tree.ts";
 import type { FileFault } from "../../sources/kustomize/closure.ts";
 import type { Documents } from "../../sources/kustomize/documents.ts";
 import { readDocuments } from "../../sources/kustomize/documents.ts";
-import type { ArgoSource } from "./schema.ts";
 
 export const isMarkedToSkip = (text = ""): boolean => text.includes("+argocd:skip-file-rendering");
 
-export function filesOfDirectory(tree: Tree, folder: string, directory: ArgoSource["directory"]): string[] {
+export function filesOfDirectory(tree: Tree, folder: string, directory: FilesRecipe["directory"]): string[] {
   const { recurse, include, exclude } = directory ?? {};
   return tree.filesBelow(folder).filter((path) => {
     const name = posix.relative(`/${tree.folder(folder)?.path}`, `/${path}`);

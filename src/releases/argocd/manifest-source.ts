@@ -45,7 +45,7 @@ async function directoryOf(
   const { tree, mayDefine } = place;
   const inputs = filesOfDirectory(tree, cleanPath(source.path ?? ""), source.directory);
   const files = inputs.filter((path) => !path.endsWith(".jsonnet"));
-  const plain = { recipe: { kind: "files", files }, inputs } satisfies Folder;
+  const plain = { recipe: { kind: "files", files, directory: source.directory ?? {} }, inputs } satisfies Folder;
   if (!files.some(mayDefine)) return plain;
   const applied = await readManifests(context, files.filter(mayDefine), trail);
   const unopened = inputs.filter((path) => !mayDefine(path)).map((path) => tree.file(path)?.id ?? path);

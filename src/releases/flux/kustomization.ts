@@ -35,7 +35,12 @@ interface Scanned {
 }
 
 /** Where there is no kustomization, Flux lists every manifest, and every folder that has one. */
-async function scan({ tree, charts }: ExtractionContext, folder: string): Promise<Scanned> {
+export async function scan(
+  { tree, charts }: Pick<ExtractionContext, "tree" | "charts">,
+  named: string,
+): Promise<Scanned> {
+  if (kustomizationIn(tree, named)) return { resources: [], strays: [] };
+  const folder = tree.folder(named)?.path ?? named;
   const below = tree.filesBelow(folder);
   const withOwn = below.flatMap((path) =>
     KUSTOMIZATION_FILES.includes(posix.basename(path)) ? cleanPath(path, "..") : [],
@@ -63,9 +68,7 @@ export async function buildFluxFolder(
   trail: Trail,
 ): Promise<Applied & { manifests: ManifestSource; strays: string[] }> {
   const { tree, engine } = context;
-  const { resources = [], strays = [] }: Partial<Scanned> = kustomizationIn(tree, folder)
-    ? {}
-    : await scan(context, tree.folder(folder)?.path ?? folder);
+  const { resources, strays } = await scan(context, folder);
   const overlay = { ...settings, resources };
   const closure = await closureOf(tree, folder, overlay, engine.limits);
   const recipe = { kind: "kustomization", folder, overlay } as const;

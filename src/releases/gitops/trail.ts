@@ -89,5 +89,6 @@ export function definitionFrom(stated: Stated, tool: string, namespace: string):
     digest: digestOf(document),
     ancestors: trail.ancestors,
     orphaning: trail.orphaning,
+    isUnpruned: trail.isPruned === false || undefined,
   };
 }

@@ -80,7 +80,10 @@ class Surroundings {
   }
 }
 
-const mayMeetLeftover = (hook: KubeObject): boolean => helmHookRun(hook, "upgrade")?.replacesLeftover === false;
+/** Its last object may stand in its way, or hold data that goes with it. */
+function mayMeetLeftover(hook: KubeObject): boolean {
+  return hook.kind === "PersistentVolumeClaim" || helmHookRun(hook, "upgrade")?.replacesLeftover === false;
+}
 
 function selectsOthers(service: KubeObject, workloads: KubeObject[]): boolean {
   const selector = selectorOf(service);

@@ -121,6 +121,10 @@ class Walk {
     closure.transforms ||= layer.transforms;
   }
 
+  refuseIfEmpty({ isEmpty, path }: Layer): void {
+    if (isEmpty) this.closure.fault ??= { path, reason: "it is empty, which Kustomize refuses", isRefusal: true };
+  }
+
   /** Gives the fault of including it, if there is one. */
   async #include(folder: string, ancestors: string[], namespace: string): Promise<Omit<FileFault, "path"> | undefined> {
     if (ancestors.includes(folder)) return { reason: `it leads back to ${code(folder || ".")}`, isRefusal: true };
@@ -130,6 +134,7 @@ class Walk {
     if (this.#done.set(folder, namespace).size > MOST_FOLDERS)
       return { reason: `it reaches more than ${MOST_FOLDERS} folders`, isRefusal: false };
     const layer = await layerOf(this.#tree, folder, this.#limits);
+    this.refuseIfEmpty(layer);
     if (layer.path !== folder) return this.visit(layer, ancestors, namespace);
     this.closure.inputs.add(folder);
     return { reason: `${code(folder)} has no kustomization`, isRefusal: true };
@@ -168,13 +173,14 @@ export function closureOf(
 ): Promise<Closure> {
   const real = tree.folder(folder)?.path ?? folder;
   const isBare = Object.values(overlay).every(isEmpty);
-  return remembered(memoryOf(limits)(tree).closures, JSON.stringify([real, isBare || overlay, namespace]), async () => {
+  // Flux writes a list of resources into the kustomization, which is then never empty.
+  const isListed = "resources" in overlay;
+  const key = JSON.stringify([real, isBare || overlay, isListed, namespace]);
+  return remembered(memoryOf(limits)(tree).closures, key, async () => {
     const walk = new Walk(tree, real, limits);
-    await walk.visit(
-      await (isBare ? layerOf(tree, real, limits) : readLayer(tree, real, overlay, limits)),
-      [],
-      namespace,
-    );
+    const layer = await (isBare ? layerOf(tree, real, limits) : readLayer(tree, real, overlay, limits));
+    if (!isListed) walk.refuseIfEmpty(layer);
+    await walk.visit(layer, [], namespace);
     return walk.closure;
   });
 }

@@ -5,8 +5,9 @@ import { posix } from "node:path";
 import pMap from "p-map";
 import type { Json, JsonMap, Maybe } from "../../kube/json.ts";
 import { isEmpty, isMap, listAt, mapAt, mapsAt, mapValues, newMap, textAt } from "../../kube/json.ts";
+import { YamlError } from "../../kube/yaml.ts";
 import { code } from "../../text/phrases.ts";
-import { InputError, OutOfReach } from "../errors.ts";
+import { InputError, OutOfReach, TransientError } from "../errors.ts";
 import type { ChartEntry } from "./chart-entry.ts";
 import { CHART_FIELDS, parseChartEntry } from "./chart-entry.ts";
 
@@ -23,6 +24,8 @@ export interface Resolver {
   /** Makes a file of its own for a text. */
   written(text: string): string;
   leaveOut(reason: string, references: string[]): void;
+  /** Leaves out a generator if one of these files of it is a URL. */
+  leavesOutRemote(generator: Json, references: string[]): boolean;
 }
 
 const WITHOUT_REFERENCES = [
@@ -55,14 +58,16 @@ function withPath(item: Json, keys: string[], resolver: Resolver): JsonMap {
   return path ? { ...rest, path: resolver.file(String(path)) } : rest;
 }
 
-function generatorOf(item: Json, resolver: Resolver): JsonMap {
+function generatorOf(item: Json, resolver: Resolver): JsonMap | undefined {
   const known = ["name", "namespace", "behavior", "literals", "options", "type", "files", "envs", "env"];
   const { files, envs, env, ...rest } = picked(item, known);
+  const pathOf = (entry: string): string => entry.split("=")[1] ?? entry;
   const keyed = (entry: string): string => {
-    const [key, path = entry] = entry.split("=");
-    return `${entry.includes("=") ? key : posix.basename(entry)}=${resolver.content(path)}`;
+    const key = entry.includes("=") ? entry.split("=")[0] : posix.basename(entry);
+    return `${key}=${resolver.content(pathOf(entry))}`;
   };
   const envFiles = [...textsOf(envs), ...(env ? [String(env)] : [])];
+  if (resolver.leavesOutRemote(item, [...textsOf(files).map(pathOf), ...envFiles])) return undefined;
   return { ...rest, files: textsOf(files).map(keyed), envs: envFiles.map((path) => resolver.content(path)) };
 }
 
@@ -89,12 +94,38 @@ function chartResources({ helmCharts, helmGlobals = null }: JsonMap, resolver: R
   );
 }
 
+const isChartGenerator = ({ apiVersion, kind }: JsonMap): boolean =>
+  apiVersion === "builtin" && kind === "HelmChartInflationGenerator";
+
+/** It is an entry of `helmCharts` in a file of its own, but takes no namespace from the kustomization. */
+function generatedChart({ apiVersion, kind, metadata, ...stated }: JsonMap, resolver: Resolver): string | undefined {
+  const { chartHome, configHome, ...fields } = picked(stated, [...CHART_FIELDS, "chartHome", "configHome"]);
+  const entry = parseChartEntry(fields);
+  return resolver.chart({ ...entry, namespace: entry.namespace || "default" }, textAt(chartHome) || "charts");
+}
+
+/** Any other generator is a plugin. */
+async function generatorResources({ generators }: JsonMap, resolver: Resolver): Promise<string[]> {
+  const slots: string[] = [];
+  for (const item of itemsOf(generators)) {
+    const reference = textAt(item) ?? JSON.stringify(item);
+    const documents = await resolver.documents(reference).catch((error: unknown) => {
+      if (error instanceof TransientError || !(error instanceof InputError || error instanceof YamlError)) throw error;
+      return [];
+    });
+    if (documents.length > 0 && documents.every(isChartGenerator))
+      slots.push(...documents.flatMap((document) => generatedChart(document, resolver) ?? []));
+    else resolver.leaveOut("its `generators` are plugins, which are not run", [reference]);
+  }
+  return slots;
+}
+
 type Rewrite = (value: Json, resolver: Resolver) => Maybe | Promise<Maybe>;
 
 const resources: Rewrite = (value, resolver) => textsOf(value).flatMap((it) => resolver.resource(it, false) ?? []);
 const components: Rewrite = (value, resolver) => textsOf(value).flatMap((it) => resolver.resource(it, true) ?? []);
 const plainFiles: Rewrite = (value, resolver) => textsOf(value).map((reference) => resolver.file(reference));
-const generators: Rewrite = (value, resolver) => itemsOf(value).map((item) => generatorOf(item, resolver));
+const generators: Rewrite = (value, resolver) => itemsOf(value).flatMap((item) => generatorOf(item, resolver) ?? []);
 const patches: Rewrite = (value, resolver) =>
   itemsOf(value).map((item) => withPath(item, ["patch", "target", "options"], resolver));
 
@@ -126,7 +157,7 @@ const REWRITES: Record<string, Rewrite> = {
   openapi: (value, resolver) => withPath(value, ["version"], resolver),
   transformers: (value, resolver) =>
     pMap(textsOf(value), (text) => transformerFile(text, resolver), { concurrency: 1 }),
-  generators: leftOut("its `generators` are plugins, which are not run"),
+  generators: () => undefined,
   helmCharts: () => undefined,
   helmChartInflationGenerator: leftOut("its `helmChartInflationGenerator` is not run"),
   helmGlobals: () => undefined,
@@ -146,9 +177,15 @@ export async function checkedKustomization(stated: JsonMap, resolver: Resolver):
     const rewritten = rewrite ? await rewrite(value, resolver) : value;
     if (rewritten !== undefined) checked[field] = rewritten;
   }
-  const charts = chartResources(known, resolver);
+  const charts = [...chartResources(known, resolver), ...(await generatorResources(known, resolver))];
   if (charts.length > 0) checked.resources = [...listAt(checked, "resources"), ...charts];
   return checked;
+}
+
+/** Kustomize refuses such a file. A list or a mapping counts even with nothing in it. */
+export function statesNothing(stated: JsonMap): boolean {
+  const { apiVersion, kind, ...fields } = knownFields(stated);
+  return Object.values(fields).every((value) => value === "");
 }
 
 /** Whether it does anything but list resources, or says of itself what Kustomize may refuse. */

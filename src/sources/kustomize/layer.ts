@@ -1,7 +1,7 @@
 // Reads one kustomization, without those that it includes.
 
 import { posix } from "node:path";
-import type { JsonMap } from "../../kube/json.ts";
+import type { Json, JsonMap } from "../../kube/json.ts";
 import { isMap, textAt } from "../../kube/json.ts";
 import { oncePer } from "../../kube/memo.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
@@ -15,7 +15,7 @@ import { decodeText } from "../text.ts";
 import type { ChartEntry } from "./chart-entry.ts";
 import { chartPathOf } from "./chart-entry.ts";
 import type { Resolver } from "./kustomization.ts";
-import { checkedKustomization, transforms, withOverlay } from "./kustomization.ts";
+import { checkedKustomization, statesNothing, transforms, withOverlay } from "./kustomization.ts";
 import type { RemoteAddress } from "./remote-address.ts";
 import { LOOKS_REMOTE, parseRemoteAddress } from "./remote-address.ts";
 
@@ -81,6 +81,8 @@ export interface Layer {
   remoteBases: RemoteBase[];
   charts: HelmChart[];
   transforms: boolean;
+  /** Its file states nothing, and nothing is added to it. */
+  isEmpty?: boolean;
   fault?: FileFault;
 }
 
@@ -184,6 +186,15 @@ class LayerReader implements Resolver {
     leftOut.push({ path, reason, inputs: [folder || path], identity: ids.join() });
   }
 
+  leavesOutRemote(generator: Json, references: string[]): boolean {
+    const { path, folder, leftOut } = this.layer;
+    const local = references.flatMap((reference) => this.#tree.entry(cleanPath(folder, reference)) ?? []);
+    if (!references.some((it) => LOOKS_REMOTE.test(it) && !this.#tree.find(cleanPath(folder, it)))) return false;
+    const identity = JSON.stringify([generator, local.map(({ id }) => id)]);
+    leftOut.push({ path, reason: NEVER_FETCHED, inputs: [path, ...local.map((entry) => entry.path)], identity });
+    return true;
+  }
+
   written(text: string): string {
     const name = `${this.#newName("inline")}.yaml`;
     this.layer.written.set(name, text);
@@ -257,6 +268,7 @@ export async function readLayer(tree: Tree, folder: string, overlay: JsonMap, li
     layer.namespace = textAt(checked, "namespace");
     layer.isComponent = checked.kind === "Component";
     layer.transforms = transforms(checked);
+    layer.isEmpty = path !== undefined && statesNothing(withOverlay(stated, overlay));
   } catch (error) {
     if (error instanceof TransientError || !(error instanceof InputError || error instanceof YamlError)) throw error;
     const line = error instanceof YamlError ? error.line : undefined;
