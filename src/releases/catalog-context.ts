@@ -26,6 +26,8 @@ export interface CatalogContext extends RenderTools {
   mayReadState: boolean;
   /** For a change that no release can depend on. */
   skipsDiscovery?: boolean;
+  /** See `ExtractionContext`. */
+  changed?: string[];
   /** Set in the deploy job itself, which is trusted, and has the deploy's own flags. */
   deploy?: {
     /** The paths to which it gives values that no commit holds. */

@@ -51,17 +51,18 @@ async function followDocuments(context: ExtractionContext, documents: Stated[]):
 
 /** `named` are the patterns of the configuration. */
 export function extractionContext(
-  tools: RenderTools,
+  tools: RenderTools & Pick<ExtractionContext, "changed">,
   charts: ChartIndex,
   named: string[],
   { outside, versionOf }: Pick<ExtractionContext, "outside" | "versionOf">,
 ): ExtractionContext {
   const { tree } = charts;
-  const { engine, git, signal } = tools;
+  const { engine, git, signal, changed } = tools;
   const context: ExtractionContext = {
     engine,
     git,
     signal,
+    changed,
     tree,
     charts,
     outside,

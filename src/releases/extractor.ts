@@ -30,6 +30,8 @@ export interface Extraction {
   uninstalled: ReleaseId[];
   /** Those that belong to no one release. */
   refusals: DefinitionRefusal[];
+  /** For each build that was skipped, a digest of all that it would have been given. */
+  skipped: string[];
 }
 
 export function extraction(parts: Partial<Extraction> = {}): Extraction {
@@ -41,6 +43,7 @@ export function extraction(parts: Partial<Extraction> = {}): Extraction {
     parents: [],
     uninstalled: [],
     refusals: [],
+    skipped: [],
     ...parts,
   };
 }
@@ -54,6 +57,7 @@ export function combine(extractions: Extraction[]): Extraction {
     parents: extractions.flatMap(({ parents }) => parents),
     uninstalled: extractions.flatMap(({ uninstalled }) => uninstalled),
     refusals: extractions.flatMap(({ refusals }) => refusals),
+    skipped: extractions.flatMap(({ skipped }) => skipped),
   };
 }
 
@@ -100,6 +104,8 @@ export interface ExtractionContext extends RenderTools {
   outside: Outside;
   versionOf: VersionOf;
   evaluate: Evaluate;
+  /** The files in which the two commits of a review differ, where builds that lead to none may be skipped. */
+  changed?: string[];
   /** The repository's own address, and the branches whose next commit this is. */
   home(): Promise<{ address?: string; branches: string[] }>;
   /** Whether the path holds test data and the like. One that the configuration names never does. */
@@ -117,7 +123,7 @@ export interface ExtractionContext extends RenderTools {
 export interface Root {
   /** Undefined where nothing can. */
   path?: string;
-  /** Neighbours that have the same one are followed at once, so that their templates share runs of Helm. */
+  /** Neighbours that have the same one are followed at once, so that their builds overlap and their templates share runs of Helm. */
   batch?: string;
   follow(): Promise<Extraction>;
 }

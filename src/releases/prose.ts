@@ -1,7 +1,6 @@
 // Finding the releases of a large repository takes seconds, which a change to its docs need not spend.
 import { searchTree } from "../sources/git/search.ts";
-import type { GitStore } from "../sources/git/store.ts";
-import { cleanPath, foldersAround, Tree } from "../sources/git/tree.ts";
+import { cleanPath, foldersAround, type Tree } from "../sources/git/tree.ts";
 
 /** A definition that names a Markdown file, or reads whole folders, outside a comment and a URL. */
 const MAY_READ_PROSE = `^[^#]*(readDir|readFile|[][ "'=,][A-Za-z0-9_./*$-]*\\.md\\b)`;
@@ -17,8 +16,7 @@ const DEFINITIONS = [
 ];
 
 /** Whether the commits differ only in Markdown files that no deploy can read. */
-export async function differOnlyInProse(store: GitStore, base: string, head: string): Promise<boolean> {
-  const [before, after] = await Promise.all([Tree.open(store, base), Tree.open(store, head)]);
+export async function differOnlyInProse(before: Tree, after: Tree): Promise<boolean> {
   const names = after.changedSince(before);
   if (names.length === 0 || !names.every((path) => path.endsWith(".md"))) return false;
   const changesMode = after.entries.some(({ path, isExecutable }) => before.file(path)?.isExecutable === !isExecutable);

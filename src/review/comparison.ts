@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Release } from "../model/release.ts";
 import { chartFolderOf, hasChart, releaseKey, valuesFilesOf } from "../model/release.ts";
 import type { Run } from "../pipeline/run.ts";
@@ -10,7 +11,8 @@ import { differOnlyInProse } from "../releases/prose.ts";
 import type { Scope } from "../report/report.ts";
 import type { FetchChart } from "../sources/chart/assemble.ts";
 import { InputError } from "../sources/errors.ts";
-import { cleanPath } from "../sources/git/tree.ts";
+import type { Merge } from "../sources/git/store.ts";
+import { cleanPath, Tree } from "../sources/git/tree.ts";
 import { code, listed } from "../text/phrases.ts";
 import { mayHoldSecrets } from "../values/files.ts";
 
@@ -33,21 +35,40 @@ function withStateOf(policy: Catalog, older: Catalog): Catalog {
   return { ...older, releases };
 }
 
+/** Both commits skipped the same builds, and no new refusal hangs on whether one of those has the same fault. */
+function isSkippingProven(base: Catalog, head: Catalog): boolean {
+  if (base.skipped.length + head.skipped.length === 0) return true;
+  const known = new Set(base.refusals.map(({ assumes }) => assumes));
+  const hasNewDoubt = head.refusals.some(({ assumes }) => assumes !== undefined && !known.has(assumes));
+  const reviewsUntouched = [...base.releases.values()].some(({ policy }) => policy.always);
+  return !hasNewDoubt && !reviewsUntouched && isDeepStrictEqual(base.skipped.toSorted(), head.skipped.toSorted());
+}
+
+function openBoth(run: Run, baseTip: string, merged: Merge): Promise<[policy: Catalog, head: Catalog]> {
+  const opening = baseCatalogAt(run, baseTip);
+  return Promise.all([opening, catalogAt(run, merged.head, opening)]);
+}
+
+/** With only as much of discovery as the change can reach. */
+async function openForChange(run: Run, baseTip: string, merged: Merge): Promise<[policy: Catalog, head: Catalog]> {
+  const { store, sharedAs } = run.git;
+  const [before, after] = await Promise.all([Tree.open(store, merged.base), Tree.open(store, merged.head)]);
+  const skipsDiscovery = await differOnlyInProse(before, after);
+  // The App keeps base's whole catalog, for other pull requests.
+  const changed = sharedAs || merged.conflicted ? undefined : after.changedSince(before);
+  const catalogs = await openBoth({ ...run, skipsDiscovery, changed }, baseTip, merged);
+  return isSkippingProven(...catalogs) ? catalogs : openBoth(run, baseTip, merged);
+}
+
 /** `needsEveryRelease` is for a run that looks at untouched releases too. */
 export async function openComparison(
-  whole: Run,
+  run: Run,
   baseTip: string,
   headCommit: string,
   needsEveryRelease = true,
 ): Promise<Comparison> {
-  const { store } = whole.git;
-  const merged = await store.merge(baseTip, headCommit);
-  const run = {
-    ...whole,
-    skipsDiscovery: !needsEveryRelease && (await differOnlyInProse(store, merged.base, merged.head)),
-  };
-  const opening = baseCatalogAt(run, baseTip);
-  const [policy, head] = await Promise.all([opening, catalogAt(run, merged.head, opening)]);
+  const merged = await run.git.store.merge(baseTip, headCommit);
+  const [policy, head] = await (needsEveryRelease ? openBoth : openForChange)(run, baseTip, merged);
   const base = merged.conflicted ? withStateOf(policy, await catalogAt(run, merged.base)) : policy;
   return { base, head, policy, fetchChart: chartFetcher(run, policy), conflicted: merged.conflicted };
 }

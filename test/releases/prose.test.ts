@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { differOnlyInProse } from "../../src/releases/prose.ts";
 import { LocalRepository } from "../../src/sources/git/local.ts";
+import { Tree } from "../../src/sources/git/tree.ts";
 import { Repository } from "../support/repository.ts";
 import { webChart } from "../support/web-chart.ts";
 
@@ -29,5 +30,6 @@ test.each([
   const repository = new Repository({ ...webChart(), "charts/web/files/note.md": "", "docs/note.md": "", ...more });
   const commits = [repository.git("rev-parse", "HEAD"), repository.commit(head)];
   const { store } = await LocalRepository.open(repository.folder);
-  expect(await differOnlyInProse(store, ...commits)).toBe(isProse);
+  const trees = await Promise.all(commits.map((commit) => Tree.open(store, commit)));
+  expect(await differOnlyInProse(...trees)).toBe(isProse);
 });

@@ -51,6 +51,8 @@ async function rootsOf(context: ExtractionContext): Promise<Root[]> {
   const inOverlays = new Set(overlays.flatMap(({ inputs }) => [...inputs]));
   const ofOverlay = (closure: Closure): Root => ({
     path: kustomizationIn(context.tree, closure.folder) ?? closure.folder,
+    // Overlays side by side are mostly environments, and lead to none of each other.
+    batch: `overlays in ${cleanPath(closure.folder, "..")}`,
     follow: async () =>
       followRoot(
         context,

@@ -16,6 +16,7 @@ import { releaseOfKustomization } from "./kustomization-release.ts";
 import { ClusterObjects } from "./objects.ts";
 import { refusedObjects, refusedVariableNames, refusedVariables, stopsKustomization } from "./refusals.ts";
 import { buildResourceSet, isResourceSet } from "./resource-set.ts";
+import { digestOfInputs } from "./skipping.ts";
 import { variablesOf, withFluxVariables } from "./substitute.ts";
 
 const MOST_KUSTOMIZATIONS = 2000;
@@ -38,6 +39,7 @@ export interface Expansion {
 
 async function substitute(context: ExtractionContext, expansion: Expansion, built: Built): Promise<Substituted> {
   const variables = built.parsed && variablesOf(built.stated, built.parsed, expansion.objects);
+  if (built.isSkipped) expansion.found.push(extraction({ skipped: [await digestOfInputs(context, built, variables)] }));
   if (!variables) return built;
   expansion.lacksVariables ||= variables.hasUnknown;
   const refusals: DefinitionRefusal[] = refusedVariableNames(built.stated, variables.known.keys());

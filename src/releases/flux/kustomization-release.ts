@@ -29,7 +29,8 @@ export function releaseOfKustomization(
   if (!parsed || !manifests || !origin) return [];
   const { metadata, spec } = parsed;
   const namespace = metadata.namespace ?? "default";
-  const own = isWhole ? ownPartOf(documents.filter((it) => !isConsumed(it))) : undefined;
+  const plain = documents.filter((it) => !isConsumed(it));
+  const own = isWhole ? ownPartOf(plain, built.isSkipped ? manifests.paths : []) : undefined;
   const holders = spec.postBuild?.substituteFrom.filter((it) => !it.optional) ?? [];
   const ofDefinition = deferralsOfDefinition(objects, stated);
   const release = newRelease({

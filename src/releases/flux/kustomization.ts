@@ -20,6 +20,7 @@ import { MissingPath, originOf } from "./origin.ts";
 import { invalidDefinition, refusalAt, refusedRepeats } from "./refusals.ts";
 import type { FluxKustomization } from "./schema.ts";
 import { fluxKustomizationSchema } from "./schema.ts";
+import { reducedClosure } from "./skipping.ts";
 
 export const isFluxKustomization = (stated: Stated): boolean =>
   isOfKind(stated, "kustomize.toolkit.fluxcd.io", "Kustomization");
@@ -66,13 +67,18 @@ export async function buildFluxFolder(
   folder: string,
   settings: JsonMap,
   trail: Trail,
-): Promise<Applied & { manifests: ManifestSource; strays: string[] }> {
+  isSkippable = false,
+): Promise<Applied & { manifests: ManifestSource; strays: string[]; isSkipped?: boolean }> {
   const { tree, engine } = context;
   const { resources, strays } = await scan(context, folder);
   const overlay = { ...settings, resources };
   const closure = await closureOf(tree, folder, overlay, engine.limits);
   const recipe = { kind: "kustomization", folder, overlay } as const;
   const manifests = { paths: [folder], recipe, inputs: [...closure.inputs] };
+  const reduced = isSkippable ? await reducedClosure(context, closure) : undefined;
+  const inPart = reduced && (await buildClosure(context, reduced, trail));
+  // A patch may need an object that was left out.
+  if (inPart?.isWhole) return { ...inPart, manifests, strays, isSkipped: true };
   const applied = await buildClosure(context, closure, trail);
   const isReadAsItStands = !closure.transforms && !applied.isBroken;
   const refusals = isReadAsItStands ? await refusedRepeats(context, closure.manifests, trail) : [];
@@ -85,6 +91,8 @@ export interface Built extends Applied {
   origin?: Origin;
   parsed?: FluxKustomization;
   manifests?: ManifestSource;
+  /** Some of its plain objects were left out. */
+  isSkipped?: boolean;
 }
 
 /** Whether its objects are deleted with it. */
@@ -135,7 +143,9 @@ export async function buildKustomization(
   const below = trailBelow(stated, origin.folder, { prunes: parsed.spec.prune ?? false, cascades: cascades(parsed) });
   // A parent's patches go into this Kustomization, and so into all that it builds.
   const inputs = [...new Set([...below.inputs, ...stated.trail.inputs, ...origin.inputs])];
-  const applied = await buildFluxFolder(origin.context, origin.folder, overlayOf(parsed, origin), { ...below, inputs });
+  const overlay = overlayOf(parsed, origin);
+  const isOfThisCommit = origin.context === context;
+  const applied = await buildFluxFolder(origin.context, origin.folder, overlay, { ...below, inputs }, isOfThisCommit);
   const own = extraction({
     parents: [objectKeyOf(stated)],
     unmodelled: origin.unmodelled,

@@ -1,7 +1,9 @@
 // Reads the objects that a deployer applies from a folder.
 
 import pMap from "p-map";
+import type { JsonMap } from "../../kube/json.ts";
 import { groupBy } from "../../kube/json.ts";
+import { oncePer } from "../../kube/memo.ts";
 import { definesReleases } from "../../model/definitions.ts";
 import type { ManifestSource } from "../../model/object-sources.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
@@ -75,10 +77,16 @@ export async function buildClosure(context: ExtractionContext, local: Closure, o
   return { documents: [], found: { ...found, unfollowed }, isBroken: true, isWhole: false };
 }
 
+/** Both commits, and every cluster, mostly share their documents. */
+const digestOfDocument = oncePer((document: JsonMap) => digestOf(document));
+
 /** What a release applies beside the definitions that it holds. `fileIds` stand for files that were not opened. */
 export function ownPartOf(documents: Stated[], fileIds: string[] = []): ManifestSource["own"] {
   const own = documents.map(({ document }) => document).filter((document) => !definesReleases(document));
-  return { digest: digestOf([...own.map(digestOf).sort(), ...fileIds]), isEmpty: own.length + fileIds.length === 0 };
+  return {
+    digest: digestOf([...own.map(digestOfDocument).sort(), ...fileIds]),
+    isEmpty: own.length + fileIds.length === 0,
+  };
 }
 
 /** The kustomizations that lead to any of the files, and that no other one includes. */

@@ -1,15 +1,6 @@
 // Walks a shell script along every branch that it may take, and notes each call of Helm or kubectl. Nothing is run.
 
-import {
-  type AndOr,
-  type Case,
-  type Command,
-  type For,
-  type If,
-  type PipelineNode,
-  parse,
-  type Statement,
-} from "unbash";
+import { type Case, type Command, type For, type If, type PipelineNode, parse, type Statement } from "unbash";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { builtin, followRedirects, withAssignments } from "./builtins.ts";
 import { chain, testExpression } from "./conditions.ts";
@@ -21,6 +12,7 @@ import { withKubeconfigChange } from "./kubectl-calls.ts";
 import type { Printed } from "./kubectl-command.ts";
 import { isProgram, printedBy } from "./kubectl-command.ts";
 import { keepWithin } from "./limits.ts";
+import { Messages, type Node } from "./messages.ts";
 import { absolutePath, markUnknown, repositoryPath } from "./unknowns.ts";
 import type { Scope } from "./words.ts";
 import { commandWords, expandFields, expandText, stdinOf } from "./words.ts";
@@ -37,8 +29,6 @@ import {
   withAssumptions,
   withVariables,
 } from "./world.ts";
-
-type Node = PipelineNode | AndOr | { type: "CompoundList"; commands: readonly Statement[] };
 
 const DEEPEST_CALL = 12;
 const WRAPPERS = /^(sudo|exec|command|time|env|retry|timeout|eval|nice|run|\w+=.*|\d+[smh]?)$/;
@@ -59,6 +49,7 @@ export class Shell {
   readonly mayDeploy: (text: string) => boolean;
   readonly #scripts: Map<string, string>;
   readonly #functions = new Map<string, { body: Node; file: string }>();
+  readonly #messages = new Messages((name) => this.#functions.get(name)?.body);
   #lineage: string[] = [];
   #steps = 0;
   #depth = 0;
@@ -72,9 +63,9 @@ export class Shell {
 
   /** The worlds in which the text ends, of those in which it starts. `lineage` ends with the file that holds it. */
   run(text: string, worlds: World[], lineage: string[], isSourced = false): World[] {
-    const { commands, errors = [] } = parse(text.replaceAll("\r\n", "\n"));
+    const { commands, errors = [], pos, end } = parse(text.replaceAll("\r\n", "\n"));
     if (errors.length > 0 && (isSourced || this.mayDeploy(text))) this.malformed.add(lineage.at(-1) ?? "");
-    const ended = this.#within(lineage, worlds, { type: "CompoundList", commands });
+    const ended = this.#within(lineage, worlds, { type: "CompoundList", commands, pos, end });
     return distinctWorlds(ended.map((world) => ({ ...world, leaving: undefined })));
   }
 
@@ -100,7 +91,8 @@ export class Shell {
   #visit(node: Node, world: World): Branches {
     keepWithin("steps", ++this.#steps);
     keepWithin("levels", ++this.#depth);
-    const branches = world.leaving ? succeeded([world]) : this.#follow(node, world);
+    const isIdle = world.leaving !== undefined || this.#messages.areAllOf(node);
+    const branches = isIdle ? succeeded([world]) : this.#follow(node, world);
     this.#depth--;
     return branches;
   }
@@ -129,6 +121,7 @@ export class Shell {
         return succeeded(this.#for(node, world));
       case "Function":
         this.#functions.set(node.name.value, { body: node.body, file: this.#lineage.at(-1) ?? "" });
+        this.#messages.forget();
         return succeeded([world]);
       case "Redirected":
         return this.#visit(node.command, world);
