@@ -1,8 +1,10 @@
 import { posix } from "node:path";
 import { liesUnder } from "../config/glob.ts";
 import { cleanPath, type Tree } from "../sources/git/tree.ts";
+import type { ExtractionContext } from "./extractor.ts";
 
 const ALWAYS = /^(test-?data|__tests__|(__)?fixtures(__)?|e2e|node_modules|vendor|\.github)$/;
+const THIRD_PARTY = /(^|\/)(node_modules|vendor)\//;
 const HOLDS_ENVIRONMENTS = /^(clusters?|envs?|environments?|overlays|stages|values)$/;
 const OTHER_ENVIRONMENTS = ["dev", "development", "staging", "stage", "uat", "qa", "preprod", "prod", "production"];
 
@@ -18,4 +20,9 @@ export function isFixture(tree: Tree, named: string[], path: string): boolean {
   const isFixtureFolder = (name: string, index: number): boolean =>
     ALWAYS.test(name) || name === "tests" || (name === "test" && !isEnvironment(tree, names.slice(0, index).join("/")));
   return names.some(isFixtureFolder) && !liesUnder(named, path);
+}
+
+/** Whether a command that names the path is a test. What others wrote is deployed like anything else. */
+export function isTestInput({ isFixture }: Pick<ExtractionContext, "isFixture">, path: string): boolean {
+  return !THIRD_PARTY.test(path) && isFixture(path);
 }

@@ -1,5 +1,7 @@
 // The net over both sides of a change.
 
+import { posix } from "node:path";
+import { parseEnv } from "node:util";
 import type { YamlLimits } from "../kube/yaml.ts";
 import type { ChartIndex } from "../sources/chart/inputs.ts";
 import type { Entry, Tree } from "../sources/git/tree.ts";
@@ -39,9 +41,20 @@ export class SuspectChanges {
     return head.entry(path) ?? base.entry(path) ?? { path };
   }
 
+  /** Tools load a `.env` by themselves, so that no deploy has to name it. */
+  async #asEnvironment(path: string): Promise<Suspicion | undefined> {
+    if (posix.basename(path) !== ".env") return undefined;
+    const before = parseEnv((await this.base.textOf(path)) ?? "");
+    const after = parseEnv((await this.head.textOf(path)) ?? "");
+    const changed = Object.keys({ ...before, ...after }).filter((name) => before[name] !== after[name]);
+    const deployer = await this.head.deployerReading(changed);
+    return deployer && { sign: "named", deployer };
+  }
+
   /** `valuesBeside` are the files in its folder that are known to be values. */
   async suspicionOf(path: string, valuesBeside: string[] = []): Promise<Suspicion | undefined> {
-    const suspicion = (await this.head.suspicionOf(path)) ?? (await this.base.suspicionOf(path));
+    const suspicion =
+      (await this.head.suspicionOf(path)) ?? (await this.base.suspicionOf(path)) ?? (await this.#asEnvironment(path));
     if ((suspicion && suspicion.sign !== "place") || kindOf(this.#entry(path)) !== "data") return suspicion;
     const isAlike =
       (await this.head.sharesKeys(path, valuesBeside)) || (await this.base.sharesKeys(path, valuesBeside));

@@ -90,9 +90,13 @@ function deployerOfData(library: Library, part: Part): Deployer | undefined {
     chart !== undefined &&
     (chart ? /^values|^Chart|\// : /^(values|Chart|templates\/)/).test(posix.relative(chart, path));
   if (isChartsOwn || library.holdsObjects(path)) return undefined;
-  const sign = signAmong(statementsOfScript(part.statements.filter(signIn).map(({ text }) => text)));
+  // A line with a whole page of Markdown in it is documentation.
+  const statements = part.statements.filter(({ text }) => !text.includes("\\n```"));
+  const sign = signAmong(statementsOfScript(statements.filter(signIn).map(({ text }) => text)));
   if (sign) return { ...sign, path };
-  return folders.surroundingsOf(path) !== "code" && namesObjects(library, part) ? { path } : undefined;
+  return folders.surroundingsOf(path) !== "code" && namesObjects(library, { ...part, statements })
+    ? { path }
+    : undefined;
 }
 
 /** The modules from elsewhere that are handed a way into a cluster. Nothing here tells what they do with it. */

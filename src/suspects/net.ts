@@ -92,6 +92,12 @@ export class Net {
     return entry ? (await this.#scripts()).deployersNaming(entry, top) : [];
   }
 
+  /** One that takes any of these from its environment. */
+  async deployerReading(variables: string[]): Promise<Deployer | undefined> {
+    const reach = await this.#scripts();
+    return variables.map((name) => reach.deployerReading(name)).find(Boolean);
+  }
+
   async mayBeEmbedded(path: string): Promise<boolean> {
     const { tree } = this.#charts;
     const entry = tree.file(path);

@@ -41,6 +41,8 @@ export function hasParts(file: Pick<Entry, "path" | "isExecutable">): boolean {
   return kindOf(file) === "script" || ANSIBLE_VARIABLES.test(file.path);
 }
 
+export const usesVariable = (part: Part, name: string): boolean => namesUsedBy(part).includes(`${VARIABLES} ${name}`);
+
 export function namesUsedBy({ path, statements }: Part): string[] {
   const folder = cleanPath(path, "..");
   const names = statements.flatMap(({ text }) => {
@@ -130,6 +132,17 @@ const SHARED =
   /^(on|true|env|defaults?|variables|vars|inputs|parameters|substitutions|before_script|includes?|dotenv)$/;
 const NO_JOB = /^(name|run-name|description|permissions|concurrency|orbs|version|trigger|pr|pool|cache|workflow)$/;
 
+/** A job gets another's outputs only while it `needs` that one. Any other entry there only says when it runs. */
+function outputsNeeded({ needs = [] }: JsonMap, statements: Statement[]): Statement[] {
+  const isRead = (name: Json): boolean => statements.some(({ text }) => text.includes(`needs.${name}.outputs`));
+  return statementsOfData(
+    [needs]
+      .flat()
+      .filter(isRead)
+      .map((name) => `needs: ${name}`),
+  );
+}
+
 function jobsOf(path: string, key: string, holder: Json): Part[] {
   if (key === "workflows") {
     const calls = Object.values(mapAt(holder)).flatMap((workflow) => mapAt(workflow).jobs ?? []);
@@ -146,7 +159,13 @@ function jobsOf(path: string, key: string, holder: Json): Part[] {
     const statements = statementsOfJob(job, isMap(job) ? [] : ["run"]);
     // GitHub's jobs hand on outputs, and never run one another.
     const isOfGitHub = isMap(job) && ("runs-on" in job || "uses" in job || path.includes(".github/"));
-    return isOfGitHub ? { path, title, statements, names: [`${path} needs.${title}`] } : task(path, title, statements);
+    if (!isOfGitHub) return task(path, title, statements);
+    return {
+      path,
+      title,
+      statements: [...statements, ...outputsNeeded(job, statements)],
+      names: [`${path} needs.${title}`],
+    };
   });
 }
 

@@ -11,7 +11,7 @@ import type { Library } from "./library.ts";
 import type { Named } from "./named-paths.ts";
 import { entriesNamed, pathsNamedBy } from "./named-paths.ts";
 import type { Part } from "./parts.ts";
-import { hasParts, isTerraform, namesUsedBy } from "./parts.ts";
+import { hasParts, isTerraform, namesUsedBy, usesVariable } from "./parts.ts";
 import type { Statement } from "./statements.ts";
 
 interface Naming extends Named {
@@ -181,6 +181,12 @@ export class Reach {
     const places = [file.path, ...foldersAround(file.path).reverse()].filter((path) => path.startsWith(top));
     const namings = places.flatMap((path) => this.#namings.get(path) ?? []);
     return [...new Set(namings.filter((naming) => this.#takes(naming, file)).map(({ by }) => by))];
+  }
+
+  deployerReading(variable: string): Deployer | undefined {
+    const reads = (part: Part): boolean =>
+      part.statements.some(({ text }) => text.includes(variable)) && usesVariable(part, variable);
+    return [...this.#live].find(([part]) => reads(part))?.[1];
   }
 
   /** Whether a deploy may take the file as text, comments and all. */

@@ -171,3 +171,12 @@ test("a workflow that may run Helm and is not valid YAML is not passed over", as
   const { unfollowed } = await catalogOf({ ".github/workflows/deploy.yml": "jobs:\n\trun: helm upgrade web chart" });
   expect(unfollowed).toEqual([".github/workflows/deploy.yml: it may run Helm, and it is not valid YAML"]);
 });
+
+test.each([
+  ["vendor/web", [deletes("site")]],
+  ["testdata/web", []],
+])("a command that names the chart %s", async (folder, introduced) => {
+  const base = { ...webChart(folder), "deploy.sh": `helm upgrade site ${folder} -n shop` };
+  const head = { [`${folder}/values.yaml`]: "image: {tag: latest}\nmode: fast\n" };
+  expect((await reviewOf(base, head)).introduced).toEqual(introduced);
+});

@@ -40,6 +40,13 @@ describe("dead-value", () => {
       "Did you mean `mode`?",
     ],
     [
+      "a typo that takes the place of an override",
+      { "prod.yaml": "mode: slow\n" },
+      { "prod.yaml": "mdoe: slower\n" },
+      "warning dead-value mdoe",
+      "Did you mean `mode`?",
+    ],
+    [
       "a later file",
       { "prod.yaml": "\nmode: slow\n" },
       { "common.yaml": "mode: other\n" },

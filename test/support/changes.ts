@@ -16,6 +16,32 @@ const sized = (size) => manifest(claim({ metadata: { name: `data-${size}` } }));
 /** Each gives its files for a value. The second column is the file that changes, and the third what its row names. */
 export const DEPLOYING = [
   [
+    "a job that comes to need the job whose output it deploys",
+    WORKFLOW,
+    WORKFLOW,
+    (v) => ({
+      [WORKFLOW]: workflow({
+        build: job("docker build ."),
+        deploy: { needs: v === 1 ? [] : ["build"], ...job(`wrap ${HELM} --set mode=$\{{ needs.build.outputs.tag }}`) },
+      }),
+    }),
+  ],
+  [
+    "a variable of a .env that nothing names",
+    ".env",
+    "go.sh",
+    (v) => ({ "go.sh": script(`wrap ${HELM} --set mode=$MODE`), ".env": `PORT=1\nMODE=m${v}` }),
+  ],
+  [
+    "another name for an Application of Applications",
+    "root.yaml",
+    "root-2",
+    (v) => ({
+      "root.yaml": documents(application(`root-${v}`, { path: "apps" })),
+      "apps/web.yaml": documents(application("web", { path: "charts/web" })),
+    }),
+  ],
+  [
     "a module from elsewhere that is handed a cluster",
     "infra/main.tf",
     "Terraform",
@@ -216,6 +242,20 @@ const shipping = (more, ...steps) => ({
 });
 
 export const IDLE = [
+  [
+    "a job that only comes to wait for another",
+    (v) => ({
+      [WORKFLOW]: workflow({ lint: job("./lint"), deploy: { needs: v === 1 ? [] : "lint", ...job(`wrap ${HELM}`) } }),
+    }),
+  ],
+  [
+    "a variable that no deploy reads",
+    (v) => ({ "go.sh": script(`wrap ${HELM} --set mode=$MODE`), ".env": `PORT=${v}\nMODE=m` }),
+  ],
+  [
+    "a page of docs inside JSON",
+    (v) => ({ "site/page.json": JSON.stringify({ order: v, body: `Run:\n\`\`\`\n${HELM}\n\`\`\`` }, null, 2) }),
+  ],
   [
     "a cloud's module beside a cluster's provider",
     (v) => ({

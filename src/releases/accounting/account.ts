@@ -4,7 +4,7 @@ import { liesUnder } from "../../config/glob.ts";
 import { CONFIG_FILES } from "../../config/repository.ts";
 import { groupBy } from "../../kube/json.ts";
 import type { Release } from "../../model/release.ts";
-import { chartFolderOf, releaseTitle, valuesFilesOf } from "../../model/release.ts";
+import { chartFolderOf, isOnlyParent, releaseTitle, valuesFilesOf } from "../../model/release.ts";
 import type { FileFate, Unread } from "../../model/unread.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { SuspectChanges } from "../../suspects/changes.ts";
@@ -148,7 +148,11 @@ class Accountant {
     const listing = this.#evidence.listing(path);
     const isMute = !suspicion?.deployer || suspicion.sign === "object";
     if (listing.length > 0 && isMute) {
-      const reason = `it goes into the definition of ${titles(listing)}, and changes nothing of it that is followed`;
+      const parents = listing.filter(isOnlyParent).filter(({ source }) => source.definition.file === path);
+      const reason =
+        parents.length > 0
+          ? `it changes ${titles(parents)}, and what that does to the definitions below is not predicted`
+          : `it goes into the definition of ${titles(listing)}, and changes nothing of it that is followed`;
       return unread({ path, reason, ...BY_RENDERING });
     }
     if (!suspicion) return unrelated(path, this.#suspects.whyClear(path));

@@ -1,7 +1,7 @@
 // What the releases of two commits show of the change to one file.
 
 import type { Release } from "../../model/release.ts";
-import { partsOf, releaseKey } from "../../model/release.ts";
+import { isOnlyParent, partsOf, releaseKey } from "../../model/release.ts";
 import { foldersAround } from "../../sources/git/tree.ts";
 import { NAMED_LIKE_VALUES } from "../../suspects/signs.ts";
 import type { Catalog } from "../catalog.ts";
@@ -60,6 +60,8 @@ export class Evidence {
       const isMoved = old?.source.definition.file !== next.source.definition.file;
       if (isTouched) evidence.#rendered.add(head, filesRendered(head, next).keys(), next);
       if (isTouched && old) evidence.#rendered.add(base, filesRendered(base, old).keys(), next);
+      // A parent that is new in name is not reviewed, so only what it does to its children speaks for it.
+      if (!old && isOnlyParent(next)) continue;
       if (isNew || isMoved || (isTouched && (await isRedefined(old, next)))) {
         evidence.#redefined.add(head, [...next.inputs, ...(old?.inputs ?? [])], next);
       }

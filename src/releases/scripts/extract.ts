@@ -5,6 +5,7 @@ import { tryParseValues } from "../../model/values-paths.ts";
 import { installableCharts } from "../conventions/extract.ts";
 import type { Extraction, ExtractionContext, Extractor } from "../extractor.ts";
 import { combine, digestOf, extraction, unfollowedFile } from "../extractor.ts";
+import { isTestInput } from "../fixtures.ts";
 import { sharedBetweenCommits } from "../shared-discovery.ts";
 import { ScriptFiles } from "./files.ts";
 import type { Calls, HelmCall } from "./helm-calls.ts";
@@ -122,7 +123,7 @@ export async function helmReleases(context: ExtractionContext): Promise<Extracti
   }
   const isTest = ({ release, call }: Variant): boolean =>
     release.inputs.some(
-      (path) => !path.startsWith(".github/") && context.isFixture(path) && !call.inputs.includes(path),
+      (path) => !path.startsWith(".github/") && isTestInput(context, path) && !call.inputs.includes(path),
     );
   return { ...releasesOfVariants(variants.flat().filter((variant) => !isTest(variant))), unfollowed };
 }

@@ -10,6 +10,7 @@ import { cleanPath } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
 import type { Extraction, ExtractionContext } from "../extractor.ts";
 import { digestOf, extraction, unfollowedFile } from "../extractor.ts";
+import { isTestInput } from "../fixtures.ts";
 import { filesWithKind } from "../gitops/folders.ts";
 import { guessEnvironment, releaseNameFor } from "../names.ts";
 import { nameForFolder } from "../plain-manifests.ts";
@@ -212,7 +213,7 @@ export async function releasesOfApplies(context: ExtractionContext, calls: Kubec
   const followed: Followed[] = [];
   for (const { call: stated, manifests } of ways) {
     const call = withFilledCommand(stated);
-    if (isLocalCall(call) || manifests?.paths.some((path) => context.isFixture(path))) continue;
+    if (isLocalCall(call) || manifests?.paths.some((path) => isTestInput(context, path))) continue;
     const isOwn = manifests !== undefined && !manifests.inputs.some((path) => definitions.has(path));
     const edited = isOwn ? unfollowedEdit({ call, manifests }) : [];
     found.unfollowed.push(...edited);

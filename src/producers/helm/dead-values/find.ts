@@ -1,5 +1,6 @@
 // Finds changed values that the render does not depend on, by rendering again with other values in their place.
 
+import { isDeepStrictEqual } from "node:util";
 import { at, compare, isLeaf } from "../../../kube/json.ts";
 import { oncePer } from "../../../kube/memo.ts";
 import type { ValuesPath } from "../../../model/values-paths.ts";
@@ -50,13 +51,17 @@ function needsExperiment(candidate: Candidate, inquiry: Inquiry): boolean {
 
 /** Whether one value is all that changed, and the render changed with it. */
 function explainsTheRender({ base, head, old, layers, changed }: Inquiry): boolean {
-  if (changed.length !== 1 || head.probe || base.output === head.output) return false;
+  const [only] = changed;
+  if (!only || changed.length > 1 || head.probe || base.output === head.output) return false;
   const allElse = ({ request: { chart, set, postRenderers } }: Rendering): string => {
     const files = [...chart.files].filter(([path]) => path !== "values.yaml");
     return JSON.stringify([set, postRenderers, files.map(([path, content]) => path + content.toString("latin1"))]);
   };
-  const dropsNone = [...valueLeaves(old.merged)].length <= [...valueLeaves(layers.merged)].length;
-  return dropsNone && allElse(base) === allElse(head);
+  // A key that is mistyped also gives way to the chart's default.
+  const keepsOthers = [...valueLeaves(old.merged)].every(
+    ([path, value]) => isDeepStrictEqual(path, only.path) || compare(at(layers.merged, ...path), value) === "same",
+  );
+  return keepsOthers && allElse(base) === allElse(head);
 }
 
 async function byExperiment(
