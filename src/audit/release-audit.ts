@@ -213,6 +213,12 @@ export async function auditRelease(
     prepared,
     byHand.map(({ finding }) => finding),
   );
+  for (const {
+    drift,
+    finding: { adopt },
+  } of byHand) {
+    if (drift && adopt) drift.place = `${code(adopt.file)}, at ${code(adopt.path)}`;
+  }
   return {
     target: { ...target, hasSuppliedValues: head.hasSuppliedValues },
     summary: {

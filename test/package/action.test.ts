@@ -51,7 +51,9 @@ async function runAction(github, repository, { name = "pull_request", event, inp
 }
 
 test("actionlint passes the documented workflows, the action's inputs and its scripts", async () => {
-  const docs = ["README.md", "docs/commands.md"].map((name) => readFileSync(join(ROOT, name), "utf8")).join("\n");
+  const docs = ["README.md", "docs/commands.md", "docs/guides/gate.md", "docs/guides/bumps.md"]
+    .map((name) => readFileSync(join(ROOT, name), "utf8"))
+    .join("\n");
   const workflows = [...docs.matchAll(/```yaml\n(on:[\s\S]*?)```/g)].map(([, text]) => text);
   const local = workflows.map((text) => text.replace(/uses: YOUR-ORG\/chart-drift@\w+/, "uses: ./action"));
   // actionlint reads only the outside of an action, so its steps are also put into a workflow.

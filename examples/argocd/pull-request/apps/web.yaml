@@ -1,0 +1,15 @@
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: web
+  namespace: argocd
+spec:
+  project: default
+  source:
+    repoURL: https://github.com/acme/shop
+    path: charts/web
+    helm:
+      valuesObject: { memory: 512Mi, uploads: false }
+  destination: { name: prod, namespace: shop }
+  syncPolicy:
+    automated: { prune: true }

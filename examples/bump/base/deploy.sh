@@ -1,0 +1,2 @@
+#!/bin/sh
+helm upgrade --install cache vendor/cache -n shop --set port=6380

@@ -1,0 +1,6 @@
+releases:
+  - name: web
+    namespace: shop
+    chart: ./charts/web
+    values:
+      - memory: 512Mi

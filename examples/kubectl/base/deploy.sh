@@ -1,0 +1,2 @@
+#!/bin/sh
+kubectl apply -n shop -k web

@@ -1,0 +1,3 @@
+resources: [deployment.yaml]
+labels:
+  - { pairs: { team: shop }, includeSelectors: true }
