@@ -60,6 +60,11 @@ const KINDS: [FileKind, RegExp][] = [
     "code",
     /\.([cm]?[jt]sx?|py|go|rb|rs|java|kts?|scala|groovy|cs|php|[ch](pp)?|swift|exs?|dart|lua|pl|r|clj|vue|svelte)$/i,
   ],
+  [
+    "code",
+    /\.(rake|ru|gemspec|rbs|jbuilder|pyi|pyx|erl|elm|hs|mli?|zig|nim|jl|mm?|vb|fsx?|cc|cxx|sol|coffee|clj[sc])$/,
+  ],
+  ["code", /\.(slim|pug|hbs|jsp|cshtml|razor|xaml|sass|styl|heex|liquid|prisma|gql)$/],
   ["code", /\.(html?|s?css|less|erb|haml|njk|ejs|twig|sql|proto|graphql|ipynb|feature|snap|po|csv|astro)$/],
 ];
 

@@ -13,7 +13,7 @@ import {
   kustomization,
   PRUNING,
 } from "../support/gitops.ts";
-import { temporaryFile, temporaryFolder } from "../support/repository.ts";
+import { cliJson, temporaryFile, temporaryFolder } from "../support/repository.ts";
 import { webChart } from "../support/web-chart.ts";
 
 const withFields = (fields, more = {}) => ({
@@ -176,4 +176,22 @@ test("a generator that names a URL costs only itself", async () => {
   const head = { "site/part/a.yaml": documents(holder("ConfigMap", "a", { mode: "slow" })), "site/b.sql": "2" };
   const { diff, unreadPaths } = await reviewOf(base, head);
   expect([diff.join(), unreadPaths]).toEqual([expect.stringContaining("slow"), ["site/b.sql"]]);
+});
+
+const renaming = (name, to) => ({
+  target: { name },
+  patch: JSON.stringify([{ op: "replace", path: "/metadata/name", value: to }]),
+});
+
+test.each([
+  ["keeps its name", {}, "blog"],
+  ["is renamed by a patch", { patches: [renaming("blog", "news")] }, "news"],
+  ["gets a prefix", { namePrefix: "a-" }, "a-blog"],
+])("an object that %s is traced to its file", async (_, fields, name) => {
+  const files = withFields(
+    { resources: ["web.yaml", "blog.yaml"], ...fields },
+    { "apps/blog.yaml": documents(helmRelease("blog")) },
+  );
+  const { releases } = await cliJson(["releases"], { cwd: shopRepository(files).folder });
+  expect(releases.find((release) => release.name === name).definedIn).toContain("apps/blog.yaml");
 });

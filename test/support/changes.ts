@@ -243,6 +243,10 @@ const shipping = (more, ...steps) => ({
 
 export const IDLE = [
   [
+    "a task of the application",
+    (v) => ({ "lib/tasks/prune.rake": `namespace :db do\n  task prune: :environment\n  image: ${v}\nend` }),
+  ],
+  [
     "a job that only comes to wait for another",
     (v) => ({
       [WORKFLOW]: workflow({ lint: job("./lint"), deploy: { needs: v === 1 ? [] : "lint", ...job(`wrap ${HELM}`) } }),

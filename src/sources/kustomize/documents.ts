@@ -140,8 +140,41 @@ async function faultOfBuild(tree: Tree, closure: Closure, error: unknown, limits
   return { path: kustomizationIn(tree, closure.folder) ?? closure.folder, reason: fault.message, isRefusal };
 }
 
-export async function buildDocuments({ engine, signal }: BuildTools, tree: Tree, closure: Closure): Promise<Documents> {
-  const { kustomizer, limits } = engine;
+const kindAndName = ({ kind, metadata }: JsonMap): string => `${kind}/${at(metadata, "name")}`;
+
+/** With these, an object has a name that no file states. */
+const MAKES_NAMES = /"(namePrefix|nameSuffix|configMapGenerator|secretGenerator|transformers)"/;
+
+function asksForOrigins(closure: Closure): Closure {
+  const root = cleanPath(closure.folder, "kustomization.yaml");
+  const kustomization = { ...JSON.parse(String(closure.written.get(root))), buildMetadata: ["originAnnotations"] };
+  return { ...closure, written: new Map(closure.written).set(root, JSON.stringify(kustomization)) };
+}
+
+/** The one file that states each kind and name. Undefined where that cannot tell the origin of every object. */
+async function filesByName(tree: Tree, closure: Closure, limits: YamlLimits): Promise<Map<string, string> | undefined> {
+  if (closure.filled.size > 0 || [...closure.written.values()].some((text) => MAKES_NAMES.test(String(text))))
+    return undefined;
+  const { documents } = await readAll(tree, closure.manifests, limits);
+  const files = new Map(documents.map(({ path, document }) => [kindAndName(document), path]));
+  return documents.every(({ path, document }) => files.get(kindAndName(document)) === path) ? files : undefined;
+}
+
+/** To note origins, Kustomize rewrites every object after every patch. That can take eight times as long. */
+async function built({ engine, signal }: BuildTools, tree: Tree, closure: Closure): Promise<Documents["documents"]> {
+  const build = async (it: Closure): Promise<JsonMap[]> =>
+    objectsIn(await engine.kustomizer.build(tree, it, signal), engine.limits);
+  const files = await filesByName(tree, closure, engine.limits);
+  if (files) {
+    const objects = await build(closure);
+    const documents = objects.map((it) => ({ ...withOrigin(it, closure), path: files.get(kindAndName(it)) ?? "" }));
+    if (documents.every(({ path }) => path)) return documents;
+  }
+  return (await build(asksForOrigins(closure))).map((object) => withOrigin(object, closure));
+}
+
+export async function buildDocuments(tools: BuildTools, tree: Tree, closure: Closure): Promise<Documents> {
+  const { limits } = tools.engine;
   if (closure.fault) return { documents: [], unread: [], fault: closure.fault };
   if (!closure.transforms) {
     const read = await readAll(tree, closure.manifests, limits);
@@ -149,8 +182,7 @@ export async function buildDocuments({ engine, signal }: BuildTools, tree: Tree,
   }
   try {
     const buildable = isPartial(closure) ? await withoutMissingTargets(tree, closure, limits) : closure;
-    const objects = objectsIn(await kustomizer.build(tree, buildable, signal), limits);
-    return { documents: objects.map((object) => withOrigin(object, closure)), unread: [] };
+    return { documents: await built(tools, tree, buildable), unread: [] };
   } catch (error) {
     return { documents: [], unread: [], fault: await faultOfBuild(tree, closure, error, limits) };
   }

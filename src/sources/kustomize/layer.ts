@@ -87,8 +87,7 @@ export interface Layer {
 }
 
 /** Without `resources`, Kustomize refuses one that has nothing left. */
-export const kustomizationText = (fields: JsonMap): string =>
-  JSON.stringify({ resources: [], ...fields, buildMetadata: ["originAnnotations"] });
+export const kustomizationText = (fields: JsonMap): string => JSON.stringify({ resources: [], ...fields });
 
 export const COMPONENT = { apiVersion: "kustomize.config.k8s.io/v1alpha1", kind: "Component" };
 
