@@ -144,8 +144,8 @@ export async function buildKustomization(
   // A parent's patches go into this Kustomization, and so into all that it builds.
   const inputs = [...new Set([...below.inputs, ...stated.trail.inputs, ...origin.inputs])];
   const overlay = overlayOf(parsed, origin);
-  const isOfThisCommit = origin.context === context;
-  const applied = await buildFluxFolder(origin.context, origin.folder, overlay, { ...below, inputs }, isOfThisCommit);
+  const isSkippable = origin.context === context && !context.changed?.includes(stated.path);
+  const applied = await buildFluxFolder(origin.context, origin.folder, overlay, { ...below, inputs }, isSkippable);
   const own = extraction({
     parents: [objectKeyOf(stated)],
     unmodelled: origin.unmodelled,
