@@ -54,7 +54,7 @@ const KINDS: [FileKind, RegExp][] = [
   ],
   [
     "tooling",
-    /(^|\/)\.?([tj]sconfig|openapi|swagger|biome|cspell|sonar-project|rubocop|gitleaks|snyk|ansible\.cfg|Brewfile)[\w.-]*$/,
+    /(^|\/)\.?([tj]sconfig|openapi|swagger|biome|cspell|sonar-project|rubocop|gitleaks|secrets\.baseline|snyk|ansible\.cfg|Brewfile)[\w.-]*$/,
   ],
   [
     "code",

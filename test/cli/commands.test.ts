@@ -8,11 +8,11 @@ import { freshGitHub } from "../support/recovery.ts";
 import { cli, cliJson, ROOT, temporaryFile } from "../support/repository.ts";
 import { DROP_CLAIM, newImage, SHOP } from "../support/shop.ts";
 
-test("the demo prints the comment that the README shows", async () => {
+test("the demo prints the comment that the README has a picture of", async () => {
   const { stdout } = await execa("npx", ["tsx", "scripts/demo.ts"], { cwd: ROOT });
   const [visible] = stdout.split("<details>");
   expect(visible).toMatch(/deletes `PersistentVolumeClaim[\s\S]*hides the key[\s\S]*may take 3 h to start/);
-  expect(readFileSync(`${ROOT}/README.md`, "utf8").replace(/^> ?/gm, "")).toContain(visible.trim());
+  expect(readFileSync(`${ROOT}/examples/shop/comment.md`, "utf8").trim()).toBe(visible.trim());
 });
 
 test("every rule is listed with an example and a remedy, and the generated docs are current", async () => {

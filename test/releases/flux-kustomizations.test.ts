@@ -29,6 +29,14 @@ describe("a Kustomization applies nothing", () => {
     expect(refusal).toContain(words);
   });
 
+  test("where an API is gone, which is sure only if the version of Flux is known", async () => {
+    const head = applying({ ...helmRelease("web"), apiVersion: "helm.toolkit.fluxcd.io/v2beta2" });
+    const base = { ...webChart(), ...BASE };
+    expect(refusalsIn(await reviewOf(base, head))).toEqual([expect.stringMatching(/^warning .*Flux 2.8 removed/)]);
+    const known = { ...base, ".github/chart-drift.yml": 'deployers: {flux: "2.8"}' };
+    expect(refusalsIn(await reviewOf(known, head))).toEqual([expect.stringMatching(/^error .*Flux 2.8 removed/)]);
+  });
+
   test("where a variable has no value, since 2.9", async () => {
     const head = applying(settings({ a: variable("REGOIN") }));
     const base = { ...BASE, ...apps(REGION) };

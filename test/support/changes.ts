@@ -243,6 +243,10 @@ const shipping = (more, ...steps) => ({
 
 export const IDLE = [
   [
+    "a scanner's list of manifests",
+    (v) => ({ "k8s/a.yaml": sized(1), ".secrets.baseline": `{"results": {"k8s/a.yaml": ${v}}}` }),
+  ],
+  [
     "a task of the application",
     (v) => ({ "lib/tasks/prune.rake": `namespace :db do\n  task prune: :environment\n  image: ${v}\nend` }),
   ],

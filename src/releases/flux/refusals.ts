@@ -122,7 +122,9 @@ async function refusedDefinition(context: ExtractionContext, stated: Stated): Pr
     const version = await versionFor(context, stated);
     if (!isAtLeast(version, removedIn)) return [];
     const why = `has an \`apiVersion\` that Flux ${removedIn} removed`;
-    return stopsKustomization(stated, why, ofVersion(version, "Use the current version of the API."));
+    // Whoever writes an old version may well run an old Flux.
+    const isCertain = version.isConfigured === true || version.shownIn !== undefined;
+    return stopsKustomization(stated, why, { ...ofVersion(version, "Use the current version of the API."), isCertain });
   }
   const known = SPEC_FIELDS.get(String(stated.document.kind));
   const faults = known ? [...schemaFaults(stated, known)] : [];
