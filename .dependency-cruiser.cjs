@@ -1,4 +1,4 @@
-// The directions in which src/ may import. docs/architecture.md shows them as a table.
+// The directions in which src/ may import.
 const FACTS = ["text", "kube", "config", "model"];
 const INPUT = [...FACTS, "sources", "values", "render", "suspects", "releases"];
 const ENGINE = [...INPUT, "upgrade", "rules", "report", "producers", "pipeline"];

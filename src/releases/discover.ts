@@ -24,7 +24,7 @@ import { terraform } from "./terraform/extract.ts";
 
 const EXTRACTORS: Extractor[] = [flux, argoCd, helmfile, scripts, terraform];
 const ROOTS_AT_ONCE = 256;
-const MARKED_FILES = ["*.yaml", "*.yml", "*.gotmpl", "*.tpl"];
+const MARKED_FILES = ["*.yaml", "*.yml", "*.json", "*.gotmpl", "*.tpl"];
 const MARKED_CHART_FILES = ["*values.yaml", ...MARKED_FILES.map((glob) => `*templates/${glob}`)];
 
 async function markedFiles({ tree, isFixture }: ExtractionContext, pathspecs: string[]): Promise<Map<string, string>> {

@@ -27,6 +27,8 @@ export interface Deployer extends Pick<Sign, "implies" | "installsCharts" | "fin
 export type Deploying = Map<Part, Deployer>;
 
 const MOST_FOLDERS_SEARCHED = 200;
+/** A description, or a whole page of Markdown in one string. */
+const PROSE_IN_DATA = /^"?description"?\s*[:=]|\\n```/;
 
 export function signIn({ text }: Statement): Sign | undefined {
   const action = signs.DEPLOY_ACTION.exec(text)?.[1];
@@ -36,9 +38,17 @@ export function signIn({ text }: Statement): Sign | undefined {
 
 const signAmong = (statements: Statement[]): Sign | undefined => statements.map(signIn).find(Boolean);
 
+/** Whatever may deploy runs only where this statement does. */
+function covers(start: Statement, statements: Statement[]): boolean {
+  if (start.isConditional) return false;
+  const from = statements.indexOf(start);
+  const mayDeploy = statements.filter((it, index) => (index > from && it.isCommand) || signIn(it));
+  return start.condition === undefined || mayDeploy.every(({ condition }) => condition === start.condition);
+}
+
 /** It surely starts a throwaway cluster, and names no other. */
 export function isTestRun({ statements }: Part): boolean {
-  const starts = statements.some(({ text, isConditional }) => !isConditional && signs.STARTS_TEST_CLUSTER.test(text));
+  const starts = statements.some((it) => signs.STARTS_TEST_CLUSTER.test(it.text) && covers(it, statements));
   return starts && !statements.some(({ text }) => signs.NAMES_OTHER_CLUSTER.test(text));
 }
 
@@ -90,8 +100,7 @@ function deployerOfData(library: Library, part: Part): Deployer | undefined {
     chart !== undefined &&
     (chart ? /^values|^Chart|\// : /^(values|Chart|templates\/)/).test(posix.relative(chart, path));
   if (isChartsOwn || library.holdsObjects(path)) return undefined;
-  // A line with a whole page of Markdown in it is documentation.
-  const statements = part.statements.filter(({ text }) => !text.includes("\\n```"));
+  const statements = part.statements.filter(({ text }) => !PROSE_IN_DATA.test(text));
   const sign = signAmong(statementsOfScript(statements.filter(signIn).map(({ text }) => text)));
   if (sign) return { ...sign, path };
   return folders.surroundingsOf(path) !== "code" && namesObjects(library, { ...part, statements })

@@ -162,7 +162,7 @@ export const IDLE_ACTION =
 export const STARTS_TEST_CLUSTER =
   /\b(kind create cluster|k3d cluster create|minikube start)\b|^uses: .*(kind-action|setup-(kind|minikube|k3d)|(k3[sd]|minikube)-action|actions?-k3[sd])/;
 export const NAMES_OTHER_CLUSTER =
-  /(context[= ]|use-context )["']?(?!["']|kind-|k3d-|minikube)|get-credentials|update-kubeconfig|set-context|secrets\.\w*KUBE|\boc login\b/i;
+  /(context[= ]|use-context )["']?(?!["']|kind-|k3d-|minikube)|get-credentials|update-kubeconfig|set-context|secrets\.\w*(?<!MINI)KUBE|\boc login\b/i;
 
 export const API_VERSION = /\bapiVersion["']?\s*[:=]\s*["']?([\w.{$/-]*)/g;
 /** Files of these groups set up a machine, a test or a catalogue, and reach no cluster. */

@@ -8,8 +8,10 @@ export interface Statement {
   text: string;
   /** It runs something. Otherwise it sets a variable or an input, or steers the script. */
   isCommand: boolean;
-  /** It may not run. */
+  /** Its script may not run it. */
   isConditional?: boolean;
+  /** The `if` of its step. */
+  condition?: string;
 }
 
 const COMMENT = /^\s*(#(?![!@])|\/\/)/;
@@ -109,5 +111,6 @@ export function statementsOfJob(node: Json, keys: string[] = []): Statement[] {
   const statements = fields.flatMap(([key, child]) => statementsOfJob(child, [...keys, key]));
   const isStep = keys.at(-1) === "steps";
   if (isStep && node.run !== undefined && statementsOfJob(node.run, ["run"]).length === 0) return [];
-  return isStep && node.if !== undefined ? statements.map((it) => ({ ...it, isConditional: true })) : statements;
+  if (!isStep || node.if === undefined) return statements;
+  return statements.map((it) => ({ ...it, condition: String(node.if) }));
 }

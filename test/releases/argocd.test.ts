@@ -316,3 +316,8 @@ describe("an app-of-apps", () => {
     ]);
   });
 });
+
+test("an Application in a JSON file is followed", async () => {
+  const base = { ...webChart(), "apps/web.json": JSON.stringify(application("site", {}, PRUNING), null, 2) };
+  expect((await reviewOf(base, { "charts/web/values.yaml": NO_CLAIM })).introduced).toContain(deletes("site"));
+});

@@ -16,6 +16,16 @@ const sized = (size) => manifest(claim({ metadata: { name: `data-${size}` } }));
 /** Each gives its files for a value. The second column is the file that changes, and the third what its row names. */
 export const DEPLOYING = [
   [
+    "a step that also runs where no throwaway cluster starts",
+    WORKFLOW,
+    WORKFLOW,
+    (v) => ({
+      [WORKFLOW]: workflow({
+        try: job({ if: "inputs.try", uses: "helm/kind-action@v1" }, `wrap ${HELM} --set mode=m${v}`),
+      }),
+    }),
+  ],
+  [
     "a job that comes to need the job whose output it deploys",
     WORKFLOW,
     WORKFLOW,
@@ -242,6 +252,21 @@ const shipping = (more, ...steps) => ({
 });
 
 export const IDLE = [
+  [
+    "steps that run only where a throwaway cluster starts",
+    (v) => ({
+      [WORKFLOW]: workflow({
+        try: job(
+          { if: "inputs.try", uses: "helm/kind-action@v1" },
+          { if: "inputs.try", run: `wrap ${HELM} --set mode=m${v} "$\{{ secrets.MINIKUBE_ROLE }}"` },
+        ),
+      }),
+    }),
+  ],
+  [
+    "a description that names a command",
+    (v) => ({ "api/schema.yaml": `description: As in kubectl apply -f web\nsize: ${v}` }),
+  ],
   [
     "a scanner's list of manifests",
     (v) => ({ "k8s/a.yaml": sized(1), ".secrets.baseline": `{"results": {"k8s/a.yaml": ${v}}}` }),
