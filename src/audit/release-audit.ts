@@ -213,11 +213,8 @@ export async function auditRelease(
     prepared,
     byHand.map(({ finding }) => finding),
   );
-  for (const {
-    drift,
-    finding: { adopt },
-  } of byHand) {
-    if (drift && adopt) drift.place = `${code(adopt.file)}, at ${code(adopt.path)}`;
+  for (const { drift, finding } of byHand) {
+    if (drift && finding.adopt) drift.place = `${code(finding.adopt.file)}, at ${code(finding.adopt.path)}`;
   }
   return {
     target: { ...target, hasSuppliedValues: head.hasSuppliedValues },

@@ -94,6 +94,12 @@ export function builtInKind(apiVersion: string, kind: string): BuiltIn | undefin
   );
 }
 
+export function builtInKindsOf(apiVersion: string): string[] {
+  return [...BY_VERSION].flatMap(([key, kind]) =>
+    kind.apiVersion === apiVersion ? key.slice(apiVersion.length + 1) : [],
+  );
+}
+
 export function customShape(entry: FieldEntry = "any"): Shape {
   const detail = typeof entry === "string" || !entry.fields ? { open: true, fields: {} } : entry;
   const fields = { ...detail.fields, apiVersion: "string", kind: "string", metadata: "meta.v1.ObjectMeta" };

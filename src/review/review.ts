@@ -60,10 +60,11 @@ function selectedPairs(run: Run, { pairs }: Pairing, everything = false): Pair[]
   }));
 }
 
-/** Its deployer acts on the loss of its definition. */
+/** A file of the repository defined it, or its deployer acts on its loss. */
 function isRemoval(run: Run, { release, definition }: Redefined, touched: Pair[]): boolean {
   const isWatched = touched.some(({ head }) => releaseKey(head) === releaseKey(release));
-  const hasDeployer = release.source.definition.object !== undefined || definition.fate === "deleted";
+  const { object, file } = release.source.definition;
+  const hasDeployer = object !== undefined || file !== undefined || definition.fate === "deleted";
   return definition.change === "dropped" && hasDeployer && !isWatched && isSelected(run, release);
 }
 

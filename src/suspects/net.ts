@@ -202,7 +202,8 @@ export class Net {
     const deployer = await this.#mostTelling(naming, entry);
     const isPlain = own !== undefined && own.sign !== "place";
     if (!deployer) return own;
-    if (deployer.isFaint && (isPlain || statesClusterObject(text ?? "") === false)) return own;
+    const isChecker = /^(code|script)$/.test(kindOf(entry)) && signs.SAYS_OTHER_WORK.test(posix.basename(path));
+    if (deployer.isFaint && (isPlain || isChecker || statesClusterObject(text ?? "") === false)) return own;
     const sign = isPlain ? own.sign : "named";
     return {
       sign,

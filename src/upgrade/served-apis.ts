@@ -1,5 +1,7 @@
 import { apiOf, type ObjectRef } from "../kube/object.ts";
-import { KNOWN_KUBE_VERSION } from "../kube/shape.ts";
+import { builtInKind, builtInKindsOf, KNOWN_KUBE_VERSION } from "../kube/shape.ts";
+import { nearestName } from "../text/nearest.ts";
+import { code } from "../text/phrases.ts";
 import type { Refusal } from "./refusal.ts";
 
 /** The minor version of Kubernetes 1 that stopped serving an API. The first match counts. */
@@ -25,6 +27,12 @@ export interface ClusterApis {
   kubeVersion?: string;
 }
 
+function mistypedKind({ apiVersion, kind }: ObjectRef): { detail: string; assumed: boolean } | undefined {
+  if (builtInKind(apiVersion, kind)) return undefined;
+  const meant = nearestName(kind, builtInKindsOf(apiVersion));
+  return meant ? { detail: `does not exist, though ${code(meant)} does`, assumed: false } : undefined;
+}
+
 /** Says why the cluster does not serve this object's API. `proven` lists APIs that the release already uses. */
 export function unservedApi(
   ref: ObjectRef,
@@ -35,7 +43,7 @@ export function unservedApi(
   if (cluster.served)
     return cluster.served.has(api) ? undefined : { detail: "is not served by the cluster", assumed: false };
   const removedIn = REMOVED_IN.find(([pattern]) => pattern.test(api))?.[1];
-  if (removedIn === undefined) return undefined;
+  if (removedIn === undefined) return proven.has(api) ? undefined : mistypedKind(ref);
   const assumed = cluster.kubeVersion === undefined;
   const minor = minorOf(cluster.kubeVersion);
   if (minor < removedIn || (assumed && proven.has(api))) return undefined;

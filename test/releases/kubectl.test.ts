@@ -220,3 +220,17 @@ describe("the configuration", () => {
     expect(report.introduced).toContain("error upgrade-fails web");
   });
 });
+
+const APPLIED = { "deploy.sh": "kubectl apply -n shop -f web/", "web/app.yaml": documents(workload()) };
+
+test("a release whose command goes is not green", async () => {
+  const report = await reviewOf(APPLIED, { "deploy.sh": "" });
+  expect(report).toMatchObject({ conclusion: "neutral", findings: [{ rule: "release-changed" }] });
+});
+
+test.each(["deployment", "Deploymnet"])("the kind %s fails the deploy", async (kind) => {
+  const { findings } = await reviewOf(APPLIED, { "web/app.yaml": documents({ ...workload(), kind }) });
+  expect(findings.find(({ severity }) => severity === "error").message).toMatch(
+    /does not exist, though `Deployment` does/,
+  );
+});

@@ -253,6 +253,14 @@ const shipping = (more, ...steps) => ({
 
 export const IDLE = [
   [
+    "a program that checks what a task renders",
+    (v) => ({
+      Makefile: "render:\n\t$(TOOL) build k8s/a.yaml\n\truby scripts/validate-routes.rb\n",
+      "k8s/a.yaml": sized(1),
+      "scripts/validate-routes.rb": `LIMIT = ${v}`,
+    }),
+  ],
+  [
     "steps that run only where a throwaway cluster starts",
     (v) => ({
       [WORKFLOW]: workflow({
