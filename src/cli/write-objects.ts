@@ -33,6 +33,7 @@ function documentOf(object: KubeObject, rendered: KubeObject | undefined, mask: 
   function leaf(node: Json, stated: Maybe, name: string): Json {
     if (node instanceof Hidden && isChecksumAnnotation(name)) return String(node);
     if (given.isDerived(node)) return SUPPLIED;
+    if (node instanceof Hidden && node.outline) return given.hide(node.outline);
     // Where nothing changes, the prediction may hold the cluster's copy of a committed value.
     const shown = mask(isLeaf(stated) && compare(node, stated) === "same" ? stated : node);
     return typeof shown === "string" ? given.hide(withNamedStandIns(shown)) : shown;

@@ -3,7 +3,7 @@ import { blocks } from "../report/report.ts";
 import { rowsOf, sharedIdOf } from "../report/rows.ts";
 import { code } from "../text/phrases.ts";
 
-const BY_FLAG: Acknowledgement = { by: "--accept", reason: "named by the deploy" };
+const BY_FLAG: Acknowledgement = { by: "--accept", reason: "the deploy job names its id" };
 
 /** An id names a finding, an error or, as in the comment, a row of findings. */
 export function accept(ids: string[], report: ReviewReport): ReviewReport {

@@ -56,6 +56,14 @@ function missingState({ release, summary, problems, unchecked }: ReleaseReview):
   return [problemFrom(new InputError(message), release)];
 }
 
+/** Such a ref has moved with the merge, so the commit would be compared with itself. */
+function refOfMerges({ release }: ReleaseReview, branches: string[]): Problem[] {
+  const { stored } = release.policy;
+  if (stored?.kind !== "ref" || !branches.includes(stored.ref.replace(/^(refs\/heads|origin)\//, ""))) return [];
+  const message = `${code(stored.ref)} holds what is merged, not what is deployed of ${code(release.id.name)}; pass --kube-context or --manifest`;
+  return [problemFrom(new InputError(message), release)];
+}
+
 function unfollowedIn({ unfollowed }: Catalog): NotChecked[] {
   return unfollowed
     .filter(({ hidesNoRelease }) => !hidesNoRelease)
@@ -90,6 +98,7 @@ export async function gate(run: Run, commit: string, accepted: string[]): Promis
   const unchecked = reviews.flatMap(({ release, unchecked }) =>
     unchecked.map((it) => ({ ...scopeOf(release), ...it })),
   );
+  const mergedInto = ["main", "master", ...(await run.git.trackedBranches())];
   const report = accept(accepted, {
     ...emptyReport("review"),
     findings,
@@ -97,6 +106,7 @@ export async function gate(run: Run, commit: string, accepted: string[]): Promis
     errors: [
       ...attempts.flatMap(({ review, problem }) => problem ?? review?.problems ?? []),
       ...reviews.flatMap(missingState),
+      ...reviews.flatMap((review) => refOfMerges(review, mergedInto)),
     ],
     notChecked: withoutRepeats([...unchecked, ...(isNamed ? [] : unfollowedIn(catalog))]),
     waiting: attempts.flatMap(({ waiting }) => waiting ?? []),

@@ -31,6 +31,8 @@ interface Traces {
   unlike?: Scalar | Hidden;
   /** Secret data that is not base64. */
   malformed?: boolean;
+  /** Of a structural value that holds a supplied one: the committed text around that. */
+  outline?: string;
 }
 
 /**
@@ -52,6 +54,10 @@ export class Hidden {
   get secrecy(): Secrecy {
     if (typeof this.#secrecy === "function") this.#secrecy = this.#secrecy();
     return this.#secrecy;
+  }
+
+  get outline(): string | undefined {
+    return this.#traces.outline;
   }
 
   static unknown(instability?: Instability): Hidden {

@@ -11,9 +11,9 @@ import type { Catalog } from "./catalog.ts";
 import { releasesOfEntry } from "./configured/entry.ts";
 
 const ADVICE = ` For each release, check its name and namespace, and say where it is deployed:
-   deployed: { cluster: NAME }   a cluster that the operator has granted to this repository
+   deployed: { cluster: NAME }   a context of the kubeconfig, or a cluster that the App is granted
    deployed: { file: PATH }      a snapshot, or the output of helm get manifest
-   deployed: { ref: BRANCH }     the git ref that is deployed`;
+   deployed: { ref: BRANCH }     the git ref that is deployed; main only if every merge deploys`;
 
 const MOST_PATHS_SPELLED_OUT = 3;
 

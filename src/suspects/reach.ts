@@ -21,6 +21,10 @@ interface Naming extends Named {
 /** Data in these formats goes on to name other files. */
 const NAMES_MORE = /\.(jsonnet|libsonnet|cue|j2|jinja2?|gotmpl|tm?pl|tftpl|env|hcl|toml|ya?ml|json|properties)$/;
 
+/** The settings of bots, linters and version managers. A script that names one hands it to no deploy. */
+const READ_BY_OWN_TOOL =
+  /(^|\/)\.?(renovate(rc)?|dependabot|mise|aqua|devbox|pre-commit-\w+|yamllint|tool-versions)(\.\w+)?$/;
+
 const isActionIn = (folder: Entry, path: string): boolean =>
   /(^|\/)action\.ya?ml$/.test(path) && cleanPath(path, "..") === folder.path;
 
@@ -169,7 +173,7 @@ export class Reach {
     const folders = foldersOf(this.#library.tree);
     const kind = kindOf(file);
     const isItself = entry.path === file.path;
-    if (kind === "build") return false;
+    if (kind === "build" || (!takesAnyFile && READ_BY_OWN_TOOL.test(file.path))) return false;
     if (takesAnyFile || (isItself && isExact)) return true;
     if (kind !== "data") return false;
     if (folders.isTestData(file.path) && !(isExact && folders.isTestData(`${entry.path}/`))) return false;

@@ -149,7 +149,7 @@ export const IDLE_COMMAND = new RegExp(
     apt(-get)? apk brew yum dnf asdf mise_install unzip git_(config|fetch|status|diff|log)
     helm_(lint|test|unittest|template|package|push|version|status|list|ls|history|get|diff|plugin|registry|repo_update)
     kubectl_(get|describe|logs|wait|version|cluster-info|diff|kustomize|rollout_status) kustomize_build
-    ct cr helm-docs kubeconform kubeval kube-linter kube-score conftest trivy checkov pluto yamllint shellcheck pre-commit
+    chart-drift ct cr helm-docs kubeconform kubeval kube-linter kube-score conftest trivy checkov pluto yamllint shellcheck pre-commit
     (aws_ecr|az_acr|gcloud_auth)`)})(\\s|$)`,
 );
 
@@ -157,7 +157,7 @@ export const INSTALLS_TOOL = /^(curl|wget) [^|;&]*\/(install|get)[^|;&/]*\| *(\w
 
 /** Actions that set up, build, test or report. */
 export const IDLE_ACTION =
-  /^(actions|docker|github|codecov|sigstore|aquasecurity|slackapi|step-security)\/|setup|install(er)?\b|login|cache|pages|lint|scan|kubeconform|chart-(testing|releaser)|helm-(docs|unittest)|flux-local|notif|slack|comment|deployment-(action|status)|\/deployments$/i;
+  /^(actions|docker|github|codecov|sigstore|aquasecurity|slackapi|step-security)\/|setup|install(er)?\b|login|cache|pages|lint|scan|kubeconform|chart-(testing|releaser|drift)|helm-(docs|unittest)|flux-local|notif|slack|comment|deployment-(action|status)|\/deployments$/i;
 
 export const STARTS_TEST_CLUSTER =
   /\b(kind create cluster|k3d cluster create|minikube start)\b|^uses: .*(kind-action|setup-(kind|minikube|k3d)|(k3[sd]|minikube)-action|actions?-k3[sd])/;

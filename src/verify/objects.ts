@@ -76,7 +76,7 @@ async function compareObject(deployment: Deployment, saved: SavedObject): Promis
   }
   const live = toObject(raw, saved.namespace, "deployed");
   const { differences, untold } = new FieldComparison({ release, saved, live, applied, salt });
-  const reason = "secret, given and random values are not saved, so only their presence is checked";
+  const reason = "they are secret, given or random and were not saved, so only their presence is checked";
   return {
     differences: differences.map((difference) => ({ object: refOf(saved), ...difference })),
     unchecked: untold > 0 ? [{ what: `${count(untold, "value")} of ${title}`, reason }] : [],

@@ -106,3 +106,18 @@ test.concurrent("the id of a comment's row for two environments is accepted in e
   const gate = (...flags) => cli(["gate", "--environment", "prod", ...flags], { cwd: repository.folder });
   expect([(await gate()).status, (await gate("--accept", ids[0])).status]).toEqual([1, 0]);
 });
+
+test.concurrent("the branch that merges go to does not tell a gate what is deployed", async ({ expect }) => {
+  const files = { ...CHART, [CONFIG_FILE]: "releases: [{name: web, chart: chart, deployed: {ref: main}}]" };
+  const result = await cli(["gate", ...GIVEN], { cwd: new Repository(files).folder });
+  expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining("holds what is merged") });
+});
+
+test.concurrent("an image with a supplied tag is written with its repository", async ({ expect }) => {
+  const out = temporaryFolder();
+  const flags = ["--chart", "chart", "--supplied", "tag", "--all", "--write-objects", out];
+  await cli(["check", ...flags], {
+    cwd: new Repository(chart([deployment({ image: "web:{{ .Values.tag }}" })])).folder,
+  });
+  expect(textIn(out)).toContain("image: web:(supplied)");
+});

@@ -253,6 +253,19 @@ const shipping = (more, ...steps) => ({
 
 export const IDLE = [
   [
+    "our own gate",
+    (v) =>
+      shipping(
+        {},
+        { uses: "acme/chart-drift@main", with: { command: "gate", args: `--accept ${v}` } },
+        `chart-drift verify --wait ${v}`,
+      ),
+  ],
+  [
+    "a version manager's file that a deploy looks for",
+    (v) => ({ "go.sh": script("test -f .mise.toml", `wrap ${HELM}`), ".mise.toml": `[tools]\nnode = "2${v}"` }),
+  ],
+  [
     "a program that checks what a task renders",
     (v) => ({
       Makefile: "render:\n\t$(TOOL) build k8s/a.yaml\n\truby scripts/validate-routes.rb\n",

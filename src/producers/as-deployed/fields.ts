@@ -3,7 +3,7 @@
 import { Hidden } from "../../kube/hidden.ts";
 import type { Json, JsonMap, Maybe } from "../../kube/json.ts";
 import { at, compare, isLeaf, isMap, leafHolds, listAt, mapAt, mapValues, newMap } from "../../kube/json.ts";
-import { beforeStandIn, hasReplacement, standInsIn } from "../../model/stand-in.ts";
+import { beforeStandIn, hasReplacement, hasStandIn, standInsIn, withNamedStandIns } from "../../model/stand-in.ts";
 import { namesakeIn } from "./twins.ts";
 
 /** One place in an object, as each render and the stored release have it. */
@@ -98,7 +98,8 @@ function resolveLeaf(views: Views): Json {
   if (!isChanged && stored !== undefined && !awaitsDeploy(views)) return stored;
   const differsFromStored = isLeaf(stored) && (!isChanged || isDerivedAnew(views) || leafHolds(own, hasReplacement));
   const unlike = differsFromStored ? stored : undefined;
-  return new Hidden(undefined, "private", { filled: true, unlike });
+  const outline = typeof own === "string" && hasStandIn(own) ? withNamedStandIns(own) : undefined;
+  return new Hidden(undefined, "private", { filled: true, unlike, outline });
 }
 
 export function resolveField(views: Views, outer: Sight): Maybe {
