@@ -1,5 +1,6 @@
 import { CHANGE_CLASSES, type ChangeClass } from "../config/repository.ts";
 import { titleOf } from "../kube/object.ts";
+import { withNamedStandIns } from "../model/stand-in.ts";
 import { code, listed } from "../text/phrases.ts";
 import { alsoShipsFold } from "./also-ships-layout.ts";
 import { type Block, fold, type Item } from "./blocks.ts";
@@ -40,7 +41,7 @@ function rowItem({ id, findings }: Row, report: ReviewReport, { commands }: Layo
   const [first] = findings;
   const { acknowledged, table, origin } = first;
   const others = findings.flatMap(({ key, object }) =>
-    [key, object && `${object.kind}/${object.name}`].flatMap((name) => (name ? code(name) : [])),
+    [key, object && withNamedStandIns(`${object.kind}/${object.name}`)].flatMap((name) => (name ? code(name) : [])),
   );
   const more = others.filter((name) => !first.message.includes(name) && name !== code(first.key ?? ""));
   const text = findings.length > 1 && more.length > 0 ? `${first.message} Likewise ${listed(more, 8)}.` : first.message;

@@ -126,7 +126,7 @@ function restartOf(scenario: Scenario, rendered: KubeObject): Restart[] {
   const sure = changes.filter(({ certain }) => certain);
   const restart = (causes: string[], certain: boolean): Restart[] => [
     {
-      workload: titleOf(after),
+      workload: withNamedStandIns(titleOf(after)),
       certain,
       onEveryDeploy: (!certain && areOnBaseToo(scenario, after.id, changes)) || undefined,
       images: sure.flatMap(imageChange),

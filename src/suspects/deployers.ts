@@ -27,8 +27,6 @@ export interface Deployer extends Pick<Sign, "implies" | "installsCharts" | "fin
 export type Deploying = Map<Part, Deployer>;
 
 const MOST_FOLDERS_SEARCHED = 200;
-/** A description, or a whole page of Markdown in one string. */
-const PROSE_IN_DATA = /^"?description"?\s*[:=]|\\n```/;
 
 export function signIn({ text }: Statement): Sign | undefined {
   const action = signs.DEPLOY_ACTION.exec(text)?.[1];
@@ -100,12 +98,9 @@ function deployerOfData(library: Library, part: Part): Deployer | undefined {
     chart !== undefined &&
     (chart ? /^values|^Chart|\// : /^(values|Chart|templates\/)/).test(posix.relative(chart, path));
   if (isChartsOwn || library.holdsObjects(path)) return undefined;
-  const statements = part.statements.filter(({ text }) => !PROSE_IN_DATA.test(text));
-  const sign = signAmong(statementsOfScript(statements.filter(signIn).map(({ text }) => text)));
+  const sign = signAmong(statementsOfScript(part.statements.filter(signIn).map(({ text }) => text)));
   if (sign) return { ...sign, path };
-  return folders.surroundingsOf(path) !== "code" && namesObjects(library, { ...part, statements })
-    ? { path }
-    : undefined;
+  return folders.surroundingsOf(path) !== "code" && namesObjects(library, part) ? { path } : undefined;
 }
 
 /** The modules from elsewhere that are handed a way into a cluster. Nothing here tells what they do with it. */

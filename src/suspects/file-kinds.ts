@@ -21,7 +21,7 @@ const KINDS: [FileKind, RegExp][] = [
   ["build", /(^|\/)(requirements|constraints)([^/]*|\/.*)\.(txt|in)$/],
   [
     "prose",
-    /\.(mdx?|markdown|rst|adoc|txt|pdf|png|jpe?g|gif|svg|ico|webp|drawio|puml|mmd|excalidraw|mp4|woff2?|ttf)$/i,
+    /\.(mdx?|markdown|rst|adoc|txt|pdf|png|jpe?g|gif|svg|ico|webp|drawio|puml|mmd|excalidraw|mp4|woff2?|ttf|dic)$/i,
   ],
   [
     "prose",
@@ -38,7 +38,10 @@ const KINDS: [FileKind, RegExp][] = [
   ["build", /(^|\/)(Dockerfile|Containerfile|(docker-)?compose[.-]|docker-bake)[^/]*$|\.[Dd]ockerfile$/],
   ["build", /(^|\/)(go\.(mod|sum|work)|Gemfile|Pipfile|pom\.xml|(Cargo|pyproject)\.toml|composer\.json|setup\.cfg)$/],
   ["build", /(?<!Chart|requirements|helmfile)[.-]lock(\.\w+)?$|\.(gradle(\.kts)?|[cf]sproj|sln|nix)$|(^|\/)gradle[/.]/],
-  ["tooling", /(^|\/)\.(vscode|idea|devcontainer|husky|renovate|changeset|claude|cursor|mise|yarn|mvn|kube\/cache)\//],
+  [
+    "tooling",
+    /(^|\/)\.(vscode|idea|zed|devcontainer|husky|renovate|changeset|claude|cursor|mise|yarn|mvn|kube\/cache)\//,
+  ],
   ["tooling", /(^|\/)\.github\/([^/]+$|ISSUE_TEMPLATE|DISCUSSION|linters|renovate|codeql)|(^|\/)updatecli[/.]/],
   [
     "tooling",

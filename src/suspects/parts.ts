@@ -11,7 +11,7 @@ import { cleanPath } from "../sources/git/tree.ts";
 import type { FileKind } from "./file-kinds.ts";
 import { kindOf } from "./file-kinds.ts";
 import type { Statement } from "./statements.ts";
-import { linesOf, statementsOfData, statementsOfJob, statementsOfScript } from "./statements.ts";
+import { linesOf, statementsOfData, statementsOfJob, statementsOfScript, tellingStatements } from "./statements.ts";
 
 export interface Part {
   path: string;
@@ -219,6 +219,7 @@ export function partsOf(path: string, kind: FileKind, text: string, limits: Yaml
       variable(path, first.replace(/:.*/s, ""), [first, ...rest]),
     );
   }
+  if (kind === "data") return whole(tellingStatements(lines));
   if (kind !== "script") return whole(statementsOfData(lines));
   if (path.endsWith(".tfvars.json")) {
     const [variables] = documentsIn(text, limits) ?? [];

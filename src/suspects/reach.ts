@@ -12,6 +12,7 @@ import type { Named } from "./named-paths.ts";
 import { entriesNamed, pathsNamedBy } from "./named-paths.ts";
 import type { Part } from "./parts.ts";
 import { hasParts, isTerraform, namesUsedBy, usesVariable } from "./parts.ts";
+import { SETS_UP_MACHINES } from "./signs.ts";
 import type { Statement } from "./statements.ts";
 
 interface Naming extends Named {
@@ -108,7 +109,10 @@ export class Reach {
     const { path } = naming.entry;
     const known = this.#namings.get(path) ?? [];
     const isSame = (it: Naming): boolean =>
-      it.by === naming.by && it.isExact === naming.isExact && it.takesAnyFile === naming.takesAnyFile;
+      it.by === naming.by &&
+      it.isExact === naming.isExact &&
+      it.isPlainWord === naming.isPlainWord &&
+      it.takesAnyFile === naming.takesAnyFile;
     if (!known.some(isSame)) this.#namings.set(path, [...known, naming]);
   }
 
@@ -169,13 +173,15 @@ export class Reach {
   }
 
   /** Whether naming this file, or a folder around it, makes the file an input. */
-  #takes({ entry, isExact, takesAnyFile }: Naming, file: Entry): boolean {
+  #takes({ entry, isExact, isPlainWord, takesAnyFile }: Naming, file: Entry): boolean {
     const folders = foldersOf(this.#library.tree);
     const kind = kindOf(file);
     const isItself = entry.path === file.path;
     if (kind === "build" || (!takesAnyFile && READ_BY_OWN_TOOL.test(file.path))) return false;
     if (takesAnyFile || (isItself && isExact)) return true;
     if (kind !== "data") return false;
+    // A word such as `kubernetes` is no reason to take the machines' settings below that folder.
+    if (isPlainWord && SETS_UP_MACHINES.test(file.path) && !SETS_UP_MACHINES.test(`${entry.path}/`)) return false;
     if (folders.isTestData(file.path) && !(isExact && folders.isTestData(`${entry.path}/`))) return false;
     return isItself || folders.surroundingsOf(file.path) !== "code";
   }

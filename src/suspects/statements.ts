@@ -68,6 +68,19 @@ export function statementsOfData(lines: string[]): Statement[] {
   return lines.map((line) => ({ text: withoutTrailingComment(line).trim(), isCommand: false }));
 }
 
+/** A description, a whole page of Markdown in one string, or what werf adds to an image. */
+const NO_INPUT = /^"?description"?\s*[:=]|\\n```|^(- )?add: \//;
+const LISTS_NO_INPUT = /^(exclude\w*|ignore\w*|includePaths):$/;
+
+/** The lines of a data file that may deploy something, or name an input. */
+export function tellingStatements(lines: string[]): Statement[] {
+  let isInList = false;
+  return statementsOfData(lines).filter(({ text }) => {
+    isInList = LISTS_NO_INPUT.test(text) || (isInList && /^- [^:]+$/.test(text));
+    return !isInList && !NO_INPUT.test(text);
+  });
+}
+
 const RUNS = /^(run|commands?|cmds?|script|before_script|after_script|bash|pwsh|inlineScript|sh)$/;
 const CALLS = /^(uses|task|template|pipe)$/;
 /** How, where and when a job runs, which does not alter what it applies. */

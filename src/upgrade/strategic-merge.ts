@@ -12,6 +12,7 @@ import {
   listAt,
   type Maybe,
   mapAt,
+  mapValues,
   newMap,
 } from "../kube/json.ts";
 import { itemKey, type Path } from "../kube/path.ts";
@@ -38,8 +39,10 @@ function mergeRepeated(groups: Sides<JsonMap[]>): { items: JsonMap[]; edits: num
   let target = groups.live[0] ?? EMPTY;
   let edits = 0;
   for (const [index, item] of proposed.entries()) target = dropRemoved(stored[index] ?? EMPTY, item, target);
-  for (const [index, item] of proposed.entries()) {
+  for (const [index, stated] of proposed.entries()) {
     const paired = live[index] ?? EMPTY;
+    // A value that is not known is taken to stay as it is deployed.
+    const item = mapValues(stated, (value, key) => (compare(value, paired[key]) === "unknown" ? paired[key] : value));
     target = copyChanged(paired, item, target);
     if (compare(copyChanged(paired, item, paired), paired) === "different") edits++;
   }

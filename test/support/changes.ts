@@ -253,6 +253,23 @@ const shipping = (more, ...steps) => ({
 
 export const IDLE = [
   [
+    "what werf adds to an image",
+    (v) => ({ "werf.yaml": "image: site\ngit:\n  - add: /tools/words\n", "tools/words/list.dic": `w${v}` }),
+  ],
+  [
+    "what a site's settings leave out",
+    (v) => ({ "_config.yml": "exclude:\n  - charts/web\n  - tools/words\n", "tools/words/list.dic": `w${v}` }),
+  ],
+  ["an editor's settings", (v) => ({ ".zed/settings.json": `{"helm": ["charts/web/*.yaml"], "size": ${v}}` })],
+  [
+    "a machine's settings below a folder that a mere word names",
+    (v) => ({
+      "go.sh": script(`wrap ${HELM} -f net.yaml`),
+      "net.yaml": "ipam: kubernetes",
+      "kubernetes/talos/nodes.yaml": `version: ${v}`,
+    }),
+  ],
+  [
     "our own gate",
     (v) =>
       shipping(

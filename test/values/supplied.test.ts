@@ -191,3 +191,14 @@ test("explain follows --apply", async () => {
     (await cliJson(["explain", "BY_HAND", "--repo", folder, ...WEB, ...state, "--apply", apply])).explanations.length;
   expect([await explained("client"), await explained("server")]).toEqual([0, 1]);
 });
+
+test("a supplied value in the second of two env entries of one name fails no upgrade", async () => {
+  const fromSecret = { name: "HOST", valueFrom: { secretKeyRef: { name: "db", key: "host" } } };
+  const web = (...more) =>
+    chart([deployment({ env: [...more, fromSecret, { name: "HOST", value: "{{ .Values.host }}" }] })]);
+  const repository = new Repository(web());
+  repository.commit(web({ name: "MODE", value: "fast" }));
+  const flags = ["--base", "HEAD~1", "--chart", "chart", "--supplied", "host"];
+  const { releases } = await cliJson(["check", ...flags], { cwd: repository.folder });
+  expect(releases[0].effects).toMatchObject({ fails: false, changed: ["Deployment/web"] });
+});
