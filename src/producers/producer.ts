@@ -35,7 +35,6 @@ export interface BothFacts {
 }
 
 export interface OwnFindings extends Pick<Change, "deadValues" | "lostSupplied" | "staleDependencies" | "inputs"> {
-  defaults?: ChangedDefault[];
   unchecked: Unchecked[];
 }
 
@@ -58,6 +57,8 @@ export interface Insight {
   caveats?(carried: KubeObject[]): Unchecked[];
   /** `stored` is the stored release, or what stands in for it. */
   facts?(state: State, stored: StoredRelease): Promise<BothFacts>;
+  /** Those of a chart's new version that reach the release. */
+  changedDefaults?(): Promise<ChangedDefault[]>;
   /** `isFormer` is for files that head no longer names. */
   findings?(config: RepositoryConfig, isFormer: boolean): Promise<OwnFindings>;
 }

@@ -20,9 +20,9 @@ import { withHooks } from "../producers/output.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import type { Pair } from "../releases/pairing.ts";
 import { signatureOf } from "../releases/signature.ts";
-import type { Problem, ReleaseSummary } from "../report/report.ts";
+import type { Effects, Problem, ReleaseSummary } from "../report/report.ts";
 import { definitionRefused } from "../rules/definition-refused.ts";
-import type { Change, RenderFailure } from "../rules/model/change.ts";
+import type { Change, DeadValue, RenderFailure } from "../rules/model/change.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
 import { withoutChartWords } from "../rules/model/without-chart.ts";
 import { newImagesOf } from "../rules/rollout-stalls/images.ts";
@@ -136,18 +136,20 @@ function verifyImages(run: Run, scenario: Scenario): Promise<Change["images"]> |
   return askForImages(newImagesOf(scenario), { hosts, configured, usesOwnLogins, mayAsk });
 }
 
-async function reviewPrediction(
+interface Judgement extends Pick<ReleaseReview, "release" | "judged" | "unchecked"> {
+  effects: Effects;
+  deadValues: DeadValue[];
+}
+
+async function judgePrediction(
   run: Run,
-  { policy: { config }, finder, head: { tree }, base: { tree: baseTree } }: ReviewSetting,
+  { policy: { config }, finder }: ReviewSetting,
   predicted: PredictedRelease,
   pair: Pair,
-  otherSecrets: Hidden[],
-): Promise<Omit<ReleaseReview, "problems">> {
-  const { release, state, base, head, manifests } = predicted;
+): Promise<Judgement> {
+  const { release, head, manifests } = predicted;
   const { scenario, unchecked: ofNeighbours } = await withNeighbours(predicted.scenario, finder);
   const findings = await predicted.insight.findings?.(config, pair.isFormer ?? false);
-  const before = withHooks(manifests.base);
-  const after = withHooks(manifests.head);
   const upgrade = { scenario, effects: effectsOf(scenario, manifests.head.objects) };
   const { uninstallsFirst } = release.source.options;
   const deploy = uninstallsFirst ? asReinstall(scenario, upgrade.effects) : upgrade;
@@ -160,8 +162,32 @@ async function reviewPrediction(
     images: await verifyImages(run, scenario),
     uninstalled: uninstallsFirst && !pair.base?.source.options.uninstallsFirst ? uninstalledBy(scenario) : undefined,
   };
-  const secrets = new SecretFinder([...before, ...after], otherSecrets);
   const unchecked = [...predicted.unchecked, ...ofNeighbours, ...(findings?.unchecked ?? [])];
+  const verdict = verdictOn(change, unchecked, head.sources);
+  const open = verdict.judged.map(({ finding }) => finding).filter(({ origin }) => origin !== "resolved");
+  await addAdoptions(
+    predicted,
+    open.filter(({ rule }) => rule === "hand-edit-reverted"),
+  );
+  return { ...verdict, effects: deploy.effects, deadValues: findings?.deadValues ?? [] };
+}
+
+async function reviewPrediction(
+  run: Run,
+  setting: ReviewSetting,
+  predicted: PredictedRelease,
+  pair: Pair,
+  otherSecrets: Hidden[],
+): Promise<Omit<ReleaseReview, "problems">> {
+  const { config } = setting.policy;
+  const { release, state, base, head, manifests } = predicted;
+  const [defaults, { effects, deadValues, ...verdict }] = await Promise.all([
+    predicted.insight.changedDefaults?.(),
+    judgePrediction(run, setting, predicted, pair),
+  ]);
+  const before = withHooks(manifests.base);
+  const after = withHooks(manifests.head);
+  const secrets = new SecretFinder([...before, ...after], otherSecrets);
   const files = new Set([
     ...(head.sources.values?.values ?? []).map(({ path }) => path),
     ...valuesFilesOf(release.source),
@@ -169,28 +195,22 @@ async function reviewPrediction(
   const [old, next] = hasManifests(release)
     ? [withoutHashes(before, after), withoutHashes(after, before)]
     : [before, after];
-  const { charts, bump } = await predictedBump(run, tree, predicted, findings?.defaults);
+  const { charts, bump } = await predictedBump(run, setting.head.tree, predicted, defaults);
   const layers = [base, head].flatMap((side) => side?.sources.values ?? []);
   const summary = {
     ...summaryOf(release, state),
     charts,
     bump,
     assessment: assessRelease(predicted, [old, next], bump),
-    effects: deploy.effects,
-    alsoShips: await alsoShipsOf(run, predicted, baseTree),
+    effects,
+    alsoShips: await alsoShipsOf(run, predicted, setting.base.tree),
     ...diffOf(old, next, run.audience, config.diff, secrets, bump && plainSettings(layers, run.engine.limits)),
     classes: classifyChanges(old, next, config.classes),
     receipt: await receiptOf(head, after),
   };
-  const verdict = verdictOn(change, unchecked, head.sources);
-  const open = verdict.judged.map(({ finding }) => finding).filter(({ origin }) => origin !== "resolved");
-  await addAdoptions(
-    predicted,
-    open.filter(({ rule }) => rule === "hand-edit-reverted"),
-  );
   return {
     ...verdict,
-    deadValues: base && { release, files, dead: findings?.deadValues ?? [] },
+    deadValues: base && { release, files, dead: deadValues },
     member: fleetMemberOf(predicted, config.intent),
     awaited: structuredClone(awaitedDeployOf(predicted, summary)),
     disclosure: { secrets: secrets.secrets.map((it) => it.copy()), shown: structuredClone([...secrets.cleared]) },

@@ -4,7 +4,6 @@ import type { RepositoryConfig } from "../../config/repository.ts";
 import type { RenderTools } from "../../render/engine.ts";
 import type { Rendering } from "../../render/render.ts";
 import type { OwnFindings } from "../producer.ts";
-import { changedDefaults } from "./changed-defaults.ts";
 import { compareCharts } from "./chart-change.ts";
 import { findDeadValues } from "./dead-values/find.ts";
 import { findLostSupplied } from "./dead-values/supplied.ts";
@@ -18,8 +17,7 @@ export async function chartFindings(
 ): Promise<OwnFindings> {
   const { newlyStale, unchecked } = compareCharts(base?.request.chart, head);
   const inputs = base && inputChanges(base.request, head.request, tools.engine.limits);
-  const defaults = base && (await changedDefaults(tools, base, head));
-  const ofChart = { staleDependencies: newlyStale, inputs, defaults, unchecked };
+  const ofChart = { staleDependencies: newlyStale, inputs, unchecked };
   if (!base || config.rules["dead-value"] === "off") return ofChart;
 
   // Where values had to be guessed, others that we know nothing of may bring a dead one to life.

@@ -8,6 +8,7 @@ import type { Insight, Producer, Production, ProductionRequest } from "../produc
 import { findAdoption } from "./adopt.ts";
 import type { Renders } from "./both-sides.ts";
 import { renderBothSides } from "./both-sides.ts";
+import { changedDefaults } from "./changed-defaults.ts";
 import { chartFindings } from "./findings.ts";
 import { renderAsDeployed } from "./operation.ts";
 import { outputOf } from "./output.ts";
@@ -34,6 +35,7 @@ function insightOf(run: CatalogContext, request: ProductionRequest, renders: Ren
     baseAsDeployed: base && readsRevision ? () => asRevisionBefore(run, request, base) : undefined,
     caveats: (carried) => [...(renders.caveats ?? []), ...unseenValues(head, base, request.state.stored, carried)],
     facts: (state, stored) => gatherRenderFacts(run, { base, head }, state, stored),
+    changedDefaults: base && (() => changedDefaults(run, base, head)),
     findings: (config, isFormer) => chartFindings(run, { base, head }, config, isFormer),
   };
 }

@@ -52,7 +52,6 @@ function joinedFindings(all: (OwnFindings & { files: string[] })[]): OwnFindings
     ),
     lostSupplied: all.flatMap(({ lostSupplied = [] }) => lostSupplied),
     staleDependencies: all.flatMap(({ staleDependencies = [] }) => staleDependencies),
-    defaults: all.flatMap(({ defaults = [] }) => defaults),
     inputs: joinedInputs(all.flatMap(({ inputs }) => inputs ?? [])),
     unchecked: all.flatMap(({ unchecked }) => unchecked),
   };
@@ -64,6 +63,10 @@ export function joinedInsight(parts: Part[]): Insight {
     async facts(state, stored) {
       const all = await Promise.all(parts.map(({ insight }) => insight.facts?.(state, stored)));
       return joinedSides(all.filter((facts) => facts !== undefined));
+    },
+    async changedDefaults() {
+      const all = await Promise.all(parts.map(({ insight }) => insight.changedDefaults?.() ?? []));
+      return all.flat();
     },
     async findings(config, isFormer) {
       const findingsOf = async ({ head, insight }: Part): Promise<OwnFindings & { files: string[] }> => ({

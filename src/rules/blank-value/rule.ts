@@ -55,8 +55,8 @@ function* blanksIn(
   inputs: InputChanges | undefined,
 ): Generator<Observation> {
   if (object.kind === "CustomResourceDefinition" || (old && objectDifferences(old, object).length === 0)) return;
-  const former = new Map(Array.from(old ? settingsOf(old) : [], ({ id, value }) => [id, value]));
-  for (const { id, path, key, title, value, isArgument } of settingsOf(object)) {
+  const former = new Map(Array.from(old ? settingsOf(old, object) : [], ({ id, value }) => [id, value]));
+  for (const { id, path, key, title, value, isArgument } of settingsOf(object, old)) {
     const blank = blankBetween(former.get(id), value);
     if (!blank || isAskedFor(blank, inputs)) continue;
     const isInFile = blank.kind === "empty" && withText(value, (text) => /\S/.test(text)) && !(isArgument && key);

@@ -2,7 +2,7 @@
 
 import { Hidden } from "../../kube/hidden.ts";
 import type { Json, Maybe } from "../../kube/json.ts";
-import { isMap, listAt, mapAt, mapsAt, scalarOf, textAt } from "../../kube/json.ts";
+import { at, compare, isMap, listAt, mapAt, mapsAt, scalarOf, textAt } from "../../kube/json.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { isBuiltIn } from "../../kube/object.ts";
 import type { Path } from "../../kube/path.ts";
@@ -61,16 +61,19 @@ function* ofContainer(workload: KubeObject, container: Container): Generator<Set
   yield* argumentsOf(workload, container, "args");
 }
 
-function* fieldsBelow(object: KubeObject, node: Maybe, path: Path): Generator<Setting> {
+function* fieldsBelow(object: KubeObject, node: Maybe, other: Maybe, path: Path): Generator<Setting> {
+  if (compare(node, other) === "same") return;
   if (Array.isArray(node)) {
     // Items pair by their place, so only in lists of one length.
+    const others = listAt(other).length === node.length ? listAt(other) : [];
     for (const [index, item] of node.entries()) {
-      for (const setting of fieldsBelow(object, item, [...path, { index }])) {
+      for (const setting of fieldsBelow(object, item, others[index], [...path, { index }])) {
         yield { ...setting, id: `${node.length} ${setting.id}` };
       }
     }
   } else if (isMap(node)) {
-    for (const [name, child] of Object.entries(node)) yield* fieldsBelow(object, child, [...path, name]);
+    for (const [name, child] of Object.entries(node))
+      yield* fieldsBelow(object, child, at(other, name), [...path, name]);
   } else if (node !== undefined) {
     yield { id: formatPath(path), path, title: `${field(path)} of ${named(object)}`, value: node };
   }
@@ -85,7 +88,8 @@ function* annotationsOf(object: KubeObject, holder: string[]): Generator<Setting
   }
 }
 
-export function* settingsOf(object: KubeObject): Generator<Setting> {
+/** Fields that are the same on the `other` side may be left out. */
+export function* settingsOf(object: KubeObject, other: KubeObject | undefined): Generator<Setting> {
   yield* annotationsOf(object, []);
   const pod = podOf(object);
   if (pod) {
@@ -96,6 +100,6 @@ export function* settingsOf(object: KubeObject): Generator<Setting> {
       yield { id: key, path: ["data", key], key, title: `Key ${code(key)} of ${named(object)}`, value };
     }
   } else if (!isBuiltIn(object) || object.kind === "Ingress") {
-    yield* fieldsBelow(object, object.body.spec, ["spec"]);
+    yield* fieldsBelow(object, object.body.spec, other?.body.spec, ["spec"]);
   }
 }

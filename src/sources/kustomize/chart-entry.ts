@@ -1,6 +1,6 @@
 // One entry of a kustomization's `helmCharts`.
 
-import { z } from "zod";
+import * as z from "zod";
 import type { Json, JsonMap } from "../../kube/json.ts";
 import { isMap } from "../../kube/json.ts";
 import { code } from "../../text/phrases.ts";
