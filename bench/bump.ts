@@ -11,18 +11,21 @@ import { inTurn, report, runCli, timed } from "./measure.ts";
 
 const README = Array.from({ length: 500 }, (_, minor) => `### To 1.${minor}.0\n\n${"Some advice. ".repeat(30)}\n`);
 
-/** The newer one has another image, and a flag whose effect only a further render can tell. */
-function packaged(version, isNewer) {
+const withNewImage = (values) => values.replaceAll("tag: 1.0.0", "tag: 1.1.0");
+const BUMPS = {
+  "A bump with its download cached": withNewImage,
+  // Only a third render can tell what a flag does.
+  "A bump that also flips a default flag": (values) => withNewImage(values).replace("enabled: false", "enabled: true"),
+};
+
+function packaged(version, edit = String) {
   const files = bigChart(26, "web");
-  const values = files["web/values.yaml"];
   const content = archive(
     {
       ...files,
       "web/Chart.yaml": CHART.replace("1.0.0", version),
       "web/README.md": `## Upgrading\n\n${README.join("\n")}`,
-      "web/values.yaml": isNewer
-        ? values.replaceAll("tag: 1.0.0", "tag: 1.1.0").replace("enabled: false", "enabled: true")
-        : values,
+      "web/values.yaml": edit(files["web/values.yaml"]),
     },
     { entries: ["web"] },
   );
@@ -48,8 +51,8 @@ const applicationOf = (repoURL, targetRevision) => ({
   },
 });
 
-export async function benchBump(rounds) {
-  const charts = [packaged("1.0.0", false), packaged("1.1.0", true)];
+async function benchOne(name, edit, rounds) {
+  const charts = [packaged("1.0.0"), packaged("1.1.0", edit)];
   const { server, url } = await serveCharts(charts);
   const repository = new Repository({
     "prod.yaml": prodValues(0),
@@ -71,8 +74,12 @@ export async function benchBump(rounds) {
     const { floor, bump } = await inTurn({ floor: floorOf, bump: () => runCli(args, env) }, rounds);
     const ratio = bump.seconds / floor.seconds;
     const measured = `${ratio.toFixed(2)}× (${bump.seconds.toFixed(2)} s, ${bump.megabytes.toFixed(0)} MB)`;
-    report("A bump with its download cached, against two renders", measured, "2.5×", ratio <= 2.5);
+    report(`${name}, against two renders`, measured, "2.5×", ratio <= 2.5);
   } finally {
     server.close();
   }
+}
+
+export async function benchBump(rounds) {
+  for (const [name, edit] of Object.entries(BUMPS)) await benchOne(name, edit, rounds);
 }

@@ -3,17 +3,7 @@ import { relative, resolve } from "node:path";
 import { build } from "esbuild";
 
 // Bundling keeps a cold start short. The large packages stay outside and load only when a command needs them.
-const external = [
-  "probot",
-  "bullmq",
-  "ioredis",
-  "pino",
-  "prom-client",
-  "@kubernetes/client-node",
-  "@octokit/*",
-  "bottleneck",
-  "undici",
-];
+const external = ["probot", "bullmq", "ioredis", "pino", "prom-client", "@octokit/*", "bottleneck", "undici"];
 
 /**
  * Left alone, esbuild cuts what every command loads into dozens of chunks, one for each set of lazy modules that share

@@ -7,7 +7,7 @@ import { temporaryFolder } from "../support/repository.ts";
 
 const config = JSON.parse(readFileSync(process.env.KUBECONFIG, "utf8"));
 const { server, "certificate-authority": authority } = config.clusters[0].cluster;
-const agent = new Agent({ ca: readFileSync(authority), keepAlive: true });
+const agent = new Agent({ ca: readFileSync(authority) });
 const home = temporaryFolder();
 
 /** The administrator's own requests, which share no code with the product's client. */

@@ -34,7 +34,7 @@ export async function loadKubeconfig({
   kubeconfig,
   context,
 }: Pick<ClusterAccess, "kubeconfig" | "context">): Promise<KubeConfig> {
-  const { KubeConfig } = await import("@kubernetes/client-node");
+  const { KubeConfig } = await import("./kubeconfig-class.ts");
   const config = new KubeConfig();
   const list = kubeconfig || process.env.KUBECONFIG;
   const isInCluster = !list && !context && process.env.KUBERNETES_SERVICE_HOST;
