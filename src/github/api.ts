@@ -76,9 +76,9 @@ export class RepositoryApi {
       log,
       request: { fetch: this.#withToken(confinedFetch(options)) },
     });
-    this.octokit.hook.before("request", ({ method, request }) => {
-      // The plugin would send it again blindly: see `write`.
-      if (method !== "GET") request.retries = 0;
+    this.octokit.hook.before("request", (options) => {
+      // The plugin would send it again blindly: see `write`. All requests share the object that is replaced here.
+      if (options.method !== "GET") options.request = { ...options.request, retries: 0 };
     });
   }
 

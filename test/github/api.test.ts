@@ -59,3 +59,10 @@ test("the tests' own guard stops a child process at any name but loopback's", as
     'require("net").connect({ port: 9, host: "guard.localhost", lookup: (_, __, done) => done(new Error("looked up")) }).on("error", (error) => console.log(error.code))';
   expect((await execa(process.execPath, ["-e", script])).stdout).toBe("ENOTLOOPBACK");
 });
+
+test("a write is sent once, and the reads after it are still repeated", async () => {
+  const scope = nock(baseUrl).post("/write").reply(502).get(PERMISSION).reply(502);
+  scope.get(PERMISSION).reply(200, { permission: "write" });
+  expect(await api.octokit.request("POST /write").catch(describeFault)).toBe("GitHub answered 502");
+  expect(await api.mayWrite("someone")).toBe(true);
+});
