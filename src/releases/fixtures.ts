@@ -1,7 +1,6 @@
 import { posix } from "node:path";
 import { liesUnder } from "../config/glob.ts";
 import { cleanPath, type Tree } from "../sources/git/tree.ts";
-import type { ExtractionContext } from "./extractor.ts";
 
 const ALWAYS = /^(test-?data|__tests__|(__)?fixtures(__)?|e2e|node_modules|vendor|\.github)$/;
 const THIRD_PARTY = /(^|\/)(node_modules|vendor)\//;
@@ -23,6 +22,6 @@ export function isFixture(tree: Tree, named: string[], path: string): boolean {
 }
 
 /** Whether a command that names the path is a test. What others wrote is deployed like anything else. */
-export function isTestInput({ isFixture }: Pick<ExtractionContext, "isFixture">, path: string): boolean {
-  return !THIRD_PARTY.test(path) && isFixture(path);
+export function isTestInput(context: { isFixture(path: string): boolean }, path: string): boolean {
+  return !THIRD_PARTY.test(path) && context.isFixture(path);
 }
