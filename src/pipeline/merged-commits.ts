@@ -85,12 +85,12 @@ export const historyPathsOf = ({ inputs }: Release): string[] => [...inputs, ...
 export async function mergedCommits(run: Run, tip: Tip): Promise<MergedCommit[]> {
   const { stored, context } = tip;
   const deployedAt = secondOf(stored.deployedAt);
-  const changes = await run.git.changesTo({
-    commit: tip.side.tree.revision,
-    paths: historyPathsOf(tip.side.release),
-    most: MOST_COMMITS,
-    since: secondOf(stored.previousAt) || deployedAt,
-  });
+  const query = { commit: tip.side.tree.revision, paths: historyPathsOf(tip.side.release), most: MOST_COMMITS };
+  const since = secondOf(stored.previousAt) || deployedAt;
+  // With no time to stop at, more history could mean all of it.
+  const changes = await (since > 0
+    ? run.git.changesTo({ ...query, since })
+    : run.git.store.changesTo(query.commit, query.paths, query.most));
   const sinceDeploy = changes.filter(({ time }) => time >= deployedAt).length;
   const commits: MergedCommit[] = [];
   for (const change of changes.slice(0, sinceDeploy + MOST_BEFORE_DEPLOY)) {

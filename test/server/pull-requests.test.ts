@@ -390,7 +390,7 @@ describe("a verdict stays fresh", () => {
     repository.git.branch("production", DROP_CLAIM);
     const deployed = (state) =>
       repository.send("deployment_status", { action: "created", deployment_status: { state, environment: "prod" } });
-    await settled(deployed("failure"));
+    await settled(deployed("in_progress"));
     await settled(Promise.all([deployed("success"), deployed("success"), deployed("success")]));
     expect(repository.checksOn(sha).flatMap(({ history }) => history)).toEqual(["failure", "success"]);
 
