@@ -70,7 +70,7 @@ function deployerOfScript(library: Library, part: Part): Deployer | undefined {
   if (commands.length === 0 || signs.SAYS_OTHER_WORK.test(label)) return undefined;
   // A workflow of this repository speaks for itself.
   const isHandedOn = commands.some(({ text }) => text.startsWith("uses: ./"));
-  const isElsewhere = commands.some(({ text }) => signs.DEPLOYS_ELSEWHERE.test(text));
+  const isElsewhere = commands.every(({ text }) => signs.DEPLOYS_ELSEWHERE.test(text));
   if (signs.SAYS_DEPLOY.test(posix.basename(title)) && !isHandedOn && !isElsewhere) return { path };
   if (!namesObjects(library, part)) return undefined;
   return { path, isFaint: !commands.some(({ text }) => signs.SAYS_DEPLOY.test(text)) };

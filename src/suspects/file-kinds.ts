@@ -67,7 +67,7 @@ const KINDS: [FileKind, RegExp][] = [
     "code",
     /\.(rake|ru|gemspec|rbs|jbuilder|pyi|pyx|erl|elm|hs|mli?|zig|nim|jl|mm?|vb|fsx?|cc|cxx|sol|coffee|clj[sc])$/,
   ],
-  ["code", /\.(slim|pug|hbs|jsp|cshtml|razor|xaml|sass|styl|heex|liquid|prisma|gql)$/],
+  ["code", /\.(slim|pug|jsp|cshtml|razor|xaml|sass|styl|heex|prisma|gql)$/],
   ["code", /\.(html?|s?css|less|erb|haml|njk|ejs|twig|sql|proto|graphql|ipynb|feature|snap|po|csv|astro)$/],
 ];
 

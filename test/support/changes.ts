@@ -16,6 +16,13 @@ const sized = (size) => manifest(claim({ metadata: { name: `data-${size}` } }));
 /** Each gives its files for a value. The second column is the file that changes, and the third what its row names. */
 export const DEPLOYING = [
   [
+    "a deploy job that also uploads a site",
+    WORKFLOW,
+    WORKFLOW,
+    (v) => ({ [WORKFLOW]: workflow({ deploy: job("aws s3 sync site s3://site", `shipit --size ${v}`) }) }),
+  ],
+  ["a manifest in Handlebars", "k8s/a.yaml.hbs", "k8s/a.yaml.hbs", (v) => ({ "k8s/a.yaml.hbs": sized(v) })],
+  [
     "a step that also runs where no throwaway cluster starts",
     WORKFLOW,
     WORKFLOW,
