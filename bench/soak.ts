@@ -17,6 +17,9 @@ const CACHE_MIB = Math.max(1, Math.ceil((PUSHES * NOISE_BYTES) / 2 ** 20 / 8));
 /** Besides the clones, each of the three threads has files of a fixed size, about 0.7 MiB. */
 const SLACK_MIB = 3;
 
+/** One repository has these too, since what a push leaves behind may grow with the tree. */
+const MANY_FILES = Object.fromEntries(Array.from({ length: 2000 }, (_, index) => [`src/parts/part-${index}.js`, ""]));
+
 const cleanUp = await setup();
 createRequire(import.meta.url)("../test/support/loopback-only.cjs");
 
@@ -63,7 +66,9 @@ Object.assign(github, { writesPerMinute: Infinity, requestsPerHour: 1_000_000 })
 const settings = { limits: { gitCacheMiB: CACHE_MIB }, queue: { concurrency: 2, writesPerMinute: 100_000 } };
 const server = await startServer(github, { settings, env: { LOG_LEVEL: "warn" } });
 try {
-  const repositories = Array.from({ length: REPOSITORIES }, () => github.host(SHOP));
+  const repositories = Array.from({ length: REPOSITORIES }, (_, index) =>
+    github.host(index === 0 ? { ...SHOP, ...MANY_FILES } : SHOP),
+  );
   const samples = [];
   let right = 0;
   for (let index = 0; index < PUSHES; index += 2) {

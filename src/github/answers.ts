@@ -12,7 +12,7 @@ interface Answer {
   /** Undefined where it was what `etagFor` gives, and so can be worked out for any token. */
   etag?: string;
   headers: Record<string, string>;
-  packed: Buffer;
+  packed: Uint8Array;
 }
 
 export type Send = (headers: Headers) => Promise<Response>;
@@ -39,6 +39,9 @@ function responseFrom(url: string, body: Buffer, headers: Answer["headers"]): Re
   return Object.defineProperty(new Response(body, { headers }), "url", { value: url });
 }
 
+/** A copy, since zlib's result is a view of 16 KiB, however short it is. */
+const pack = (body: Buffer): Uint8Array => new Uint8Array(deflateRawSync(body));
+
 /** The last answer to each GET, to ask with next time. */
 export class Answers {
   readonly #known = new LRUCache<string, Answer>({
@@ -62,7 +65,7 @@ export class Answers {
     );
     const isForeseen = etag.endsWith(etagFor(headers, body));
     if (isFullLastPage(url, body, kept.link)) this.#known.delete(key);
-    else this.#known.set(key, { etag: isForeseen ? undefined : etag, headers: kept, packed: deflateRawSync(body) });
+    else this.#known.set(key, { etag: isForeseen ? undefined : etag, headers: kept, packed: pack(body) });
     return responseFrom(url, body, kept);
   }
 }

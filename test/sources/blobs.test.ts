@@ -21,6 +21,12 @@ function open() {
   return { repository, reader, runs, idOf, read };
 }
 
+test("a small blob holds no more memory than its size, which is what the cache counts", async () => {
+  const { reader, idOf } = open();
+  const [blob] = (await reader.read([idOf("small")], PLENTY)).values();
+  expect(blob.buffer.byteLength).toBe(FILES.small.length);
+});
+
 test("one run of git answers request after request, also for what was packed since it started", async () => {
   const { repository, runs, read } = open();
   expect(await read(["large", "empty", "small"])).toEqual([FILES.large, "", FILES.small]);

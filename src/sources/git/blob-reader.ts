@@ -29,7 +29,8 @@ class Answers {
   }
 
   async bytes(size: number): Promise<Buffer> {
-    const bytes = Buffer.allocUnsafe(size);
+    // Not from Node's pool, where a cached blob would keep its neighbours alive.
+    const bytes = Buffer.alloc(size);
     for (let filled = 0; filled < size; ) {
       if (this.#unread.length === 0) this.#unread = await this.#nextChunk();
       const copied = this.#unread.copy(bytes, filled);

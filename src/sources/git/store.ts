@@ -67,8 +67,12 @@ export class GitStore {
 
   /** `accepted` lists the exit statuses, beside 0, that are answers. */
   async run(args: string[], options: GitOptions = {}, accepted: number[] = []): Promise<string> {
+    return (await this.runForBytes(args, options, accepted)).toString();
+  }
+
+  async runForBytes(args: string[], options: GitOptions = {}, accepted: number[] = []): Promise<Buffer> {
     const { status, output, errors } = await this.attempt(args, options);
-    if (status === 0 || (status !== undefined && accepted.includes(status))) return output.toString();
+    if (status === 0 || (status !== undefined && accepted.includes(status))) return output;
     throw new InputError(`git ${args[0]} failed: ${code(errors.trim().split("\n").at(-1) ?? "")}`);
   }
 

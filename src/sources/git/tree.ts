@@ -19,6 +19,7 @@ const opened = new LRUCache<string, Tree>({
   max: 8,
   sizeCalculation: ({ entries }) => entries.length,
 });
+const TAB = 9;
 const MOST_LINKS_IN_A_PATH = 20;
 const NEEDS_CLEANING = /(^|\/)\.{0,2}(\/|$)/;
 const LARGEST_READ = 128 * 2 ** 20;
@@ -34,6 +35,20 @@ export function cleanPath(...parts: string[]): string {
 export function foldersAround(path: string): string[] {
   const names = path.split("/");
   return names.map((_, depth) => names.slice(0, depth).join("/"));
+}
+
+/** Each path and id is decoded by itself. As a slice of one text, any that a cache keeps would keep the whole listing. */
+function entriesIn(listing: Buffer): Entry[] {
+  const entries: Entry[] = [];
+  for (let start = 0; start < listing.length; ) {
+    const tab = listing.indexOf(TAB, start);
+    const end = listing.indexOf(0, tab);
+    const [mode = "", , id = ""] = listing.toString("latin1", start, tab).split(" ");
+    const path = listing.toString("utf8", tab + 1, end);
+    entries.push({ path, id, type: TYPES[mode] ?? "file", isExecutable: mode === "100755" });
+    start = end + 1;
+  }
+  return entries;
 }
 
 /** The files of one commit, read from git's objects and never from a checkout. */
@@ -64,14 +79,8 @@ export class Tree {
   }
 
   static async #read(store: GitStore, revision: string): Promise<Tree> {
-    const entries: Entry[] = [{ path: "", id: revision, type: "folder" }];
-    for (const line of (await store.run(["ls-tree", "-r", "-t", "-z", revision])).split("\0")) {
-      const tab = line.indexOf("\t");
-      const id = line.slice(line.lastIndexOf(" ", tab) + 1, tab);
-      const mode = line.slice(0, 6);
-      if (tab > 0)
-        entries.push({ path: line.slice(tab + 1), id, type: TYPES[mode] ?? "file", isExecutable: mode === "100755" });
-    }
+    const listing = await store.runForBytes(["ls-tree", "-r", "-t", "-z", revision]);
+    const entries: Entry[] = [{ path: "", id: revision, type: "folder" }, ...entriesIn(listing)];
     const tree = new Tree(store, revision, entries);
     for (const [{ path }, target] of await tree.readAll(entries.filter(({ type }) => type === "link"))) {
       tree.#links.set(path, target.toString());
