@@ -41,9 +41,9 @@ export class SuspectChanges {
     return head.entry(path) ?? base.entry(path) ?? { path };
   }
 
-  /** Tools load a `.env` by themselves, so that no deploy has to name it. */
+  /** Tools load a `.env` or `.envrc` by themselves, so that no deploy has to name it. */
   async #asEnvironment(path: string): Promise<Suspicion | undefined> {
-    if (posix.basename(path) !== ".env") return undefined;
+    if (!/^\.env(rc)?$/.test(posix.basename(path))) return undefined;
     const before = parseEnv((await this.base.textOf(path)) ?? "");
     const after = parseEnv((await this.head.textOf(path)) ?? "");
     const changed = Object.keys({ ...before, ...after }).filter((name) => before[name] !== after[name]);

@@ -1,9 +1,9 @@
 // Finds the parts of a repository that deploy.
 
 import { posix } from "node:path";
+import { searchFiles } from "../sources/git/search.ts";
 import type { Entry } from "../sources/git/tree.ts";
 import { cleanPath, foldersAround } from "../sources/git/tree.ts";
-import { code } from "../text/phrases.ts";
 import { foldersOf } from "./file-kinds.ts";
 import type { Library } from "./library.ts";
 import { KUSTOMIZATION } from "./library.ts";
@@ -12,6 +12,7 @@ import type { Part } from "./parts.ts";
 import { isTerraform } from "./parts.ts";
 import type { Sign } from "./signs.ts";
 import * as signs from "./signs.ts";
+import { signIn } from "./signs.ts";
 import type { Statement } from "./statements.ts";
 import { statementsOfData, statementsOfScript } from "./statements.ts";
 
@@ -27,12 +28,7 @@ export interface Deployer extends Pick<Sign, "implies" | "installsCharts" | "fin
 export type Deploying = Map<Part, Deployer>;
 
 const MOST_FOLDERS_SEARCHED = 200;
-
-export function signIn({ text }: Statement): Sign | undefined {
-  const action = signs.DEPLOY_ACTION.exec(text)?.[1];
-  if (action && !signs.DEPLOYS_ELSEWHERE.test(text)) return { tool: code(action), ...signs.ANY_CHART };
-  return signs.SIGNS.find((sign) => sign.text?.test(text));
-}
+const RUNS_COMMANDS = /([Dd]ockerfile|Containerfile|compose)[^/]*$|\.(nix|gradle(\.kts)?)$/;
 
 const signAmong = (statements: Statement[]): Sign | undefined => statements.map(signIn).find(Boolean);
 
@@ -66,14 +62,27 @@ function deployerOfScript(library: Library, part: Part): Deployer | undefined {
   const sign = signAmong(statements);
   if (sign) return { ...sign, path };
   const commands = statements.filter(({ isCommand }) => isCommand);
-  const label = `${posix.basename(title)} ${posix.basename(path)}`;
-  if (commands.length === 0 || signs.SAYS_OTHER_WORK.test(label)) return undefined;
+  const says = (pattern: RegExp): boolean => commands.some(({ text }) => pattern.test(text));
+  const name = posix.basename(title);
+  const isOtherWork =
+    signs.SAYS_OTHER_WORK.test(`${name} ${posix.basename(path)}`) && !signs.LEADS_WITH_DEPLOY.test(name);
+  if (commands.length === 0 || isOtherWork) return undefined;
   // A workflow of this repository speaks for itself.
-  const isHandedOn = commands.some(({ text }) => text.startsWith("uses: ./"));
+  const isHandedOn = says(/^uses: \.\//);
   const isElsewhere = commands.every(({ text }) => signs.DEPLOYS_ELSEWHERE.test(text));
-  if (signs.SAYS_DEPLOY.test(posix.basename(title)) && !isHandedOn && !isElsewhere) return { path };
-  if (!namesObjects(library, part)) return undefined;
-  return { path, isFaint: !commands.some(({ text }) => signs.SAYS_DEPLOY.test(text)) };
+  if (signs.SAYS_DEPLOY.test(name) && !isHandedOn && !isElsewhere) return { path };
+  if (namesObjects(library, part)) return { path, isFaint: !says(signs.SAYS_DEPLOY) };
+  return says(signs.SPEAKS_TO_CLUSTER) || says(signs.EDITS_DEFINITION) ? { path } : undefined;
+}
+
+function deployerOfBuildFile(library: Library, part: Part): Deployer | undefined {
+  const { path, statements } = part;
+  const text = library.textOf(path) ?? "";
+  if (path.endsWith(".nix") && (signs.NIX_DEPLOYS.test(text) || signs.MAKES_OBJECTS.test(text))) return { path };
+  // What a Dockerfile runs while it is built has no cluster.
+  const lines = statements.flatMap((it) => (it.text.startsWith("RUN ") ? [] : it.text));
+  const sign = isTestRun(part) ? undefined : signAmong(statementsOfScript(lines));
+  return sign && { ...sign, path };
 }
 
 function deployerOfProgram(library: Library, { path, statements }: Part): Deployer | undefined {
@@ -84,7 +93,7 @@ function deployerOfProgram(library: Library, { path, statements }: Part): Deploy
   if (signs.MAKES_OBJECTS.test(text) && !foldersOf(library.tree).goesIntoImage(path)) return { path, implies: ["./*"] };
   if (!signs.STARTS_PROCESS.test(text)) return undefined;
   // A list of arguments often has a line for each.
-  const sign = signAmong(statements) ?? signIn({ text: text.replace(/(?<=["'],)\s+/g, " "), isCommand: true });
+  const sign = signAmong(statements) ?? signIn({ text: text.replace(/(?<=["'],)\s+/g, " ") });
   return sign && { ...sign, path };
 }
 
@@ -125,9 +134,11 @@ export async function findDeployers(library: Library): Promise<Deploying> {
   const folders = foldersOf(library.tree);
   const ofTools = library.files("data").filter(({ path }) => signs.SIGNS.some(({ file }) => file?.test(path)));
   const data = await library.search("data", [...signs.DATA_WORDS, ...placesOfObjects(library)]);
+  const builds = library.files("build").filter(({ path }) => RUNS_COMMANDS.test(path));
   const searches: [Entry[], typeof deployerOfScript][] = [
     [library.files("script"), deployerOfScript],
     [await library.search("code", signs.PROGRAM_WORDS), deployerOfProgram],
+    [await searchFiles(library.tree, [...signs.PROGRAM_WORDS, "k3s", "kubernetes"], builds), deployerOfBuildFile],
     [[...ofTools, ...data.filter(({ path }) => !library.holdsObjects(path))], deployerOfData],
   ];
   const deploying: Deploying = new Map();

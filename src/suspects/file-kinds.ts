@@ -16,6 +16,9 @@ import { cleanPath, foldersAround } from "../sources/git/tree.ts";
  */
 export type FileKind = "prose" | "code" | "build" | "tooling" | "script" | "data";
 
+/** The settings of a tool that also runs tasks. */
+export const TASK_SETTINGS = /(^|\/)((\.?mise([./][\w.-]+)?|pyproject)\.toml|devbox\.json)$/;
+
 /** The first that matches decides. */
 const KINDS: [FileKind, RegExp][] = [
   ["build", /(^|\/)(requirements|constraints)([^/]*|\/.*)\.(txt|in)$/],
@@ -35,9 +38,12 @@ const KINDS: [FileKind, RegExp][] = [
   ],
   ["script", /(^|\/)(Taskfile[^/]*\.ya?ml|package\.json|(GNU)?[Mm]akefile[^/]*|\.?[Jj]ustfile|Jenkinsfile[^/]*)$/],
   ["script", /\.(sh|bash|zsh|ps1|bat|cmd|mk|just|jenkinsfile|tf|tofu|tfvars(\.json)?)$|(^|\/)terragrunt\.hcl$/],
+  ["script", TASK_SETTINGS],
+  ["script", /(^|\/)\.?mise[/-]tasks\/[^.]+$/],
   ["build", /(^|\/)(Dockerfile|Containerfile|(docker-)?compose[.-]|docker-bake)[^/]*$|\.[Dd]ockerfile$/],
-  ["build", /(^|\/)(go\.(mod|sum|work)|Gemfile|Pipfile|pom\.xml|(Cargo|pyproject)\.toml|composer\.json|setup\.cfg)$/],
-  ["build", /(?<!Chart|requirements|helmfile)[.-]lock(\.\w+)?$|\.(gradle(\.kts)?|[cf]sproj|sln|nix)$|(^|\/)gradle[/.]/],
+  ["build", /(^|\/)(go\.(mod|sum|work)|Gemfile|Pipfile|pom\.xml|Cargo\.toml|composer\.json|setup\.cfg)$/],
+  ["build", /(?<!Chart|requirements|helmfile)\.lock$|(^|\/)(packages?|pnpm|\.terraform|conda)[.-]lock\.\w+$/],
+  ["build", /\.(gradle(\.kts)?|[cf]sproj|sln|nix)$|(^|\/)gradle[/.]/],
   [
     "tooling",
     /(^|\/)\.(vscode|idea|zed|devcontainer|husky|renovate|changeset|claude|cursor|mise|yarn|mvn|kube\/cache)\//,
@@ -80,6 +86,13 @@ export function kindOf({ path, isExecutable }: Pick<Entry, "path" | "isExecutabl
   if (kind !== "data") return kind;
   const isProgram = isExecutable || /(^|\/)(bin|scripts?)\/[^/]+$/.test(path);
   return isProgram && !posix.extname(path) ? "script" : "data";
+}
+
+/** An application may be called `renovate` or `compose-api`, so the name of its YAML file proves nothing. */
+export function mayBeMisnamed(file: Pick<Entry, "path" | "isExecutable">): boolean {
+  return (
+    kindOf(file) !== "data" && /\.ya?ml$/.test(file.path) && !/^\.(?!(k8s|kube|helm|deploy))|\/\.[^/]*$/.test(file.path)
+  );
 }
 
 const DOCKERFILE = /(^|[/.])([Dd]ockerfile|Containerfile)[^/]*$/;

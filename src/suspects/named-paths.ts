@@ -17,11 +17,14 @@ export interface Named {
   isPlainWord: boolean;
   /** The statement takes whatever files it finds there, be they code or prose. */
   takesAnyFile: boolean;
+  /** It stands within `$(…)` or backticks. */
+  isCaptured?: boolean;
 }
 
 const VARIABLE = /\$?\{\{[^{}]*\}\}|\$?\{[\w.:[\]'"-]*\}|\$\([\w-]+\)|\$\w+|<<[^<>]*>>|%[sv]/g;
 const CHANGES_FOLDER = /(?:\bcd|pushd|\s-C|chdir|dir|[Dd]irectory)["']?[ =:(]+["']?([\w./*-]+)/g;
 const TAKES_ANY_FILE = /(?:from-file|set-file)[= ]+["']?(?:[\w.-]+=)?[^\s"']+|(?:fileset|readDir|\.Glob)\b.*/g;
+const SUBSTITUTION = /\$\((?:[^()]|\([^()]*\))*\)|`[^`]*`/g;
 const SAYS_PATH = /(?:\s-[fk]|chart|path|dir|[Dd]irectory|folder|manifests?|source)s?["']?[ =:[]+["']?([\w-]+)/g;
 const NAMES_NO_PATH = /(?:\s-n|--?namespace|\bnamespace|\bname)["']?[ =:]+["']?[\w-]+(?![\w./-])/g;
 const NAMES_OUTPUT = /\s--out(put)?(-file)?[ =]+\S+\.md\b/g;
@@ -118,6 +121,7 @@ export function pathsNamedBy(tree: Tree, part: Part): Named[] {
   const known = new Map<string, Entry[]>();
   return part.statements.flatMap((statement) => {
     const taken = statement.text.replace(VARIABLE, "*").match(TAKES_ANY_FILE)?.join(" ") ?? "";
+    const substituted = statement.text.replace(VARIABLE, "*").match(SUBSTITUTION)?.join(" ") ?? "";
     const saidToBePaths = [...statement.text.matchAll(SAYS_PATH)].map(([, word]) => word);
     const entered = [...statement.text.matchAll(CHANGES_FOLDER)].map(([, word = ""]) => word);
     return [...wordsOf(statement), ...entered].flatMap((word) => {
@@ -125,7 +129,8 @@ export function pathsNamedBy(tree: Tree, part: Part): Named[] {
       known.set(word, entries);
       const isExact = !word.replace(/^\*\//, "").includes("*");
       const isPlainWord = !/[./]/.test(word) && !saidToBePaths.includes(word);
-      return entries.map((entry) => ({ entry, isExact, isPlainWord, takesAnyFile: taken.includes(word) }));
+      const use = { takesAnyFile: taken.includes(word), isCaptured: isExact && substituted.includes(word) };
+      return entries.map((entry) => ({ entry, isExact, isPlainWord, ...use }));
     });
   });
 }

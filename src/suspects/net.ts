@@ -10,12 +10,13 @@ import { cleanPath, foldersAround } from "../sources/git/tree.ts";
 import { encryptionOf } from "../sources/text.ts";
 import type { Deployer } from "./deployers.ts";
 import { findDefinitions, findDeployers } from "./deployers.ts";
-import { foldersOf, kindOf } from "./file-kinds.ts";
+import { foldersOf, kindOf, mayBeMisnamed } from "./file-kinds.ts";
 import { KUSTOMIZATION, Library, smallTexts } from "./library.ts";
 import { hasParts } from "./parts.ts";
 import { Reach } from "./reach.ts";
 import * as signs from "./signs.ts";
 import type { Statement } from "./statements.ts";
+import { linesOf, statementsOfData } from "./statements.ts";
 
 export type Sign =
   /** It deploys, or something that deploys leads to it. */
@@ -41,6 +42,8 @@ export interface Suspicion {
 const CHARTS_OWN =
   /^(Chart\.(yaml|lock)|requirements\.(yaml|lock)|values\.(yaml|schema\.json)|\.helmignore|(templates|charts|crds)\/.*)$/s;
 const CONFIG_LANGUAGE = /\.(jsonnet|libsonnet|cue|k|dhall|pkl|gotmpl)$/;
+/** At the top of a document, unlike an example within a schema. */
+const STARTS_OBJECT = /^(\{\s*)?"?apiVersion"?:/m;
 const YAML = /\.(ya?ml|json)(\.\w+)?$/;
 
 /** Undefined for a text that states no object at all. */
@@ -49,6 +52,8 @@ function statesClusterObject(text: string): boolean | undefined {
   if (groups.length === 0 || !/\bkind["']?\s*[:=]/.test(text)) return undefined;
   return !groups.every((group) => signs.NO_CLUSTER_OBJECT.test(group));
 }
+
+const isShellScript = (path: string, text = ""): boolean => /\.(ba|z)?sh$/.test(path) || text.startsWith("#!");
 
 export class Net {
   readonly #charts: ChartIndex;
@@ -167,7 +172,9 @@ export class Net {
       (it) => folders.isChart(it) && CHARTS_OWN.test(posix.relative(`/${it}`, `/${path}`)),
     );
     if (chart !== undefined) return this.#mayBeInstalled(chart) ? { sign: "chart", chart } : undefined;
-    if (kindOf(entry) !== "data" || folders.isTestData(path)) return undefined;
+    if (folders.isTestData(path)) return undefined;
+    if (mayBeMisnamed(entry) && STARTS_OBJECT.test(text) && statesClusterObject(text)) return { sign: "object" };
+    if (kindOf(entry) !== "data") return undefined;
     if (KUSTOMIZATION.test(path)) return { sign: "object" };
     const isObject = statesClusterObject(text);
     if (isObject !== undefined) return isObject ? { sign: "object" } : undefined;
@@ -191,6 +198,10 @@ export class Net {
     const own = await this.#ownSign(entry, text ?? "");
     const live = scripts.liveStatements(entry);
     const isCutUp = hasParts(entry);
+    const capturing = scripts.deployerCapturing(entry);
+    if (capturing && isCutUp && isShellScript(path, text) && live.deployer?.path !== path) {
+      return { sign: "named", deployer: capturing, statements: statementsOfData(linesOf(text ?? "")) };
+    }
     if (live.deployer && (isCutUp || live.deployer.path === path) && own?.sign !== "chart") {
       const statements = isCutUp ? live.statements : undefined;
       return { sign: "deploys", deployer: live.deployer, chart: await this.#chartNamedBy(live.deployer), statements };
@@ -202,7 +213,8 @@ export class Net {
     const deployer = await this.#mostTelling(naming, entry);
     const isPlain = own !== undefined && own.sign !== "place";
     if (!deployer) return own;
-    const isChecker = /^(code|script)$/.test(kindOf(entry)) && signs.SAYS_OTHER_WORK.test(posix.basename(path));
+    const isChecker =
+      /^(code|script)$/.test(kindOf(entry)) && !capturing && signs.SAYS_OTHER_WORK.test(posix.basename(path));
     if (deployer.isFaint && (isPlain || isChecker || statesClusterObject(text ?? "") === false)) return own;
     const sign = isPlain ? own.sign : "named";
     return {

@@ -9,9 +9,11 @@ import { parseYaml, YamlError } from "../kube/yaml.ts";
 import type { Entry } from "../sources/git/tree.ts";
 import { cleanPath } from "../sources/git/tree.ts";
 import type { FileKind } from "./file-kinds.ts";
-import { kindOf } from "./file-kinds.ts";
+import { kindOf, TASK_SETTINGS } from "./file-kinds.ts";
+import { statementsOfJob } from "./job-statements.ts";
 import type { Statement } from "./statements.ts";
-import { linesOf, statementsOfData, statementsOfJob, statementsOfScript, tellingStatements } from "./statements.ts";
+import { linesOf, statementsOfData, statementsOfScript, tellingStatements } from "./statements.ts";
+import { taskSettingsIn } from "./task-settings.ts";
 
 export interface Part {
   path: string;
@@ -29,7 +31,7 @@ export interface Part {
 const TASKS = ":task";
 const VARIABLES = ":variable";
 
-const RUNS_TASK = /\b(make|task|just|npm|yarn|pnpm|bun)\b/i;
+const RUNS_TASK = /\b(make|task|just|npm|yarn|pnpm|bun|mise|devbox|poe|pdm)\b/i;
 const TERRAFORM = /\.(tf|tofu|tfvars(\.json)?)$|terragrunt\.hcl$/;
 const MAKEFILE = /([Mm]akefile[^/]*|[Jj]ustfile|\.(mk|just))$/;
 const ANSIBLE_VARIABLES = /(^|\/)((group|host)_vars\/.*|(defaults|vars)\/[^/]+\.ya?ml)$/;
@@ -194,6 +196,15 @@ function partsOfCiFile(path: string, document: JsonMap): Part[] {
   });
 }
 
+function partsOfTaskSettings(path: string, text: string): Part[] | undefined {
+  const settings = taskSettingsIn(path, text);
+  if (!settings) return undefined;
+  const variables = Object.entries(settings.env).map(([name, value]) =>
+    variable(path, name, [JSON.stringify({ [name]: value })]),
+  );
+  return [...variables, ...jobsOf(path, "tasks", settings.tasks)];
+}
+
 /** With every scalar as it is written, so that `1.10` is not `1.1`. Undefined for text that is no mapping. */
 function documentsIn(text: string, limits: YamlLimits): JsonMap[] | undefined {
   try {
@@ -228,6 +239,7 @@ export function partsOf(path: string, kind: FileKind, text: string, limits: Yaml
         variable(path, name, [JSON.stringify({ [name]: value })]),
       );
   } else if (isTerraform(path)) return partsOfTerraform(path, lines);
+  if (TASK_SETTINGS.test(path)) return partsOfTaskSettings(path, text) ?? whole(statementsOfScript(lines));
   if (MAKEFILE.test(path)) return partsOfMakefile(path, lines);
   if (/jenkinsfile/i.test(posix.basename(path))) return partsOfJenkinsfile(path, lines);
   const documents = /\.(ya?ml|json)$/.test(path) ? documentsIn(text, limits) : undefined;

@@ -6,7 +6,7 @@ import type { Entry, Tree } from "../sources/git/tree.ts";
 import { cleanPath, foldersAround } from "../sources/git/tree.ts";
 import type { Deployer, Deploying } from "./deployers.ts";
 import { isTestRun } from "./deployers.ts";
-import { foldersOf, kindOf } from "./file-kinds.ts";
+import { foldersOf, kindOf, mayBeMisnamed } from "./file-kinds.ts";
 import type { Library } from "./library.ts";
 import type { Named } from "./named-paths.ts";
 import { entriesNamed, pathsNamedBy } from "./named-paths.ts";
@@ -24,7 +24,7 @@ const NAMES_MORE = /\.(jsonnet|libsonnet|cue|j2|jinja2?|gotmpl|tm?pl|tftpl|env|h
 
 /** The settings of bots, linters and version managers. A script that names one hands it to no deploy. */
 const READ_BY_OWN_TOOL =
-  /(^|\/)\.?(renovate(rc)?|dependabot|mise|aqua|devbox|pre-commit-\w+|yamllint|tool-versions)(\.\w+)?$/;
+  /(^\.?|^\.github\/|\/\.)(renovate(rc)?|dependabot|aqua|pre-commit-\w+|yamllint|tool-versions)(\.\w+)?$/;
 
 const isActionIn = (folder: Entry, path: string): boolean =>
   /(^|\/)action\.ya?ml$/.test(path) && cleanPath(path, "..") === folder.path;
@@ -112,6 +112,7 @@ export class Reach {
       it.by === naming.by &&
       it.isExact === naming.isExact &&
       it.isPlainWord === naming.isPlainWord &&
+      it.isCaptured === naming.isCaptured &&
       it.takesAnyFile === naming.takesAnyFile;
     if (!known.some(isSame)) this.#namings.set(path, [...known, naming]);
   }
@@ -173,10 +174,11 @@ export class Reach {
   }
 
   /** Whether naming this file, or a folder around it, makes the file an input. */
-  #takes({ entry, isExact, isPlainWord, takesAnyFile }: Naming, file: Entry): boolean {
+  #takes({ entry, isExact, isPlainWord, takesAnyFile, by }: Naming, file: Entry): boolean {
     const folders = foldersOf(this.#library.tree);
-    const kind = kindOf(file);
     const isItself = entry.path === file.path;
+    const isNamedInput = isItself && by.tool !== undefined && file.path.includes("/") && mayBeMisnamed(file);
+    const kind = isNamedInput ? "data" : kindOf(file);
     if (kind === "build" || (!takesAnyFile && READ_BY_OWN_TOOL.test(file.path))) return false;
     if (takesAnyFile || (isItself && isExact)) return true;
     if (kind !== "data") return false;
@@ -191,6 +193,11 @@ export class Reach {
     const places = [file.path, ...foldersAround(file.path).reverse()].filter((path) => path.startsWith(top));
     const namings = places.flatMap((path) => this.#namings.get(path) ?? []);
     return [...new Set(namings.filter((naming) => this.#takes(naming, file)).map(({ by }) => by))];
+  }
+
+  /** One that runs the file in a substitution, so that whatever it prints is an input. */
+  deployerCapturing(file: Entry): Deployer | undefined {
+    return this.#namings.get(file.path)?.find(({ isCaptured }) => isCaptured)?.by;
   }
 
   deployerReading(variable: string): Deployer | undefined {

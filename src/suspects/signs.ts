@@ -1,6 +1,8 @@
 // The plain signs of a deploy. The tools that are named here only give a better message: `reach.ts` also takes
 // whatever names a chart or a manifest, or calls itself a deploy.
 
+import { code } from "../text/phrases.ts";
+
 export interface Sign {
   tool: string;
   /** The name of its own file. */
@@ -26,7 +28,10 @@ const command = (programs: string, verbs: string): RegExp =>
     "i",
   );
 
-const HELM_DEPLOY = command("helm[234]?|helm_(bin|cmd)", "upgrade|(?<!plugin )install|uninstall|delete|rollback");
+const HELM_DEPLOY = command(
+  "(microk8s\\.)?helm[234]?|helm_(bin|cmd)",
+  "upgrade|(?<!plugin )install|uninstall|delete|rollback",
+);
 
 export const ANY_CHART = { installsCharts: true, findsCharts: true };
 
@@ -36,8 +41,8 @@ export const SIGNS: Sign[] = [
   {
     tool: "kubectl",
     text: command(
-      "kubectl|oc",
-      "apply|create|replace|patch|delete|scale|set (image|env|resources)|annotate|label|process",
+      "(microk8s\\.)?kubectl|oc",
+      "apply|create|replace|patch|delete|(auto)?scale|expose|taint|rollout undo|set (image|env|resources)|annotate|label|process",
     ),
   },
   { tool: "Kustomize", text: command("kustomize", "edit") },
@@ -72,7 +77,20 @@ export const SIGNS: Sign[] = [
   { tool: "Kluctl", file: /(^|\/)\.kluctl\.ya?ml$/, text: /\bkluctl deploy\b/, implies: ["deployment.y*ml"] },
   { tool: "Kapitan", file: /(^|\/)\.kapitan$/, implies: ["./inventory", "./components"] },
   { tool: "helmwave", file: /(^|\/)helmwave[^/]*$/, text: /\bhelmwave up\b/, installsCharts: true },
+  {
+    tool: "a plugin of Maven or Gradle",
+    text: /\b(mvnw?|gradlew?)\s.*\b((k8s|oc):?(apply|deploy)|helm:?(install|upgrade))/i,
+    installsCharts: true,
+  },
+  { tool: "an installer", text: command("ko|kn|istioctl|cilium|linkerd|velero|timoni", "apply|install|upgrade") },
 ];
+
+/** Whatever the program is, it is told to change something, and in the words of Kubernetes or Helm. */
+export const SPEAKS_TO_CLUSTER =
+  /\s(apply|install|upgrade|deploy|scale|patch)\s.*(--(namespace|kube-?context|kubeconfig|set|replicas)[ =]|\boci:\/\/)/;
+/** As a job does that hands a new version to the repository from which it is deployed. */
+export const EDITS_DEFINITION = /\b(yq|sed)\b(?=.*\s(-i|--in-?place)\b).*\b(values[^\s/]*|kustomization)\.ya?ml/;
+export const NIX_DEPLOYS = /\b(helm\.releases|buildHelmChart|autoDeployCharts|k3s\.manifests|kubernetes\.resources)\b/;
 
 /** In a program, a tool's name is as likely to be in a message. So it must import one of these, or start a process. */
 export const LIBRARIES: Sign[] = [
@@ -134,30 +152,11 @@ export const DEPLOY_ACTION =
 export const DEPLOYS_ELSEWHERE =
   /^uses: \S*(static-web-apps|webapps-deploy|functions-action|ecs-|lambda|beanstalk|cloudrun|appengine|cloud-functions|firebase|vercel|netlify|wrangler|heroku|flyctl|ftp-deploy|s3-(sync|deploy))|^(npx )?((firebase|vercel|netlify|wrangler|fly(ctl)?|serverless|sam|swa|gcloud (run|app|functions)) deploy|aws s3 sync)\b/i;
 export const SAYS_DEPLOY = /deploy|roll-?out/i;
+/** Unlike `test-deploy`, these do deploy, whatever other work they name. */
+export const LEADS_WITH_DEPLOY =
+  /(^|\b[-_ ]?(and|then|&)[-_ ]?)deploy(?!ment)(?!.*(docs?|pages|storybook|check|valid|lint))/i;
 export const SAYS_OTHER_WORK =
   /(?<![a-z])(test(s|ing)?|e2e|lint\w*|valid\w+|check\w*|verify|scan\w*|diff|docs?|pages|storybook|renovate|label\w*|format|fmt|notify)(?![a-z])/i;
-
-const anyOf = (words: string): string => words.trim().split(/\s+/).join("|").replaceAll("_", " ");
-
-/** Commands that build, test, look or log in. */
-export const IDLE_COMMAND = new RegExp(
-  `^(\\./)?(${anyOf(`
-    echo printf print println true false sleep wait set shopt trap exit return ls pwd which command_-v type mkdir chmod
-    docker podman buildah buildx ko jib pack crane skopeo cosign /kaniko/executor
-    (npm|yarn|pnpm|bun)_(ci|i|install|test|audit|(run_)?(build|test|lint)[\\w:-]*) (python3?_-m_|uv_)?(pip3?|pipx|poetry|uv|bundle)_(install|sync)
-    go_(build|test|vet|mod|install|fmt) cargo mvnw? gradlew? dotnet pytest tox rspec
-    apt(-get)? apk brew yum dnf asdf mise_install unzip git_(config|fetch|status|diff|log)
-    helm_(lint|test|unittest|template|package|push|version|status|list|ls|history|get|diff|plugin|registry|repo_update)
-    kubectl_(get|describe|logs|wait|version|cluster-info|diff|kustomize|rollout_status) kustomize_build
-    chart-drift ct cr helm-docs kubeconform kubeval kube-linter kube-score conftest trivy checkov pluto yamllint shellcheck pre-commit
-    (aws_ecr|az_acr|gcloud_auth)`)})(\\s|$)`,
-);
-
-export const INSTALLS_TOOL = /^(curl|wget) [^|;&]*\/(install|get)[^|;&/]*\| *(\w+=\S* +|sudo +)*(ba)?sh\b[^|;&]*$/;
-
-/** Actions that set up, build, test or report. */
-export const IDLE_ACTION =
-  /^(actions|docker|github|codecov|sigstore|aquasecurity|slackapi|step-security)\/|setup|install(er)?\b|login|cache|pages|lint|scan|kubeconform|chart-(testing|releaser|drift)|helm-(docs|unittest)|flux-local|notif|slack|comment|deployment-(action|status)|\/deployments$/i;
 
 export const STARTS_TEST_CLUSTER =
   /\b(kind create cluster|k3d cluster create|minikube start)\b|^uses: .*(kind-action|setup-(kind|minikube|k3d)|(k3[sd]|minikube)-action|actions?-k3[sd])/;
@@ -175,3 +174,10 @@ export const NAMES_STAGE =
   /(^|[/._-])(dev|development|test|qa|uat|stag(e|ing)|stg|sandbox|preprod|prod|production|prd|envs?|environments?)[/._-]/;
 export const USUAL_VALUES =
   /\b(replica(Count|s)|image(_?tag|PullSecrets|s)?|pullPolicy|ingress|nodeSelector|tolerations|podAnnotations|(full)?nameOverride|serviceAccount|storageClass|release_?name|helm\w*|charts?(_?version)?|namespaces?|autoscaling|kube_?context)["']?\s*[:=]/i;
+
+export function signIn({ text, isOutput }: { text: string; isOutput?: boolean }): Sign | undefined {
+  if (isOutput) return undefined;
+  const action = DEPLOY_ACTION.exec(text)?.[1];
+  if (action && !DEPLOYS_ELSEWHERE.test(text)) return { tool: code(action), ...ANY_CHART };
+  return SIGNS.find((sign) => sign.text?.test(text));
+}

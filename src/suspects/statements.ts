@@ -1,8 +1,8 @@
 // What a file says, line by line, less its comments and what is known to deploy nothing.
 
-import type { Json, JsonMap } from "../kube/json.ts";
-import { isLeaf, isMap, textAt } from "../kube/json.ts";
-import { IDLE_ACTION, IDLE_COMMAND, INSTALLS_TOOL, STARTS_TEST_CLUSTER } from "./signs.ts";
+import { capturedLines } from "./captured.ts";
+import { IDLE_COMMAND, INSTALLS_TOOL, RUNS_ANY_PROGRAM } from "./idle-signs.ts";
+import { signIn } from "./signs.ts";
 
 export interface Statement {
   text: string;
@@ -10,6 +10,8 @@ export interface Statement {
   isCommand: boolean;
   /** Its script may not run it. */
   isConditional?: boolean;
+  /** It only prints, and what it prints is put to use. */
+  isOutput?: boolean;
   /** The `if` of its step. */
   condition?: string;
 }
@@ -36,6 +38,8 @@ function isIdle(command: string): boolean {
   if (INSTALLS_TOOL.test(bare)) return true;
   // What it writes to a file may be an input, and a substitution may run anything.
   if (bare.includes(">") || /\$\((helm|kubectl|\.)/.test(bare)) return false;
+  const innerCommands = [/\$\(.*/.exec(bare)?.[0], RUNS_ANY_PROGRAM.exec(command)?.[0]];
+  if (innerCommands.some((text) => text && signIn({ text }))) return false;
   return bare.split(/&&|\|\|?|;/).every((step) => step.trim() === "" || IDLE_COMMAND.test(step.trim()));
 }
 
@@ -50,7 +54,8 @@ export function linesOf(text: string): string[] {
 export function statementsOfScript(lines: string[]): Statement[] {
   const statements: Statement[] = [];
   let hereDocumentEnd: string | undefined;
-  for (const line of lines) {
+  const captured = capturedLines(lines.map((line) => line.replace(HARMLESS_REDIRECT, "")));
+  for (const [index, line] of lines.entries()) {
     if (hereDocumentEnd !== undefined) {
       statements.push({ text: line, isCommand: true });
       if (line.trim() === hereDocumentEnd) hereDocumentEnd = undefined;
@@ -58,7 +63,12 @@ export function statementsOfScript(lines: string[]): Statement[] {
     }
     hereDocumentEnd = HERE_DOCUMENT.exec(line)?.[1];
     const text = withoutTrailingComment(line).trim();
-    if (line.startsWith("#!") || isIdle(text)) continue;
+    if (line.startsWith("#!")) continue;
+    if (isIdle(text)) {
+      const isOutput = captured.has(index) && !/>&2|\/dev\/stderr/.test(text);
+      if (isOutput) statements.push({ text, isCommand: false, isOutput });
+      continue;
+    }
     statements.push({ text, isCommand: !STEERS.test(text), isConditional: /^\s|&&|\|\||\bthen\b/.test(line) });
   }
   return statements;
@@ -79,51 +89,4 @@ export function tellingStatements(lines: string[]): Statement[] {
     isInList = LISTS_NO_INPUT.test(text) || (isInList && /^- [^:]+$/.test(text));
     return !isInList && !NO_INPUT.test(text);
   });
-}
-
-const RUNS = /^(run|commands?|cmds?|script|before_script|after_script|bash|pwsh|inlineScript|sh)$/;
-const CALLS = /^(uses|task|template|pipe)$/;
-/** How, where and when a job runs, which does not alter what it applies. */
-const IDLE_KEY =
-  /^(displayName|description|desc|summary|id|runs-on|timeout[\w-]*|permissions|needs|requires|concurrency|continue-on-error|shell|stage|tags|cache|artifacts|retry|interruptible|pool|container|services|(paths|branches)(-ignore)?|changes|schedule|preconditions|silent|url)$/;
-const TOOL_VERSION = /^(node|go|python|java|ruby|helm|helmfile|kubectl|kustomize|terraform|tf|yq)[_-]?version$/i;
-/** Below these, any key is somebody's input. */
-const HOLDS_INPUTS = /^(with|env|environment|variables|vars|matrix|inputs|parameters|settings|substitutions)$/;
-
-function isIdleStep(step: JsonMap): boolean {
-  const action = textAt(step, "uses")?.replace(/@.*/s, "");
-  if (action === undefined || action.startsWith("./")) return false;
-  // A checkout of something else, or a script, may well decide what is deployed.
-  const bringsInput = /^actions\/checkout/.test(action) && textAt(step, "with", "repository") !== undefined;
-  return !bringsInput && IDLE_ACTION.test(action) && !STARTS_TEST_CLUSTER.test(`uses: ${action}`);
-}
-
-function isIdleKey(key: string, keys: string[]): boolean {
-  if (TOOL_VERSION.test(key)) return true;
-  const isInput = keys.some((above) => HOLDS_INPUTS.test(above));
-  return isInput ? key === "description" : key === "name" || IDLE_KEY.test(key);
-}
-
-function statementsOfLeaf(text: string, keys: string[]): Statement[] {
-  const key = keys.at(-1) ?? "";
-  if (RUNS.test(key)) return statementsOfScript(linesOf(text));
-  // The version of an action, or of the image that a job runs in, is a tool's.
-  if (CALLS.test(key)) return [{ text: `${key}: ${text.replace(/@(?!\d$).*/s, "")}`, isCommand: true }];
-  if (key === "image" && !keys.some((above) => HOLDS_INPUTS.test(above))) {
-    return [{ text: `image: ${text.replace(/[:@].*/s, "")}`, isCommand: false }];
-  }
-  return [{ text: `${keys.join(" ")}: ${text}`, isCommand: false }];
-}
-
-/** Of a job in any CI file. */
-export function statementsOfJob(node: Json, keys: string[] = []): Statement[] {
-  if (isLeaf(node)) return statementsOfLeaf(String(node), keys);
-  if (Array.isArray(node)) return node.flatMap((item) => statementsOfJob(item, keys));
-  if (!isMap(node) || isIdleStep(node)) return [];
-  const fields = Object.entries(node).filter(([key]) => !isIdleKey(key, keys));
-  const statements = fields.flatMap(([key, child]) => statementsOfJob(child, [...keys, key]));
-  const isStep = keys.at(-1) === "steps";
-  if (isStep && node.run !== undefined && statementsOfJob(node.run, ["run"]).length === 0) return [];
-  if (!isStep || node.if === undefined) return statements;
-  return statements.map((it) => ({ ...it, condition: String(node.if) }));
 }

@@ -3,15 +3,15 @@ import { application, documents } from "./gitops.ts";
 import { claim, manifest } from "./objects.ts";
 import { webChart } from "./web-chart.ts";
 
-const HELM = "helm upgrade --install web charts/web -n shop";
-const script = (...lines) => ["#!/bin/bash", ...lines, ""].join("\n");
-const workflow = (jobs, more = {}) => JSON.stringify({ on: "push", ...more, jobs }, null, 2);
-const job = (...steps) => ({
+export const HELM = "helm upgrade --install web charts/web -n shop";
+export const script = (...lines) => ["#!/bin/bash", ...lines, ""].join("\n");
+export const workflow = (jobs, more = {}) => JSON.stringify({ on: "push", ...more, jobs }, null, 2);
+export const job = (...steps) => ({
   "runs-on": "ubuntu-latest",
   steps: steps.map((it) => (typeof it === "string" ? { run: it } : it)),
 });
-const WORKFLOW = ".github/workflows/ship.yml";
-const sized = (size) => manifest(claim({ metadata: { name: `data-${size}` } }));
+export const WORKFLOW = ".github/workflows/ship.yml";
+export const sized = (size) => manifest(claim({ metadata: { name: `data-${size}` } }));
 
 /** Each gives its files for a value. The second column is the file that changes, and the third what its row names. */
 export const DEPLOYING = [
@@ -340,7 +340,7 @@ export const IDLE = [
       "main.tf": `provider "helm" {\n}\nmodule "net" {\n  source = "acme/network/aws"\n  size = ${v}\n}`,
     }),
   ],
-  ["the installer of a tool", (v) => shipping({}, `curl -fsSL https://vpn.example/install.sh | VERSION=${v} sh`)],
+  ["the installer of a tool", (v) => shipping({}, `curl -fsSL https://tailscale.example/install.sh | VERSION=${v} sh`)],
   [
     "a deploy to something other than Kubernetes",
     (v) => ({

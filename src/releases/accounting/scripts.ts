@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import { groupBy } from "../../kube/json.ts";
 import type { Release } from "../../model/release.ts";
-import { signIn } from "../../suspects/deployers.ts";
+import { signIn } from "../../suspects/signs.ts";
 import type { Statement } from "../../suspects/statements.ts";
 
 const PLAIN_HELM = /^[@-]?(\w+=\S* +)*("?\$[({]?HELM\w*[)}]?"?|(\S*\/)?helm[34]?) (?!.*<<)[^|;&]*$/;

@@ -5,7 +5,7 @@ import { oncePer } from "../../kube/memo.ts";
 import type { StatedGap } from "../../model/gap.ts";
 import type { Release } from "../../model/release.ts";
 import { releaseKey } from "../../model/release.ts";
-import { signIn } from "../../suspects/deployers.ts";
+import { signIn } from "../../suspects/signs.ts";
 import { linesOf, statementsOfData } from "../../suspects/statements.ts";
 import { code } from "../../text/phrases.ts";
 import type { Extraction, ExtractionContext } from "../extractor.ts";
