@@ -8,7 +8,7 @@ import { code } from "../text/phrases.ts";
 import type { LayeredValues } from "../values/layer.ts";
 import { definitionOf } from "../values/lines.ts";
 import { shownSetPaths } from "./set-paths.ts";
-import { traitsOf } from "./template-source.ts";
+import { readsLookupAt, traitsOf } from "./template-source.ts";
 import { wantedValues } from "./wanted-value.ts";
 
 const GUARD = /execution error at|error calling (required|fail)/;
@@ -103,11 +103,13 @@ export function explainFailure(helmText: string, chart: Chart, layers: LayeredVa
     /function "(\w+)" not defined/.exec(error)?.[1] ?? [...error.matchAll(/ at <([$.][\w.]+)>/g)].at(-1)?.[1];
   if (expression && place?.file.content.includes(expression)) cause += ` (${code(expression)})`;
   const wanted = wantedValues(error, chart);
+  const ranIntoIt = /error calling|execution error|executing "/.test(error) && wanted.length === 0;
   return new ChartError(cause, {
     file: place && { path: place.file.path, line: place.line },
     helmText,
     wantsValues: GUARD.test(error) || wanted.length > 0,
     wantedValues: wanted,
+    readsLookup: ranIntoIt && place?.line !== undefined && readsLookupAt(place.file.content.toString(), place.line),
     needsVersion: /invalid semantic version/i.test(error),
     mayNeedLookup: GUARD.test(error) || traitsOf(places.map(({ file }) => file.content)).usesLookup,
   });

@@ -1,7 +1,7 @@
 // Reads and rewrites our own copy of a chart's templates. Line numbers stay as they are.
 import { oncePer } from "../kube/memo.ts";
 import type { Files } from "../sources/chart/archive.ts";
-import { actionsIn, QUOTED, rewriteActions } from "./go-actions.ts";
+import { actionsIn, actionsRunIn, QUOTED, rewriteActions } from "./go-actions.ts";
 
 const REVISION = /(?:\$\w*)?(?:\.\w+){0,8}\.Release\.Revision\b/g;
 const LITERAL = new RegExp(QUOTED, "g");
@@ -133,4 +133,17 @@ export function probeTemplates(files: Files, { lookupKeys: dataKeys, round = 1 }
 export function mayGate(template: string, kind: string): boolean {
   const position = template.lastIndexOf(`kind: ${kind}`);
   return position > 0 && traitsOf([Buffer.from(template.slice(0, position))]).usesLookup;
+}
+
+/** Whether the line calls `lookup`, or uses a variable that holds what one found. */
+export function readsLookupAt(template: string, line: number): boolean {
+  const lines = template.split("\n");
+  const lookedUp = new Set<string>();
+  const readsLookup = (action: string): boolean =>
+    LOOKUP.test(action.replace(LITERAL, "")) || (action.match(/\$\w+/g) ?? []).some((name) => lookedUp.has(name));
+  for (const action of actionsRunIn(lines.slice(0, line - 1).join("\n"))) {
+    const [, name, value = ""] = /(\$\w+)\s*:?=(.*)/s.exec(action) ?? [];
+    if (name && readsLookup(value)) lookedUp.add(name);
+  }
+  return actionsRunIn(lines[line - 1] ?? "").some(readsLookup);
 }

@@ -25,6 +25,8 @@ export class ChartError extends Error {
   readonly wantsValues: boolean | undefined;
   /** A guard stopped it, or it failed in a template that calls `lookup`. */
   readonly mayNeedLookup: boolean | undefined;
+  /** The very line that failed reads what `lookup` found, which offline is nothing. */
+  readonly readsLookup: boolean | undefined;
   /** The values that it may be asking for, where the chart names them. */
   readonly wantedValues: string[][];
   /** It took some text for a version, which that is not. */
@@ -37,6 +39,7 @@ export class ChartError extends Error {
     this.helmText = details.helmText;
     this.wantsValues = details.wantsValues;
     this.mayNeedLookup = details.mayNeedLookup;
+    this.readsLookup = details.readsLookup;
     this.wantedValues = details.wantedValues ?? [];
     this.needsVersion = details.needsVersion;
   }

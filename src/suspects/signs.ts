@@ -42,7 +42,7 @@ export const SIGNS: Sign[] = [
     tool: "kubectl",
     text: command(
       "(microk8s\\.)?kubectl|oc",
-      "apply|create|replace|patch|delete|(auto)?scale|expose|taint|rollout undo|set (image|env|resources)|annotate|label|process",
+      "apply|create(?! token| job.* --from=cronjob)|replace|patch|delete|(auto)?scale|expose|taint|rollout undo|set (image|env|resources)|annotate|label|process",
     ),
   },
   { tool: "Kustomize", text: command("kustomize", "edit") },

@@ -140,6 +140,7 @@ describe("a tool that is not known", () => {
       "that edits another repository's values": (v) => steps("go", `yq -i '.size = ${v}' gitops/web/values.yaml`),
     },
     green: {
+      "that only starts a CronJob's run": (v) => lines(`kubectl create job --from=cronjob/backup run-${v}`),
       "in a job that checks a deploy": (v) => steps("check-deploy", `probe --times ${v}`),
       "in a job that deploys the docs": (v) => steps("deploy-docs", `publish --size ${v}`),
     },

@@ -140,6 +140,31 @@ describe("dead-value", () => {
   });
 });
 
+describe("a template that fails offline", () => {
+  const before = chart([secretWith('"YQ=="')]);
+
+  test.each([
+    ["the call itself", '(lookup "v1" "Secret" "shop" "db").data.password', ""],
+    ["its variable", "$old.data.password", LOOKUP],
+    ["a variable that is made of it", 'index $data "password"', `${LOOKUP}\n{{ $data := $old.data }}`],
+  ])("is not checked where it reads %s", async (_, value, prelude) => {
+    const report = await check(before, chart([secretWith(value, prelude)]), WEB);
+    expect([report.conclusion, report.introduced]).toEqual(["neutral", []]);
+    expect(report.stdout).toContain("renders only with what `lookup` finds");
+  });
+
+  test.each([
+    ["a value beside a lookup", "$old.data | default .Values.db.password", "helm"],
+    ["another variable", "$other.a.b", "helm"],
+    ["what Argo CD never looks up", "$old.data.password", "argocd"],
+  ])("fails where it reads %s", async (_, value, deployer) => {
+    const head = chart([secretWith(value, `${LOOKUP}\n{{ $other := dict }}`)]);
+    expect((await check({ ...before, ...described({ deployer }) }, head)).introduced).toEqual([
+      expect.stringContaining("error render-fails"),
+    ]);
+  });
+});
+
 describe("a guard on lookup", () => {
   const live = object("v1", "Secret", "web-secrets", { data: { password: "Y2FuYXJ5" } });
   const guarded = (call, key) =>

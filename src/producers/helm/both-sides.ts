@@ -1,5 +1,6 @@
 // Renders base and head with the same stand-ins, and tells a fault of the change from a want of values.
 
+import { deployerOf } from "../../model/deployers/registry.ts";
 import type { Release, SuppliedValue } from "../../model/release.ts";
 import type { Unchecked } from "../../model/unchecked.ts";
 import type { ValuesPath } from "../../model/values-paths.ts";
@@ -58,6 +59,8 @@ function excuseFor(renders: Renders, release: Release, isCommandKnown = false): 
   const { base, head } = renders;
   if (!(head instanceof ChartError)) return undefined;
   const cause = describeChartError(head);
+  if (head.readsLookup && deployerOf(release).render.asUpgrade)
+    return `it renders only with what \`lookup\` finds in the cluster (${cause})`;
   if (head.wantsValues && !isCommandKnown && oldDemand(renders, release, false)) {
     return `it needs values that no file holds (${cause}); name its values files in the configuration, or what the deploy passes under \`supplied\``;
   }
