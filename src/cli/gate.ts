@@ -1,6 +1,6 @@
 import { rm, writeFile } from "node:fs/promises";
 import { withAcceptHints } from "../gate/accept.ts";
-import { derivedIn } from "../gate/derived.ts";
+import { derivedAmong } from "../gate/derived.ts";
 import { gate } from "../gate/gate.ts";
 import { withOverrides } from "../gate/overrides.ts";
 import { writePrediction } from "../gate/prediction-file.ts";
@@ -18,7 +18,6 @@ import { layoutReview } from "../report/review-layout.ts";
 import { ALL } from "../report/sections.ts";
 import { errorCode, InputError } from "../sources/errors.ts";
 import type { LocalRepository } from "../sources/git/local.ts";
-import { Tree } from "../sources/git/tree.ts";
 import { code } from "../text/phrases.ts";
 import { isOnlyFailure } from "./check.ts";
 import { deployValuesFrom } from "./given-values.ts";
@@ -60,12 +59,11 @@ async function gateCommit(local: Run, repository: LocalRepository, flags: GateFl
     selection: { ...local.selection, adjust },
     deploy: { givenPaths, isWholeCommand: flags.chart !== undefined },
     outcomes: flags.save || flags.writeObjects || !given.isEmpty ? outcomes : undefined,
+    withOtherValues: given.isEmpty ? undefined : (release) => withOtherValues.get(releaseKey(release)),
   };
   const found = await gate(run, commit, flags.accept ?? []);
-  for (const [key, release] of given.isEmpty ? [] : withOtherValues) {
-    const outcome = outcomes.get(key);
-    if (outcome) given.add(await derivedIn(run, outcome, { release, tree: await Tree.open(run.git.store, commit) }));
-  }
+  for (const { head, otherObjects = [] } of given.isEmpty ? [] : outcomes.values())
+    given.add(derivedAmong(head.objects, otherObjects));
   const report = given.hideInReport(found);
   if (flags.writeObjects) await writeObjects(flags.writeObjects, [...outcomes.values()], given);
   if (flags.save) {

@@ -8,14 +8,11 @@ import { isMap, leavesOf, mapValues } from "../kube/json.ts";
 import type { KubeObject } from "../kube/object.ts";
 import type { Assignment } from "../model/assignment.ts";
 import { splitAssignment } from "../model/assignment.ts";
-import type { Outcome } from "../pipeline/outcome.ts";
-import type { Run } from "../pipeline/run.ts";
 import { twinsOf } from "../producers/as-deployed/twins.ts";
-import { produce } from "../producers/registry.ts";
-import type { ReleaseAt } from "../releases/catalog.ts";
-import { ChartError, orChartError } from "../sources/errors.ts";
 import type { Derived } from "./given.ts";
 import { TOO_COMMON } from "./given.ts";
+
+type Twins = [object: KubeObject, twin: KubeObject | undefined][];
 
 const WORD = /[\w+/]{6,}/g;
 const ALPHABETS = ["abcdef", "ghijklmnopqrstuvwxyz", "ABCDEF", "GHIJKLMNOPQRSTUVWXYZ", "123456789"];
@@ -49,23 +46,22 @@ function wordsIn(objects: KubeObject[]): Set<string> {
   return new Set(leavesIn(objects).flatMap((leaf) => (typeof leaf === "string" && leaf.match(WORD)) || []));
 }
 
-/** `others` is empty where the other values do not render. Then no value is known to be committed. */
-export function derivedAmong(objects: KubeObject[], others: KubeObject[]): Derived {
-  const digestsIn = (some: KubeObject[]): string[] =>
-    leavesIn(some).flatMap((leaf) => (leaf instanceof Hidden ? leaf.digest() : []));
-  const steady = new Set(digestsIn(others));
-  const steadyWords = wordsIn(others);
-  // The names and kinds of an object that a value only switches on are the chart's own.
-  const twinned = [...twinsOf(objects, others)].flatMap(([object, twin]) => (twin ? object : []));
-  return {
-    digests: digestsIn(objects).filter((digest) => !steady.has(digest)),
-    words: [...wordsIn(twinned)].filter((word) => !steadyWords.has(word)),
-  };
+function digestsIn(objects: KubeObject[]): Set<string> {
+  return new Set(leavesIn(objects).flatMap((leaf) => (leaf instanceof Hidden ? leaf.digest() : [])));
 }
 
-export async function derivedIn(run: Run, { head, context }: Outcome, other: ReleaseAt): Promise<Derived> {
-  const { supplied } = head.release.source;
-  const release = { ...other.release, source: { ...other.release.source, supplied } };
-  const output = await orChartError(produce(run, { ...other, release }, context));
-  return derivedAmong(head.objects, output instanceof ChartError ? [] : output.objects);
+/** What `read` finds in the objects, and in none of the others. Most of it is in their twins, which are few. */
+function onlyIn(twins: Twins, others: KubeObject[], read: (objects: KubeObject[]) => Set<string>): string[] {
+  const ofTwins = read(twins.flatMap(([, twin]) => twin ?? []));
+  const left = [...read(twins.map(([object]) => object))].filter((it) => !ofTwins.has(it));
+  const steady = read(left.length > 0 ? others : []);
+  return left.filter((it) => !steady.has(it));
+}
+
+/** `others` is empty where the other values do not render. Then no value is known to be committed. */
+export function derivedAmong(objects: KubeObject[], others: KubeObject[]): Derived {
+  const differing = [...twinsOf(objects, others)].filter(([object, twin]) => twin?.body !== object.body);
+  // The names and kinds of an object that a value only switches on are the chart's own.
+  const twinned = differing.filter(([, twin]) => twin);
+  return { digests: onlyIn(differing, others, digestsIn), words: onlyIn(twinned, others, wordsIn) };
 }

@@ -60,7 +60,7 @@ export class GivenValues {
   }
 
   isDerived(value: Maybe): boolean {
-    return value instanceof Hidden && this.#digests.has(value.digest());
+    return value instanceof Hidden && this.#digests.size > 0 && this.#digests.has(value.digest());
   }
 
   hide(text: string): string {

@@ -1,5 +1,6 @@
 import type { Json, Maybe } from "./json.ts";
-import { at, compare, isMap, listAt } from "./json.ts";
+import { at, fingerprint, isMap, listAt } from "./json.ts";
+import { oncePer } from "./memo.ts";
 import type { Step } from "./path.ts";
 import { itemKey } from "./path.ts";
 import type { Shape } from "./shape.ts";
@@ -24,10 +25,13 @@ export function childrenOf(node: Maybe, shape: Shape): Child[] {
     }));
   }
   const { keys } = shape.detail;
-  return listAt(node).map((value, index): Child => {
-    if (!keys) return { value, shape: shape.item, within: (other) => listAt(other)[index] };
-    const step = itemKey(value, keys, shape.item);
-    const isSame = (item: Json): boolean => compare(itemKey(item, keys, shape.item), step) === "same";
-    return { step, value, shape: shape.item, within: (other) => listAt(other).findLast(isSame) };
+  const { item } = shape;
+  if (!keys)
+    return listAt(node).map((value, index) => ({ value, shape: item, within: (other) => listAt(other)[index] }));
+  const byKey = oncePer((list: Json[]) => new Map(list.map((it) => [fingerprint(itemKey(it, keys, item)), it])));
+  return listAt(node).map((value): Child => {
+    const step = itemKey(value, keys, item);
+    const key = fingerprint(step);
+    return { step, value, shape: item, within: (other) => byKey(listAt(other)).get(key) };
   });
 }

@@ -6,6 +6,8 @@ export interface Assignment {
   followsComma?: boolean;
 }
 
+export const NOT_SHOWN = "(not shown)";
+
 export function assignment(path: string, value: string | number | boolean): Assignment {
   const text = `${path}=${String(value).replace(/[\\,{]/g, "\\$&")}`;
   return { flag: typeof value === "string" ? "set-string" : "set", text };
@@ -28,7 +30,7 @@ export function shownPaths(whole: Assignment, isKnownKey: (key: string) => boole
   return splitAssignment(whole).flatMap((part) =>
     assignedPaths(part).map((path) => {
       const isName = (!part.followsComma && /^[\w./\\[\]-]+$/.test(path)) || isKnownKey(keysOfPath(path)[0] ?? "");
-      return isName ? path : "(not shown)";
+      return isName ? path : NOT_SHOWN;
     }),
   );
 }

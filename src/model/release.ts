@@ -36,6 +36,8 @@ export interface SuppliedValue {
   sketch?: Sketch;
   /** Only the chart's demand for it shows that it is supplied. */
   isGuessed?: boolean;
+  /** As in an `Assignment`. */
+  followsComma?: boolean;
   /** The deploy does not pass it: Helm keeps it from the last revision. */
   isReused?: boolean;
 }

@@ -1,5 +1,5 @@
+import type { KubeObject } from "../kube/object.ts";
 import type { Manifest, Output } from "../producers/output.ts";
-import type { RenderContext } from "../render/plan.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
 import type { State } from "../sources/release-state.ts";
 
@@ -8,7 +8,8 @@ export interface Outcome {
   scenario: Scenario;
   state: State;
   head: Output;
-  context: RenderContext;
+  /** What head renders with `Run.withOtherValues`. Empty if it does not. */
+  otherObjects?: KubeObject[];
   /** As rendered, stand-ins and all. */
   manifest: Manifest;
 }

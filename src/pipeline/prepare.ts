@@ -10,8 +10,9 @@ import { manifestsOf } from "../producers/as-deployed/manifests.ts";
 import { asStored } from "../producers/as-deployed/objects.ts";
 import { unseenRestarts, withGuardedSecrets } from "../producers/as-deployed/stored-secrets.ts";
 import type { Output } from "../producers/output.ts";
-import type { Insight, Production } from "../producers/producer.ts";
+import type { Insight, Production, ProductionRequest } from "../producers/producer.ts";
 import { produceSides } from "../producers/registry.ts";
+import type { JoinedProduction } from "../producers/several-sources/producer.ts";
 import type { Catalog, ReleaseAt } from "../releases/catalog.ts";
 import type { RenderContext } from "../render/plan.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
@@ -204,6 +205,20 @@ function withChangedCommand(request: PrepareRequest): PrepareRequest {
   return { ...request, head: { ...head, release: withSwitchedApply(base.release, head.release) } };
 }
 
+function produceInReach(run: Run, request: ProductionRequest): Promise<JoinedProduction | OutOfReach> {
+  return produceSides(run, request).catch((error: unknown) => {
+    if (error instanceof OutOfReach) return error;
+    throw error;
+  });
+}
+
+async function objectsWithOtherValues(run: Run, request: ProductionRequest): Promise<KubeObject[]> {
+  const release = run.withOtherValues?.(request.head.release);
+  if (!release) return [];
+  const production = await produceInReach(run, { ...request, head: { ...request.head, release } });
+  return production instanceof OutOfReach || production.head instanceof ChartError ? [] : production.head.objects;
+}
+
 export async function prepareRelease(run: Run, asked: PrepareRequest): Promise<PreparedRelease> {
   const request = withChangedCommand(asked);
   const current = await readReleaseState(run, request);
@@ -216,17 +231,12 @@ export async function prepareRelease(run: Run, asked: PrepareRequest): Promise<P
   const obstacle = request.purpose === "audit" ? whyNotAuditable(release, state) : undefined;
   if (obstacle) return passOver(obstacle);
 
-  const { head: next, base: old, purpose } = request;
-  const production = await produceSides(run, {
-    head: next,
-    base: old,
-    state,
-    context,
-    isAudit: purpose === "audit",
-  }).catch((error: unknown) => {
-    if (error instanceof OutOfReach) return error;
-    throw error;
-  });
+  const { purpose } = request;
+  const sides = { head: request.head, base: request.base, state, context, isAudit: purpose === "audit" };
+  const [production, otherObjects] = await Promise.all([
+    produceInReach(run, sides),
+    objectsWithOtherValues(run, sides),
+  ]);
   if (production instanceof OutOfReach) return passOver(production.message);
   const { base, head, baseFault, excuse } = production;
   // With no stored release to stand in, a base that could not be fetched would hide every deletion.
@@ -239,7 +249,7 @@ export async function prepareRelease(run: Run, asked: PrepareRequest): Promise<P
     const demands = await demandsOf(run, request, faults);
     const question = { isReview: purpose === "review", demands, comparesSecrets: run.deploy !== undefined };
     const predicted = await predict(question, own, { ...production, head });
-    run.outcomes?.set(releaseKey(release), { ...predicted, context, manifest: predicted.manifests.head });
+    run.outcomes?.set(releaseKey(release), { ...predicted, otherObjects, manifest: predicted.manifests.head });
     return { ...predicted, context };
   }
   const unrendered: Unchecked = { what: "the upgrade", reason: "head does not render", rulesOutSuccess: true };

@@ -28,7 +28,8 @@ export interface Run extends CatalogContext {
   audience: "reviewers" | "terminal";
   /** Where set, each predicted deploy is put here, by its release's key. */
   outcomes?: Map<string, Outcome>;
-
+  /** Where this gives a release, that is rendered too, for `Outcome.otherObjects`. */
+  withOtherValues?(release: Release): Release | undefined;
   progress?(message: string): void;
 }
 

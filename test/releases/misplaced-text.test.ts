@@ -11,6 +11,8 @@ test.each([
   ["a literal as a source's path", argo({ path: "word=canary" })],
   ["a literal as a Flux path", { "clusters/a/apps.yaml": documents(fluxKustomization("apps", "word=canary")) }],
   ["the rest of a `--set` after a comma", { "x.sh": "helm upgrade web charts/web --set mode=ab,canary==" }],
+  ["such a rest before a variable", { "x.sh": 'helm upgrade web charts/web --set "mode=ab,canary=$V"' }],
+  ["such a rest before part of a value", { "x.sh": 'helm upgrade web charts/web --set "mode=ab,canary=c$V"' }],
 ])("%s is not shown", async (_, files) => {
   expect(JSON.stringify(await reviewOf(webChart(), files))).not.toContain("canary");
 });

@@ -1,6 +1,7 @@
 import type { KubeObject } from "../../kube/object.ts";
 import type { Unchecked } from "../../model/unchecked.ts";
 import type { Rendering } from "../../render/render.ts";
+import { shownSuppliedPath } from "../../render/set-paths.ts";
 import { valuesNamed } from "../../rules/model/lost-values.ts";
 import { named } from "../../rules/model/wording.ts";
 import type { StoredRelease } from "../../sources/state.ts";
@@ -23,7 +24,8 @@ export function* unseenValues(
   }
   if (supplied.length > 0) {
     const reason = "the deploy supplies that, so what depends on it is taken to stay as deployed";
-    yield { what: `the deployed ${valuesNamed(supplied)}`, reason };
+    const shown = supplied.map((path) => shownSuppliedPath(path, request, release.source.supplied));
+    yield { what: `the deployed ${valuesNamed(shown)}`, reason };
   }
   if (guessed.length > 0) {
     const reason =

@@ -80,7 +80,9 @@ function addSetFile(found: CommandValues, key: string, argument: string, { folde
 function addAssignment(found: CommandValues, part: Assignment, path: string, value: string): void {
   if (!isKnown(value)) found.origins[path] = value;
   const isWholeValue = part.flag === "set" && soleUnknown(value) && !path.includes("[");
-  if (isWholeValue || (part.flag === "set-json" && !isKnown(value))) found.supplied.push({ path: keysOfPath(path) });
+  const { followsComma } = part;
+  if (isWholeValue || (part.flag === "set-json" && !isKnown(value)))
+    found.supplied.push({ path: keysOfPath(path), ...(followsComma && { followsComma }) });
   else found.set.push({ ...part, text: withStandIns(part.text) });
 }
 
