@@ -78,7 +78,8 @@ function deployerOfScript(library: Library, part: Part): Deployer | undefined {
 function deployerOfBuildFile(library: Library, part: Part): Deployer | undefined {
   const { path, statements } = part;
   const text = library.textOf(path) ?? "";
-  if (path.endsWith(".nix") && (signs.NIX_DEPLOYS.test(text) || signs.MAKES_OBJECTS.test(text))) return { path };
+  if (path.endsWith(".nix") && (signs.NIX_DEPLOYS.test(text) || signs.MAKES_OBJECTS.test(text)))
+    return { path, tool: "Nix", implies: path.endsWith("flake.nix") ? ["./flake.lock"] : [] };
   // What a Dockerfile runs while it is built has no cluster.
   const lines = statements.flatMap((it) => (it.text.startsWith("RUN ") ? [] : it.text));
   const sign = isTestRun(part) ? undefined : signAmong(statementsOfScript(lines));
@@ -138,7 +139,7 @@ export async function findDeployers(library: Library): Promise<Deploying> {
   const searches: [Entry[], typeof deployerOfScript][] = [
     [library.files("script"), deployerOfScript],
     [await library.search("code", signs.PROGRAM_WORDS), deployerOfProgram],
-    [await searchFiles(library.tree, [...signs.PROGRAM_WORDS, "k3s", "kubernetes"], builds), deployerOfBuildFile],
+    [await searchFiles(library.tree, [...signs.PROGRAM_WORDS, "k3s", "kube", "nixidy"], builds), deployerOfBuildFile],
     [[...ofTools, ...data.filter(({ path }) => !library.holdsObjects(path))], deployerOfData],
   ];
   const deploying: Deploying = new Map();

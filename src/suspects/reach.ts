@@ -29,10 +29,14 @@ const READ_BY_OWN_TOOL =
 const isActionIn = (folder: Entry, path: string): boolean =>
   /(^|\/)action\.ya?ml$/.test(path) && cleanPath(path, "..") === folder.path;
 
+/** Elsewhere these files only set up a build. */
+const isImportedByNix = ({ by, isPlainWord }: Naming, { path }: Entry): boolean =>
+  by.tool === "Nix" && !isPlainWord && /\.nix$|(^|\/)flake\.lock$/.test(path);
+
 /** Many scripts name the same large folder. */
 const programsIn = oncePer((tree: Tree) =>
   oncePer((folder: Entry) =>
-    tree.below(folder).filter(({ path }) => isActionIn(folder, path) || /\.(jsonnet|libsonnet|cue)$/.test(path)),
+    tree.below(folder).filter(({ path }) => isActionIn(folder, path) || /\.(jsonnet|libsonnet|cue|nix)$/.test(path)),
   ),
 );
 
@@ -141,6 +145,7 @@ export class Reach {
     const files = entry.type === "folder" ? programsIn(library.tree)(entry) : [entry];
     return files.filter((file) => {
       if (file.type !== "file" || isTerraform(file.path) || library.holdsObjects(file.path)) return false;
+      if (isImportedByNix(naming, file)) return file.path.endsWith(".nix");
       const kind = kindOf(file);
       if (kind === "data") return NAMES_MORE.test(file.path) && this.#takes(naming, file);
       return isAction(file) || (naming.isExact && (kind === "script" || kind === "code"));
@@ -174,7 +179,9 @@ export class Reach {
   }
 
   /** Whether naming this file, or a folder around it, makes the file an input. */
-  #takes({ entry, isExact, isPlainWord, takesAnyFile, by }: Naming, file: Entry): boolean {
+  #takes(naming: Naming, file: Entry): boolean {
+    if (isImportedByNix(naming, file)) return true;
+    const { entry, isExact, isPlainWord, takesAnyFile, by } = naming;
     const folders = foldersOf(this.#library.tree);
     const isItself = entry.path === file.path;
     const isNamedInput = isItself && by.tool !== undefined && file.path.includes("/") && mayBeMisnamed(file);

@@ -90,7 +90,8 @@ export const SPEAKS_TO_CLUSTER =
   /\s(apply|install|upgrade|deploy|scale|patch)\s.*(--(namespace|kube-?context|kubeconfig|set|replicas)[ =]|\boci:\/\/)/;
 /** As a job does that hands a new version to the repository from which it is deployed. */
 export const EDITS_DEFINITION = /\b(yq|sed)\b(?=.*\s(-i|--in-?place)\b).*\b(values[^\s/]*|kustomization)\.ya?ml/;
-export const NIX_DEPLOYS = /\b(helm\.releases|buildHelmChart|autoDeployCharts|k3s\.manifests|kubernetes\.resources)\b/;
+export const NIX_DEPLOYS =
+  /\b(nixidy|kubenix|helm\.releases|buildHelmChart|autoDeployCharts|k3s\.manifests|kubernetes\.resources)\b/;
 
 /** In a program, a tool's name is as likely to be in a message. So it must import one of these, or start a process. */
 export const LIBRARIES: Sign[] = [

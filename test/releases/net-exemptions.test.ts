@@ -57,6 +57,12 @@ describe("settings and builds that run commands", () => {
       Devbox: (v) => ({ "devbox.json": JSON.stringify({ shell: { scripts: { up: `helm ${remote(v)}` } } }) }),
       "a Python project": (v) => ({ "pyproject.toml": `[tool.poe.tasks]\nup = "helm ${remote(v)}"` }),
       Nix: (v) => ({ "hosts/a.nix": `{ services.k3s.autoDeployCharts.db.version = "${v}"; }` }),
+      "what such a flake imports": (v) => ({
+        "modules/db/size.nix": `${v}`,
+        "modules/default.nix": "{ size = import ./db/size.nix; }",
+        "flake.nix": "{ envs = nixidy.lib.mkEnvs { modules = [ ./modules ]; }; }",
+      }),
+      "the charts that it pins": (v) => ({ "flake.lock": `${v}`, "flake.nix": "{ envs = nixidy.lib.mkEnvs { }; }" }),
       Gradle: (v) => ({ "build.gradle": `task up(type: Exec) { commandLine 'helm', 'upgrade', 'db', '${v}' }` }),
       "an image's command": (v) => ({ Dockerfile: `FROM tools\nCMD helm ${remote(v)}` }),
     },
