@@ -33,6 +33,19 @@ test.each([
   expect(lines).toEqual(["shop/other charts/web"]);
 });
 
+test("another resource that is past its limit costs its own module, and no other module's release", async () => {
+  const costly = nested(4, "[for a in range(1000) : 1 if length(", "[]", ") < 0]");
+  const files = (mode) => ({
+    "main.tf": 'module "crds" {\nsource = "./crds"\n}\nmodule "web" {\nsource = "./web"\n}',
+    "crds/main.tf": 'resource "kubectl_manifest" "all" {\nyaml_body = local.all\n}',
+    "crds/locals.tf": `locals {\nall = ["${mode}", ${costly}]\n}`,
+    "web/main.tf": release(set("mode", `"${mode}"`)),
+  });
+  const report = await reviewOf(withChart(files("a")), files("b"));
+  expect(report.reviewed).toEqual(["shop/web"]);
+  expect(report.unread).toMatchObject([{ path: "crds/locals.tf", reason: expect.stringContaining("100000 steps") }]);
+});
+
 test("locals that refer to each other are not taken for empty", async () => {
   const text = `locals {\na = local.b\nb = local.a\n}\n${using("local.a")}`;
   const [{ source }] = (await catalogOf(withChart({ "infra/main.tf": text }))).releases;

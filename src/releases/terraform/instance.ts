@@ -180,7 +180,13 @@ export class Instance {
     if (!known) {
       known = { trace: new Trace() };
       this.#values.set(address, known);
-      known.value = this.evaluation.tracing(known.trace, () => attempt(work));
+      try {
+        known.value = this.evaluation.tracing(known.trace, () => attempt(work));
+      } catch (error) {
+        // Past one block's limit, which another need not meet.
+        this.#values.delete(address);
+        throw error;
+      }
     }
     this.scope.budget.spend(known.trace.size / 10);
     this.evaluation.trace.add(known.trace, isRemote);

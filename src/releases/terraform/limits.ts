@@ -10,6 +10,7 @@ const LIMITS = {
   levels: [200, "it nests past the limit of # levels"],
   size: [1_000_000, "a value in it grows past the limit of # characters and items"],
   steps: [1_000_000, "it takes more than the limit of # steps to evaluate"],
+  blockSteps: [100_000, "it takes more than the limit of # steps to evaluate"],
   allSteps: [10_000_000, "the repository's modules take more than the limit of # steps to evaluate"],
   instances: [2_000, "it makes more than the limit of # instances of modules and resources"],
   modules: [20, "its modules call each other past the limit of # levels"],
@@ -23,6 +24,7 @@ export class Budget {
   file = "";
   readonly #total: { steps: number };
   #steps = 0;
+  #stepsBeforeBlock: number | undefined;
   #depth = 0;
   #instances = 0;
 
@@ -35,6 +37,17 @@ export class Budget {
     this.#total.steps += steps;
     keepWithin("steps", this.#steps);
     keepWithin("allSteps", this.#total.steps);
+    keepWithin("blockSteps", this.#steps - (this.#stepsBeforeBlock ?? this.#steps));
+  }
+
+  /** For a block that is no release, and so must not use up what the releases need. */
+  sparingly<Result>(work: () => Result): Result {
+    this.#stepsBeforeBlock = this.#steps;
+    try {
+      return work();
+    } finally {
+      this.#stepsBeforeBlock = undefined;
+    }
   }
 
   addInstances(count: number): void {

@@ -50,7 +50,7 @@ function otherDeploy(instance: Instance, block: Block, { scope, suffix, doubt = 
 }
 
 function readBlock(context: ExtractionContext, instance: Instance, block: Block): Extraction[] {
-  const { evaluation, calls } = instance;
+  const { evaluation } = instance;
   evaluation.setting.budget.file = block.file;
   evaluation.setting.budget.spend(1);
   const children = instance.children(block);
@@ -60,24 +60,45 @@ function readBlock(context: ExtractionContext, instance: Instance, block: Block)
     const lineage = [...lineageOf(instance), block.file];
     return [extraction({ unfollowed: [{ path: block.file, reason, inputs: [], lineage }] })];
   }
-  const isRelease = block.type === "resource" && block.labels[0] === "helm_release";
-  if (!isRelease && !deploysOtherwise(block)) return [];
+  if (block.type === "resource" && block.labels[0] === "helm_release") {
+    evaluation.setting.budget.addInstances(1);
+    return readEach(instance, block, (repetition) => releaseOf(instance, block, repetition, context.charts));
+  }
+  return deploysOtherwise(block) ? readOtherDeploy(context, instance, block) : [];
+}
+
+function readEach(instance: Instance, block: Block, read: (repetition: Repetition) => Extraction): Extraction[] {
+  const { evaluation, calls } = instance;
   const shared = new Trace();
   shared.files.add(block.file);
   for (const call of calls) {
     shared.add(call.trace);
     shared.files.add(call.block.file);
   }
-  evaluation.setting.budget.addInstances(isRelease ? 1 : 0);
   return evaluation
     .tracing(shared, () => instance.repetitions(block))
     .map((repetition) => {
       const trace = new Trace();
       trace.add(shared);
-      return evaluation.tracing(trace, () =>
-        isRelease ? releaseOf(instance, block, repetition, context.charts) : otherDeploy(instance, block, repetition),
-      );
+      return evaluation.tracing(trace, () => read(repetition));
     });
+}
+
+function readOtherDeploy({ tree }: ExtractionContext, instance: Instance, block: Block): Extraction[] {
+  const { budget, variables } = instance.evaluation.setting;
+  try {
+    return budget.sparingly(() => readEach(instance, block, (repetition) => otherDeploy(instance, block, repetition)));
+  } catch (error) {
+    if (!(error instanceof PastLimit)) throw error;
+    // What it reads is not known, so all that could feed it counts.
+    const folders = [instance, ...instance.calls.map(({ caller }) => caller)].map(({ module }) => module.folder);
+    const inputs = [
+      ...folders.flatMap((folder) => moduleFiles(tree).get(folder) ?? []),
+      ...[...variables.applied, ...variables.doubtful].map(({ path }) => path),
+    ];
+    const lineage = [...lineageOf(instance), block.file];
+    return [extraction({ unfollowed: [{ path: block.file, reason: error.message, inputs, lineage }] })];
+  }
 }
 
 function unfollowedFrom(lineage: string[], { path, reason }: BrokenFile): StatedGap {
