@@ -321,3 +321,17 @@ test("an Application in a JSON file is followed", async () => {
   const base = { ...webChart(), "apps/web.json": JSON.stringify(application("site", {}, PRUNING), null, 2) };
   expect((await reviewOf(base, { "charts/web/values.yaml": NO_CLAIM })).introduced).toContain(deletes("site"));
 });
+
+test("a chart of Applications gets the values that its own Application, among its templates, gives it", async () => {
+  const own = application("root", { path: "root/", helm: { valueFiles: ["../shared.yaml"] } });
+  const child = application("web", { helm: { valuesObject: { mode: "{{ .Values.site.mode }}" } } });
+  const files = {
+    ...webChart(),
+    "shared.yaml": "site: {mode: slow}",
+    "root/Chart.yaml": CHART.replace("web", "root"),
+    "root/templates/root.yaml": documents(own),
+    "root/templates/web.yaml": documents(child),
+  };
+  const report = await reviewOf(files, { "charts/web/values.yaml": NO_CLAIM });
+  expect(report).toMatchObject({ reviewed: ["shop/web"], releases: [{ guessed: false }], unread: [] });
+});

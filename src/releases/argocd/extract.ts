@@ -40,10 +40,20 @@ function asUnlisted(found: Extraction): Extraction {
 
 const depthOf = ({ path = "" }: Root): number => path.split("/").length;
 
+/** A chart of Applications may hold its own as plain YAML. Only that one says which values the chart needs. */
+function definesOwnChart(path: string, text: string): boolean {
+  const chart = /^(.+)\/templates\//.exec(path)?.[1];
+  if (chart === undefined || text.includes("{{") || !text.includes("valueFiles")) return false;
+  return [...text.matchAll(/\bpath["']?: *["']?([\w./-]+)/g)].some(([, source = ""]) => cleanPath(source) === chart);
+}
+
 async function rootsOf(context: ExtractionContext): Promise<Root[]> {
   const candidates = await context.candidates();
   const marked = await filesWithKind(context, "Application|ApplicationSet");
-  const files = marked.filter((path) => candidates.get(path)?.includes("argoproj.io/"));
+  const inOwnChart = [...candidates].flatMap(([path, text]) => (definesOwnChart(path, text) ? path : []));
+  const files = [...new Set([...marked, ...inOwnChart])].filter((path) =>
+    candidates.get(path)?.includes("argoproj.io/"),
+  );
   const tops = await topOverlays(context, files);
   const overlays = tops.filter(({ transforms }) => transforms);
   const isUnlisted = (path: string): boolean =>
