@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { createRequire } from "node:module";
 import { execa } from "execa";
 import { StandInGitHub } from "../test/support/github.ts";
+import { configMap, manifest } from "../test/support/objects.ts";
 import { startServer } from "../test/support/server.ts";
 import setup from "../test/support/setup.ts";
 import { DROP_CLAIM, newImage, SHOP } from "../test/support/shop.ts";
@@ -29,6 +30,9 @@ async function sampleOf(server) {
   return { disk: Number.parseInt(stdout, 10) / 1024, memory: Number(resident) / 2 ** 20 };
 }
 
+/** Large enough that the caches of renders are full by the middle of the run. */
+const pageOf = (index) => manifest(configMap({ page: `edition ${index} of the page. `.repeat(2500) }, "page"));
+
 /** The repositories take turns. Gives the test of whether the push got the right verdict. */
 async function push(repositories, index) {
   const repository = repositories[index % REPOSITORIES];
@@ -37,7 +41,8 @@ async function push(repositories, index) {
   if (earlier) earlier.state = "closed";
   const blocks = index % 3 === 0;
   const change = blocks ? DROP_CLAIM : newImage(index + 2);
-  const sha = await repository.push(number, { ...change, "assets/noise.bin": randomBytes(NOISE_BYTES) });
+  const noise = { "assets/noise.bin": randomBytes(NOISE_BYTES), "chart/templates/page.yaml": pageOf(index) };
+  const sha = await repository.push(number, { ...change, ...noise });
   return () => repository.conclusion(sha) === (blocks ? "failure" : "success");
 }
 
@@ -55,8 +60,8 @@ function summarise(samples, right) {
   report(
     "soak, median memory in each quarter",
     shown(memory),
-    "the last within 10% of the third",
-    memory[3] <= memory[2] * 1.1,
+    "the last within 3% of the third",
+    memory[3] <= memory[2] * 1.03,
   );
   if (right < PUSHES || !isBounded) process.exitCode = 1;
 }

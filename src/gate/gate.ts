@@ -2,13 +2,13 @@
 
 import type { Release } from "../model/release.ts";
 import { isOnlyParent } from "../model/release.ts";
+import { NO_EARLIER_RELEASE } from "../model/unchecked.ts";
 import type { Judged } from "../pipeline/findings.ts";
 import { placementOf } from "../pipeline/placement.ts";
 import { applyPolicy, withoutRepeats } from "../pipeline/policy.ts";
 import { problemFrom, scopeOf } from "../pipeline/problems.ts";
 import type { Run } from "../pipeline/run.ts";
 import { isSelected } from "../pipeline/run.ts";
-import { NO_EARLIER_RELEASE } from "../pipeline/state.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import { catalogAt } from "../releases/catalog.ts";
 import { chartFetcher } from "../releases/outside.ts";

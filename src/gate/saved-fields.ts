@@ -82,8 +82,9 @@ export function savedFields(release: Release, versions: Versions, secrecy: Secre
       const filled = within(place.installed);
       const renders = place.renders.map(within);
       const isOurs = step === undefined || stated !== undefined || filled !== undefined || isHandEdit(path);
-      const isUnstatedKey = stated === undefined && step === "protocol" && typeof place.path.at(-1) === "object";
-      if (!isOurs || step === LAST_APPLIED) continue;
+      // An item is found again only by its whole key, whoever wrote that.
+      const isUnstatedKey = stated === undefined && isKeyOf(place.path.at(-1), step);
+      if (!(isOurs || isUnstatedKey) || step === LAST_APPLIED) continue;
       const isFieldName = typeof step === "string" && place.shape.declares(step);
       if (step !== undefined && !isFieldName && isUntold(step)) entries.push([MORE_ENTRIES, MORE_ENTRIES]);
       else if (isUnstatedKey) entries.push([step, value]);
@@ -104,6 +105,9 @@ export function savedFields(release: Release, versions: Versions, secrecy: Secre
   };
   return mapAt(walk(newMap(body, { metadata }), root));
 }
+
+const isKeyOf = (item: Step | undefined, field: Step | undefined): field is string =>
+  typeof item === "object" && typeof field === "string" && field in item;
 
 /** A field that the deployer is told to leave alone may be anything, or missing. */
 const ignored = (step: Step | undefined): Json => (typeof step === "object" ? MORE_ENTRIES : null);

@@ -6,6 +6,9 @@ export interface Unchecked {
   rulesOutSuccess?: true;
 }
 
+/** What is not checked of a first install. */
+export const NO_EARLIER_RELEASE = "what an upgrade would change";
+
 export function passedOver(reason: string): Unchecked {
   return { what: "the whole release", reason, rulesOutSuccess: true };
 }

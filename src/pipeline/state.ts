@@ -5,6 +5,7 @@ import { apiOf, hookEvents, indexById } from "../kube/object.ts";
 import type { ReleaseName } from "../model/deployers/deployer.ts";
 import type { NamedText, Release } from "../model/release.ts";
 import { hasChart, isOnlyParent } from "../model/release.ts";
+import { NO_EARLIER_RELEASE } from "../model/unchecked.ts";
 import { asStored } from "../producers/as-deployed/objects.ts";
 import type { Output } from "../producers/output.ts";
 import { produce } from "../producers/registry.ts";
@@ -79,8 +80,6 @@ export function ownPartOf(read: State, { cannotSpeakFor }: Output, rendered: Kub
   const objects = state.stored.objects.filter((object) => own.has(object.id) || !cannotSpeakFor(object));
   return { ...state, stored: { ...state.stored, objects } };
 }
-
-export const NO_EARLIER_RELEASE = "what an upgrade would change";
 
 async function stateFromCluster(run: Run, name: string, side: ReleaseAt, fetchChart: FetchChart): Promise<State> {
   const { release } = side;

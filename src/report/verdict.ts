@@ -1,4 +1,5 @@
 import type { Risk } from "../config/risk.ts";
+import { NO_EARLIER_RELEASE } from "../model/unchecked.ts";
 import { count } from "../text/phrases.ts";
 import type { Tone } from "./blocks.ts";
 import type { AtDeploy, Finding, ReviewReport } from "./report.ts";
@@ -57,6 +58,11 @@ function observedLead(report: ReviewReport): Verdict | undefined {
   return undefined;
 }
 
+function isFirstInstall({ releases, notChecked }: ReviewReport): boolean {
+  const installs = notChecked.filter(({ what }) => what === NO_EARLIER_RELEASE);
+  return installs.length > 0 && installs.length === releases.length;
+}
+
 function leadOf(report: ReviewReport): Verdict {
   if (report.errors.some(({ acknowledged }) => !acknowledged))
     return { text: "Could not check everything", tone: "error" };
@@ -70,6 +76,7 @@ function leadOf(report: ReviewReport): Verdict {
   const hasWarnings = report.findings.some((it) => isOpen(it) && it.severity === "warning");
   const tone = hasWarnings ? "warning" : "waiting";
   if (isIncomplete(report)) return { text: "Nothing blocks, but not everything was checked", tone };
+  if (isFirstInstall(report)) return { text: "Nothing blocks this first install", tone };
   if (report.conclusion === "neutral") return { text: "Nothing blocks, but no release was consulted", tone };
   if (report.releases.length === 0 && !tallyOf(report)) {
     if (report.policyChanges) return { text: "No release is touched, but the policy changes", tone: "notice" };

@@ -44,6 +44,11 @@ test.each([
   expect(await runCase(seed, { isPlain: true })).toMatchObject({ miss: undefined });
 });
 
+test("seed 310016, in which a hand edit repeats an env entry, is verified", async () => {
+  await installWidgets();
+  expect(await runCase(310_016, { verifies: true })).toMatchObject({ miss: undefined, failed: false });
+});
+
 test.each([200_019, 200_242, 200_332, 200_399, 200_831, 201_034])(
   "seed %i, in which a leftover hook conflicts, goes as predicted",
   async (seed) => {

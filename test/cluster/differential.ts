@@ -37,7 +37,8 @@ async function editByHand({ first, edits, fate }, namespace) {
     edit.apply(body);
     await api("PUT", `${path}?fieldManager=kubectl-edit`, body);
   }
-  if (fate === "deleted by hand") await api("DELETE", path);
+  // By default a Job would wait for a garbage collector, and none runs here.
+  if (fate === "deleted by hand") await api("DELETE", `${path}?propagationPolicy=Background`);
 }
 
 function missesOf(upgrade, refusals, sides) {

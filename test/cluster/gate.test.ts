@@ -151,6 +151,7 @@ test.concurrent("a release that the cluster lacks is a first install", async ({ 
   const flags = ["--chart", "chart", "--release", "web", "-n", namespace, "--kube-context", "admin", "--save", file];
   const report = await cliJson(["gate", ...flags], { cwd: folder });
   expect(report).toMatchObject({ status: 0, releases: [{ effects: { created: ["ConfigMap/web-config"] } }] });
+  expect((await cli(["gate", ...flags], { cwd: folder })).stdout).toContain("Nothing blocks this first install");
   await helm(3, ["install", "web", "./chart", "-n", namespace], { cwd: folder });
   expect(await verify(file)).toMatchObject({ status: 0 });
 });
