@@ -28,6 +28,7 @@ export interface Deployer extends Pick<Sign, "implies" | "installsCharts" | "fin
 export type Deploying = Map<Part, Deployer>;
 
 const MOST_FOLDERS_SEARCHED = 200;
+const COPIED_TO_MACHINES = /(^|\/)roles\/[^/]+\/(files|templates)\//;
 const RUNS_COMMANDS = /([Dd]ockerfile|Containerfile|compose)[^/]*$|\.(nix|gradle(\.kts)?)$/;
 
 const signAmong = (statements: Statement[]): Sign | undefined => statements.map(signIn).find(Boolean);
@@ -69,7 +70,7 @@ function deployerOfScript(library: Library, part: Part): Deployer | undefined {
   if (commands.length === 0 || isOtherWork) return undefined;
   // A workflow of this repository speaks for itself.
   const isHandedOn = says(/^uses: \.\//);
-  const isElsewhere = commands.every(({ text }) => signs.DEPLOYS_ELSEWHERE.test(text));
+  const isElsewhere = COPIED_TO_MACHINES.test(path) || commands.every(({ text }) => signs.DEPLOYS_ELSEWHERE.test(text));
   if (signs.SAYS_DEPLOY.test(name) && !isHandedOn && !isElsewhere) return { path };
   if (namesObjects(library, part)) return { path, isFaint: !says(signs.SAYS_DEPLOY) };
   return says(signs.SPEAKS_TO_CLUSTER) || says(signs.EDITS_DEFINITION) ? { path } : undefined;

@@ -33,6 +33,9 @@ const VARIABLES = ":variable";
 
 const RUNS_TASK = /\b(make|task|just|npm|yarn|pnpm|bun|mise|devbox|poe|pdm)\b/i;
 const TERRAFORM = /\.(tf|tofu|tfvars(\.json)?)$|terragrunt\.hcl$/;
+const VERSION_CONSTRAINT = /\b(required_)?version *= *"[^"]*"/g;
+const STARTS_BLOCK =
+  /^(resource|data|ephemeral|module|variable|output|locals|provider|terraform|moved|removed|import|check) *["{]/;
 const MAKEFILE = /([Mm]akefile[^/]*|[Jj]ustfile|\.(mk|just))$/;
 const ANSIBLE_VARIABLES = /(^|\/)((group|host)_vars\/.*|(defaults|vars)\/[^/]+\.ya?ml)$/;
 
@@ -104,9 +107,16 @@ function partsOfTerraform(path: string, lines: string[]): Part[] {
     return { path, title: "", statements: spaced, names: [`${folder} ${name}`] };
   };
   const keyOf = (line: string): string => line.trim().split(/[\s=]/)[0] ?? "";
-  return sectionsOf(lines, /^[a-z_][\w-]* *["{=]/i).flatMap(([first, rest]) => {
+  const start = path.endsWith(".tfvars") ? /^[a-z_][\w-]* *=/i : STARTS_BLOCK;
+  return sectionsOf(lines, start).flatMap(([first, rest]) => {
     const [type, ...labels] = first.match(/[\w-]+/g) ?? [];
     if (path.endsWith(".tfvars")) return variable(path, keyOf(first), [first, ...rest]);
+    // The versions of Terraform and its providers are a tool's.
+    if (type === "terraform")
+      return block(
+        type,
+        [first, ...rest].map((line) => line.replace(VERSION_CONSTRAINT, "")),
+      );
     if (type !== "locals")
       return block([type?.replace("variable", "var"), ...labels].slice(0, type === "data" ? 3 : 2).join("."), [
         first,

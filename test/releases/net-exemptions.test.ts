@@ -147,8 +147,22 @@ describe("a tool that is not known", () => {
     },
     green: {
       "that only starts a CronJob's run": (v) => lines(`kubectl create job --from=cronjob/backup run-${v}`),
+      "in a script that Ansible copies to machines": (v) => ({ "roles/os/files/deploy.sh": script(`emerge a-${v}`) }),
       "in a job that checks a deploy": (v) => steps("check-deploy", `probe --times ${v}`),
       "in a job that deploys the docs": (v) => steps("deploy-docs", `publish --size ${v}`),
+    },
+  });
+});
+
+describe("Terraform's own settings", () => {
+  const settings = (more, provider = 1) => ({
+    "versions.tf": `terraform {\n${more}\nrequired_providers {\nhelm = {\nsource = "hashicorp/helm"\nversion = "3.${provider}"\n}\n}\n}`,
+  });
+  check({
+    unread: { "another state": (v) => settings(`backend "s3" {\nkey = "k${v}"\n}`) },
+    green: {
+      "its version": (v) => settings(`required_version = "1.${v}"`),
+      "a provider's version": (v) => settings("", v),
     },
   });
 });
