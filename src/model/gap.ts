@@ -13,6 +13,8 @@ export interface StatedGap extends Gap {
   lineage: string[];
   /** No release can lie behind it: nothing applies it, or it defines none. */
   hidesNoRelease?: boolean;
+  /** Nothing is seen to use its inputs, so they may well be left over. */
+  isDormant?: boolean;
   /** Names it alike in every commit. */
   key?: string;
   /** Changes with what it says. */

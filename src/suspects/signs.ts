@@ -168,7 +168,7 @@ export const API_VERSION = /\bapiVersion["']?\s*[:=]\s*["']?([\w.{$/-]*)/g;
 /** Files of these groups set up a machine, a test or a catalogue, and reach no cluster. */
 export const NO_CLUSTER_OBJECT =
   /^(backstage\.io|kind\.x-k8s\.io|k3d\.io|eksctl\.io|kube(adm|let\.config|proxy\.config)\.k8s\.io|k0sctl\.|kuttl\.dev|(chainsaw|cli)\.kyverno\.io|v1alpha1$)/;
-export const SETS_UP_MACHINES = /(^|\/)(talos|packer|cloud-init|ansible|roles|playbooks|inventory|inventories)\//;
+export const SETS_UP_MACHINES = /(^|\/)(talos[\w-]*|packer|cloud-init|ansible|roles|playbooks|inventory|inventories)\//;
 
 export const NAMED_LIKE_VALUES = /(^|[/._-])values([._-][^/]*)?\.(ya?ml|json)(\.\w+)?$|(^|\/)values\//;
 export const NAMES_STAGE =

@@ -112,6 +112,7 @@ describe("with no cluster to ask", () => {
       { "charts/web/values-eu.yaml": "mode: b" },
     );
     expect(report).toMatchObject({ conclusion: "neutral", introduced: [], unreadPaths: ["charts/web/values-eu.yaml"] });
+    expect(report.unread[0].settleWith).not.toContain("unrelated");
   });
 
   test("a changed selector is unread", async () => {

@@ -40,7 +40,7 @@ export function* unmodelledChanges(changed: string[], base: Findings, head: Find
   for (const { releases, unfollowed } of [head, base]) {
     for (const { inputs, reason } of releases.flatMap(({ source }) => source.gaps))
       yield* unreadUnder(changed, inputs, reason);
-    for (const it of unfollowed) yield* unreadUnder(changed, it.inputs, it.reason, it.hidesNoRelease);
+    for (const it of unfollowed) yield* unreadUnder(changed, it.inputs, it.reason, it.isDormant);
   }
   yield* changedBeside(changed, base.unmodelled, head.unmodelled);
 }

@@ -22,7 +22,11 @@ const isIgnoreFile = (path: string): boolean => posix.basename(path) === ".sourc
 /** Behind a broken build it may be applied after all, and so may the files beside it. */
 function unreached(path: string, brokenBy: string | undefined): StatedGap {
   if (brokenBy) return unfollowedFile(path, brokenBy, [cleanPath(path, "..")]);
-  return { ...unfollowedFile(path, "no Flux Kustomization that was followed applies it"), hidesNoRelease: true };
+  return {
+    ...unfollowedFile(path, "no Flux Kustomization that was followed applies it"),
+    hidesNoRelease: true,
+    isDormant: true,
+  };
 }
 
 /** HelmReleases that no Kustomization leads to: through their overlays if they have any, and else as they stand. */

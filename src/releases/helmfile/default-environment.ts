@@ -25,7 +25,7 @@ export function meantForDefault(tree: Tree, tried: Extraction, named: Extraction
     } else if (ownFiles.length > 0) {
       const reason = "only helmfile's `default` environment reads it, and the state does not work in that one";
       const { lineage } = releases[0].source.definition;
-      found.unfollowed.push({ path, reason, inputs: ownFiles, lineage, hidesNoRelease: true });
+      found.unfollowed.push({ path, reason, inputs: ownFiles, lineage, hidesNoRelease: true, isDormant: true });
     }
   }
   return found;
