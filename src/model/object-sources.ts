@@ -2,6 +2,7 @@
 
 import type { JsonMap } from "../kube/json.ts";
 import type { Marks } from "./deployers/marks.ts";
+import type { Filling } from "./fillings.ts";
 
 /** A commit other than the one under review: a pinned ref, or another repository. */
 export interface Revision {
@@ -55,6 +56,8 @@ export interface KustomizationRecipe {
 export interface FilesRecipe {
   kind: "files";
   files: string[];
+  /** By file. */
+  fillings?: Record<string, Filling[]>;
   /** How Argo CD has chosen them from its folder. */
   directory?: { recurse?: boolean; include?: string; exclude?: string };
 }

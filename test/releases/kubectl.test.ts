@@ -98,7 +98,7 @@ describe("discovery", () => {
 
 describe("what stands between the files and kubectl", () => {
   test.each([
-    [["envsubst < web/app.yaml | kubectl apply -f -"]],
+    [["gomplate < web/app.yaml | kubectl apply -f -"]],
     [['sed -i "s/COUNT/$N/" web/app.yaml', "kubectl apply -f web"]],
     [["envsubst < web/app.yaml > out.yaml", "kubectl apply -f out.yaml"]],
   ])("%j leaves a change unread", async (lines) => {

@@ -9,7 +9,7 @@ import type { Statement } from "../../suspects/statements.ts";
 const PLAIN_HELM = /^[@-]?(\w+=\S* +)*("?\$[({]?HELM\w*[)}]?"?|(\S*\/)?helm[34]?) (?!.*<<)[^|;&]*$/;
 /** One that cannot be followed is reported by the extractor, whenever it changes. */
 const PLAIN_KUBECTL =
-  /^[@-]?(\w+=\S* +)*((\S*kustomize\S* build|\S*kubectl\S* kustomize|x build|cat) [^|;&]*\| *)?(\S*kubectl\S*|x) (?!.*<<)([^|;&]* )?apply [^|;&]*$/i;
+  /^[@-]?(\w+=\S* +)*((\S*kustomize\S* build|\S*kubectl\S* kustomize|x build|cat|sed|envsubst) [^|;&]*\| *)*(\S*kubectl\S*|x) (?!.*<<)([^|;&]* )?apply [^|;&]*$/i;
 const REMOVES = /\s(uninstall|delete|rollback)\s/;
 
 const TERRAFORM_BLOCK = /^(resource|data|module|variable) +"?[\w-].*\{/;

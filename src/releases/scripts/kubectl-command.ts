@@ -6,7 +6,10 @@ import type { DeployOptions, PrunedKind } from "../../model/options.ts";
 import { PLAIN_UPGRADE } from "../../model/options.ts";
 import type { Arguments } from "./arguments.ts";
 import { flagOf, flagsOf, isOn, parseArguments } from "./arguments.ts";
+import type { Filter } from "./filters.ts";
+import { filtersOf } from "./filters.ts";
 import { isKnown, soleUnknown, withFallbacks } from "./unknowns.ts";
+import type { World } from "./world.ts";
 
 const SHORT_FLAGS = {
   f: "filename",
@@ -37,15 +40,25 @@ export function isApply(command: Arguments): boolean {
   return known[0] === "apply" && !known[1]?.endsWith("-last-applied") && !isDryRun;
 }
 
-/** What a command prints, where that is the repository's objects as they are. */
+/** What a command prints, where that is the repository's objects. */
 export interface Printed {
   files: string[];
   kustomization?: string;
   /** The command that builds it, where that cannot render `helmCharts`. */
   withoutHelm?: string;
+  /** What the files have gone through. */
+  filters?: Filter[];
 }
 
-export function printedBy([name = "", ...args]: string[]): Printed | undefined {
+export function printedBy(words: string[], stdin: Printed | undefined, world: World): Printed | undefined {
+  const filtering = filtersOf(words, world);
+  if (!filtering) return printedAsItIs(words);
+  const input = filtering.files.length > 0 ? { files: filtering.files } : stdin;
+  if (!input || input.kustomization !== undefined) return undefined;
+  return { ...input, filters: [...(input.filters ?? []), ...filtering.filters] };
+}
+
+function printedAsItIs([name = "", ...args]: string[]): Printed | undefined {
   const { operands, flags } = parseKubectlArguments(args);
   if (name === "cat") return flags.length === 0 && operands.length > 0 ? { files: operands } : undefined;
   const [verb, kustomization = ".", ...more] = operands;

@@ -1,16 +1,21 @@
 // Finds what a `kubectl apply` reads in the repository.
 
+import type { Filling } from "../../model/fillings.ts";
 import type { ManifestSource } from "../../model/object-sources.ts";
+import type { Tree } from "../../sources/git/tree.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { KUSTOMIZATION_FILES, kustomizationIn } from "../../sources/kustomize/closure.ts";
 import type { ExtractionContext } from "../extractor.ts";
 import { MANIFEST_FILE, manifestsInFiles, manifestsInKustomization } from "../plain-manifests.ts";
 import { flagOf, flagsOf, isOn } from "./arguments.ts";
 import { enumerate } from "./enumerate.ts";
+import type { Filter } from "./filters.ts";
+import { fillingsOf } from "./filters.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
 import type { Printed } from "./kubectl-command.ts";
 import { keepWithin } from "./limits.ts";
 import { isKnown, repositoryPath, withFallbacks } from "./unknowns.ts";
+import type { World } from "./world.ts";
 import { withAssumptions } from "./world.ts";
 
 /** One way to fill in a call's variables. It has no manifests unless all that it reads is in the repository. */
@@ -40,6 +45,22 @@ function candidatesFor({ tree }: ExtractionContext, input: Printed, path: string
   return [...new Set(folders.map((file) => cleanPath(file, "..")))].filter((it) => !/(^|\/)(bases?|common)$/.test(it));
 }
 
+async function filteredManifests(
+  tree: Tree,
+  files: string[],
+  filters: Filter[],
+  world: World,
+): Promise<ManifestSource | undefined> {
+  if (!files.every((path) => tree.file(path))) return undefined;
+  const fillings: Record<string, Filling[]> = Object.create(null);
+  for (const [path, text] of await tree.texts(files)) {
+    const ofFile = fillingsOf(filters, text, world);
+    if (!ofFile) return undefined;
+    fillings[path] = ofFile;
+  }
+  return { paths: files, recipe: { kind: "files", files, fillings }, inputs: files };
+}
+
 async function manifestsAt(
   context: ExtractionContext,
   call: KubectlCall,
@@ -53,6 +74,7 @@ async function manifestsAt(
   const paths = matches.flat();
   const exists = (path: string): boolean => Boolean(tree.file(path) ?? tree.folder(path));
   if (matches.some((some) => some.length === 0) || !paths.every(exists)) return undefined;
+  if (input.filters) return filteredManifests(tree, paths, input.filters, call.world);
   if (input.kustomization === undefined) return manifestsInFiles(tree, paths, isOn(call.command, "recursive"));
   const [folder = ""] = paths;
   return kustomizationIn(tree, folder) ? manifestsInKustomization(context, folder, input.withoutHelm) : undefined;

@@ -1,8 +1,8 @@
 // Makes releases of the calls of `kubectl apply`. What is not followed is said, so that a change to it is unread.
 
-import { groupBy } from "../../kube/json.ts";
+import { append, groupBy } from "../../kube/json.ts";
 import type { StatedGap } from "../../model/gap.ts";
-import type { ManifestSource } from "../../model/object-sources.ts";
+import type { FilesRecipe, ManifestSource } from "../../model/object-sources.ts";
 import type { DeletedFirst } from "../../model/options.ts";
 import type { Release } from "../../model/release.ts";
 import { newRelease, releaseKey } from "../../model/release.ts";
@@ -108,12 +108,26 @@ function widestRuns(inOnePlace: Followed[]): Group[] {
   return kept;
 }
 
+const fillingsIn = ({ manifests: { recipe } }: Followed): FilesRecipe["fillings"] =>
+  recipe.kind === "files" ? recipe.fillings : undefined;
+
 function manifestsOf(group: Group): ManifestSource {
   const [{ manifests }] = group;
   if (manifests.recipe.kind !== "files") return manifests;
   const files = inputsOf(group);
   const paths = [...new Set(group.flatMap((it) => it.manifests.paths))];
-  return { paths, recipe: { kind: "files", files }, inputs: files };
+  const fillings = group.some(fillingsIn) ? Object.assign(Object.create(null), ...group.map(fillingsIn)) : undefined;
+  return { paths, recipe: { kind: "files", files, fillings }, inputs: files };
+}
+
+/** A template that is applied several times in one place, filled in differently, is no one release. */
+function fillsAlike(inOnePlace: Followed[]): boolean {
+  const uses = inOnePlace.flatMap((it) =>
+    it.manifests.inputs.map((path) => ({ path, how: JSON.stringify(fillingsIn(it)?.[path]) })),
+  );
+  return [...groupBy(uses, ({ path }) => path).values()].every(([first, ...rest]) =>
+    rest.every(({ how }) => how === first.how),
+  );
 }
 
 function deletedFirstIn(group: Group): DeletedFirst[] {
@@ -220,6 +234,11 @@ export async function releasesOfApplies(context: ExtractionContext, calls: Kubec
     if (isOwn && edited.length === 0) followed.push({ call, manifests });
     else found.unmodelled.push(unmodelledCall({ call }));
   }
-  const releases = [...groupBy(followed, placeOf).values()].flatMap(widestRuns).map(releaseOf);
+  const releases: Release[] = [];
+  for (const inOnePlace of groupBy(followed, placeOf).values()) {
+    const isFollowed = fillsAlike(inOnePlace) ? () => true : (it: Followed) => !fillingsIn(it);
+    append(releases, widestRuns(inOnePlace.filter(isFollowed)).map(releaseOf));
+    append(found.unmodelled, inOnePlace.filter((it) => !isFollowed(it)).map(unmodelledCall));
+  }
   return { ...found, releases: [...groupBy(releases, releaseKey).values()].flatMap(toldApart) };
 }

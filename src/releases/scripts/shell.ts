@@ -138,12 +138,19 @@ export class Shell {
   }
 
   #pipeline(steps: readonly PipelineNode[], world: World): Branches {
-    const results = steps.map((step, index) => {
-      const before = steps[index - 1];
-      if (step.type !== "Command" || before?.type !== "Command") return this.#visit(step, world);
-      return this.#command(step, world, printedBy(commandWords(before, this.#scope(world))));
-    });
-    return results.at(-1) ?? either([world]);
+    let result = either([world]);
+    let piped: Printed | undefined;
+    for (const step of steps) {
+      result = step.type === "Command" ? this.#command(step, world, piped) : this.#visit(step, world);
+      piped = step.type === "Command" && step !== steps.at(-1) ? this.#printedBy(step, world, piped) : undefined;
+    }
+    return result;
+  }
+
+  #printedBy(command: Command, world: World, piped: Printed | undefined): Printed | undefined {
+    const scope = this.#scope(world);
+    const stdin = command.redirects.length > 0 ? redirectedFile(command, scope) : piped;
+    return printedBy(commandWords(command, scope), stdin, withAssignments(command, scope));
   }
 
   #list(statements: readonly Statement[], world: World): Branches {

@@ -8,6 +8,8 @@ import { documentsIn } from "../../kube/manifest.ts";
 import { oncePer } from "../../kube/memo.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
 import { parseYaml, YamlError } from "../../kube/yaml.ts";
+import { withFillings } from "../../model/fillings.ts";
+import type { FilesRecipe } from "../../model/object-sources.ts";
 import { asInputFault, InputError } from "../errors.ts";
 import { cleanPath, type Tree } from "../git/tree.ts";
 import type { Closure, FileFault } from "./closure.ts";
@@ -68,13 +70,19 @@ function objectsIn(text: string, limits: YamlLimits): JsonMap[] {
   }
 }
 
-async function readAll(tree: Tree, paths: string[], limits: YamlLimits): Promise<Documents> {
+async function readAll(
+  tree: Tree,
+  paths: string[],
+  limits: YamlLimits,
+  fillings?: FilesRecipe["fillings"],
+): Promise<Documents> {
   const { texts, lacking } = await tree.textsAtHand(paths);
   const reason = "git lacks it; fetch without a filter";
   const read: Documents = { documents: [], unread: lacking.map((path) => ({ path, reason, isRefusal: false })) };
   for (const [path, text] of texts) {
     try {
-      for (const document of objectsIn(text, limits)) read.documents.push({ path, document });
+      for (const document of objectsIn(withFillings(text, fillings?.[path]), limits))
+        read.documents.push({ path, document });
     } catch (error) {
       if (!(error instanceof YamlError)) throw error;
       const hint = text.includes("{{") ? "if it is a template, nothing that renders it was found" : undefined;
@@ -90,9 +98,9 @@ export async function readDocuments(
   tree: Tree,
   paths: string[],
   limits: YamlLimits,
-  needsKind = false,
+  { needsKind = false, fillings }: { needsKind?: boolean } & Pick<FilesRecipe, "fillings"> = {},
 ): Promise<Documents> {
-  const { documents, unread } = await readAll(tree, paths, limits);
+  const { documents, unread } = await readAll(tree, paths, limits, fillings);
   const refused = needsKind
     ? documents.filter(({ document }) => document.kind === undefined && !isEmpty(document))
     : [];

@@ -1,0 +1,24 @@
+// What a script fills into a file on its way to kubectl. A value that only the deploy knows is a stand-in.
+
+export type Filling =
+  | { tool: "sed"; from: string; to: string; isGlobal: boolean }
+  /** A variable that has no value here stays as it is. */
+  | { tool: "envsubst"; values: Record<string, string> };
+
+const VARIABLE = /\$(?:\{([a-z_]\w*)\}|([a-z_]\w*))/gi;
+
+export const variablesIn = (text: string): string[] =>
+  [...text.matchAll(VARIABLE)].map(([, braced, name = braced ?? ""]) => name);
+
+function withFilling(text: string, filling: Filling): string {
+  if (filling.tool === "envsubst") {
+    const { values } = filling;
+    const textFor = (name: string): string | undefined => (Object.hasOwn(values, name) ? values[name] : undefined);
+    return text.replace(VARIABLE, (whole, braced?: string, name?: string) => textFor(braced ?? name ?? "") ?? whole);
+  }
+  const { from, to, isGlobal } = filling;
+  if (isGlobal) return text.replaceAll(from, () => to);
+  return text.replace(/^.*$/gm, (line) => line.replace(from, () => to));
+}
+
+export const withFillings = (text: string, fillings: Filling[] = []): string => fillings.reduce(withFilling, text);

@@ -1,0 +1,76 @@
+// Follows `sed` and `envsubst` between a committed file and `kubectl apply -f -`.
+
+import type { Filling } from "../../model/fillings.ts";
+import { variablesIn, withFillings } from "../../model/fillings.ts";
+import { hasStandIn, standInFor } from "../../model/stand-in.ts";
+import { parseArguments } from "./arguments.ts";
+import { fillUnknowns, isKnown, markUnknown } from "./unknowns.ts";
+import type { World } from "./world.ts";
+import { entryOf, withAssumptions } from "./world.ts";
+
+/** As the script states it, unknowns and all. */
+export type Filter =
+  Extract<Filling, { tool: "sed" }> | { tool: "envsubst"; variables: World["variables"]; only?: string[] };
+
+const SUBSTITUTION = /^\s*s([/|#@,~!%])((?:\\.|(?!\1)[^\\])+)\1((?:(?!\1)[^\\&\n])*)\1(g?)\s*(?:;|$)/;
+/** A pattern that matches only itself. */
+const LITERAL = /^([\w<>{}@%:/ =-]|\\[./$]|\$(?=.))+$/;
+const MOST_FILTERS = 100;
+const LONGEST_FILLED = 2 ** 20;
+/** Anywhere else, an unknown may be a name, a number or whole lines. */
+const HOLDS_TEXT = /^\s*(- )?(image|value): /;
+
+function substitutionsIn(script: string): Filter[] | undefined {
+  const filters: Filter[] = [];
+  for (let rest = script; rest.trim() !== ""; ) {
+    const [whole, , pattern = "", to = "", flag] = SUBSTITUTION.exec(rest) ?? [];
+    if (whole === undefined || !LITERAL.test(pattern)) return undefined;
+    filters.push({ tool: "sed", from: pattern.replaceAll("\\", ""), to, isGlobal: flag === "g" });
+    rest = rest.slice(whole.length);
+  }
+  return filters;
+}
+
+/** Undefined for another command, and for a use that is not followed. `files` are read in place of standard input. */
+export function filtersOf([name, ...args]: string[], world: World): { filters: Filter[]; files: string[] } | undefined {
+  const { operands, flags } = parseArguments(args, { e: "expression" }, /^expression$/);
+  if (name === "envsubst" && flags.length === 0 && operands.every(isKnown)) {
+    const only = operands[0] === undefined ? undefined : variablesIn(operands[0]);
+    return { filters: [{ tool: name, variables: world.variables, only }], files: [] };
+  }
+  if (name !== "sed" || flags.some(([flag]) => flag !== "expression")) return undefined;
+  const scripts = flags.length > 0 ? flags.map(([, script]) => script) : operands.slice(0, 1);
+  const filters = scripts.map(substitutionsIn);
+  if (!filters.every((it) => it !== undefined)) return undefined;
+  return { filters: filters.flat(), files: operands.slice(flags.length > 0 ? 0 : 1) };
+}
+
+function fillingOf(filter: Filter, text: string, world: World): Filling {
+  const filled = (value: string): string => fillUnknowns(withAssumptions(world, value), ({ name }) => standInFor(name));
+  if (filter.tool === "sed") return { ...filter, to: filled(filter.to) };
+  const { variables, only } = filter;
+  const names = variablesIn(text).filter((name) => !only || only.includes(name));
+  const textFor = (name: string): string => filled(entryOf(variables, name)?.join(" ") ?? markUnknown(name));
+  return { tool: "envsubst", values: Object.fromEntries([...new Set(names)].map((name) => [name, textFor(name)])) };
+}
+
+/** The most that the text could grow to, which is known before any work. */
+function sizeAfter(text: string, filling: Filling): number {
+  if (filling.tool === "sed") return text.length + (text.split(filling.from).length - 1) * filling.to.length;
+  return variablesIn(text).reduce((size, name) => size + (entryOf(filling.values, name)?.length ?? 0), text.length);
+}
+
+/** Undefined where what only the deploy knows would decide more than an image or a variable's value. */
+export function fillingsOf(filters: Filter[], stated: string, world: World): Filling[] | undefined {
+  if (filters.length > MOST_FILTERS) return undefined;
+  const fillings: Filling[] = [];
+  let text = stated;
+  for (const filter of filters) {
+    const filling = fillingOf(filter, text, world);
+    if (sizeAfter(text, filling) > LONGEST_FILLED) return undefined;
+    fillings.push(filling);
+    text = withFillings(text, [filling]);
+  }
+  const isPredictable = (line: string): boolean => !hasStandIn(line) || HOLDS_TEXT.test(line) || /^\s*#/.test(line);
+  return text.split("\n").every(isPredictable) ? fillings : undefined;
+}

@@ -1,0 +1,89 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: the shell has the same syntax
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import { withFillings } from "../../src/model/fillings.ts";
+import { fillingsOf, filtersOf } from "../../src/releases/scripts/filters.ts";
+import { newWorld } from "../../src/releases/scripts/world.ts";
+import { reviewOf } from "../support/catalog.ts";
+
+const TEMPLATE = "k8s/web.tmpl";
+const template = ({ app = "web", replicas = "2", image = "web:1", more = "" }) => ({
+  [TEMPLATE]: `apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: ${replicas}
+  selector: {matchLabels: {app: ${app}}}
+  template:
+    metadata: {labels: {app: ${app}}}
+    spec:
+      containers:
+        - name: app
+          image: ${image}
+${more}`,
+});
+const applying = (...lines) => ({ "deploy.sh": `${lines.join("\n")} | kubectl apply -n shop -f -` });
+const newSelector = (lines, fields) =>
+  reviewOf({ ...applying(...lines), ...template(fields) }, template({ ...fields, app: "other" }));
+
+test.each([
+  [[`envsubst < ${TEMPLATE}`], { image: "web:${TAG}" }],
+  [["export COUNT=3", `cat ${TEMPLATE} | envsubst`], { image: "$IMAGE", replicas: "$COUNT" }],
+  [[`COUNT=3 envsubst '$COUNT' < ${TEMPLATE}`], { replicas: "$COUNT", more: "          args: [$HOME]" }],
+  [[`sed "s/__TAG__/$SHA/g" ./${TEMPLATE}`], { image: "web:__TAG__" }],
+  [[`cat ${TEMPLATE} | sed "s|{{N}}|4|" | sed -e "s#TAG#$SHA#"`], { image: "web:TAG", replicas: "{{N}}" }],
+  [
+    [`envsubst < ${TEMPLATE}`],
+    { more: "---\napiVersion: v1\nkind: Secret\nmetadata: {name: a}\ndata:\n  value: $KEY" },
+  ],
+])("%j is predicted", async (lines, fields) => {
+  const report = await newSelector(lines, fields);
+  expect(report).toMatchObject({ introduced: ["error upgrade-fails web"], unread: [] });
+  expect(report.findings).toHaveLength(1);
+});
+
+test.each([
+  ["an unknown number", [`envsubst < ${TEMPLATE}`], { replicas: "$COUNT" }],
+  ["a pattern", [`sed "s/image: .*/image: $IMAGE/" ${TEMPLATE}`], {}],
+  ["the matched text", [`sed "s/web:1/mirror\\/&/" ${TEMPLATE}`], {}],
+  ["another command of sed", [`sed /replicas/d ${TEMPLATE}`], {}],
+  ["another filter between", [`cat ${TEMPLATE} | grep -v replicas | envsubst`], {}],
+  ["a text that doubles", [`sed "${"s/e/ee/g;".repeat(40)}" ${TEMPLATE}`], {}],
+  [
+    "one template for two applications",
+    [`APP=a envsubst < ${TEMPLATE} | kubectl apply -n shop -f -`, `APP=b envsubst < ${TEMPLATE}`],
+    { image: "$APP" },
+  ],
+])("%s leaves the template unread", async (_, lines, fields) => {
+  expect(await newSelector(lines, fields)).toMatchObject({ reviewed: [], unreadPaths: [TEMPLATE] });
+});
+
+test("a value that the script commits is reviewed when it changes", async () => {
+  const withCount = (count) => applying(`export COUNT=${count}`, `envsubst < ${TEMPLATE}`);
+  const report = await reviewOf({ ...withCount(2), ...template({ replicas: "$COUNT" }) }, withCount(5));
+  expect([report.diff.slice(1), report.unread]).toEqual([["- spec.replicas: 2", "+ spec.replicas: 5"], []]);
+});
+
+test("a password that the script fills into a Secret is not shown", async () => {
+  const more = "---\napiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {word: WORD}";
+  const withWord = (word) => applying(`sed s/WORD/${word}/ ${TEMPLATE}`);
+  const { fingerprints: _, ...report } = await reviewOf(
+    { ...withWord("canary1"), ...template({ more }) },
+    withWord("canary2"),
+  );
+  expect(report.reviewed).toHaveLength(1);
+  expect(JSON.stringify(report)).not.toContain("canary");
+});
+
+test.each([
+  [["s/TAG/1/"]],
+  [["s/TAG/1/g"]],
+  [["s|${TAG}|a/b|g"]],
+  [["s/\\$TAG/$1/"]],
+  [["-e", "s#{{ TAG }}#x#", "-e", "s/x/y/g"]],
+  [["s/a\\.b//; s/a\\/b/<c>/g"]],
+])("sed %j gives what the real one gives", async (args) => {
+  const input = "TAG TAG\r\n$TAG ${TAG} {{ TAG }}\naxb a.b a/b TAG\n";
+  const fillings = fillingsOf(filtersOf(["sed", ...args], newWorld()).filters, input, newWorld());
+  expect(withFillings(input, fillings)).toBe((await execa("sed", args, { input, stripFinalNewline: false })).stdout);
+});
