@@ -11,8 +11,9 @@ import { changedStatements, meanTheSame } from "./idle.ts";
 import type { Suspicion } from "./net.ts";
 import { Net } from "./net.ts";
 import { hasParts } from "./parts.ts";
-import { SIGNS } from "./signs.ts";
+import { SETS_UP_MACHINES, SIGNS } from "./signs.ts";
 import type { Statement } from "./statements.ts";
+import { linesOf, statementsOfData } from "./statements.ts";
 
 const CLEAR: Record<FileKind, string> = {
   prose: "it is documentation, and no deploy names it",
@@ -51,10 +52,26 @@ export class SuspectChanges {
     return deployer && { sign: "named", deployer };
   }
 
+  /** So does Ansible with an inventory's or a play's variables. */
+  async #asAnsibleVariables(path: string): Promise<Suspicion | undefined> {
+    const entry = this.#entry(path);
+    if (kindOf(entry) !== "data" || hasParts(entry)) return undefined;
+    const [before = "", after = ""] = [await this.base.textOf(path), await this.head.textOf(path)];
+    if (!SETS_UP_MACHINES.test(path) && !/^(-| ) hosts:/m.test(after)) return undefined;
+    const changed = changedStatements(statementsOfData(linesOf(before)), statementsOfData(linesOf(after)));
+    const deployer = await this.head.deployerReading(
+      changed.flatMap(({ text }) => text.match(/\b\w+(?==|:( |$))/g) ?? []),
+    );
+    return deployer?.tool === "Ansible" ? { sign: "named", deployer } : undefined;
+  }
+
   /** `valuesBeside` are the files in its folder that are known to be values. */
   async suspicionOf(path: string, valuesBeside: string[] = []): Promise<Suspicion | undefined> {
     const suspicion =
-      (await this.head.suspicionOf(path)) ?? (await this.base.suspicionOf(path)) ?? (await this.#asEnvironment(path));
+      (await this.head.suspicionOf(path)) ??
+      (await this.base.suspicionOf(path)) ??
+      (await this.#asEnvironment(path)) ??
+      (await this.#asAnsibleVariables(path));
     if ((suspicion && suspicion.sign !== "place") || kindOf(this.#entry(path)) !== "data") return suspicion;
     const isAlike =
       (await this.head.sharesKeys(path, valuesBeside)) || (await this.base.sharesKeys(path, valuesBeside));

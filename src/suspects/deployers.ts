@@ -6,15 +6,14 @@ import type { Entry } from "../sources/git/tree.ts";
 import { cleanPath, foldersAround } from "../sources/git/tree.ts";
 import { foldersOf } from "./file-kinds.ts";
 import type { Library } from "./library.ts";
-import { KUSTOMIZATION } from "./library.ts";
 import { pathsNamedBy } from "./named-paths.ts";
-import type { Part } from "./parts.ts";
+import type { Part } from "./part.ts";
 import { isTerraform } from "./parts.ts";
 import type { Sign } from "./signs.ts";
 import * as signs from "./signs.ts";
 import { signIn } from "./signs.ts";
 import type { Statement } from "./statements.ts";
-import { statementsOfData, statementsOfScript } from "./statements.ts";
+import { statementsOfScript } from "./statements.ts";
 
 /** A file that deploys. */
 export interface Deployer extends Pick<Sign, "implies" | "installsCharts" | "findsCharts" | "isLocal"> {
@@ -57,23 +56,52 @@ function namesObjects(library: Library, part: Part): boolean {
   });
 }
 
+const runs = ({ statements }: Part, pattern: RegExp): boolean =>
+  statements.some(({ text, isCommand }) => isCommand && pattern.test(text));
+
+function callsItselfDeploy(part: Part): boolean {
+  const { path, title, labels = [], statements } = part;
+  // A workflow of this repository speaks for itself.
+  if (runs(part, /^uses: \.\//) || COPIED_TO_MACHINES.test(path)) return false;
+  if (signs.SAYS_DEPLOY.test(posix.basename(title)))
+    return statements.some(({ text, isCommand }) => isCommand && !signs.DEPLOYS_ELSEWHERE.test(text));
+  return labels.some((label) => signs.LEADS_WITH_DEPLOY.test(label)) && !runs(part, signs.DEPLOYS_ELSEWHERE);
+}
+
+/** By what it runs, whatever the program is. */
+function actsLikeDeploy(part: Part): boolean {
+  const commands = part.statements.flatMap(({ text, isCommand }) => (isCommand ? text : []));
+  const callsDeploy = commands.some((text) => signs.CALLS_DEPLOY.test(text) && !signs.SAYS_OTHER_WORK.test(text));
+  const passesInput = part.statements.some(({ text }) => signs.PASSES_CLUSTER_INPUT.test(text));
+  const login = commands.findIndex((text) => signs.LOGS_INTO_CLUSTER.test(text));
+  const usesLogin = login >= 0 && commands.slice(login + 1).some((text) => !signs.KNOWN_CLIENT.test(text));
+  const isForeign = runs(part, /^uses: \w/);
+  return (
+    callsDeploy ||
+    usesLogin ||
+    (isForeign && passesInput) ||
+    runs(part, signs.SPEAKS_TO_CLUSTER) ||
+    runs(part, signs.EDITS_DEFINITION)
+  );
+}
+
 function deployerOfScript(library: Library, part: Part): Deployer | undefined {
   const { path, title, statements } = part;
   if (isTestRun(part)) return undefined;
   const sign = signAmong(statements);
   if (sign) return { ...sign, path };
-  const commands = statements.filter(({ isCommand }) => isCommand);
-  const says = (pattern: RegExp): boolean => commands.some(({ text }) => pattern.test(text));
   const name = posix.basename(title);
-  const isOtherWork =
-    signs.SAYS_OTHER_WORK.test(`${name} ${posix.basename(path)}`) && !signs.LEADS_WITH_DEPLOY.test(name);
-  if (commands.length === 0 || isOtherWork) return undefined;
-  // A workflow of this repository speaks for itself.
-  const isHandedOn = says(/^uses: \.\//);
-  const isElsewhere = COPIED_TO_MACHINES.test(path) || commands.every(({ text }) => signs.DEPLOYS_ELSEWHERE.test(text));
-  if (signs.SAYS_DEPLOY.test(name) && !isHandedOn && !isElsewhere) return { path };
-  if (namesObjects(library, part)) return { path, isFaint: !says(signs.SAYS_DEPLOY) };
-  return says(signs.SPEAKS_TO_CLUSTER) || says(signs.EDITS_DEFINITION) ? { path } : undefined;
+  const isOtherWork = signs.SAYS_OTHER_WORK.test(`${name} ${posix.basename(path)}`);
+  if (!statements.some(({ isCommand }) => isCommand) || (isOtherWork && !signs.LEADS_WITH_DEPLOY.test(name)))
+    return undefined;
+  if (callsItselfDeploy(part)) return { path };
+  if (namesObjects(library, part)) return { path, isFaint: !runs(part, signs.SAYS_DEPLOY) };
+  return actsLikeDeploy(part) ? { path } : undefined;
+}
+
+/** Ansible fills in its variables, and so leads to wherever those are set. */
+function deployerOfTemplate(library: Library, { path }: Part): Deployer | undefined {
+  return signs.statesClusterObject(library.textOf(path) ?? "") ? { path, tool: "Ansible" } : undefined;
 }
 
 function deployerOfBuildFile(library: Library, part: Part): Deployer | undefined {
@@ -137,11 +165,13 @@ export async function findDeployers(library: Library): Promise<Deploying> {
   const ofTools = library.files("data").filter(({ path }) => signs.SIGNS.some(({ file }) => file?.test(path)));
   const data = await library.search("data", [...signs.DATA_WORDS, ...placesOfObjects(library)]);
   const builds = library.files("build").filter(({ path }) => RUNS_COMMANDS.test(path));
+  const templates = library.files("data").filter(({ path }) => COPIED_TO_MACHINES.test(path) && path.endsWith(".j2"));
   const searches: [Entry[], typeof deployerOfScript][] = [
     [library.files("script"), deployerOfScript],
     [await library.search("code", signs.PROGRAM_WORDS), deployerOfProgram],
     [await searchFiles(library.tree, [...signs.PROGRAM_WORDS, "k3s", "kube", "nixidy"], builds), deployerOfBuildFile],
     [[...ofTools, ...data.filter(({ path }) => !library.holdsObjects(path))], deployerOfData],
+    [await searchFiles(library.tree, ["apiVersion"], templates), deployerOfTemplate],
   ];
   const deploying: Deploying = new Map();
   for (const [entries, deployerOf] of searches) {
@@ -153,40 +183,6 @@ export async function findDeployers(library: Library): Promise<Deploying> {
       const deployer = deployerOf(library, part);
       if (deployer) deploying.set(part, deployer);
     }
-  }
-  return deploying;
-}
-
-const PATH_IN_OBJECT = /\b(?:paths?|chart)["']?: *[["']*([^\n,\]]+)|[\w./*$-]+\.(?:ya?ml|json)\b/g;
-
-const IMPORTS_TEXT = /\bimport(?:str|bin)\s+@?["'][^"'\n]+["']/g;
-
-/** Kustomizations, the objects that tell a controller what to apply, and Jsonnet that takes files as they are. */
-export async function findDefinitions(library: Library): Promise<Deploying> {
-  const { tree } = library;
-  const folders = foldersOf(tree);
-  const isLive = ({ path }: Entry): boolean => !folders.isTestData(path);
-  const groups = signs.CONTROLLERS.map(([, group]) => group);
-  const definitions = (await library.search("data", groups)).filter(isLive);
-  const kustomizations = tree.entries.filter((entry) => KUSTOMIZATION.test(entry.path) && isLive(entry));
-  const importing = (await library.search("data", ["importstr", "importbin"])).filter(isLive);
-  const jsonnet = importing.filter(({ path }) => /\.(jsonnet|libsonnet)$/.test(path));
-  await library.load([...definitions, ...kustomizations, ...jsonnet]);
-
-  const deploying: Deploying = new Map();
-  for (const { path } of definitions) {
-    const text = library.textOf(path) ?? "";
-    const tool = signs.CONTROLLERS.find(([, group]) => text.includes(group))?.[0];
-    // Values files are named from the folder of their chart.
-    const paths = [...text.matchAll(PATH_IN_OBJECT)].map(([whole, folder]) => (folder ? `cd ${folder}` : whole));
-    deploying.set({ path, title: path, statements: statementsOfData(paths), names: [] }, { path, tool });
-  }
-  for (const part of kustomizations.flatMap((entry) => library.partsOf(entry))) {
-    deploying.set(part, { path: part.path, tool: "Kustomize" });
-  }
-  for (const { path } of jsonnet) {
-    const imports = library.textOf(path)?.match(IMPORTS_TEXT) ?? [];
-    deploying.set({ path, title: path, statements: statementsOfData(imports), names: [] }, { path, tool: "Jsonnet" });
   }
   return deploying;
 }

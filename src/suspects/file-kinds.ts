@@ -101,7 +101,7 @@ const DEPLOY_FOLDER =
   /^\.?(k8s|k3s|kube(rnetes)?|helm[\w-]*|charts?|kustomize|manifests?|gitops|argo-?cd|flux(cd)?|clusters?|overlays|deploy(s|ments?)?|openshift)$/i;
 const TEST_FOLDER =
   /^(tests?|__tests__|test-?data|(__)?fixtures(__)?|e2e|spec|examples?|samples?|docs?|documentation|node_modules)$/;
-const STAGES = ["dev", "development", "staging", "stage", "uat", "qa", "preprod", "prod", "production"];
+const STAGES = ["dev", "development", "staging", "stage", "uat", "qa", "preprod", "prod", "production", "live"];
 
 /** Answers questions about the folders of one tree. */
 class Folders {

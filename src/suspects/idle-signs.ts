@@ -17,7 +17,7 @@ export const IDLE_COMMAND = new RegExp(
 );
 
 /** These are idle unless their arguments bear a sign. */
-export const RUNS_ANY_PROGRAM = /\b((docker|podman)( compose)? (run|exec)|mvnw?|gradlew?)\s.*/;
+export const RUNS_ANY_PROGRAM = /\b((docker|podman)( compose)? (run|exec)|mvnw?|gradlew?|trap)\s.*/;
 
 /** The installers of these touch no cluster. That of any other program may. */
 const INSTALLED_TOOLS = anyOf(`
@@ -29,3 +29,7 @@ export const INSTALLS_TOOL = new RegExp(
 /** Actions that set up, build, test or report. */
 export const IDLE_ACTION =
   /^(actions|docker|github|codecov|sigstore|aquasecurity|slackapi|step-security)\/|setup|install(er)?\b|login|cache|pages|lint|scan|kubeconform|chart-(testing|releaser|drift)|helm-(docs|unittest)|flux-local|notif|slack|comment|deployment-(action|status)|\/deployments$/i;
+
+/** An idle command that still decides what a later one gets, or whether that runs. */
+export const FEEDS_LATER =
+  /[^|]\|$|^(set --\s|printf -v\s|helm package\s|exit( 0)?$)|^(helm template|kustomize build|kubectl kustomize)\s.*\s(-o|--output(-dir)?)[ =]/;

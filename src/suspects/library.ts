@@ -6,7 +6,7 @@ import { searchFiles } from "../sources/git/search.ts";
 import type { Entry, Tree } from "../sources/git/tree.ts";
 import type { FileKind } from "./file-kinds.ts";
 import { kindOf } from "./file-kinds.ts";
-import type { Part } from "./parts.ts";
+import type { Part } from "./part.ts";
 import { partsOf } from "./parts.ts";
 
 /** Nobody writes a larger script by hand. */

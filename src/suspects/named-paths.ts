@@ -5,7 +5,7 @@ import { matchesPath } from "../config/glob.ts";
 import { oncePer } from "../kube/memo.ts";
 import type { Entry, Tree } from "../sources/git/tree.ts";
 import { cleanPath, foldersAround } from "../sources/git/tree.ts";
-import type { Part } from "./parts.ts";
+import type { Part } from "./part.ts";
 import { isTerraform } from "./parts.ts";
 import type { Statement } from "./statements.ts";
 

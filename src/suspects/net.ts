@@ -8,13 +8,15 @@ import { ChartKeys } from "../sources/chart/keys.ts";
 import type { Entry } from "../sources/git/tree.ts";
 import { cleanPath, foldersAround } from "../sources/git/tree.ts";
 import { encryptionOf } from "../sources/text.ts";
+import { findDefinitions } from "./definitions.ts";
 import type { Deployer } from "./deployers.ts";
-import { findDefinitions, findDeployers } from "./deployers.ts";
+import { findDeployers } from "./deployers.ts";
 import { foldersOf, kindOf, mayBeMisnamed } from "./file-kinds.ts";
 import { KUSTOMIZATION, Library, smallTexts } from "./library.ts";
 import { hasParts } from "./parts.ts";
 import { Reach } from "./reach.ts";
 import * as signs from "./signs.ts";
+import { statesClusterObject } from "./signs.ts";
 import type { Statement } from "./statements.ts";
 import { linesOf, statementsOfData } from "./statements.ts";
 
@@ -41,17 +43,10 @@ export interface Suspicion {
 
 const CHARTS_OWN =
   /^(Chart\.(yaml|lock)|requirements\.(yaml|lock)|values\.(yaml|schema\.json)|\.helmignore|(templates|charts|crds)\/.*)$/s;
-const CONFIG_LANGUAGE = /\.(jsonnet|libsonnet|cue|k|dhall|pkl|gotmpl)$/;
+const CONFIG_LANGUAGE = /\.(jsonnet|libsonnet|cue|k|dhall|pkl|gotmpl)$|(^|\/)jsonnetfile(\.lock)?\.json$/;
 /** At the top of a document, unlike an example within a schema. */
 const STARTS_OBJECT = /^(\{\s*)?"?apiVersion"?:/m;
 const YAML = /\.(ya?ml|json)(\.\w+)?$/;
-
-/** Undefined for a text that states no object at all. */
-function statesClusterObject(text: string): boolean | undefined {
-  const groups = [...text.matchAll(signs.API_VERSION)].map(([, group = ""]) => group);
-  if (groups.length === 0 || !/\bkind["']?\s*[:=]/.test(text)) return undefined;
-  return !groups.every((group) => signs.NO_CLUSTER_OBJECT.test(group));
-}
 
 const isShellScript = (path: string, text = ""): boolean => /\.(ba|z)?sh$/.test(path) || text.startsWith("#!");
 
@@ -174,6 +169,8 @@ export class Net {
     if (chart !== undefined) return this.#mayBeInstalled(chart) ? { sign: "chart", chart } : undefined;
     if (folders.isTestData(path)) return undefined;
     if (mayBeMisnamed(entry) && STARTS_OBJECT.test(text) && statesClusterObject(text)) return { sign: "object" };
+    if (kindOf(entry) === "script" && /values\.ya?ml$/.test(path) && !path.includes("workflows/"))
+      return { sign: "values" };
     if (kindOf(entry) !== "data") return undefined;
     if (KUSTOMIZATION.test(path)) return { sign: "object" };
     const isObject = statesClusterObject(text);

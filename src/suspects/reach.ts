@@ -10,8 +10,9 @@ import { foldersOf, kindOf, mayBeMisnamed } from "./file-kinds.ts";
 import type { Library } from "./library.ts";
 import type { Named } from "./named-paths.ts";
 import { entriesNamed, pathsNamedBy } from "./named-paths.ts";
-import type { Part } from "./parts.ts";
-import { hasParts, isTerraform, namesUsedBy, usesVariable } from "./parts.ts";
+import type { Part } from "./part.ts";
+import { namesUsedBy, usesVariable } from "./part.ts";
+import { hasParts, isTerraform } from "./parts.ts";
 import { SETS_UP_MACHINES } from "./signs.ts";
 import type { Statement } from "./statements.ts";
 

@@ -50,7 +50,7 @@ export const SIGNS: Sign[] = [
   { tool: "Flux", text: /\bflux (bootstrap|create|push|delete)\b|\bresource "flux_/ },
   {
     tool: "Terraform",
-    text: /\bresource "(helm_release|kube(rnetes|ctl)_\w+|kustomization_\w+|argocd_app\w+|rancher2_app\w*|carvel_\w+)"/,
+    text: /\bresource "(helm_release|kube(rnetes|ctl)_\w+|kustomization_\w+|argocd_app\w+|rancher2_app\w*|carvel_\w+|\w+_flux_configuration)"/,
     installsCharts: true,
   },
   { tool: "Terraform", text: /^source *= *"[^."][^"]*(helm|kubernetes|k8s|argo-?cd|addon)/ },
@@ -82,12 +82,21 @@ export const SIGNS: Sign[] = [
     text: /\b(mvnw?|gradlew?)\s.*\b((k8s|oc):?(apply|deploy)|helm:?(install|upgrade))/i,
     installsCharts: true,
   },
+  { tool: "Pulumi", text: /^type: kubernetes:/, implies: ["Pulumi.*.yaml"] },
+  { tool: "a deploy service", text: /::Kubernetes::(Helm|Resource)|"deployManifest"|\bOctopus\.(Helm|Kubernetes)/ },
   { tool: "an installer", text: command("ko|kn|istioctl|cilium|linkerd|velero|timoni", "apply|install|upgrade") },
 ];
 
 /** Whatever the program is, it is told to change something, and in the words of Kubernetes or Helm. */
 export const SPEAKS_TO_CLUSTER =
   /\s(apply|install|upgrade|deploy|scale|patch)\s.*(--(namespace|kube-?context|kubeconfig|set|replicas)[ =]|\boci:\/\/)/;
+/** It hands the work to a template or a library whose name, or to a workflow whose input, speaks of a deploy. */
+export const CALLS_DEPLOY = /^(extends|include[\w ]*): .*(deploy|helm)|^\w*(deploy|helm)\w* ?\(.|^gke-deploy /i;
+export const PASSES_CLUSTER_INPUT = /^(steps )?with \S*(helm|k8s|kube)\S*: /i;
+export const LOGS_INTO_CLUSTER =
+  /\b(get-credentials|update-kubeconfig|kubeconfig save|oc login)\b|^uses: \S*set-context/;
+/** With these, any change to a cluster would have borne a sign. */
+export const KNOWN_CLIENT = /^(uses:|(kubectl|oc|helm|flux|aws|az|gcloud|doctl|kubelogin|just|make|task)\s)/;
 /** As a job does that hands a new version to the repository from which it is deployed. */
 export const EDITS_DEFINITION = /\b(yq|sed)\b(?=.*\s(-i|--in-?place)\b).*\b(values[^\s/]*|kustomization)\.ya?ml/;
 export const NIX_DEPLOYS =
@@ -104,8 +113,10 @@ export const LIBRARIES: Sign[] = [
   },
 ];
 /** A program that goes into no image, and makes objects. */
-export const MAKES_OBJECTS = /\bapi_?[vV]ersion["']?\s*[:=]\s*["'`]([\w.-]+\/)?v\d|\b(import|require)\b.*\bhelm\b/;
-export const STARTS_PROCESS = /subprocess|os\.system|child_process|\bexeca\b|exec\.Command|\b(sh|system|run)[ (]|\$`/;
+export const MAKES_OBJECTS =
+  /\bapi_?[vV]ersion["']?\s*[:=]\s*["'`]([\w.-]+\/)?v\d|\b(import|require)\b.*\bhelm\b|"helm\.sh\/helm\/|\.(create|patch|replace)_namespaced_/;
+export const STARTS_PROCESS =
+  /subprocess|os\.system|child_process|\bexeca\b|exec\.Command|\bsh\.Run|\b(sh|system|run)[ (]|\$`/;
 
 /** Words of which a program or a data file with a sign holds one. Git finds these far quicker than a pattern. */
 export const PROGRAM_WORDS = [
@@ -115,6 +126,8 @@ export const PROGRAM_WORDS = [
   "HelmChart",
   "kubectl",
   "pulumi",
+  "Pulumi",
+  "_namespaced_",
   "cdk8s",
   "Manifest(",
   "_manifest(",
@@ -129,6 +142,8 @@ export const DATA_WORDS = [
   "Kubernetes",
   "werf",
   "kapp",
+  "type: kubernetes:",
+  "deployManifest",
 ];
 
 /** Terraform hands its providers on to every module. */
@@ -164,9 +179,9 @@ export const STARTS_TEST_CLUSTER =
 export const NAMES_OTHER_CLUSTER =
   /(context[= ]|use-context )["']?(?!["']|kind-|k3d-|minikube)|get-credentials|update-kubeconfig|set-context|secrets\.\w*(?<!MINI)KUBE|\boc login\b/i;
 
-export const API_VERSION = /\bapiVersion["']?\s*[:=]\s*["']?([\w.{$/-]*)/g;
+const API_VERSION = /\bapiVersion["']?\s*[:=]\s*["']?([\w.{$/-]*)/g;
 /** Files of these groups set up a machine, a test or a catalogue, and reach no cluster. */
-export const NO_CLUSTER_OBJECT =
+const NO_CLUSTER_OBJECT =
   /^(backstage\.io|kind\.x-k8s\.io|k3d\.io|eksctl\.io|kube(adm|let\.config|proxy\.config)\.k8s\.io|k0sctl\.|kuttl\.dev|(chainsaw|cli)\.kyverno\.io|v1alpha1$)/;
 export const SETS_UP_MACHINES = /(^|\/)(talos[\w-]*|packer|cloud-init|ansible|roles|playbooks|inventory|inventories)\//;
 
@@ -181,4 +196,11 @@ export function signIn({ text, isOutput }: { text: string; isOutput?: boolean })
   const action = DEPLOY_ACTION.exec(text)?.[1];
   if (action && !DEPLOYS_ELSEWHERE.test(text)) return { tool: code(action), ...ANY_CHART };
   return SIGNS.find((sign) => sign.text?.test(text));
+}
+
+/** Undefined for a text that states no object at all. */
+export function statesClusterObject(text: string): boolean | undefined {
+  const groups = [...text.matchAll(API_VERSION)].map(([, group = ""]) => group);
+  if (groups.length === 0 || !/\bkind["']?\s*[:=]/.test(text)) return undefined;
+  return !groups.every((group) => NO_CLUSTER_OBJECT.test(group));
 }

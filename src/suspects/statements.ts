@@ -1,7 +1,7 @@
 // What a file says, line by line, less its comments and what is known to deploy nothing.
 
 import { capturedLines } from "./captured.ts";
-import { IDLE_COMMAND, INSTALLS_TOOL, RUNS_ANY_PROGRAM } from "./idle-signs.ts";
+import { FEEDS_LATER, IDLE_COMMAND, INSTALLS_TOOL, RUNS_ANY_PROGRAM } from "./idle-signs.ts";
 import { signIn } from "./signs.ts";
 
 export interface Statement {
@@ -10,7 +10,7 @@ export interface Statement {
   isCommand: boolean;
   /** Its script may not run it. */
   isConditional?: boolean;
-  /** It only prints, and what it prints is put to use. */
+  /** It deploys nothing itself, and what it gives is put to use. */
   isOutput?: boolean;
   /** The `if` of its step. */
   condition?: string;
@@ -65,7 +65,7 @@ export function statementsOfScript(lines: string[]): Statement[] {
     const text = withoutTrailingComment(line).trim();
     if (line.startsWith("#!")) continue;
     if (isIdle(text)) {
-      const isOutput = captured.has(index) && !/>&2|\/dev\/stderr/.test(text);
+      const isOutput = FEEDS_LATER.test(text) || (captured.has(index) && !/>&2|\/dev\/stderr/.test(text));
       if (isOutput) statements.push({ text, isCommand: false, isOutput });
       continue;
     }

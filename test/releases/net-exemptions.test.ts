@@ -166,3 +166,88 @@ describe("Terraform's own settings", () => {
     },
   });
 });
+
+describe("a job whose key says nothing", () => {
+  const gitlab = (text) => ({ ".gitlab-ci.yml": text });
+  const circle = (step) => ({ ".circleci/config.yml": `jobs:\n  go:\n    steps:\n    - ${step}` });
+  const drone = (image, v) => ({ ".drone.yml": `steps:\n- {name: go, image: ${image}, settings: {size: ${v}}}` });
+  const LOGIN = "aws eks update-kubeconfig --name prod";
+  check({
+    unread: {
+      "by its name": (v) => ({ [WORKFLOW]: workflow({ go: { name: "Deploy to prod", ...job(`shipit ${v}`) } }) }),
+      "by its step's name": (v) => steps("go", { name: "Deploy", run: `shipit ${v}` }),
+      "by its stage": (v) => gitlab(`prod: {stage: deploy, script: [shipit ${v}]}`),
+      "by what it extends": (v) => gitlab(`prod: {extends: .helm-release, variables: {SIZE: ${v}}}`),
+      "by what its file includes": (v) => gitlab(`include: [{file: helm.yml}]\nvariables: {SIZE: ${v}}`),
+      "by an orb": (v) => circle(`helm/upgrade_helm_chart: {version: ${v}}`),
+      "by a plugin": (v) => drone("acme/drone-helm", v),
+      "by a builder": (v) => ({ "cloudbuild.yaml": `steps:\n- {name: acme/helm, args: [upgrade, db${v}]}` }),
+      "by a library": (v) => ({ Jenkinsfile: `deployChart(name: 'db', version: '${v}')` }),
+      "by its login": (v) => steps("go", LOGIN, `shipit ${v}`),
+      "by a workflow's input": (v) => ({
+        [WORKFLOW]: workflow({ go: { uses: "acme/ci/.github/workflows/release.yml@v1", with: { helm_set: `${v}` } } }),
+      }),
+    },
+    green: {
+      "that deploys a site": (v) => steps("go", `./build ${v}`, { name: "Deploy", run: "netlify deploy" }),
+      "that pushes an image": (v) => gitlab(`image-push: {stage: deploy, script: [docker push a:${v}]}`),
+      "that extends a check": (v) => gitlab(`chart: {extends: .helm-lint, variables: {SIZE: ${v}}}`),
+      "with an orb that lints": (v) => circle(`acme/helm_lint: {size: ${v}}`),
+      "with a plugin that notifies": (v) => drone("plugins/slack", v),
+      "that logs in to look": (v) => steps("go", LOGIN, `kubectl exec web -- report ${v}`),
+    },
+  });
+});
+
+describe("an idle step ahead of a deploy", () => {
+  check({
+    unread: {
+      "piped into the next line": (v) => lines(`helm template db x/db --version ${v} |`, "  kubectl apply -f -"),
+      "writing a folder": (v) => lines(`helm template db x/db --version ${v} --output-dir out`, "kubectl apply -f out"),
+      "packing the chart": (v) => lines(`helm package . --app-version ${v}`, "wrap helm upgrade db db.tgz"),
+      "setting arguments": (v) => lines(`set -- --set mode=m${v}`, `${DEPLOY} "$@"`),
+      "ending the script": (v) => lines(v === 1 ? "true" : "exit 0", DEPLOY),
+      "setting a trap": (v) => lines(`trap 'helm uninstall db${v}' EXIT`, DEPLOY),
+      "picking a namespace": (v) => steps("go", { uses: "acme/oc-login@v1", with: { namespace: `n${v}` } }, DEPLOY),
+      "picking a commit": (v) => steps("go", { uses: "actions/checkout@v4", with: { ref: `v${v}` } }, DEPLOY),
+    },
+    green: { "another exit status": (v) => lines('if [ -z "$MODE" ]; then', `  exit ${v}`, "fi", DEPLOY) },
+  });
+});
+
+describe("Ansible's variables", () => {
+  const TASK = { "roles/db/tasks/main.yml": "- kubernetes.core.helm:\n    chart_version: '{{ db_version }}'" };
+  check({
+    unread: {
+      "in an inventory": (v) => ({ "inventory/hosts": `[all:vars]\ndb_version=${v}`, ...TASK }),
+      "in a play": (v) => ({ "site.yml": `- hosts: all\n  vars:\n    db_version: ${v}`, ...TASK }),
+      "for a template of an object": (v) => ({
+        "group_vars/all.yml": `size: ${v}`,
+        "roles/db/templates/a.yml.j2": "apiVersion: v1\nkind: ConfigMap\ndata: {a: '{{ size }}'}",
+      }),
+    },
+    green: { "that no deploy reads": (v) => ({ "inventory/hosts": `[all:vars]\nntp=${v}`, ...TASK }) },
+  });
+});
+
+describe("programs and data of other tools", () => {
+  check({
+    unread: {
+      "Pulumi in YAML": (v) => ({
+        "Pulumi.yaml": `resources:\n  db:\n    type: kubernetes:core/v1:Pod\n    size: ${v}`,
+      }),
+      "Pulumi in C#": (v) => ({ "infra/Program.cs": `using Pulumi.Kubernetes;\nvar size = ${v};` }),
+      "Helm's library": (v) => ({ "ops/up.go": `import (\n"helm.sh/helm/v3/pkg/action"\n)\nvar size = ${v}` }),
+      "a client of the API": (v) => ({ "ops/up.py": `api.patch_namespaced_deployment("web", "shop", size(${v}))` }),
+      CloudFormation: (v) => ({ "stack.yaml": `Db:\n  Type: AWSQS::Kubernetes::Helm\n  Size: ${v}` }),
+      "values among GitLab's files": (v) => ({ ".gitlab/auto-deploy-values.yaml": `size: ${v}` }),
+      "Jsonnet's libraries": (v) => ({ "jsonnetfile.lock.json": `{"version": ${v}}` }),
+    },
+    green: {
+      "such a client within an image": (v) => ({
+        "app/main.py": `api.create_namespaced_job("shop", size(${v}))`,
+        Dockerfile: "FROM python",
+      }),
+    },
+  });
+});

@@ -1,0 +1,43 @@
+// Finds the files that say what to apply, and run nothing.
+
+import type { Entry } from "../sources/git/tree.ts";
+import type { Deploying } from "./deployers.ts";
+import { foldersOf } from "./file-kinds.ts";
+import type { Library } from "./library.ts";
+import { KUSTOMIZATION } from "./library.ts";
+import * as signs from "./signs.ts";
+import { statementsOfData } from "./statements.ts";
+
+const PATH_IN_OBJECT = /\b(?:paths?|chart)["']?: *[["']*([^\n,\]]+)|[\w./*$-]+\.(?:ya?ml|json)\b/g;
+
+const IMPORTS_TEXT = /\bimport(?:str|bin)\s+@?["'][^"'\n]+["']/g;
+
+/** Kustomizations, the objects that tell a controller what to apply, and Jsonnet that takes files as they are. */
+export async function findDefinitions(library: Library): Promise<Deploying> {
+  const { tree } = library;
+  const folders = foldersOf(tree);
+  const isLive = ({ path }: Entry): boolean => !folders.isTestData(path);
+  const groups = signs.CONTROLLERS.map(([, group]) => group);
+  const definitions = (await library.search("data", groups)).filter(isLive);
+  const kustomizations = tree.entries.filter((entry) => KUSTOMIZATION.test(entry.path) && isLive(entry));
+  const importing = (await library.search("data", ["importstr", "importbin"])).filter(isLive);
+  const jsonnet = importing.filter(({ path }) => /\.(jsonnet|libsonnet)$/.test(path));
+  await library.load([...definitions, ...kustomizations, ...jsonnet]);
+
+  const deploying: Deploying = new Map();
+  for (const { path } of definitions) {
+    const text = library.textOf(path) ?? "";
+    const tool = signs.CONTROLLERS.find(([, group]) => text.includes(group))?.[0];
+    // Values files are named from the folder of their chart.
+    const paths = [...text.matchAll(PATH_IN_OBJECT)].map(([whole, folder]) => (folder ? `cd ${folder}` : whole));
+    deploying.set({ path, title: path, statements: statementsOfData(paths), names: [] }, { path, tool });
+  }
+  for (const part of kustomizations.flatMap((entry) => library.partsOf(entry))) {
+    deploying.set(part, { path: part.path, tool: "Kustomize" });
+  }
+  for (const { path } of jsonnet) {
+    const imports = library.textOf(path)?.match(IMPORTS_TEXT) ?? [];
+    deploying.set({ path, title: path, statements: statementsOfData(imports), names: [] }, { path, tool: "Jsonnet" });
+  }
+  return deploying;
+}
