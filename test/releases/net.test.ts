@@ -215,9 +215,7 @@ describe("a file that a deploy script names", () => {
 
 test("the README of a folder that a plugin renders is only documentation", async () => {
   const base = { "apps/web.yaml": documents(application("web", { path: "web", plugin: {} })), "web/a.txt": "a" };
-  expect((await reviewOf(base, { "web/README.md": "b", "web/a.example": "b", "web/a.txt": "b" })).unreadPaths).toEqual([
-    "web/a.txt",
-  ]);
+  expect((await reviewOf(base, { "web/README.md": "b", "web/a.txt": "b" })).unreadPaths).toEqual(["web/a.txt"]);
 });
 
 test.each([

@@ -10,8 +10,7 @@ import { asUnrelated, BY_RENDERING } from "./wording.ts";
 type Findings = Pick<Extraction, "unfollowed" | "unmodelled"> & { releases: Release[] };
 
 /** Whether anything names such a file is left to the net. */
-const isAboutFolder = (path: string): boolean =>
-  /(^|\/)(README|CHANGELOG|LICEN[CS]E)(\.md)?$|\.(example|sample)$/i.test(path);
+const isAboutFolder = (path: string): boolean => /(^|\/)(README|CHANGELOG|LICEN[CS]E)(\.md)?$/i.test(path);
 
 function* unreadUnder(changed: string[], inputs: string[], reason: string, isDormant = false): Generator<Unread> {
   for (const path of changed.filter((it) => inputs.includes(it) || (isWithin(inputs, it) && !isAboutFolder(it)))) {
