@@ -65,7 +65,9 @@ function callsItselfDeploy(part: Part): boolean {
   if (runs(part, /^uses: \.\//) || COPIED_TO_MACHINES.test(path)) return false;
   if (signs.SAYS_DEPLOY.test(posix.basename(title)))
     return statements.some(({ text, isCommand }) => isCommand && !signs.DEPLOYS_ELSEWHERE.test(text));
-  return labels.some((label) => signs.LEADS_WITH_DEPLOY.test(label)) && !runs(part, signs.DEPLOYS_ELSEWHERE);
+  const saysDeploy = (label: string): boolean =>
+    signs.LEADS_WITH_DEPLOY.test(label) && !signs.SAYS_OTHER_DESTINATION.test(label);
+  return labels.some(saysDeploy) && !runs(part, signs.DEPLOYS_ELSEWHERE);
 }
 
 /** By what it runs, whatever the program is. */

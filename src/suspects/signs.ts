@@ -171,6 +171,8 @@ export const SAYS_DEPLOY = /deploy|roll-?out/i;
 /** Unlike `test-deploy`, these do deploy, whatever other work they name. */
 export const LEADS_WITH_DEPLOY =
   /(^|\b[-_ ]?(and|then|&)[-_ ]?)deploy(?!ment)(?!.*(docs?|pages|storybook|check|valid|lint))/i;
+export const SAYS_OTHER_DESTINATION =
+  /\b(npm|pypi|maven|sonatype|nexus|artifactory|nuget|rubygems|registry|s3|cdn|ecs|lambda|vercel|netlify|heroku|firebase)\b/i;
 export const SAYS_OTHER_WORK =
   /(?<![a-z])(test(s|ing)?|e2e|lint\w*|valid\w+|check\w*|verify|scan\w*|diff|docs?|pages|storybook|renovate|label\w*|format|fmt|notify)(?![a-z])/i;
 

@@ -190,6 +190,7 @@ describe("a job whose key says nothing", () => {
     },
     green: {
       "that deploys a site": (v) => steps("go", `./build ${v}`, { name: "Deploy", run: "netlify deploy" }),
+      "that publishes a package": (v) => steps("go", { name: "Deploy to npm", run: `lerna publish ${v}` }),
       "that pushes an image": (v) => gitlab(`image-push: {stage: deploy, script: [docker push a:${v}]}`),
       "that extends a check": (v) => gitlab(`chart: {extends: .helm-lint, variables: {SIZE: ${v}}}`),
       "with an orb that lints": (v) => circle(`acme/helm_lint: {size: ${v}}`),
