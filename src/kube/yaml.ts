@@ -109,11 +109,27 @@ function tooDeep(limits: YamlLimits): YamlError {
   return new YamlError(`it nests past the limit of ${limits.yamlDepth} levels (yamlDepth)`);
 }
 
+const BLOCK_HEADER = /^ *[|>][-+\d]{0,2}\s*(#.*)?$/;
+const MOST_MOVED_HEADERS = 50;
+
+/** Unlike YAML's specification, go-yaml lets a `|` stand right below its key, as `toYaml | indent` may put it. */
+function loadAll(text: string, options: yaml.LoadOptions, moved: number[] = []): unknown[] {
+  try {
+    return yaml.loadAll(text, null, options);
+  } catch (error) {
+    const index = error instanceof yaml.YAMLException ? (error.mark?.line ?? -1) : -1;
+    const lines = text.split("\n");
+    const line = lines[index] ?? "";
+    if (!BLOCK_HEADER.test(line) || moved.includes(index) || moved.length === MOST_MOVED_HEADERS) throw error;
+    return loadAll(lines.with(index, ` ${line}`).join("\n"), options, [...moved, index]);
+  }
+}
+
 /** Every document in the text. */
 export function parseYaml(text: string, limits: YamlLimits, dialect: YamlDialect = "go-yaml-2"): Json[] {
   const options = { ...DIALECTS[dialect], maxDepth: limits.yamlDepth + 2, maxTotalMergeKeys: limits.yamlNodes };
   try {
-    return expand(yaml.loadAll(text, null, options), text.length, limits);
+    return expand(loadAll(text, options), text.length, limits);
   } catch (error) {
     if (!(error instanceof yaml.YAMLException)) throw error;
     if (error.reason.includes("maxDepth")) throw tooDeep(limits);

@@ -28,6 +28,19 @@ test("merge keys, repeated keys, a byte-order mark, CRLF and loose indentation a
   expect(parseYaml(text, LIMITS)).toEqual([{ a: { x: 1 }, b: { x: 1, k: 2, list: [1] } }]);
 });
 
+test.each([
+  ["a:\n  b:\n  |\n    x: 1\n  c:\n  >-\n    y\n", { a: { b: "x: 1\n", c: "y" } }],
+  ["a:\r\n|-\r\n x\r\nb: 1\r\n", { a: "x", b: 1 }],
+  ["a:\n-\n|\n  x\n", { a: ["x\n"] }],
+  ["a: |\n  b:\n  |\n    x\n", { a: "b:\n|\n  x\n" }],
+])("a block's header right below its key is taken, as by Helm: %j", (text, value) => {
+  expect(parseYaml(text, LIMITS)).toEqual([value]);
+});
+
+test("one further left is refused, with its line", () => {
+  expect(() => parseYaml("a:\n    b:\n  |\n      x\n", LIMITS)).toThrow(expect.objectContaining({ line: 3 }));
+});
+
 test("keys that JavaScript objects inherit are keys like any other", () => {
   const [{ body }] = read(
     "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {__proto__: '', constructor: ''}",
