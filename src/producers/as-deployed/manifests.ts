@@ -11,6 +11,15 @@ export interface Manifests {
   head: Manifest;
 }
 
+/** An object whose very text is rendered again is that object, which spares every comparison of the two. */
+function sharedWith({ objects }: Manifest, stored: KubeObject[]): KubeObject[] {
+  const rendered = indexById(objects);
+  return stored.map((object) => {
+    const twin = rendered.get(object.id);
+    return twin?.document && twin.document === object.document && object.kind !== "Secret" ? twin : object;
+  });
+}
+
 /** Both renders as they are, and as they will be proposed once the deploy has supplied its values. */
 export function manifestsOf(
   head: Output,
@@ -27,7 +36,7 @@ export function manifestsOf(
   const onBase = base && masked(base);
   const spot = stored ? (base ?? head).blindSpot(stored) : new Set<string>();
   const next = asDeployed(onHead, onBase ?? onHead, standIn, spot);
-  const asItIs = { ...standIn, uncertain: new Set<string>() };
+  const asItIs = { ...standIn, objects: sharedWith(onHead.manifest, standIn.objects), uncertain: new Set<string>() };
   return {
     rendered: { base: onBase?.manifest ?? asItIs, head: onHead.manifest },
     proposed: { base: onBase ? asDeployed(onBase, onBase, standIn, spot).manifest : asItIs, head: next.manifest },
