@@ -24,9 +24,9 @@ function isIdleKey(key: string, keys: string[]): boolean {
 function statementsOfLeaf(text: string, keys: string[]): Statement[] {
   const key = keys.at(-1) ?? "";
   if (RUNS.test(key)) return statementsOfScript(linesOf(text));
+  if (keys[0] === "include") return [{ text: `${keys.join(" ")}: ${text.replace(/@.*/s, "")}`, isCommand: true }];
   // The version of an action, or of the image that a job runs in, is a tool's.
   if (CALLS.test(key)) return [{ text: `${key}: ${text.replace(/@(?!\d$).*/s, "")}`, isCommand: true }];
-  if (keys[0] === "include") return [{ text: `${keys.join(" ")}: ${text}`, isCommand: true }];
   if (key === "image" && !keys.some((above) => HOLDS_INPUTS.test(above))) {
     return [{ text: `image: ${text.replace(/[:@].*/s, "")}`, isCommand: false }];
   }

@@ -42,7 +42,7 @@ export const SIGNS: Sign[] = [
     tool: "kubectl",
     text: command(
       "(microk8s\\.)?kubectl|oc",
-      "apply|create(?! token| job.* --from=cronjob)|replace|patch|delete|(auto)?scale|expose|taint|rollout undo|set (image|env|resources)|annotate|label|process",
+      "apply|create(?! token| job.{0,100} --from=cronjob)|replace|patch|delete|(auto)?scale|expose|taint|rollout undo|set (image|env|resources)|annotate|label|process",
     ),
   },
   { tool: "Kustomize", text: command("kustomize", "edit") },
@@ -79,7 +79,7 @@ export const SIGNS: Sign[] = [
   { tool: "helmwave", file: /(^|\/)helmwave[^/]*$/, text: /\bhelmwave up\b/, installsCharts: true },
   {
     tool: "a plugin of Maven or Gradle",
-    text: /\b(mvnw?|gradlew?)\s.*\b((k8s|oc):?(apply|deploy)|helm:?(install|upgrade))/i,
+    text: /\b(mvnw?|gradlew?)\s.{0,300}\b((k8s|oc):?(apply|deploy)|helm:?(install|upgrade))/i,
     installsCharts: true,
   },
   { tool: "Pulumi", text: /^type: kubernetes:/, implies: ["Pulumi.*.yaml"] },
@@ -89,16 +89,18 @@ export const SIGNS: Sign[] = [
 
 /** Whatever the program is, it is told to change something, and in the words of Kubernetes or Helm. */
 export const SPEAKS_TO_CLUSTER =
-  /\s(apply|install|upgrade|deploy|scale|patch)\s.*(--(namespace|kube-?context|kubeconfig|set|replicas)[ =]|\boci:\/\/)/;
+  /\s(apply|install|upgrade|deploy|scale|patch)\s.{0,300}(--(namespace|kube-?context|kubeconfig|set|replicas)[ =]|\boci:\/\/)/;
 /** It hands the work to a template or a library whose name, or to a workflow whose input, speaks of a deploy. */
-export const CALLS_DEPLOY = /^(extends|include[\w ]*): .*(deploy|helm)|^\w*(deploy|helm)\w* ?\(.|^gke-deploy /i;
-export const PASSES_CLUSTER_INPUT = /^(steps )?with \S*(helm|k8s|kube)\S*: /i;
+export const CALLS_DEPLOY =
+  /^(extends|include[\w ]*): .*(deploy|helm)|^\w{0,40}(deploy|helm)\w{0,40} ?\(.|^gke-deploy /i;
+export const PASSES_CLUSTER_INPUT = /^(steps )?with \S{0,40}(helm|k8s|kube)\S{0,40}: /i;
 export const LOGS_INTO_CLUSTER =
   /\b(get-credentials|update-kubeconfig|kubeconfig save|oc login)\b|^uses: \S*set-context/;
 /** With these, any change to a cluster would have borne a sign. */
 export const KNOWN_CLIENT = /^(uses:|(kubectl|oc|helm|flux|aws|az|gcloud|doctl|kubelogin|just|make|task)\s)/;
 /** As a job does that hands a new version to the repository from which it is deployed. */
-export const EDITS_DEFINITION = /\b(yq|sed)\b(?=.*\s(-i|--in-?place)\b).*\b(values[^\s/]*|kustomization)\.ya?ml/;
+export const EDITS_DEFINITION =
+  /\b(yq|sed)\b(?=.{0,300}\s(-i|--in-?place)\b).{0,300}\b(values[^\s/]{0,80}|kustomization)\.ya?ml/;
 export const NIX_DEPLOYS =
   /\b(nixidy|kubenix|helm\.releases|buildHelmChart|autoDeployCharts|k3s\.manifests|kubernetes\.resources)\b/;
 
@@ -170,7 +172,7 @@ export const DEPLOYS_ELSEWHERE =
 export const SAYS_DEPLOY = /deploy|roll-?out/i;
 /** Unlike `test-deploy`, these do deploy, whatever other work they name. */
 export const LEADS_WITH_DEPLOY =
-  /(^|\b[-_ ]?(and|then|&)[-_ ]?)deploy(?!ment)(?!.*(docs?|pages|storybook|check|valid|lint))/i;
+  /(^|\b[-_ ]?(and|then|&)[-_ ]?)deploy(?!ment)(?!.{0,100}(docs?|pages|storybook|check|valid|lint))/i;
 export const SAYS_OTHER_DESTINATION =
   /\b(npm|pypi|maven|sonatype|nexus|artifactory|nuget|rubygems|registry|s3|cdn|ecs|lambda|vercel|netlify|heroku|firebase)\b/i;
 export const SAYS_OTHER_WORK =
