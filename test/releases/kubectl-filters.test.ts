@@ -58,6 +58,14 @@ test.each([
   expect(await newSelector(lines, fields)).toMatchObject({ reviewed: [], unreadPaths: [TEMPLATE] });
 });
 
+test("a template that gains an unknown number is unread, and its release is not dropped", async () => {
+  const report = await reviewOf(
+    { ...applying(`envsubst < ${TEMPLATE}`), ...template({}) },
+    template({ replicas: "$COUNT" }),
+  );
+  expect(report).toMatchObject({ conclusion: "neutral", introduced: [], unreadPaths: [TEMPLATE] });
+});
+
 test("a value that the script commits is reviewed when it changes", async () => {
   const withCount = (count) => applying(`export COUNT=${count}`, `envsubst < ${TEMPLATE}`);
   const report = await reviewOf({ ...withCount(2), ...template({ replicas: "$COUNT" }) }, withCount(5));

@@ -210,6 +210,13 @@ function unfollowedEdit(followed: Followed): StatedGap[] {
   return [{ path: scriptOf(call), reason, inputs: manifests.inputs, lineage: call.lineage }];
 }
 
+/** Said aloud, so that a release whose template becomes too free is not taken for dropped. */
+function unfollowedFilters(call: KubectlCall): StatedGap[] {
+  if (!call.stdin?.filters) return [];
+  const reason = `what ${code(scriptOf(call))} fills in before kubectl applies it is known only when it runs`;
+  return [{ path: scriptOf(call), reason, inputs: [], lineage: call.lineage }];
+}
+
 export async function releasesOfApplies(context: ExtractionContext, calls: KubectlCall[]): Promise<Extraction> {
   const found = extraction();
   const ways: Applying[] = [];
@@ -230,7 +237,7 @@ export async function releasesOfApplies(context: ExtractionContext, calls: Kubec
     if (isLocalCall(call) || manifests?.paths.some((path) => isTestInput(context, path))) continue;
     const isOwn = manifests !== undefined && !manifests.inputs.some((path) => definitions.has(path));
     const edited = isOwn ? unfollowedEdit({ call, manifests }) : [];
-    found.unfollowed.push(...edited);
+    found.unfollowed.push(...edited, ...(manifests ? [] : unfollowedFilters(call)));
     if (isOwn && edited.length === 0) followed.push({ call, manifests });
     else found.unmodelled.push(unmodelledCall({ call }));
   }
