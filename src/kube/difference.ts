@@ -28,7 +28,7 @@ function isCollection(shape: Shape): boolean {
 
 function walk(a: Maybe, b: Maybe, shape: Shape, path: Step[], found: Difference[]): void {
   const [before, after] = [a ?? undefined, b ?? undefined];
-  if (before === after) return;
+  if (compare(before, after) === "same") return;
   const oneIsAbsent = before === undefined || after === undefined;
   const bothAre = (test: (value: Maybe) => boolean): boolean =>
     [before, after].every((side) => side === undefined || test(side));

@@ -76,20 +76,24 @@ export function isEmpty(value: Maybe): boolean {
   return isMap(value) ? Object.keys(value).length === 0 : value === undefined || value === null || value === "";
 }
 
+function compareEach<Part>(parts: Part[], comparePart: (part: Part, index: number) => Sameness): Sameness {
+  let result: Sameness = "same";
+  const noneDiffers = parts.every((part, index) => {
+    const verdict = comparePart(part, index);
+    if (verdict === "unknown") result = verdict;
+    return verdict !== "different";
+  });
+  return noneDiffers ? result : "different";
+}
+
 export function compare(a: Maybe, b: Maybe): Sameness {
   if (a === b) return "same";
   if (isLeaf(a) && isLeaf(b)) return Hidden.compare(a, b);
-  let pairs: [Maybe, Maybe][];
-  if (isMap(a) && isMap(b)) pairs = keysOfBoth(a, b).map((key) => [at(a, key), at(b, key)]);
-  else if (Array.isArray(a) && Array.isArray(b) && a.length === b.length) pairs = a.map((item, i) => [item, b[i]]);
-  else return [a, b].some((side) => side instanceof Hidden && !side.filled) ? "unknown" : "different";
-  let result: Sameness = "same";
-  for (const [left, right] of pairs) {
-    const verdict = compare(left, right);
-    if (verdict === "different") return verdict;
-    if (verdict === "unknown") result = verdict;
+  if (isMap(a) && isMap(b)) return compareEach(keysOfBoth(a, b), (key) => compare(at(a, key), at(b, key)));
+  if (Array.isArray(a) && Array.isArray(b) && a.length === b.length) {
+    return compareEach(a, (item, index) => compare(item, b[index]));
   }
-  return result;
+  return [a, b].some((side) => side instanceof Hidden && !side.filled) ? "unknown" : "different";
 }
 
 /** Equal for equal content. Private, like `Hidden.digest`. */

@@ -82,8 +82,6 @@ export async function planRender(
   const { id, source } = release;
   const { asUpgrade, withCrds, refusesRepeatedKeys } = deployerOf(release).render;
   const helm = await Helm.find(source.target.helm, source.target.likelyHelm ?? context.likelyHelm);
-  // A receipt will need it, and a core is idle until the chart is ready.
-  helm.version().catch(() => undefined);
   const chart = await chartOf(tools, tree, release, context.fetchChart);
   const { git, engine } = tools;
   const layers = await readLayers({ tree, git, former: context.formerValues, chart, limits: engine.limits }, source);

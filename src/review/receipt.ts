@@ -8,7 +8,6 @@ import { type KubeObject, titleOf } from "../kube/object.ts";
 import { dataOf, referencesOf } from "../kube/references.ts";
 import { podOf } from "../kube/workload.ts";
 import { withNamedStandIns } from "../model/stand-in.ts";
-import type { Output } from "../producers/output.ts";
 import type { Receipt } from "../report/report.ts";
 
 const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
@@ -27,7 +26,7 @@ function withoutChecksums(node: Json, name = ""): Json {
 const knownHashes = oncePer((_body: JsonMap) => new Map<string, string>());
 
 /** The part of a receipt that comes from the render. Only what reviewers may see is hashed. */
-function renderReceipt(objects: KubeObject[]): Omit<Receipt, "chart" | "valuesFiles" | "helm"> {
+export function renderReceipt(objects: KubeObject[]): Omit<Receipt, "chart" | "valuesFiles" | "helm"> {
   const mask = maskFor("reviewers", objects);
   const secretData = objects.filter(({ kind }) => kind === "Secret").map(dataOf);
   const secrets = sha256(sorted(secretData.map(fingerprint)).join());
@@ -57,8 +56,4 @@ function renderReceipt(objects: KubeObject[]): Omit<Receipt, "chart" | "valuesFi
     secrets: namesOf("Secret"),
     workloads: Object.fromEntries(workloads.map((workload) => [titleOf(workload), fingerprintOf(workload)])),
   };
-}
-
-export async function receiptOf(output: Output, objects: KubeObject[]): Promise<Receipt> {
-  return { ...(await output.receipt()), ...renderReceipt(objects) };
 }

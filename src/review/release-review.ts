@@ -43,7 +43,7 @@ import type { FleetMember } from "./fleets.ts";
 import { fleetMemberOf } from "./fleets.ts";
 import type { NeighbourFinder } from "./neighbours/finder.ts";
 import { questionsOf } from "./neighbours/questions.ts";
-import { receiptOf } from "./receipt.ts";
+import { renderReceipt } from "./receipt.ts";
 import { asReinstall, uninstalledBy } from "./reinstall.ts";
 import { assessRelease } from "./risk/release.ts";
 
@@ -181,7 +181,8 @@ async function reviewPrediction(
 ): Promise<Omit<ReleaseReview, "problems">> {
   const { config } = setting.policy;
   const { release, state, base, head, manifests } = predicted;
-  const [defaults, { effects, deadValues, ...verdict }] = await Promise.all([
+  const [inputs, defaults, { effects, deadValues, ...verdict }] = await Promise.all([
+    head.receipt(),
     predicted.insight.changedDefaults?.(),
     judgePrediction(run, setting, predicted, pair),
   ]);
@@ -206,7 +207,7 @@ async function reviewPrediction(
     alsoShips: await alsoShipsOf(run, predicted, setting.base.tree),
     ...diffOf(old, next, run.audience, config.diff, secrets, bump && plainSettings(layers, run.engine.limits)),
     classes: classifyChanges(old, next, config.classes),
-    receipt: await receiptOf(head, after),
+    receipt: { ...inputs, ...renderReceipt(after) },
   };
   return {
     ...verdict,

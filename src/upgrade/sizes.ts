@@ -1,7 +1,7 @@
 import type { Scalar } from "../kube/hidden.ts";
 import { Hidden } from "../kube/hidden.ts";
 import type { Json, Maybe } from "../kube/json.ts";
-import { isMap, leafHolds, leavesOf, mapAt, scalarOf } from "../kube/json.ts";
+import { isLeaf, leafHolds, leavesOf, mapAt, scalarOf } from "../kube/json.ts";
 import type { KubeObject } from "../kube/object.ts";
 import { holdsKeys } from "../kube/references.ts";
 import type { Refusal } from "./refusal.ts";
@@ -28,13 +28,25 @@ function dataBytes({ kind, body }: KubeObject): number {
 
 const isLongBase64 = (text: string): boolean => text.length % 4 === 0 && !/[^A-Za-z\d+/=]/.test(text);
 
-/** The length of the value as compact JSON, as Go writes it. */
-function jsonBytes(node: Json): number {
-  if (Array.isArray(node)) return 1 + sum(node.map((item) => jsonBytes(item) + 1));
-  if (isMap(node)) return 1 + sum(Object.entries(node).map(([key, value]) => key.length + 4 + jsonBytes(value)));
-  const value = scalarOf(node);
-  if (value === undefined) return node instanceof Hidden ? node.bytes : 4;
+/** The length of the value as compact JSON, with each leaf measured by `leafBytes`. */
+function jsonBytes(node: Json, leafBytes: (leaf: Scalar | Hidden) => number): number {
+  if (node === null) return "null".length;
+  if (isLeaf(node)) return leafBytes(node);
+  if (Array.isArray(node)) return node.reduce<number>((total, item) => total + 1 + jsonBytes(item, leafBytes), 1);
+  return Object.keys(node).reduce((total, key) => total + key.length + 4 + jsonBytes(node[key] ?? null, leafBytes), 1);
+}
+
+function bytesAsGoWrites(leaf: Scalar | Hidden): number {
+  const value = scalarOf(leaf);
+  if (value === undefined) return bytesOf(leaf);
   return Buffer.byteLength(JSON.stringify(value).replace(/[<>&]/g, "\\u0000"));
+}
+
+/** As if every byte were escaped. Few objects come near the limit even so, and only those are measured exactly. */
+const mostBytesOf = (leaf: Scalar | Hidden): number => 2 + 6 * bytesOf(leaf);
+
+function isLongerAsJson({ body }: KubeObject, room: number): boolean {
+  return jsonBytes(body, mostBytesOf) > room && jsonBytes(body, bytesAsGoWrites) > room;
 }
 
 /**
@@ -49,7 +61,7 @@ export function* sizeRefusals(rendered: KubeObject, keepsCopy: boolean): Generat
     yield { reason: "too-large", path: ["data"], detail: "is over the limit of 1 MiB" };
   } else if (own > MOST_ANNOTATION_BYTES) {
     yield { reason: "too-large", path, detail: "is over the limit of 256 KiB" };
-  } else if (keepsCopy && own + jsonBytes(rendered.body) > MOST_ANNOTATION_BYTES) {
+  } else if (keepsCopy && isLongerAsJson(rendered, MOST_ANNOTATION_BYTES - own)) {
     const detail = "does not fit the 256 KiB annotation in which a client-side apply keeps a copy of it";
     yield { reason: "copy-too-large", path: [], detail };
   }

@@ -1,137 +1,18 @@
-import { posix } from "node:path";
-import type { YamlLimits } from "../../kube/yaml.ts";
 import type { StatedGap } from "../../model/gap.ts";
-import { tryParseValues } from "../../model/values-paths.ts";
-import { installableCharts } from "../conventions/extract.ts";
 import type { Extraction, ExtractionContext, Extractor } from "../extractor.ts";
-import { combine, digestOf, extraction, unfollowedFile } from "../extractor.ts";
-import { isTestInput } from "../fixtures.ts";
-import { sharedBetweenCommits } from "../shared-discovery.ts";
-import { ScriptFiles } from "./files.ts";
-import type { Calls, HelmCall } from "./helm-calls.ts";
-import { releasesOfApplies } from "./kubectl-releases.ts";
-import { PastLimit } from "./limits.ts";
-import type { Reading, Tool } from "./read.ts";
-import { callsIn, scriptTexts } from "./read.ts";
-import type { ScriptSetting } from "./release.ts";
-import { variantsOfCall } from "./release.ts";
-import { isKnown, repositoryPath } from "./unknowns.ts";
-import { valuesArguments } from "./values.ts";
-import type { Variant } from "./variants.ts";
-import { releasesOfVariants } from "./variants.ts";
+import { combine, extraction } from "../extractor.ts";
+import { HELM, KUBECTL, scriptTexts } from "./search.ts";
 
-const HELM: Tool = { title: "Helm", program: "helm", deploys: /helm[\s\S]{0,200}?\b(upgrade|install)\b/i };
-const KUBECTL: Tool = { title: "kubectl", program: "kubectl", deploys: /kubectl[\s\S]{0,200}?\bapply\b/i };
-
-/** What another file calls it by. */
-const calledAs = (path: string): string => posix.basename(path.replace(/\/action\.ya?ml$/, ""));
-
-/** The files that deploy with the tool, and those that name one of them, however indirectly. */
-function filesLeadingTo({ deploys }: Tool, texts: Map<string, string>): string[] {
-  const leading = new Set([...texts].flatMap(([path, text]) => (deploys.test(text) ? path : [])));
-  for (const callee of leading) {
-    const name = calledAs(callee);
-    for (const [path, text] of texts) if (text.includes(name)) leading.add(path);
-  }
-  return [...leading].sort();
-}
-
-/** Undefined, with the file noted as unfollowed, where the work passes a limit. */
-async function withinLimits<Result>(
-  path: string,
-  files: ScriptFiles,
-  unfollowed: StatedGap[],
-  work: () => Result,
-): Promise<Result | undefined> {
-  try {
-    return await files.withAllRead(work);
-  } catch (error) {
-    if (!(error instanceof PastLimit)) throw error;
-    unfollowed.push(unfollowedFile(path, error.message, [...files.inputs]));
-    return undefined;
-  }
-}
-
-function malformedWorkflow({ title }: Tool, path: string, text: string, limits: YamlLimits): StatedGap[] {
-  const isMalformed = /\.ya?ml$/.test(path) && !tryParseValues(Buffer.from(text), limits);
-  return isMalformed ? [unfollowedFile(path, `it may run ${title}, and it is not valid YAML`)] : [];
-}
-
-function settingFor(context: ExtractionContext, files: ScriptFiles, calls: HelmCall[]): ScriptSetting {
-  const named = calls.flatMap(({ command, world }) => {
-    const words = valuesArguments(command);
-    return words.every(isKnown) ? words.slice(-1).flatMap((word) => repositoryPath(world.folder, word) ?? []) : [];
-  });
-  return {
-    charts: context.charts,
-    files,
-    installable: installableCharts(context),
-    yamlFiles: context.tree.filesBelow("").filter((path) => /\.ya?ml$/.test(path)),
-    spokenFor: new Set(named),
-  };
-}
-
-interface Interpreted {
-  runs: Calls[];
-  unfollowed: StatedGap[];
-}
-
-const interpretOnce = sharedBetweenCommits<Interpreted>();
-
-async function interpret(context: ExtractionContext, tool: Tool, texts: Map<string, string>): Promise<Interpreted> {
-  const leading = filesLeadingTo(tool, texts);
-  const { limits } = context.engine;
-  const unfollowed = leading.flatMap((path) => malformedWorkflow(tool, path, texts.get(path) ?? "", limits));
-  const files = new ScriptFiles(context.tree, texts);
-  const names = leading.map(calledAs);
-  const mayDeploy = (text: string): boolean =>
-    text.toLowerCase().includes(tool.program) || names.some((name) => text.includes(name));
-  const entries: (Reading & { path: string })[] = [];
-  for (const path of leading) {
-    const read = await withinLimits(path, files, unfollowed, () => callsIn(path, { texts, files, limits, mayDeploy }));
-    if (read) entries.push({ ...read, path });
-  }
-  for (const path of new Set(entries.flatMap(({ malformed }) => malformed))) {
-    unfollowed.push(
-      unfollowedFile(path, `its shell code has a syntax error, so what ${tool.title} is given is not known`),
-    );
-  }
-  const called = new Set(entries.flatMap((entry) => entry.called));
-  return { runs: entries.flatMap(({ path, calls }) => (called.has(path) ? [] : calls)), unfollowed };
-}
-
-/** Each tool has a reading of its own, so that the branches on the way to one do not count against the other. */
-async function readScripts(context: ExtractionContext, tool: Tool): Promise<Interpreted & { files: ScriptFiles }> {
-  const texts = await scriptTexts(context, tool);
-  const key = digestOf([tool.program, ...texts]);
-  const { runs, unfollowed } = await interpretOnce(context, key, (it) => interpret(it, tool, texts));
-  return { runs, unfollowed: [...unfollowed], files: new ScriptFiles(context.tree, texts) };
-}
-
-/** `helm upgrade` and `helm install` in workflows, shell scripts and Makefiles. */
 export async function helmReleases(context: ExtractionContext): Promise<Extraction> {
-  const { runs, files, unfollowed } = await readScripts(context, HELM);
-  const calls = runs.flatMap(({ ofHelm }) => ofHelm);
-  if (calls.length === 0) return extraction({ unfollowed });
-
-  const setting = settingFor(context, files, calls);
-  const variants: Variant[][] = [];
-  for (const call of calls) {
-    files.startRun();
-    const path = call.lineage.at(-1) ?? "";
-    variants.push((await withinLimits(path, files, unfollowed, () => variantsOfCall(call, setting))) ?? []);
-  }
-  const isTest = ({ release, call }: Variant): boolean =>
-    release.inputs.some(
-      (path) => !path.startsWith(".github/") && isTestInput(context, path) && !call.inputs.includes(path),
-    );
-  return { ...releasesOfVariants(variants.flat().filter((variant) => !isTest(variant))), unfollowed };
+  const texts = await scriptTexts(context, HELM);
+  if (texts.size === 0) return extraction();
+  return (await import("./interpret.ts")).releasesOfHelm(context, texts);
 }
 
 async function kubectlReleases(context: ExtractionContext): Promise<Extraction> {
-  const { runs, unfollowed } = await readScripts(context, KUBECTL);
-  const calls = runs.flatMap(({ ofKubectl }) => ofKubectl);
-  return combine([extraction({ unfollowed }), await releasesOfApplies(context, calls)]);
+  const texts = await scriptTexts(context, KUBECTL);
+  if (texts.size === 0) return extraction();
+  return (await import("./interpret.ts")).releasesOfKubectl(context, texts);
 }
 
 export async function scriptedReleases(context: ExtractionContext): Promise<Extraction> {

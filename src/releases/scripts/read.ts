@@ -1,13 +1,9 @@
 // Reads the scripts, Makefiles and CI files that call Helm or kubectl, or that lead to one that does.
 
-import { posix } from "node:path";
-import { CONFIG_FILES } from "../../config/repository.ts";
 import type { Json, JsonMap } from "../../kube/json.ts";
 import { isLeaf, mapAt, newMap } from "../../kube/json.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
 import { tryParseValues } from "../../model/values-paths.ts";
-import { searchTree } from "../../sources/git/search.ts";
-import type { ExtractionContext } from "../extractor.ts";
 import type { ScriptFiles } from "./files.ts";
 import type { Calls } from "./helm-calls.ts";
 import { Make } from "./makefile.ts";
@@ -76,45 +72,4 @@ export function callsIn(path: string, { texts, files, limits, mayDeploy }: Scrip
   else if (isYamlFile(path)) runCiFile(shell, path, documentAt(path) ?? {});
   else shell.run(text, [withVariables(newWorld(), { "0": [absolutePath(path)] })], [path]);
   return { calls: shell.calls, called: [...shell.called], malformed: [...shell.malformed] };
-}
-
-const PATHSPECS = [
-  "*.sh",
-  "*.bash",
-  "*.mk",
-  "*akefile",
-  ".github/*.yml",
-  ".github/*.yaml",
-  ".circleci/*.yml",
-  ".gitlab-ci.yml",
-  "azure-pipelines.yml",
-];
-const ANY_TEXT = [""];
-const MOST_BARE_SCRIPTS = 500;
-
-export interface Tool {
-  title: string;
-  /** In lower case. */
-  program: string;
-  /** Finds the scripts that may deploy with it. */
-  deploys: RegExp;
-}
-
-/** The text of every file that the shell may have to read; none unless one of them deploys with the tool. */
-export async function scriptTexts({ tree, isFixture }: ExtractionContext, tool: Tool): Promise<Map<string, string>> {
-  const bare = tree.entries.filter(
-    ({ path, type, isExecutable }) =>
-      type === "file" && !posix.extname(path) && (isExecutable || /(^|\/)(bin|scripts?)\//.test(path)),
-  );
-  const pathspecs = [...PATHSPECS, ...bare.slice(0, MOST_BARE_SCRIPTS).map(({ path }) => `:(literal)${path}`)];
-
-  const find = async (words: string[]): Promise<Map<string, string>> => {
-    const paths = (await searchTree(tree, words, pathspecs)).map(({ path }) => path);
-    const texts = await tree.texts(
-      paths.filter((path) => !isFixture(path.replace(/^\.github\//, "")) && !CONFIG_FILES.some((it) => it === path)),
-    );
-    return new Map([...texts].filter(([, text]) => !/^#!(?!.*sh\b)/.test(text)));
-  };
-  const naming = await find([tool.program, tool.program.toUpperCase()]);
-  return [...naming.values()].some((text) => tool.deploys.test(text)) ? find(ANY_TEXT) : new Map();
 }

@@ -25,7 +25,7 @@ function isSameValue(before: Maybe, after: Maybe): boolean {
 }
 
 function* editsBelow(before: Maybe, after: Maybe, path: Path, isCustom: boolean): Generator<Edit> {
-  if (before === after) return;
+  if (compare(before, after) === "same") return;
   const field = String(path.at(-1));
   const isAbsent = (side: Maybe): boolean => side === undefined || side === null;
   if (isEmpty(before) && isEmpty(after) && (isAbsent(before) || isAbsent(after))) {

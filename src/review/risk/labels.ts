@@ -1,7 +1,7 @@
 // Which labels and annotations something is known to read.
 
-import type { Json, Maybe } from "../../kube/json.ts";
-import { compare, isMap, mapAt, mapsAt, scalarOf } from "../../kube/json.ts";
+import type { Json, JsonMap, Maybe } from "../../kube/json.ts";
+import { append, compare, isMap, mapAt, mapsAt, scalarOf } from "../../kube/json.ts";
 import { isChecksumAnnotation } from "../../kube/noise.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { isBuiltIn } from "../../kube/object.ts";
@@ -16,24 +16,29 @@ export interface Term {
   isOnlyOfPods: boolean;
 }
 
+const SELECTOR_FIELD = /selectors?$|^subsets$/i;
 const SELECTS_OTHER_KINDS = /^(ClusterRole|PersistentVolumeClaim|\w+WebhookConfiguration|\w+AdmissionPolicy\w*)$/;
 
-function* termsIn(node: Maybe, field: string, isOnlyOfPods: boolean): Generator<Term> {
-  if (Array.isArray(node)) for (const item of node) yield* termsIn(item, field, isOnlyOfPods);
-  if (!isMap(node)) return;
-  if (/selectors?$|^subsets$/i.test(field)) {
-    const ofPods = isOnlyOfPods && field !== "namespaceSelector";
-    const labels = { ...node, ...mapAt(node, "matchLabels"), ...mapAt(node, "labels") };
-    for (const [key, value] of Object.entries(labels)) yield { key, value, isOnlyOfPods: ofPods };
-    for (const { key } of mapsAt(node, "matchExpressions")) yield { key: String(scalarOf(key)), isOnlyOfPods: ofPods };
-  }
-  for (const [key, child] of Object.entries(node)) yield* termsIn(child, key, isOnlyOfPods);
+function termsOf(selector: JsonMap, isOnlyOfPods: boolean): Term[] {
+  const labels = { ...selector, ...mapAt(selector, "matchLabels"), ...mapAt(selector, "labels") };
+  return [
+    ...Object.entries(labels).map(([key, value]) => ({ key, value, isOnlyOfPods })),
+    ...mapsAt(selector, "matchExpressions").map(({ key }) => ({ key: String(scalarOf(key)), isOnlyOfPods })),
+  ];
 }
 
 export function selectorTerms(objects: KubeObject[]): Term[] {
-  return objects
-    .filter((object) => !object.schemas && !holdsKeys(object))
-    .flatMap((object) => [...termsIn(object.body, "", isBuiltIn(object) && !SELECTS_OTHER_KINDS.test(object.kind))]);
+  const terms: Term[] = [];
+  const visit = (node: Maybe, field: string, isOnlyOfPods: boolean): void => {
+    if (Array.isArray(node)) for (const item of node) visit(item, field, isOnlyOfPods);
+    if (!isMap(node)) return;
+    if (SELECTOR_FIELD.test(field)) append(terms, termsOf(node, isOnlyOfPods && field !== "namespaceSelector"));
+    for (const key of Object.keys(node)) visit(node[key], key, isOnlyOfPods);
+  };
+  for (const object of objects.filter((it) => !it.schemas && !holdsKeys(it))) {
+    visit(object.body, "", isBuiltIn(object) && !SELECTS_OTHER_KINDS.test(object.kind));
+  }
+  return terms;
 }
 
 export function isSelected({ path, before, after }: Edit, object: KubeObject, terms: Term[]): boolean {

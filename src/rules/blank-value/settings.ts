@@ -49,7 +49,7 @@ function* argumentsOf(workload: KubeObject, container: Container, list: string):
   }
 }
 
-function* ofContainer(workload: KubeObject, container: Container): Generator<Setting> {
+function* variablesOf(workload: KubeObject, container: Container): Generator<Setting> {
   for (const entry of mapsAt(container.spec, "env")) {
     const key = textAt(entry, "name");
     if (key === undefined || entry.valueFrom) continue;
@@ -57,8 +57,12 @@ function* ofContainer(workload: KubeObject, container: Container): Generator<Set
     const title = `${code(key)} in ${whereIn({ workload, container })}`;
     yield { id: formatPath(path), path, key, title, value: entry.value ?? null };
   }
-  yield* argumentsOf(workload, container, "command");
-  yield* argumentsOf(workload, container, "args");
+}
+
+function* ofContainer(workload: KubeObject, container: Container, other: Container | undefined): Generator<Setting> {
+  const differs = (list: string): boolean => compare(container.spec[list], other?.spec[list]) !== "same";
+  if (differs("env")) yield* variablesOf(workload, container);
+  for (const list of ["command", "args"].filter(differs)) yield* argumentsOf(workload, container, list);
 }
 
 function* fieldsBelow(object: KubeObject, node: Maybe, other: Maybe, path: Path): Generator<Setting> {
@@ -94,9 +98,14 @@ export function* settingsOf(object: KubeObject, other: KubeObject | undefined): 
   const pod = podOf(object);
   if (pod) {
     if (pod.templatePath.length > 0) yield* annotationsOf(object, pod.templatePath);
-    for (const container of pod.containers) yield* ofContainer(object, container);
+    for (const container of pod.containers) {
+      const counterpart = podOf(other)?.containers.find(({ path }) => formatPath(path) === formatPath(container.path));
+      yield* ofContainer(object, container, counterpart);
+    }
   } else if (holdsKeys(object)) {
+    const otherData = other && dataOf(other);
     for (const [key, value] of Object.entries(dataOf(object))) {
+      if (compare(value, at(otherData, key)) === "same") continue;
       yield { id: key, path: ["data", key], key, title: `Key ${code(key)} of ${named(object)}`, value };
     }
   } else if (!isBuiltIn(object) || object.kind === "Ingress") {

@@ -1,4 +1,5 @@
 import { gunzipSync } from "node:zlib";
+import type { TarHeader } from "modern-tar";
 import { code } from "../../text/phrases.ts";
 import { ChartError, errorCode } from "../errors.ts";
 import { placeholderKind } from "../text.ts";
@@ -13,34 +14,21 @@ export const isSafePath = (path: string): boolean => path.split("/").every((name
 
 /** A chart archive's regular files, in memory and without its top folder. Links are left out. */
 export async function expandArchive(archive: Buffer, name: string, budget: Budget): Promise<Files> {
-  const invalid = new ChartError(`${code(name)} is ${placeholderKind(archive) ?? "not a valid chart archive"}`);
-  let tarball: Buffer;
+  const pathOf = (header: TarHeader): string => header.name.replace(/^(\.\/)?[^/]*\//, "");
+  const filter = (header: TarHeader): boolean => {
+    budget.spend(1, header.size);
+    if (header.type !== "file") return false;
+    if (!isSafePath(pathOf(header))) throw new ChartError(`${code(name)} holds a path that leaves its folder`);
+    return true;
+  };
+  const { unpackTar } = await import("modern-tar");
   try {
-    tarball = gunzipSync(archive, { maxOutputLength: budget.bytesLeft + TAR_OVERHEAD });
+    const tarball = gunzipSync(archive, { maxOutputLength: budget.bytesLeft + TAR_OVERHEAD });
+    const entries = await unpackTar(tarball, { strict: true, filter });
+    return new Map(entries.map(({ header, data }) => [pathOf(header), Buffer.from(data ?? [])]));
   } catch (error) {
-    throw errorCode(error) === "ERR_BUFFER_TOO_LARGE" ? budget.tooLarge() : invalid;
+    if (error instanceof ChartError) throw error;
+    if (errorCode(error) === "ERR_BUFFER_TOO_LARGE") throw budget.tooLarge();
+    throw new ChartError(`${code(name)} is ${placeholderKind(archive) ?? "not a valid chart archive"}`);
   }
-  // The parser would unpack a second layer of compression, outside the budget.
-  if (tarball.toString("latin1", 257, 262) !== "ustar") throw invalid;
-  const { Parser } = await import("tar");
-  const files: Files = new Map();
-  return new Promise((resolve, reject) => {
-    const parser = new Parser({ strict: true });
-    parser.on("entry", (entry: import("tar").ReadEntry) => {
-      const path = entry.path.replace(/^(\.\/)?[^/]*\//, "");
-      const chunks: Buffer[] = [];
-      const isFile = /File$/.test(entry.type);
-      try {
-        if (isFile && !isSafePath(path)) throw new ChartError(`${code(name)} holds a path that leaves its folder`);
-        budget.spend(1, entry.size);
-      } catch (error) {
-        return reject(error);
-      }
-      if (isFile) entry.on("end", () => files.set(path, Buffer.concat(chunks)));
-      entry.on("data", (chunk) => chunks.push(chunk));
-    });
-    parser.on("error", () => reject(invalid));
-    parser.on("end", () => resolve(files));
-    parser.end(tarball);
-  });
 }

@@ -11,9 +11,9 @@ import { Layers } from "../../../values/layers.ts";
 import { declaredBy } from "../declared-values.ts";
 import type { Candidate, DeadValues } from "./candidates.ts";
 import { deadValueOf } from "./candidates.ts";
-import { TemplateText } from "./causes.ts";
 import { Experiments } from "./experiments.ts";
 import { ReadingChange } from "./reading-change.ts";
+import { TemplateText } from "./template-text.ts";
 import type { Marked } from "./trials.ts";
 import { marked, sortOut, withoutShown } from "./trials.ts";
 

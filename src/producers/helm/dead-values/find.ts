@@ -13,10 +13,11 @@ import { Layers } from "../../../values/layers.ts";
 import { findAbandoned } from "./abandoned.ts";
 import type { Candidate, DeadValues } from "./candidates.ts";
 import { changedValues, deadValueOf, overriderOf } from "./candidates.ts";
-import { TemplateText, whyDead } from "./causes.ts";
+import { whyDead } from "./causes.ts";
 import { Experiments } from "./experiments.ts";
 import { passedOverDefaults, reusedValues } from "./reused.ts";
 import { isSwallowed } from "./swallowed.ts";
+import { TemplateText } from "./template-text.ts";
 import type { Marked } from "./trials.ts";
 import { marked, sortOut, withoutShown } from "./trials.ts";
 

@@ -1,8 +1,9 @@
 import { at, compare } from "../../../kube/json.ts";
+import { oncePer } from "../../../kube/memo.ts";
 import type { ValuesPath } from "../../../model/values-paths.ts";
 import { startsWithPath } from "../../../model/values-paths.ts";
 import type { DeclaredValues } from "../declared-values.ts";
-import type { TemplateText } from "./causes.ts";
+import type { TemplateText } from "./template-text.ts";
 
 type Declarations = Record<"before" | "after", DeclaredValues>;
 
@@ -27,26 +28,26 @@ function movedTo(places: ValuesPath[], path: ValuesPath): ValuesPath[] {
   });
 }
 
+const pathsOnlyIn = oncePer((one: TemplateText) =>
+  oncePer((other: TemplateText): ValuesPath[] => {
+    const known = new Set(other.paths.map((read) => read.join(".")));
+    return one.paths.filter((read) => !known.has(read.join(".")));
+  }),
+);
+
 /** What the chart declares, and what its templates read, on the two sides. */
 export class ReadingChange {
   readonly #before: TemplateText;
   readonly #after: TemplateText;
-  readonly #vanished: ValuesPath[];
-  readonly #added: ValuesPath[];
-
+  readonly #droppedActions: string;
   readonly #declared: Declarations | undefined;
   #newlyDeclared: ValuesPath[] | undefined;
 
   constructor(before: TemplateText, after: TemplateText, declared?: Declarations) {
-    this.#declared = declared;
-    const onlyIn = (one: TemplateText, other: TemplateText): ValuesPath[] => {
-      const known = new Set(other.paths.map((read) => read.join(".")));
-      return one.paths.filter((read) => !known.has(read.join(".")));
-    };
     this.#before = before;
     this.#after = after;
-    this.#vanished = onlyIn(before, after);
-    this.#added = onlyIn(after, before);
+    this.#droppedActions = before.actionsDroppedIn(after).join("\n");
+    this.#declared = declared;
   }
 
   /** The old chart declares the path, or the mapping that takes it, and the new one does not. */
@@ -85,10 +86,11 @@ export class ReadingChange {
 
   /** It only spares renders, so it errs towards yes. A subchart sees a path without its first keys. */
   mayHaveLost(path: ValuesPath): boolean {
+    if (!path.some((key) => this.#droppedActions.includes(key))) return false;
     const name = path.at(-1) ?? "";
     if (this.#after.timesNamed(name) < this.#before.timesNamed(name)) return true;
     const views = [0, 1, 2].map((depth) => path.slice(depth)).filter((view) => view.length > 0);
-    return this.#vanished.some((read) =>
+    return pathsOnlyIn(this.#before)(this.#after).some((read) =>
       views.some((view) => startsWithPath(view, read) || startsWithPath(read, view)),
     );
   }
@@ -99,8 +101,9 @@ export class ReadingChange {
     if (declared) return declared.join(".");
     const lead = subcharts.includes(path[0] ?? "") ? path.slice(0, 1) : [];
     const own = path.slice(lead.length);
-    const moved = movedTo(this.#added, own);
-    const beside = this.#added.filter(
+    const added = pathsOnlyIn(this.#after)(this.#before);
+    const moved = movedTo(added, own);
+    const beside = added.filter(
       (read) => read.slice(0, -1).join() === own.slice(0, -1).join() && this.#mayBeRenamed(path, [...lead, ...read]),
     );
     const best = likest(moved.length > 0 ? moved : beside, own);

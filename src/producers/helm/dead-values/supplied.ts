@@ -9,9 +9,9 @@ import type { Change } from "../../../rules/model/change.ts";
 import { code } from "../../../text/phrases.ts";
 import { Layers } from "../../../values/layers.ts";
 import { suppliedPathsOf } from "../../../values/stand-ins.ts";
-import { TemplateText } from "./causes.ts";
 import { Experiments } from "./experiments.ts";
 import { ReadingChange } from "./reading-change.ts";
+import { TemplateText } from "./template-text.ts";
 
 export interface LostSupplied {
   lost: NonNullable<Change["lostSupplied"]>;

@@ -2,8 +2,8 @@ import type { Json } from "../../../kube/json.ts";
 import { at } from "../../../kube/json.ts";
 import type { Layers } from "../../../values/layers.ts";
 import type { Candidate } from "./candidates.ts";
-import type { TemplateText } from "./causes.ts";
 import type { Experiments } from "./experiments.ts";
+import type { TemplateText } from "./template-text.ts";
 
 const OPERAND = String.raw`"[^"]*"|[\w$.-]+`;
 

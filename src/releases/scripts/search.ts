@@ -1,0 +1,50 @@
+// Finds the files that may run Helm or kubectl.
+
+import { posix } from "node:path";
+import { CONFIG_FILES } from "../../config/repository.ts";
+import { searchTree } from "../../sources/git/search.ts";
+import type { ExtractionContext } from "../extractor.ts";
+
+const PATHSPECS = [
+  "*.sh",
+  "*.bash",
+  "*.mk",
+  "*akefile",
+  ".github/*.yml",
+  ".github/*.yaml",
+  ".circleci/*.yml",
+  ".gitlab-ci.yml",
+  "azure-pipelines.yml",
+];
+const ANY_TEXT = [""];
+const MOST_BARE_SCRIPTS = 500;
+
+export interface Tool {
+  title: string;
+  /** In lower case. */
+  program: string;
+  /** Finds the scripts that may deploy with it. */
+  deploys: RegExp;
+}
+
+export const HELM: Tool = { title: "Helm", program: "helm", deploys: /helm[\s\S]{0,200}?\b(upgrade|install)\b/i };
+export const KUBECTL: Tool = { title: "kubectl", program: "kubectl", deploys: /kubectl[\s\S]{0,200}?\bapply\b/i };
+
+/** The text of every file that the shell may have to read; none unless one of them deploys with the tool. */
+export async function scriptTexts({ tree, isFixture }: ExtractionContext, tool: Tool): Promise<Map<string, string>> {
+  const bare = tree.entries.filter(
+    ({ path, type, isExecutable }) =>
+      type === "file" && !posix.extname(path) && (isExecutable || /(^|\/)(bin|scripts?)\//.test(path)),
+  );
+  const pathspecs = [...PATHSPECS, ...bare.slice(0, MOST_BARE_SCRIPTS).map(({ path }) => `:(literal)${path}`)];
+
+  const find = async (words: string[]): Promise<Map<string, string>> => {
+    const paths = (await searchTree(tree, words, pathspecs)).map(({ path }) => path);
+    const texts = await tree.texts(
+      paths.filter((path) => !isFixture(path.replace(/^\.github\//, "")) && !CONFIG_FILES.some((it) => it === path)),
+    );
+    return new Map([...texts].filter(([, text]) => !/^#!(?!.*sh\b)/.test(text)));
+  };
+  const naming = await find([tool.program, tool.program.toUpperCase()]);
+  return [...naming.values()].some((text) => tool.deploys.test(text)) ? find(ANY_TEXT) : new Map();
+}
