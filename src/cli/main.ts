@@ -9,6 +9,8 @@ import type { Budget, Overrun, ThreadData, ThreadMessage } from "./thread.ts";
 
 const COMMAND = new URL("./command.js", import.meta.url);
 const SIGNAL_STATUSES = { SIGINT: 130, SIGTERM: 143, SIGHUP: 129 };
+/** Node's status for a thread whose work can never finish. */
+const NOTHING_LEFT_TO_WAIT_FOR = 13;
 const MILLISECONDS_BETWEEN_LOOKS = 50;
 
 /** Memory counts from the start of the run, and includes buffers, which a cap on the heap would miss. */
@@ -50,7 +52,9 @@ async function runThread(workerData: ThreadData): Promise<number | Overrun> {
   clearInterval(watcher);
   groups.forEach(endGroup);
   if (scratch) removeFolder(scratch);
-  return outcome ?? status;
+  if (status !== NOTHING_LEFT_TO_WAIT_FOR) return outcome ?? status;
+  process.stderr.write("chart-drift: an internal error (the command's thread ended without a result)\n");
+  return 2;
 }
 
 async function superviseCommand(): Promise<void> {

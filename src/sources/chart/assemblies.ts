@@ -11,8 +11,12 @@ interface Assembly {
   chart: Chart;
   /** The git id of each folder and archive that went into it. */
   inputs: Map<string, string | undefined>;
-  /** Set where something was fetched. What a range means, and who may fetch, holds for that run only. */
-  fetchedWith?: WeakRef<FetchChart>;
+}
+
+interface Started {
+  assembly: Promise<Assembly>;
+  /** Settles at the first fetch, or else at the end. What a range means, and who may fetch, holds for that run only. */
+  fetchedWith: Promise<WeakRef<FetchChart> | undefined>;
 }
 
 /** Where a folder has links, any file of the commit may be a part of it. */
@@ -22,10 +26,17 @@ function idOfInput(tree: Tree, path: string): string | undefined {
   return tree.linksBelow(entry).length > 0 ? tree.revision : entry.id;
 }
 
+/** Head's fetch waits until base's releases are known, so base must not wait for what head fetches. */
+async function sharedAssembly(started: Started, fetchChart: FetchChart): Promise<Assembly | undefined> {
+  const fetchedWith = await started.fetchedWith;
+  if (fetchedWith && fetchedWith.deref() !== fetchChart) return undefined;
+  return started.assembly.catch(() => undefined);
+}
+
 /** Assembles a chart once, however many sides and releases have it unchanged. */
 export class Assemblies {
   readonly #limits: Limits;
-  readonly #known = new LRUCache<string, Promise<Assembly>>({ maxSize: 48 * MIB, max: 16 });
+  readonly #known = new LRUCache<string, Started>({ maxSize: 48 * MIB, max: 16 });
 
   constructor(limits: Limits) {
     this.#limits = limits;
@@ -33,32 +44,32 @@ export class Assemblies {
 
   async get(tree: Tree, root: string | RemoteChart, fetchChart: FetchChart, step?: DependencyStep): Promise<Chart> {
     const key = JSON.stringify([root, step, typeof root === "string" && idOfInput(tree, root)]);
-    const pending = this.#known.get(key);
-    const known = pending && (await pending.catch(() => undefined));
+    const earlier = this.#known.get(key);
+    const known = earlier && (await sharedAssembly(earlier, fetchChart));
     const isSameInput = ([path, id]: [string, string | undefined]): boolean => idOfInput(tree, path) === id;
-    const isSameRun = !known?.fetchedWith || known.fetchedWith.deref() === fetchChart;
-    if (known && isSameRun && [...known.inputs].every(isSameInput)) return known.chart;
+    if (known && [...known.inputs].every(isSameInput)) return known.chart;
 
-    const assembling = this.#assemble(tree, root, fetchChart, step);
-    this.#known.set(key, assembling, { size: 1 });
-    const assembly = await assembling;
-    const size = [...assembly.chart.files.values()].reduce((sum, content) => sum + content.length, 1);
-    this.#known.set(key, Promise.resolve(assembly), { size });
-    return assembly.chart;
+    const started = this.#start(tree, root, fetchChart, step);
+    this.#known.set(key, started, { size: 1 });
+    const { chart } = await started.assembly;
+    const size = [...chart.files.values()].reduce((sum, content) => sum + content.length, 1);
+    // The cache takes a new size only with a new value.
+    this.#known.set(key, { ...started }, { size });
+    return chart;
   }
 
-  async #assemble(
-    tree: Tree,
-    root: string | RemoteChart,
-    fetchChart: FetchChart,
-    step?: DependencyStep,
-  ): Promise<Assembly> {
-    let fetchedWith: Assembly["fetchedWith"];
+  #start(tree: Tree, root: string | RemoteChart, fetchChart: FetchChart, step?: DependencyStep): Started {
+    let settle: (fetchedWith?: WeakRef<FetchChart>) => void;
+    const fetchedWith: Started["fetchedWith"] = new Promise((resolve) => {
+      settle = resolve;
+    });
     const fetchNoted: FetchChart = (wanted) => {
-      fetchedWith = new WeakRef(fetchChart);
+      settle(new WeakRef(fetchChart));
       return fetchChart(wanted);
     };
-    const chart = await assembleChart(tree, root, fetchNoted, this.#limits, step);
-    return { chart, fetchedWith, inputs: new Map(chart.sources.map((path) => [path, idOfInput(tree, path)])) };
+    const assembly = assembleChart(tree, root, fetchNoted, this.#limits, step)
+      .then((chart) => ({ chart, inputs: new Map(chart.sources.map((path) => [path, idOfInput(tree, path)])) }))
+      .finally(() => settle());
+    return { assembly, fetchedWith };
   }
 }
