@@ -46,7 +46,15 @@ export interface KubeObject extends ObjectRef {
 
 export type Objects = ReadonlyMap<string, KubeObject>;
 
-export const idOf = (ref: ObjectRef): string => `${groupOf(ref.apiVersion)}/${ref.kind}/${ref.namespace}/${ref.name}`;
+/** The group `extensions` served the very objects of the groups that took its place. */
+function storedGroupOf({ apiVersion, kind }: ObjectRef): string {
+  const group = groupOf(apiVersion);
+  if (group !== "extensions") return group;
+  if (kind === "PodSecurityPolicy") return "policy";
+  return kind === "Ingress" || kind === "NetworkPolicy" ? "networking.k8s.io" : "apps";
+}
+
+export const idOf = (ref: ObjectRef): string => `${storedGroupOf(ref)}/${ref.kind}/${ref.namespace}/${ref.name}`;
 export const titleOf = (ref: Pick<ObjectRef, "kind" | "name">): string => `${ref.kind}/${ref.name}`;
 export const apiOf = (ref: ObjectRef): string => `${ref.apiVersion}/${ref.kind}`;
 export const isBuiltIn = (ref: ObjectRef): boolean => builtInKind(ref.apiVersion, ref.kind) !== undefined;

@@ -56,6 +56,11 @@ describe("a host and path of ingress-nginx", () => {
     ["a canary", [ingress(), ingress({ name: "b", annotations: canary })], []],
   ])("%s", (_, head, expected) => expect(refusals([ingress()], head)).toEqual(expected));
 
+  test("an Ingress that leaves the group `extensions` is the same one, and is not deleted", () => {
+    const base = [...around, { ...ingress(), apiVersion: "extensions/v1beta1" }];
+    expect(judge({ base, head: [...around, ingress()] }).loud).toEqual([]);
+  });
+
   test("a rename passes under another controller, and where the old one is pruned first", () => {
     expect(refusals([ingress({ className: "traefik" })], [ingress({ name: "b", className: "traefik" })])).toEqual([]);
     expect(refusals([ingress()], [ingress({ name: "b" })], "argocd")).toEqual([]);

@@ -7,6 +7,10 @@ const listening = (name = "http", containerPort = 8080, more = {}) =>
 const byName = service({ ports: [{ port: 80, targetPort: "http" }] });
 const ingress = (name, port) =>
   object("networking.k8s.io/v1", "Ingress", "web", { spec: { defaultBackend: { service: { name, port } } } });
+const redirecting = (it) => ({
+  ...it,
+  metadata: { name: "web", annotations: { "nginx.ingress.kubernetes.io/permanent-redirect": "https://shop.example" } },
+});
 const route = (backend) =>
   object("gateway.networking.k8s.io/v1", "HTTPRoute", "web", { spec: { rules: [{ backendRefs: [backend] }] } });
 const labelled = (labels, name = "web") => deployment({}, { name, template: { labels: { app: "web", ...labels } } });
@@ -20,6 +24,7 @@ describe("broken-route", () => {
     ["a Service that does not exist", ingress("api", { number: 80 }), ["error broken-route"]],
     ["the Service's port", ingress("web", { number: 80 }), []],
     ["an action of AWS's controller", ingress("redirect", { name: "use-annotation" }), []],
+    ["a port that a redirect never uses", redirecting(ingress("web", { number: 81 })), []],
     ["a route's wrong port", route({ name: "web", port: 8080 }), ["error broken-route"]],
     ["a route's missing Service", route({ name: "api", port: 80 }), ["error broken-route"]],
     ["a route's right port", route({ name: "web", port: 80 }), []],

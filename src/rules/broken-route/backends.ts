@@ -1,4 +1,4 @@
-import { at, compare } from "../../kube/json.ts";
+import { at, compare, mapAt } from "../../kube/json.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { servicePortsOf } from "../../kube/ports.ts";
 import type { Reference } from "../../kube/references.ts";
@@ -49,10 +49,17 @@ function judge(scenario: Scenario, reference: Reference): Observation | Unchecke
   };
 }
 
+/** Its controller answers by itself, and the backend is there only because the API demands one. */
+function onlyRedirects({ from }: Reference): boolean {
+  const annotations = Object.keys(mapAt(from.body, "metadata", "annotations"));
+  return annotations.some((name) => /^nginx\.ingress\.kubernetes\.io\/(permanent|temporal)-redirect$/.test(name));
+}
+
 /** The Services that Ingresses and Gateway routes name. */
 export function* brokenBackends(scenario: Scenario): Results {
   for (const reference of ownReferences(scenario)) {
-    const result = isRoute(reference.from) && mustExist(reference) && judge(scenario, reference);
+    const isBackend = isRoute(reference.from) && mustExist(reference) && !onlyRedirects(reference);
+    const result = isBackend && judge(scenario, reference);
     if (result) yield result;
   }
 }
