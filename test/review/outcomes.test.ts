@@ -153,6 +153,15 @@ describe("a template that fails offline", () => {
     expect(report.stdout).toContain("renders only with what `lookup` finds");
   });
 
+  test("fails where the cluster lacks what it reads, and is not checked where it has that", async () => {
+    const head = chart([secretWith("$old.data.password", LOOKUP)]);
+    const against = (live) =>
+      check(before, head, [...WEB, ...liveFile(live)], { stored: manifest(secret({ password: "a" })) });
+    expect((await against(configMap({}))).introduced).toEqual([expect.stringContaining("error render-fails")]);
+    const holding = object("v1", "Secret", "web-secrets", { data: { password: "YQ==" } });
+    expect(await against(holding)).toMatchObject({ conclusion: "neutral", introduced: [] });
+  });
+
   test.each([
     ["a value beside a lookup", "$old.data | default .Values.db.password", "helm"],
     ["another variable", "$other.a.b", "helm"],

@@ -13,6 +13,7 @@ import { chartFindings } from "./findings.ts";
 import { renderAsDeployed } from "./operation.ts";
 import { outputOf } from "./output.ts";
 import { gatherRenderFacts } from "./render-facts/gather.ts";
+import { lacksLookedUp } from "./render-facts/lookup-guard.ts";
 import { unseenValues } from "./unseen-values.ts";
 
 /** A chart that reads the revision's number was deployed with the one before. */
@@ -42,9 +43,12 @@ function insightOf(run: CatalogContext, request: ProductionRequest, renders: Ren
 
 async function produceSides(run: CatalogContext, request: ProductionRequest): Promise<Production> {
   const renders = await renderBothSides(run, request, request.state, request.context);
-  const { baseFault, excuse } = renders;
+  const { baseFault } = renders;
   const base = renders.base instanceof ChartError ? renders.base : renders.base && outputOf(renders.base);
-  if (renders.head instanceof ChartError) return { base, head: renders.head, baseFault, excuse, insight: {} };
+  if (renders.head instanceof ChartError) {
+    const excuse = (await lacksLookedUp(run, renders.head, request.state)) ? undefined : renders.excuse;
+    return { base, head: renders.head, baseFault, excuse, insight: {} };
+  }
   const head = request.isAudit ? await renderAsDeployed(run, request.head.tree, renders.head, request) : renders.head;
   return { base, head: outputOf(head), baseFault, insight: insightOf(run, request, renders, head) };
 }

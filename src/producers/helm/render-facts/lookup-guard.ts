@@ -11,7 +11,7 @@ import type { CatalogContext } from "../../../releases/catalog-context.ts";
 import type { LookupTable } from "../../../render/lookup-table.ts";
 import { answerWith, questionFor, unansweredIn } from "../../../render/lookup-table.ts";
 import type { Rendering } from "../../../render/render.ts";
-import { attempt } from "../../../render/render.ts";
+import { attempt, RenderError } from "../../../render/render.ts";
 import { wordsBesideLookup } from "../../../render/template-source.js";
 import { type ChartError, describeChartError } from "../../../sources/errors.ts";
 import type { State } from "../../../sources/release-state.ts";
@@ -26,6 +26,7 @@ export interface GuardVerdict {
   unchecked?: Unchecked;
 }
 
+type Planned = Pick<Rendering, "request" | "unknownLayers" | "lookupKeys">;
 type Seen = KubeObject[] | "unknown";
 
 function seenInFile({ objects, absent }: Live, ref: ObjectRef): Seen {
@@ -63,7 +64,7 @@ function firstTable({ objects }: Rendering, live: Live): LookupTable {
 /** The cause is certain where the same render passes once every key exists. */
 async function verdictOn(
   run: CatalogContext,
-  rendering: Rendering,
+  rendering: Planned,
   error: ChartError,
   sawOnlyKeys: boolean,
 ): Promise<GuardVerdict> {
@@ -79,14 +80,13 @@ async function verdictOn(
   return { refusal: { reason: "guard", path: [], detail, file: error.file, doubt } };
 }
 
-export async function checkLookupGuards(
+async function renderWithLookups(
   run: CatalogContext,
-  rendering: Rendering,
+  rendering: Planned,
   state: State,
+  lookups: LookupTable,
 ): Promise<GuardVerdict> {
-  const { release, request, traits, isSteady } = rendering;
-  if (!state.live || !traits.usesLookup || isSteady || !deployerOf(release).render.asUpgrade) return {};
-  const lookups = firstTable(rendering, state.live);
+  const { request } = rendering;
   let sawOnlyKeys = true;
   for (let asked = 0; asked < MOST_QUESTIONS; asked++) {
     const result = await attempt(run, { ...request, isUpgrade: true, lookups: { ...lookups } });
@@ -101,4 +101,21 @@ export async function checkLookupGuards(
     lookups[question.key] = answerTo(question.ref, seen);
   }
   return { unchecked: { what: WHAT, reason: `the chart looks for more than ${MOST_QUESTIONS} objects` } };
+}
+
+export async function checkLookupGuards(
+  run: CatalogContext,
+  rendering: Rendering,
+  state: State,
+): Promise<GuardVerdict> {
+  const { release, traits, isSteady } = rendering;
+  if (!state.live || !traits.usesLookup || isSteady || !deployerOf(release).render.asUpgrade) return {};
+  return renderWithLookups(run, rendering, state, firstTable(rendering, state.live));
+}
+
+/** For a chart that does not render offline: whether the cluster surely lacks what it reads. */
+export async function lacksLookedUp(run: CatalogContext, error: ChartError, state: State): Promise<boolean> {
+  if (!(error instanceof RenderError) || !error.readsLookup || !(state.live || state.cluster)) return false;
+  const { refusal } = await renderWithLookups(run, error.plan, state, {});
+  return refusal !== undefined && refusal.doubt === undefined;
 }
