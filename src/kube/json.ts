@@ -33,6 +33,10 @@ export function at(node: Maybe, ...fields: string[]): Maybe {
   return current;
 }
 
+export function entryOf<Value>(record: Record<string, Value>, key: string): Value | undefined {
+  return Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
 export function mapAt(node: Maybe, ...fields: string[]): JsonMap {
   const value = at(node, ...fields);
   return isMap(value) ? value : EMPTY;

@@ -1,5 +1,7 @@
 // What a script fills into a file on its way to kubectl. A value that only the deploy knows is a stand-in.
 
+import { entryOf } from "../kube/json.ts";
+
 export type Filling =
   | { tool: "sed"; from: string; to: string; isGlobal: boolean }
   /** A variable that has no value here stays as it is. */
@@ -13,8 +15,10 @@ export const variablesIn = (text: string): string[] =>
 function withFilling(text: string, filling: Filling): string {
   if (filling.tool === "envsubst") {
     const { values } = filling;
-    const textFor = (name: string): string | undefined => (Object.hasOwn(values, name) ? values[name] : undefined);
-    return text.replace(VARIABLE, (whole, braced?: string, name?: string) => textFor(braced ?? name ?? "") ?? whole);
+    return text.replace(
+      VARIABLE,
+      (whole, braced?: string, name?: string) => entryOf(values, braced ?? name ?? "") ?? whole,
+    );
   }
   const { from, to, isGlobal } = filling;
   if (isGlobal) return text.replaceAll(from, () => to);

@@ -66,6 +66,17 @@ test("a template that gains an unknown number is unread, and its release is not 
   expect(report).toMatchObject({ conclusion: "neutral", introduced: [], unreadPaths: [TEMPLATE] });
 });
 
+test("a file that one command applies and another fills in freely is unread", async () => {
+  const lines = [`kubectl apply -n stage -f ${TEMPLATE}`, `sed "s/web:1/web/;s/2/$COUNT/" ${TEMPLATE}`];
+  expect(await newSelector(lines, {})).toMatchObject({ reviewed: ["stage/stage"], unreadPaths: [TEMPLATE] });
+});
+
+test("a backup beside the manifests is no edit of them, and a file that may be one of them is", async () => {
+  const after = (target) => newSelector([`kubectl get all -o yaml > "${target}"`, `cat ${TEMPLATE}`], {});
+  expect((await after("backup-$(date +%s)/all.yaml")).unreadPaths).toEqual([]);
+  expect((await after("k8s/w$NAME")).unreadPaths).toEqual([TEMPLATE]);
+});
+
 test("a value that the script commits is reviewed when it changes", async () => {
   const withCount = (count) => applying(`export COUNT=${count}`, `envsubst < ${TEMPLATE}`);
   const report = await reviewOf({ ...withCount(2), ...template({ replicas: "$COUNT" }) }, withCount(5));

@@ -1,6 +1,7 @@
 // What the shell's own commands, and a command's assignments and redirections, do to a world.
 
 import type { Assignment, Command } from "unbash";
+import { entryOf } from "../../kube/json.ts";
 import { testWords } from "./conditions.ts";
 import { writeTo } from "./edits.ts";
 import { joinWithinLimit } from "./limits.ts";
@@ -9,7 +10,7 @@ import { markUnknown, ROOT, repositoryPath } from "./unknowns.ts";
 import type { Scope } from "./words.ts";
 import { expandFields, expandText, stdinOf } from "./words.ts";
 import type { Branches, World } from "./world.ts";
-import { either, entryOf, succeeded, withArguments, withVariables } from "./world.ts";
+import { either, succeeded, withArguments, withVariables } from "./world.ts";
 
 function assign({ name, value, append }: Assignment, scope: Scope): World {
   const old = append ? (entryOf(scope.world.variables, name) ?? []) : [];

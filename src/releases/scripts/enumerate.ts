@@ -1,11 +1,11 @@
 // A path such as `values-$ENV.yaml` stands for one release for each file that fits it.
 
+import { entryOf } from "../../kube/json.ts";
 import type { Tree } from "../../sources/git/tree.ts";
 import { mayBeEnvironment } from "../names.ts";
 import { keepWithin } from "./limits.ts";
 import { fillUnknowns, isKnown, repositoryPath, soleUnknown, unknownsIn } from "./unknowns.ts";
 import type { World } from "./world.ts";
-import { entryOf } from "./world.ts";
 
 export type Assumed = Record<string, string>;
 

@@ -1,12 +1,14 @@
 // Follows `sed` and `envsubst` between a committed file and `kubectl apply -f -`.
 
+import { MIB } from "../../config/operator.ts";
+import { entryOf } from "../../kube/json.ts";
 import type { Filling } from "../../model/fillings.ts";
 import { variablesIn, withFillings } from "../../model/fillings.ts";
 import { hasStandIn, standInFor } from "../../model/stand-in.ts";
 import { parseArguments } from "./arguments.ts";
 import { fillUnknowns, isKnown, markUnknown } from "./unknowns.ts";
 import type { World } from "./world.ts";
-import { entryOf, withAssumptions } from "./world.ts";
+import { withAssumptions } from "./world.ts";
 
 /** As the script states it, unknowns and all. */
 export type Filter =
@@ -16,7 +18,7 @@ const SUBSTITUTION = /^\s*s([/|#@,~!%])((?:\\.|(?!\1)[^\\])+)\1((?:(?!\1)[^\\&\n
 /** A pattern that matches only itself. */
 const LITERAL = /^([\w<>{}@%:/ =-]|\\[./$]|\$(?=.))+$/;
 const MOST_FILTERS = 100;
-const LONGEST_FILLED = 2 ** 20;
+const LONGEST_FILLED = MIB;
 /** Anywhere else, an unknown may be a name, a number or whole lines. */
 const HOLDS_TEXT = /^\s*(- )?(image|value): /;
 

@@ -1,3 +1,4 @@
+import { entryOf } from "../../kube/json.ts";
 import type { Gap } from "../../model/gap.ts";
 import type { DependencyStep, DeployOptions } from "../../model/options.ts";
 import { PLAIN_UPGRADE } from "../../model/options.ts";
@@ -5,7 +6,7 @@ import type { Arguments } from "./arguments.ts";
 import { flagOf, isOn, parseArguments } from "./arguments.ts";
 import { isKnown, repositoryPath } from "./unknowns.ts";
 import type { World } from "./world.ts";
-import { entryOf, withAssumptions } from "./world.ts";
+import { withAssumptions } from "./world.ts";
 
 /** A `helm upgrade` or `install`, or a `helm uninstall`. Its words may hold unknowns. */
 export interface HelmCommand extends Arguments {

@@ -22,7 +22,11 @@ import { withAssumptions } from "./world.ts";
 export interface Applying {
   call: KubectlCall;
   manifests?: ManifestSource;
+  /** The files that it fills in beyond what is followed. */
+  unfilled?: string[];
 }
+
+type Found = Omit<Applying, "call">;
 
 function inputOf({ command, stdin }: KubectlCall): Printed | undefined {
   const files = flagsOf(command, "filename").flatMap((word) => word.split(","));
@@ -45,20 +49,15 @@ function candidatesFor({ tree }: ExtractionContext, input: Printed, path: string
   return [...new Set(folders.map((file) => cleanPath(file, "..")))].filter((it) => !/(^|\/)(bases?|common)$/.test(it));
 }
 
-async function filteredManifests(
-  tree: Tree,
-  files: string[],
-  filters: Filter[],
-  world: World,
-): Promise<ManifestSource | undefined> {
-  if (!files.every((path) => tree.file(path))) return undefined;
+async function filteredManifests(tree: Tree, files: string[], filters: Filter[], world: World): Promise<Found> {
+  if (!files.every((path) => tree.file(path))) return {};
   const fillings: Record<string, Filling[]> = Object.create(null);
   for (const [path, text] of await tree.texts(files)) {
     const ofFile = fillingsOf(filters, text, world);
-    if (!ofFile) return undefined;
+    if (!ofFile) return { unfilled: files };
     fillings[path] = ofFile;
   }
-  return { paths: files, recipe: { kind: "files", files, fillings }, inputs: files };
+  return { manifests: { paths: files, recipe: { kind: "files", files, fillings }, inputs: files } };
 }
 
 async function manifestsAt(
@@ -66,18 +65,20 @@ async function manifestsAt(
   call: KubectlCall,
   input: Printed,
   stated: string[],
-): Promise<ManifestSource | undefined> {
+): Promise<Found> {
   const { tree } = context;
   const filled = stated.map((path) => cleanPath(withFallbacks(withAssumptions(call.world, path))));
   for (const path of filled) keepWithin("pattern", path.length);
   const matches = filled.map((path) => (path.includes("*") ? tree.glob(path) : [path]));
   const paths = matches.flat();
   const exists = (path: string): boolean => Boolean(tree.file(path) ?? tree.folder(path));
-  if (matches.some((some) => some.length === 0) || !paths.every(exists)) return undefined;
+  if (matches.some((some) => some.length === 0) || !paths.every(exists)) return {};
   if (input.filters) return filteredManifests(tree, paths, input.filters, call.world);
-  if (input.kustomization === undefined) return manifestsInFiles(tree, paths, isOn(call.command, "recursive"));
+  if (input.kustomization === undefined)
+    return { manifests: manifestsInFiles(tree, paths, isOn(call.command, "recursive")) };
   const [folder = ""] = paths;
-  return kustomizationIn(tree, folder) ? manifestsInKustomization(context, folder, input.withoutHelm) : undefined;
+  if (!kustomizationIn(tree, folder)) return {};
+  return { manifests: await manifestsInKustomization(context, folder, input.withoutHelm) };
 }
 
 async function waysFrom(
@@ -92,7 +93,7 @@ async function waysFrom(
   const ways: Applying[] = [];
   for (const more of enumerate(enumerable, call.world)) {
     const assumed = { ...call, world: { ...call.world, assumed: { ...call.world.assumed, ...more } } };
-    ways.push({ call: assumed, manifests: await manifestsAt(context, assumed, input, paths) });
+    ways.push({ call: assumed, ...(await manifestsAt(context, assumed, input, paths)) });
   }
   return ways;
 }
@@ -111,7 +112,7 @@ export async function waysToApply(context: ExtractionContext, call: KubectlCall)
   const folders = mayRunBeside ? [folder, besideScript] : [folder];
   for (const from of meansOwnFolder ? [besideScript] : folders) {
     const ways = await waysFrom(context, call, input, from);
-    if (ways.some(({ manifests }) => manifests)) return ways;
+    if (ways.some(({ manifests, unfilled }) => manifests ?? unfilled)) return ways;
   }
   return [{ call }];
 }

@@ -26,7 +26,7 @@ import { PastLimit } from "./limits.ts";
 import { isKnown, withFallbacks } from "./unknowns.ts";
 import { withAssumptions } from "./world.ts";
 
-type Followed = Required<Applying>;
+type Followed = Required<Omit<Applying, "unfilled">>;
 type Group = [Followed, ...Followed[]];
 
 const PLAIN_NAME = /^[a-z\d][\w.@:/-]{0,200}$/i;
@@ -211,10 +211,10 @@ function unfollowedEdit(followed: Followed): StatedGap[] {
 }
 
 /** Said aloud, so that a release whose template becomes too free is not taken for dropped. */
-function unfollowedFilters(call: KubectlCall): StatedGap[] {
+function unfollowedFilters(call: KubectlCall, unfilled: string[] = []): StatedGap[] {
   if (!call.stdin?.filters) return [];
   const reason = `what ${code(scriptOf(call))} fills in before kubectl applies it is known only when it runs`;
-  return [{ path: scriptOf(call), reason, inputs: [], lineage: call.lineage }];
+  return [{ path: scriptOf(call), reason, inputs: unfilled, lineage: call.lineage }];
 }
 
 export async function releasesOfApplies(context: ExtractionContext, calls: KubectlCall[]): Promise<Extraction> {
@@ -232,12 +232,12 @@ export async function releasesOfApplies(context: ExtractionContext, calls: Kubec
   // Argo CD and Flux are followed from their definitions, whoever applies those.
   const definitions = new Set(await filesWithKind(context, "Application|ApplicationSet|HelmRelease|Kustomization"));
   const followed: Followed[] = [];
-  for (const { call: stated, manifests } of ways) {
+  for (const { call: stated, manifests, unfilled } of ways) {
     const call = withFilledCommand(stated);
     if (isLocalCall(call) || manifests?.paths.some((path) => isTestInput(context, path))) continue;
     const isOwn = manifests !== undefined && !manifests.inputs.some((path) => definitions.has(path));
     const edited = isOwn ? unfollowedEdit({ call, manifests }) : [];
-    found.unfollowed.push(...edited, ...(manifests ? [] : unfollowedFilters(call)));
+    found.unfollowed.push(...edited, ...(manifests ? [] : unfollowedFilters(call, unfilled)));
     if (isOwn && edited.length === 0) followed.push({ call, manifests });
     else found.unmodelled.push(unmodelledCall({ call }));
   }

@@ -1,6 +1,7 @@
 // Expands Make's variables in one world.
 
 import { parse } from "unbash";
+import { entryOf } from "../../kube/json.ts";
 import type { ScriptFiles } from "./files.ts";
 import { joinWithinLimit, keepWithin } from "./limits.ts";
 import type { Guard, MakeAssignment, Makefile } from "./make-syntax.ts";
@@ -8,7 +9,7 @@ import { splitArguments } from "./make-syntax.ts";
 import { absolutePath, isKnown, markComputed, markUnknown } from "./unknowns.ts";
 import { substitution } from "./words.ts";
 import type { World } from "./world.ts";
-import { entryOf, whetherEqual, withAssumptions } from "./world.ts";
+import { whetherEqual, withAssumptions } from "./world.ts";
 
 /** Thrown where the answer hangs on what only the deploy knows. The work is then done again in each of these worlds. */
 export class Undecided extends Error {

@@ -1,6 +1,7 @@
 // Makes releases of one Helm command.
 
 import { posix } from "node:path";
+import { entryOf } from "../../kube/json.ts";
 import type { ChartSource } from "../../model/object-sources.ts";
 import type { ValuesLayer } from "../../model/release.ts";
 import { newRelease } from "../../model/release.ts";
@@ -30,7 +31,7 @@ import {
 import { valuesArguments, valuesOfCommand } from "./values.ts";
 import type { Variant } from "./variants.ts";
 import type { World } from "./world.ts";
-import { entryOf, withAssumptions } from "./world.ts";
+import { withAssumptions } from "./world.ts";
 
 export interface ScriptSetting {
   charts: ChartIndex;

@@ -1,6 +1,7 @@
 // Walks a shell script along every branch that it may take, and notes each call of Helm or kubectl. Nothing is run.
 
 import { type Case, type Command, type For, type If, type PipelineNode, parse, type Statement } from "unbash";
+import { entryOf } from "../../kube/json.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { builtin, followRedirects, withAssignments } from "./builtins.ts";
 import { chain, testExpression } from "./conditions.ts";
@@ -20,7 +21,6 @@ import type { Branches, World } from "./world.ts";
 import {
   distinctWorlds,
   either,
-  entryOf,
   returned,
   succeeded,
   surelyUninstalled,

@@ -2,12 +2,13 @@
 
 import { posix } from "node:path";
 import type { Command, ParameterExpansionPart, ParsedScript, PipelineNode, Word, WordPart } from "unbash";
+import { entryOf } from "../../kube/json.ts";
 import type { ScriptFiles } from "./files.ts";
 import { joinWithinLimit, keepWithin } from "./limits.ts";
 import { outputOf } from "./output.ts";
 import { absolutePath, markComputed, markUnknown, ROOT, repositoryPath, withFallbacks } from "./unknowns.ts";
 import type { World } from "./world.ts";
-import { entryOf, withAssumptions } from "./world.ts";
+import { withAssumptions } from "./world.ts";
 
 /** What a word's value may depend on. */
 export interface Scope {

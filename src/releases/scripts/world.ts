@@ -1,4 +1,5 @@
 import { matchesName } from "../../config/glob.ts";
+import { entryOf } from "../../kube/json.ts";
 import { oncePer } from "../../kube/memo.ts";
 import type { DependencyStep } from "../../model/options.ts";
 import { keepWithin } from "./limits.ts";
@@ -47,10 +48,6 @@ export function distinctWorlds(worlds: World[]): World[] {
 export function surelyUninstalled(worlds: World[]): string[] {
   const candidates = worlds[0]?.uninstalled ?? [];
   return candidates.filter((release) => worlds.every(({ uninstalled }) => uninstalled.includes(release)));
-}
-
-export function entryOf<Value>(record: Record<string, Value>, key: string): Value | undefined {
-  return Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
 export function withVariables(world: World, variables: World["variables"]): World {

@@ -92,8 +92,9 @@ function readOtherDeploy({ tree }: ExtractionContext, instance: Instance, block:
     if (!(error instanceof PastLimit)) throw error;
     // What it reads is not known, so all that could feed it counts.
     const folders = [instance, ...instance.calls.map(({ caller }) => caller)].map(({ module }) => module.folder);
+    const filesByFolder = moduleFiles(tree);
     const inputs = [
-      ...folders.flatMap((folder) => moduleFiles(tree).get(folder) ?? []),
+      ...folders.flatMap((folder) => filesByFolder.get(folder) ?? []),
       ...[...variables.applied, ...variables.doubtful].map(({ path }) => path),
     ];
     const lineage = [...lineageOf(instance), block.file];
