@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
-import { expect, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { catalogOf, reviewOf, shopRepository } from "../support/catalog.ts";
 import { serve } from "../support/chart-server.ts";
 import {
@@ -194,4 +194,51 @@ test.each([
   );
   const { releases } = await cliJson(["releases"], { cwd: shopRepository(files).folder });
   expect(releases.find((release) => release.name === name).definedIn).toContain("apps/blog.yaml");
+});
+
+describe("a kustomization with a part that is not in the clear", () => {
+  const KSOPS = { apiVersion: "viaduct.ai/v1", kind: "ksops", metadata: { name: "a" }, files: ["./token.enc.yaml"] };
+  const settings = (mode) => ({ "site/settings.yaml": documents(holder("ConfigMap", "settings", { mode })) });
+  const site = (fields, deployer) => ({
+    ...settings("slow"),
+    "site/kustomization.yaml": kustomization({ resources: ["settings.yaml"], ...fields }),
+    ...deployer,
+  });
+  const ARGO = { "apps/site.yaml": documents(application("site", { path: "site" })) };
+  const withKsops = {
+    ...site({ generators: ["ksops.yaml"] }, ARGO),
+    "site/ksops.yaml": documents(KSOPS),
+    "site/token.enc.yaml": "token: one",
+  };
+  const localSecret = { secretGenerator: [{ name: "token", envs: [".env"] }] };
+
+  test("KSOPS costs only the files that it decrypts", async () => {
+    expect(await reviewOf(withKsops, settings("fast"))).toMatchObject({ reviewed: ["shop/site"], unread: [] });
+    expect((await reviewOf(withKsops, { "site/token.enc.yaml": "token: two" })).unreadPaths).toEqual([
+      "site/token.enc.yaml",
+    ]);
+  });
+
+  test("any other plugin may read the whole folder", async () => {
+    const files = { ...withKsops, "site/ksops.yaml": documents({ ...KSOPS, kind: "Other" }) };
+    expect((await reviewOf(files, settings("fast"))).unreadPaths).toEqual(["site/settings.yaml"]);
+  });
+
+  test("whoever runs kubectl may have a Secret's file that git lacks", async () => {
+    const report = await reviewOf(site(localSecret, { "go.sh": "kubectl apply -n shop -k site" }), settings("fast"));
+    expect(report).toMatchObject({ conclusion: "neutral", introduced: [], unread: [] });
+    expect(report.diff).toContain("+ data.mode: fast");
+    expect(report.unchecked).toContain("a file of its `secretGenerator` is not in the repository");
+  });
+
+  test("Argo CD has only what git has", async () => {
+    const report = await reviewOf(site({}, ARGO), site(localSecret));
+    expect(report.introduced).toEqual(["error definition-refused"]);
+  });
+});
+
+test("Flux drops an unknown field at its own path, and nowhere below", async () => {
+  expect((await catalogOf(withFields({ interval: "5m" }))).lines).toEqual(["shop/web charts/web"]);
+  const below = withFields({ resources: ["../more"] }, { "more/kustomization.yaml": "interval: 5m" });
+  expect((await catalogOf(below)).unfollowed[0]).toMatch(/^more.*its field `interval` is not known/);
 });

@@ -32,7 +32,9 @@ export function kustomization(recipe: KustomizationRecipe): Producer {
       const outputOf = async (closure: Closure): Promise<Output> =>
         outputOfDocuments(run.engine, tree, release, await buildDocuments(run, tree, closure), closure.leftOut);
 
-      const local = await closureOf(tree, recipe.folder, recipe.overlay, limits);
+      const stated = await closureOf(tree, recipe.folder, recipe.overlay, limits);
+      const isOwnFile = stated.fault?.isUncommitted && release.policy.deployer === "kubectl";
+      const local = isOwnFile ? { ...stated, fault: undefined } : stated;
       const whole = await withRemoteBases(local, own, openerOf(run, own, recipe), limits);
       const { closure, probe, charts } = await withCharts(run, whole, context);
       const [output, second] = await Promise.all([outputOf(closure), probe && outputOf(probe)]);

@@ -8,6 +8,7 @@ import type { YamlLimits } from "../../kube/yaml.ts";
 import { code } from "../../text/phrases.ts";
 import type { Entry } from "../git/tree.ts";
 import { cleanPath, type Tree } from "../git/tree.ts";
+import { isOverlayOfFlux } from "./kustomization.ts";
 import type { FileFault, HelmChart, Layer, LeftOut, RemoteBase } from "./layer.ts";
 import { KUSTOMIZATION_FILES, kustomizationIn, readLayer } from "./layer.ts";
 
@@ -92,6 +93,7 @@ export async function layersFrom(tree: Tree, start: string[], limits: YamlLimits
 
 class Walk {
   readonly closure: Closure;
+  uncommitted: FileFault | undefined;
   readonly #tree: Tree;
   readonly #limits: YamlLimits;
   /** The namespace under which each folder was first included. */
@@ -119,6 +121,7 @@ class Walk {
     for (const base of layer.remoteBases) closure.remoteBases.push({ ...base, namespace });
     for (const chart of layer.charts) closure.charts.push({ ...chart, namespace: chart.namespace || namespace });
     closure.transforms ||= layer.transforms;
+    this.uncommitted ??= layer.uncommitted;
   }
 
   refuseIfEmpty({ isEmpty, path }: Layer): void {
@@ -173,14 +176,14 @@ export function closureOf(
 ): Promise<Closure> {
   const real = tree.folder(folder)?.path ?? folder;
   const isBare = Object.values(overlay).every(isEmpty);
-  // Flux writes a list of resources into the kustomization, which is then never empty.
-  const isListed = "resources" in overlay;
-  const key = JSON.stringify([real, isBare || overlay, isListed, namespace]);
+  const isOfFlux = isOverlayOfFlux(overlay);
+  const key = JSON.stringify([real, isBare || overlay, isOfFlux, namespace]);
   return remembered(memoryOf(limits)(tree).closures, key, async () => {
     const walk = new Walk(tree, real, limits);
-    const layer = await (isBare ? layerOf(tree, real, limits) : readLayer(tree, real, overlay, limits));
-    if (!isListed) walk.refuseIfEmpty(layer);
+    const shared = isBare ? await layerOf(tree, real, limits) : undefined;
+    const layer = shared && !shared.fault ? shared : await readLayer(tree, real, overlay, limits);
+    if (!isOfFlux) walk.refuseIfEmpty(layer);
     await walk.visit(layer, [], namespace);
-    return walk.closure;
+    return { ...walk.closure, fault: walk.closure.fault ?? walk.uncommitted };
   });
 }

@@ -24,8 +24,12 @@ export interface Resolver {
   /** Makes a file of its own for a text. */
   written(text: string): string;
   leaveOut(reason: string, references: string[]): void;
+  /** For a part that reads these files and no others. */
+  leaveOutFiles(reason: string, references: string[]): void;
   /** Leaves out a generator if one of these files of it is a URL. */
   leavesOutRemote(generator: Json, references: string[]): boolean;
+  /** The same, if the repository lacks one. */
+  leavesOutUncommitted(generator: Json, references: string[]): boolean;
 }
 
 const WITHOUT_REFERENCES = [
@@ -58,7 +62,7 @@ function withPath(item: Json, keys: string[], resolver: Resolver): JsonMap {
   return path ? { ...rest, path: resolver.file(String(path)) } : rest;
 }
 
-function generatorOf(item: Json, resolver: Resolver): JsonMap | undefined {
+function generatorOf(item: Json, resolver: Resolver, isSecret: boolean): JsonMap | undefined {
   const known = ["name", "namespace", "behavior", "literals", "options", "type", "files", "envs", "env"];
   const { files, envs, env, ...rest } = picked(item, known);
   const pathOf = (entry: string): string => entry.split("=")[1] ?? entry;
@@ -67,7 +71,9 @@ function generatorOf(item: Json, resolver: Resolver): JsonMap | undefined {
     return `${key}=${resolver.content(pathOf(entry))}`;
   };
   const envFiles = [...textsOf(envs), ...(env ? [String(env)] : [])];
-  if (resolver.leavesOutRemote(item, [...textsOf(files).map(pathOf), ...envFiles])) return undefined;
+  const references = [...textsOf(files).map(pathOf), ...envFiles];
+  if (resolver.leavesOutRemote(item, references)) return undefined;
+  if (isSecret && resolver.leavesOutUncommitted(item, references)) return undefined;
   return { ...rest, files: textsOf(files).map(keyed), envs: envFiles.map((path) => resolver.content(path)) };
 }
 
@@ -104,6 +110,16 @@ function generatedChart({ apiVersion, kind, metadata, ...stated }: JsonMap, reso
   return resolver.chart({ ...entry, namespace: entry.namespace || "default" }, textAt(chartHome) || "charts");
 }
 
+/** The files that KSOPS decrypts, which is all that it reads. */
+function filesOfKsops({ files, secretFrom }: JsonMap): string[] {
+  const ofSecrets = mapsAt(secretFrom).flatMap((it) =>
+    [it.files, it.binaryFiles, it.envs].flatMap((list) => listAt(list)),
+  );
+  return [...listAt(files), ...ofSecrets].map((entry) => String(entry).replace(/^[^=]*=/, ""));
+}
+
+const isKsops = ({ apiVersion, kind }: JsonMap): boolean => apiVersion === "viaduct.ai/v1" && kind === "ksops";
+
 /** Any other generator is a plugin. */
 async function generatorResources({ generators }: JsonMap, resolver: Resolver): Promise<string[]> {
   const slots: string[] = [];
@@ -113,9 +129,12 @@ async function generatorResources({ generators }: JsonMap, resolver: Resolver): 
       if (error instanceof TransientError || !(error instanceof InputError || error instanceof YamlError)) throw error;
       return [];
     });
-    if (documents.length > 0 && documents.every(isChartGenerator))
+    const areAll = (test: (document: JsonMap) => boolean): boolean => documents.length > 0 && documents.every(test);
+    if (areAll(isChartGenerator)) {
       slots.push(...documents.flatMap((document) => generatedChart(document, resolver) ?? []));
-    else resolver.leaveOut("its `generators` are plugins, which are not run", [reference]);
+    } else if (areAll(isKsops)) {
+      resolver.leaveOutFiles("what KSOPS decrypts is not read", [reference, ...documents.flatMap(filesOfKsops)]);
+    } else resolver.leaveOut("its `generators` are plugins, which are not run", [reference]);
   }
   return slots;
 }
@@ -125,7 +144,8 @@ type Rewrite = (value: Json, resolver: Resolver) => Maybe | Promise<Maybe>;
 const resources: Rewrite = (value, resolver) => textsOf(value).flatMap((it) => resolver.resource(it, false) ?? []);
 const components: Rewrite = (value, resolver) => textsOf(value).flatMap((it) => resolver.resource(it, true) ?? []);
 const plainFiles: Rewrite = (value, resolver) => textsOf(value).map((reference) => resolver.file(reference));
-const generators: Rewrite = (value, resolver) => itemsOf(value).flatMap((item) => generatorOf(item, resolver) ?? []);
+const configMaps: Rewrite = (value, resolver) => itemsOf(value).flatMap((it) => generatorOf(it, resolver, false) ?? []);
+const secrets: Rewrite = (value, resolver) => itemsOf(value).flatMap((it) => generatorOf(it, resolver, true) ?? []);
 const patches: Rewrite = (value, resolver) =>
   itemsOf(value).map((item) => withPath(item, ["patch", "target", "options"], resolver));
 
@@ -146,8 +166,8 @@ const REWRITES: Record<string, Rewrite> = {
   components,
   crds: plainFiles,
   configurations: plainFiles,
-  configMapGenerator: generators,
-  secretGenerator: generators,
+  configMapGenerator: configMaps,
+  secretGenerator: secrets,
   patches,
   patchesJson6902: patches,
   patchesStrategicMerge: (value, resolver) =>
@@ -165,9 +185,18 @@ const REWRITES: Record<string, Rewrite> = {
   buildMetadata: () => undefined,
 };
 
-export function knownFields(kustomization: JsonMap): JsonMap {
-  return picked(kustomization, [...WITHOUT_REFERENCES, ...Object.keys(REWRITES)]);
+const FIELDS = [...WITHOUT_REFERENCES, ...Object.keys(REWRITES)];
+
+export const knownFields = (kustomization: JsonMap): JsonMap => picked(kustomization, FIELDS);
+
+/** Flux reads the kustomization at its own path leniently, and writes it anew. */
+export function withoutUnknownFields(kustomization: JsonMap): JsonMap {
+  const isKnown = (stated: string): boolean => FIELDS.some((field) => field.toLowerCase() === stated.toLowerCase());
+  return mapValues(kustomization, (value, field) => (isKnown(field) ? value : undefined));
 }
+
+/** Flux writes a list of resources into the kustomization, which is then never empty. */
+export const isOverlayOfFlux = (overlay: JsonMap): boolean => "resources" in overlay;
 
 export async function checkedKustomization(stated: JsonMap, resolver: Resolver): Promise<JsonMap> {
   const checked = newMap();

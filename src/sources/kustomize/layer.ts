@@ -15,7 +15,14 @@ import { decodeText } from "../text.ts";
 import type { ChartEntry } from "./chart-entry.ts";
 import { chartPathOf } from "./chart-entry.ts";
 import type { Resolver } from "./kustomization.ts";
-import { checkedKustomization, statesNothing, transforms, withOverlay } from "./kustomization.ts";
+import {
+  checkedKustomization,
+  isOverlayOfFlux,
+  statesNothing,
+  transforms,
+  withOverlay,
+  withoutUnknownFields,
+} from "./kustomization.ts";
 import type { RemoteAddress } from "./remote-address.ts";
 import { LOOKS_REMOTE, parseRemoteAddress } from "./remote-address.ts";
 
@@ -33,6 +40,8 @@ export interface FileFault {
   hint?: string;
   /** The real tool fails on it too. Otherwise it is only out of our reach. */
   isRefusal: boolean;
+  /** Only a Secret's file is missing, which whoever runs kubectl may well have. */
+  isUncommitted?: boolean;
 }
 
 /** A part of a build whose objects are not known. */
@@ -84,6 +93,8 @@ export interface Layer {
   /** Its file states nothing, and nothing is added to it. */
   isEmpty?: boolean;
   fault?: FileFault;
+  /** A fault in spite of which the rest was read. */
+  uncommitted?: FileFault;
 }
 
 /** Without `resources`, Kustomize refuses one that has nothing left. */
@@ -126,18 +137,24 @@ class LayerReader implements Resolver {
     return documents;
   }
 
+  #whyMissing(reference: string): string {
+    const { folder } = this.layer;
+    if (isKnownPath(this.#tree, folder, reference)) return this.#tree.whyMissing(cleanPath(folder, reference));
+    return `${pathAtLine(this.#text, reference)} does not exist`;
+  }
+
   #find(reference: string): Entry {
     const { folder, inputs } = this.layer;
     const path = cleanPath(folder, reference);
     const entry = posix.isAbsolute(reference) ? "outside" : this.#tree.find(path);
-    const isPath = (): boolean => isKnownPath(this.#tree, folder, reference);
-    const subject = (): string => (isPath() ? code(reference) : pathAtLine(this.#text, reference));
-    if (entry === "outside") throw new InputError(`${subject()} leads outside the repository`);
+    if (entry === "outside") {
+      const subject = isKnownPath(this.#tree, folder, reference) ? code(reference) : pathAtLine(this.#text, reference);
+      throw new InputError(`${subject} leads outside the repository`);
+    }
     if (!entry && LOOKS_REMOTE.test(reference)) throw new OutOfReach(NEVER_FETCHED);
     if (entry?.type !== "folder") inputs.add(path).add(entry?.path ?? path);
-    if (!entry && !isPath()) throw new InputError(`${subject()} does not exist`);
     if (entry?.type === "submodule") throw new OutOfReach(this.#tree.whyMissing(path));
-    if (!entry) throw new InputError(this.#tree.whyMissing(path));
+    if (!entry) throw new InputError(this.#whyMissing(reference));
     return entry;
   }
 
@@ -185,12 +202,34 @@ class LayerReader implements Resolver {
     leftOut.push({ path, reason, inputs: [folder || path], identity: ids.join() });
   }
 
+  leaveOutFiles(reason: string, references: string[]): void {
+    const { path, folder, leftOut, inputs } = this.layer;
+    const files = references.flatMap((reference) => this.#tree.file(cleanPath(folder, reference)) ?? []);
+    for (const file of files) inputs.add(file.path);
+    const identity = JSON.stringify([references, files.map(({ id }) => id)]);
+    leftOut.push({ path, reason, inputs: files.map((file) => file.path), identity });
+  }
+
   leavesOutRemote(generator: Json, references: string[]): boolean {
     const { path, folder, leftOut } = this.layer;
     const local = references.flatMap((reference) => this.#tree.entry(cleanPath(folder, reference)) ?? []);
     if (!references.some((it) => LOOKS_REMOTE.test(it) && !this.#tree.find(cleanPath(folder, it)))) return false;
     const identity = JSON.stringify([generator, local.map(({ id }) => id)]);
     leftOut.push({ path, reason: NEVER_FETCHED, inputs: [path, ...local.map((entry) => entry.path)], identity });
+    return true;
+  }
+
+  leavesOutUncommitted(generator: Json, references: string[]): boolean {
+    const { path, folder, leftOut, inputs } = this.layer;
+    const isMissing = (it: string): boolean => !posix.isAbsolute(it) && !this.#tree.find(cleanPath(folder, it));
+    const missing = references.find(isMissing);
+    if (missing === undefined) return false;
+    const local = references.flatMap((reference) => this.#tree.file(cleanPath(folder, reference)) ?? []);
+    for (const reference of references) inputs.add(cleanPath(folder, reference));
+    const identity = JSON.stringify([generator, local.map(({ id }) => id)]);
+    const reason = "a file of its `secretGenerator` is not in the repository";
+    leftOut.push({ path, reason, inputs: local.map((entry) => entry.path), identity });
+    this.layer.uncommitted ??= { path, reason: this.#whyMissing(missing), isRefusal: true, isUncommitted: true };
     return true;
   }
 
@@ -261,7 +300,8 @@ export async function readLayer(tree: Tree, folder: string, overlay: JsonMap, li
   const reader = new LayerReader(tree, folder, path ?? folder, limits);
   const { layer } = reader;
   try {
-    const [stated = {}] = path ? await reader.read(path) : [];
+    const [written = {}] = path ? await reader.read(path) : [];
+    const stated = isOverlayOfFlux(overlay) ? withoutUnknownFields(written) : written;
     const checked = await checkedKustomization(withOverlay(stated, overlay), reader);
     layer.text = kustomizationText(checked);
     layer.namespace = textAt(checked, "namespace");
