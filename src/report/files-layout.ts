@@ -27,7 +27,8 @@ export function guessLine(report: ReviewReport): Block[] {
   const guessed = report.releases.filter((release) => release.guessed);
   if (guessed.length === 0) return [];
   const which = guessed.length < report.releases.length ? scopeLabel(guessed.map(scopeOfSummary), report) : undefined;
-  const text = `${which ?? "This"} is guessed from the chart's files: nothing that was read deploys it this way.`;
+  const how = guessed.every(({ manifests }) => manifests) ? "to be applied with kubectl" : "from the chart's files";
+  const text = `${which ?? "This"} is guessed ${how}: nothing that was read deploys it this way.`;
   return [{ type: "text", text, small: true }];
 }
 

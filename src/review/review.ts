@@ -19,14 +19,14 @@ import { AUDIT_ONLY } from "../rules/audit-only.ts";
 import { code, listed } from "../text/phrases.ts";
 import type { Acknowledgements } from "./acknowledgements.ts";
 import { acknowledge, unreadBlockOf } from "./acknowledgements.ts";
-import { attemptReviews } from "./attempts.ts";
 import type { Comparison } from "./comparison.ts";
 import { openComparison, releaseOnBase, requireNamedRelease } from "./comparison.ts";
 import { deadEverywhere } from "./dead-everywhere.ts";
 import { withFailure } from "./effects.ts";
 import { alwaysSuggestions } from "./every-push.ts";
 import { compareFleets } from "./fleets.ts";
-import { withholdDoubted } from "./guesses.ts";
+import { attemptWithGuesses } from "./guesses/attempts.ts";
+import { withholdDoubted } from "./guesses/doubted.ts";
 import { NeighbourFinder } from "./neighbours/finder.ts";
 import { judgeObstacles } from "./obstacles.ts";
 import { overviewOf } from "./overview.ts";
@@ -103,7 +103,7 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
   const touched = pairs.filter(({ isTouched }) => isTouched);
   const overview = overviewOf(comparison, touched);
   const { unrelated } = comparison.policy.config;
-  const { files, unread, doubted } = await accountForFiles(run, {
+  const accounted = await accountForFiles(run, {
     ...comparison,
     pairing,
     unrelated,
@@ -111,7 +111,9 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
   });
 
   const finder = new NeighbourFinder(run, comparison, pairing.pairs);
-  const attempts = await attemptReviews(run, { ...comparison, finder }, touched);
+  const attempted = await attemptWithGuesses(run, { ...comparison, finder }, touched, accounted);
+  const { attempts } = attempted;
+  const { files, unread, doubted } = attempted.account;
   const reviews = attempts.flatMap(({ review }) => review ?? []);
   const fleets = await compareFleets(
     run,
@@ -143,6 +145,7 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
   const notChecked = [
     ...overview.notChecked,
     ...lostSight(pairing),
+    ...attempted.notChecked,
     ...reviewed.flatMap(({ release, unchecked }) => unchecked.map((entry) => ({ ...scopeOf(release), ...entry }))),
   ];
   const policed = applyPolicy(
@@ -175,8 +178,8 @@ export async function review(run: Run, request: ReviewRequest): Promise<Review> 
     })),
     suggestedConfig: overview.suggestedConfig,
   };
-  withholdDoubted(report, [...doubted.keys()]);
-  report.notes.push(...(await alwaysSuggestions(run, comparison, touched)));
+  withholdDoubted(report, doubted);
+  report.notes.push(...attempted.notes, ...(await alwaysSuggestions(run, comparison, touched)));
   const fingerprints = await acknowledge(report, { judged: unique, comparison, pairs }, request);
   const releases = report.releases.map((release) => withFailure(release, report.findings));
   const judged = { ...report, releases, risk: riskOf(report), conclusion: conclude(report) };

@@ -30,7 +30,19 @@ function whyKept({ release }: Scenario, object: KubeObject): string {
   return options.prunes === "never" ? `${title} does not prune this release` : `${title} does not prune it`;
 }
 
+function leftOrDeleted(object: KubeObject): Observation {
+  return {
+    object,
+    severity: "warning",
+    statement: ["kept", "guessed"],
+    message: `${named(object)} leaves the manifests. kubectl would leave it in the cluster, and a deployer that prunes would delete it.`,
+    remedy: "Check that nothing needs it any more.",
+  };
+}
+
 function keptObject(scenario: Scenario, object: KubeObject): Observation {
+  const { source, policy } = scenario.release;
+  if (source.definition.isGuessed && policy.deployer === "kubectl") return leftOrDeleted(object);
   const why = whyKept(scenario, scenario.after.get(object.id) ?? object);
   const to = holderOf(scenario, object.id);
   if (!to) {
@@ -100,7 +112,7 @@ function* parts(scenario: Scenario): Results {
 export const leftBehind: Rule = {
   name: "left-behind",
   finds: "What leaves the chart or the manifests but stays in the cluster: it is marked to be kept, or is not pruned.",
-  severity: "Notice; warning for a Secret key.",
+  severity: "Notice; warning for a Secret key, and where the deployer is only guessed.",
   example: "A key is dropped from a Secret's `stringData`.",
   remedy: DELETE_BY_HAND,
   *check(scenario) {

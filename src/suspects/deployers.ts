@@ -22,6 +22,8 @@ export interface Deployer extends Pick<Sign, "implies" | "installsCharts" | "fin
   tool?: string;
   /** It only handles a chart or objects, and may as well check or pack them. */
   isFaint?: boolean;
+  /** It edits files and pushes them, for something else to deploy. */
+  onlyCommits?: boolean;
 }
 
 export type Deploying = Map<Part, Deployer>;
@@ -96,9 +98,10 @@ function deployerOfScript(library: Library, part: Part): Deployer | undefined {
   const isOtherWork = signs.SAYS_OTHER_WORK.test(`${name} ${posix.basename(path)}`);
   if (!statements.some(({ isCommand }) => isCommand) || (isOtherWork && !signs.LEADS_WITH_DEPLOY.test(name)))
     return undefined;
-  if (callsItselfDeploy(part)) return { path };
-  if (namesObjects(library, part)) return { path, isFaint: !runs(part, signs.SAYS_DEPLOY) };
-  return actsLikeDeploy(part) ? { path } : undefined;
+  const deployer = { path, onlyCommits: runs(part, /^(sed|yq) /) && runs(part, signs.PUSHES_TO_GIT) };
+  if (callsItselfDeploy(part)) return deployer;
+  if (namesObjects(library, part)) return { ...deployer, isFaint: !runs(part, signs.SAYS_DEPLOY) };
+  return actsLikeDeploy(part) ? deployer : undefined;
 }
 
 /** Ansible fills in its variables, and so leads to wherever those are set. */
@@ -106,10 +109,15 @@ function deployerOfTemplate(library: Library, { path }: Part): Deployer | undefi
   return signs.statesClusterObject(library.textOf(path) ?? "") ? { path, tool: "Ansible" } : undefined;
 }
 
+function deploysWithNix(path: string, text: string): boolean {
+  if (!path.endsWith(".nix")) return false;
+  const hasWord = signs.NIX_WORDS.some((word) => text.includes(word));
+  return hasWord || signs.MAKES_OBJECTS.test(text) || signs.NIX_AMONG_OBJECTS.test(path);
+}
+
 function deployerOfBuildFile(library: Library, part: Part): Deployer | undefined {
   const { path, statements } = part;
-  const text = library.textOf(path) ?? "";
-  if (path.endsWith(".nix") && (signs.NIX_DEPLOYS.test(text) || signs.MAKES_OBJECTS.test(text)))
+  if (deploysWithNix(path, library.textOf(path) ?? ""))
     return { path, tool: "Nix", implies: path.endsWith("flake.nix") ? ["./flake.lock"] : [] };
   // What a Dockerfile runs while it is built has no cluster.
   const lines = statements.flatMap((it) => (it.text.startsWith("RUN ") ? [] : it.text));
@@ -171,7 +179,11 @@ export async function findDeployers(library: Library): Promise<Deploying> {
   const searches: [Entry[], typeof deployerOfScript][] = [
     [library.files("script"), deployerOfScript],
     [await library.search("code", signs.PROGRAM_WORDS), deployerOfProgram],
-    [await searchFiles(library.tree, [...signs.PROGRAM_WORDS, "k3s", "kube", "nixidy"], builds), deployerOfBuildFile],
+    [
+      await searchFiles(library.tree, [...signs.PROGRAM_WORDS, ...signs.NIX_WORDS, "k3s", "kube"], builds),
+      deployerOfBuildFile,
+    ],
+    [builds.filter(({ path }) => signs.NIX_AMONG_OBJECTS.test(path)), deployerOfBuildFile],
     [[...ofTools, ...data.filter(({ path }) => !library.holdsObjects(path))], deployerOfData],
     [await searchFiles(library.tree, ["apiVersion"], templates), deployerOfTemplate],
   ];

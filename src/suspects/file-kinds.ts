@@ -28,7 +28,7 @@ const KINDS: [FileKind, RegExp][] = [
   ],
   [
     "prose",
-    /\.(example|sample|dist|bak|md\.\w+)$|(^|\/)(README|LICEN[CS]E|NOTICE|CHANGELOG|CODEOWNERS|OWNERS\w*|AUTHORS)$/,
+    /\.(example|sample|dist|bak|log|md\.\w+)$|(^|\/)(README|LICEN[CS]E|NOTICE|CHANGELOG|CODEOWNERS|OWNERS\w*|AUTHORS)$/,
   ],
   ["script", /(^|\/)\.github\/(workflows\/[^/]+|.*\/action)\.ya?ml$|(^|\/)action\.ya?ml$/],
   ["script", /(^|\/)\.(gitlab|circleci|buildkite|woodpecker|tekton|taskfiles|azure[\w-]*|gitea|forgejo)\/.*\.ya?ml$/],

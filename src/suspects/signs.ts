@@ -101,8 +101,22 @@ export const KNOWN_CLIENT = /^(uses:|(kubectl|oc|helm|flux|aws|az|gcloud|doctl|k
 /** As a job does that hands a new version to the repository from which it is deployed. */
 export const EDITS_DEFINITION =
   /\b(yq|sed)\b(?=.{0,300}\s(-i|--in-?place)\b).{0,300}\b(values[^\s/]{0,80}|kustomization)\.ya?ml/;
-export const NIX_DEPLOYS =
-  /\b(nixidy|kubenix|helm\.releases|buildHelmChart|autoDeployCharts|k3s\.manifests|kubernetes\.resources)\b/;
+export const PUSHES_TO_GIT = /\bgit (-C \S+ )?push\b|^uses: \S*(auto-commit|push-action|add-and-commit|pull-request)/;
+
+/** Whatever library makes the objects, a Nix file has to use its name or the words of Kubernetes. */
+export const NIX_WORDS = [
+  ...["nixidy", "kubenix", "helm.releases", "helmReleases", "buildHelmChart", "autoDeployCharts", "k3s.manifests"],
+  ...[
+    "kubernetes.resources",
+    '"apps/v1"',
+    "matchLabels",
+    "containerPort",
+    "secretKeyRef",
+    "stringData",
+    "ingressClassName",
+  ],
+];
+export const NIX_AMONG_OBJECTS = /(^|\/)(k8s|kubernetes|manifests)\/(?!.*(flake|shell)\.nix$).*\.nix$/;
 
 /** In a program, a tool's name is as likely to be in a message. So it must import one of these, or start a process. */
 export const LIBRARIES: Sign[] = [

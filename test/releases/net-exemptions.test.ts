@@ -1,8 +1,11 @@
 // Each thing that the net takes for idle, beside its twin that is not.
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { reviewOf } from "../support/catalog.ts";
 import { HELM, job, script, sized, WORKFLOW, workflow } from "../support/changes.ts";
 import { webChart } from "../support/web-chart.ts";
+
+// A guess at manifests would hide what the net says of them.
+vi.mock("../../src/review/guesses/unapplied.ts", () => ({ guessUnapplied: async () => [] }));
 
 const remote = (v) => `upgrade db oci://charts.example/db --version ${v}`;
 const DEPLOY = `wrap ${HELM} --set mode=$MODE`;
@@ -57,6 +60,8 @@ describe("settings and builds that run commands", () => {
       Devbox: (v) => ({ "devbox.json": JSON.stringify({ shell: { scripts: { up: `helm ${remote(v)}` } } }) }),
       "a Python project": (v) => ({ "pyproject.toml": `[tool.poe.tasks]\nup = "helm ${remote(v)}"` }),
       Nix: (v) => ({ "hosts/a.nix": `{ services.k3s.autoDeployCharts.db.version = "${v}"; }` }),
+      "Nix in the words of Kubernetes": (v) => ({ "apps/db.nix": `{ any.db.ports = [{ containerPort = ${v}; }]; }` }),
+      "Nix in a folder of manifests": (v) => ({ "kubernetes/shop/db.nix": `{ any.db.size = ${v}; }` }),
       "what such a flake imports": (v) => ({
         "modules/db/size.nix": `${v}`,
         "modules/default.nix": "{ size = import ./db/size.nix; }",
@@ -73,6 +78,8 @@ describe("settings and builds that run commands", () => {
         "pyproject.toml": `[project]\ndependencies = ["a==${v}"]\n[tool.poe.tasks]\nup = "${DEPLOY}"`,
       }),
       "an image with the tools": (v) => ({ Dockerfile: `FROM alpine:${v}\nRUN apk add kubectl patch` }),
+      "a shell in a folder of manifests": (v) => ({ "k8s/shell.nix": `{ packages = [ go_${v} ]; }` }),
+      "the log of a deploy": (v) => ({ "last.log": `helm ${remote(v)}` }),
       "a shell with the tools": (v) => ({ "flake.nix": `{ packages = [ kubernetes-helm kubectl go_${v} ]; }` }),
     },
   });

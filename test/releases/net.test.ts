@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { outcomeOf } from "../../src/github/outcome.ts";
 import { reviewOf, shopRepository } from "../support/catalog.ts";
 import { DEPLOYING, IDLE } from "../support/changes.ts";
@@ -6,6 +6,9 @@ import { application, documents, helmRelease } from "../support/gitops.ts";
 import { configMap, deployment, env, manifest, secret } from "../support/objects.ts";
 import { CONFIG_FILE } from "../support/shop.ts";
 import { deletes, webChart } from "../support/web-chart.ts";
+
+// A guess at manifests would hide what the net says of them.
+vi.mock("../../src/review/guesses/unapplied.ts", () => ({ guessUnapplied: async () => [] }));
 
 const shown = (report) => outcomeOf(report, (id) => id);
 const lead = (report) => shown(report).comment.split("<details")[0];

@@ -31,8 +31,10 @@ export interface Accounting {
 export interface Account {
   files: FileFate[];
   unread: Unread[];
-  /** The guesses whose charts are seen to be deployed in some other way, each with what says so. */
-  doubted: Map<Release, string>;
+  /** The guesses that may well be deployed in some other way. */
+  doubted: Release[];
+  /** Whether a file bears a sign of a deploy, and nothing but a kustomization is seen to take it. */
+  isUnapplied(path: string): Promise<boolean>;
 }
 
 type Verdict = FileFate | (Unread & { fate: "unread" });
@@ -142,6 +144,13 @@ class Accountant {
     return unrelated(path, `${titles(pinning)} reads it from a fixed revision, which stays`);
   }
 
+  async isUnapplied(path: string): Promise<boolean> {
+    const suspicion = await this.#suspects.suspicionOf(path);
+    if (!suspicion || this.#evidence.listing(path).length > 0) return false;
+    const { deployer } = suspicion;
+    return !deployer || Boolean(deployer.isFaint || deployer.onlyCommits) || deployer.tool === "Kustomize";
+  }
+
   async bySuspicion(path: string): Promise<Verdict> {
     const valuesBeside = this.#valuesByFolder.get(cleanPath(path, ".."));
     const suspicion = await this.#suspects.suspicionOf(path, valuesBeside);
@@ -168,7 +177,8 @@ export async function accountForFiles(context: CatalogContext, accounting: Accou
   const changed = head.tree.changedSince(base.tree).sort();
   if (base.fault || head.fault) {
     const reason = "the configuration cannot be read";
-    return { files: changed.map((path) => ({ path, fate: "unread", reason })), unread: [], doubted: new Map() };
+    const files = changed.map((path): FileFate => ({ path, fate: "unread", reason }));
+    return { files, unread: [], doubted: [], isUnapplied: async () => false };
   }
   const accountant = new Accountant(context, accounting, await Evidence.of(base, head, pairing));
   await accountant.doubtGuesses();
@@ -195,6 +205,7 @@ export async function accountForFiles(context: CatalogContext, accounting: Accou
   return {
     files: verdicts.map(({ path, fate, reason }) => ({ path, fate, reason })),
     unread: verdicts.flatMap(({ fate: _, ...file }) => ("settleWith" in file ? file : [])),
-    doubted: accountant.doubted,
+    doubted: [...accountant.doubted.keys()],
+    isUnapplied: async (path) => !reported.has(path) && accountant.isUnapplied(path),
   };
 }

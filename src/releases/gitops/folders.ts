@@ -11,6 +11,7 @@ import type { Closure, FileFault } from "../../sources/kustomize/closure.ts";
 import { closureOf, kustomizationsOf, layersFrom } from "../../sources/kustomize/closure.ts";
 import type { Documents } from "../../sources/kustomize/documents.ts";
 import { buildDocuments, readDocuments } from "../../sources/kustomize/documents.ts";
+import type { Layer } from "../../sources/kustomize/layer.ts";
 import type { Extraction, ExtractionContext, Stated, Trail } from "../extractor.ts";
 import { combine, digestOf, extraction } from "../extractor.ts";
 import { withTrustedBases } from "../kustomizations.ts";
@@ -89,14 +90,18 @@ export function ownPartOf(documents: Stated[], fileIds: string[] = []): Manifest
   };
 }
 
-/** The kustomizations that lead to any of the files, and that no other one includes. */
-export async function topOverlays({ tree, engine, isFixture }: ExtractionContext, files: string[]): Promise<Closure[]> {
-  if (files.length === 0) return [];
+async function everyLayer({ tree, engine, isFixture }: ExtractionContext): Promise<Layer[]> {
   const paths = kustomizationsOf(tree)
     .map(({ path }) => path)
     .filter((path) => !isFixture(path));
-  const folders = [...new Set(paths.map((path) => cleanPath(path, "..")))];
-  const layers = await layersFrom(tree, folders, engine.limits);
+  return layersFrom(tree, [...new Set(paths.map((path) => cleanPath(path, "..")))], engine.limits);
+}
+
+/** The kustomizations that lead to any of the files or folders, and that no other one includes. */
+export async function topOverlays(context: ExtractionContext, files: string[]): Promise<Closure[]> {
+  if (files.length === 0) return [];
+  const { tree, engine } = context;
+  const layers = await everyLayer(context);
   const listing = groupBy(
     layers.flatMap((layer) => layer.listed.map(({ path }) => ({ path, layer }))),
     ({ path }) => path,
@@ -108,6 +113,15 @@ export async function topOverlays({ tree, engine, isFixture }: ExtractionContext
   }
   const tops = layers.filter(({ folder, isComponent }) => leading.has(folder) && !listing.has(folder) && !isComponent);
   return pMap(tops, ({ folder }) => closureOf(tree, folder, {}, engine.limits));
+}
+
+/** The same, for files that may also be patches, or go into a generator. */
+export async function topOverlaysReading(context: ExtractionContext, files: string[]): Promise<Closure[]> {
+  const readers = (await everyLayer(context)).filter(({ inputs }) => files.some((path) => inputs.has(path)));
+  return topOverlays(
+    context,
+    readers.map(({ folder }) => folder),
+  );
 }
 
 /** The files, other than charts' templates and values, with a document of one of these kinds. */

@@ -1,8 +1,8 @@
-// A guess at a chart that something else is seen to deploy blocks nothing.
+// A guess at manifests blocks nothing, and nor does one at a chart that something else is seen to deploy.
 
-import type { Release } from "../model/release.ts";
-import { scopeOf } from "../pipeline/problems.ts";
-import type { ReviewReport, Scope } from "../report/report.ts";
+import type { Release } from "../../model/release.ts";
+import { scopeOf } from "../../pipeline/problems.ts";
+import type { ReviewReport, Scope } from "../../report/report.ts";
 
 const keyOf = ({ release, releaseNamespace, environment }: Scope): string =>
   JSON.stringify([release, releaseNamespace, environment]);

@@ -1,0 +1,99 @@
+// Guesses a release for changed manifests that nothing in the repository is seen to apply.
+
+import { groupBy, textAt } from "../kube/json.ts";
+import type { ManifestSource } from "../model/object-sources.ts";
+import { PLAIN_UPGRADE } from "../model/options.ts";
+import type { Release, ReleaseId } from "../model/release.ts";
+import { newRelease, releaseKey } from "../model/release.ts";
+import { cleanPath } from "../sources/git/tree.ts";
+import { kustomizationIn } from "../sources/kustomize/closure.ts";
+import { readDocuments } from "../sources/kustomize/documents.ts";
+import type { ExtractionContext } from "./extractor.ts";
+import { topOverlaysReading } from "./gitops/folders.ts";
+import { guessEnvironment, releaseNameFor } from "./names.ts";
+import { MANIFEST_FILE, manifestsInFiles, manifestsInKustomization, nameForFolder } from "./plain-manifests.ts";
+
+/** One side of a change. `claimed` are the files that its releases and definitions have a use for. */
+export interface Side {
+  context: ExtractionContext;
+  claimed: ReadonlySet<string>;
+}
+
+/** The objects that each manifest of the folder states. Templates, values and broken files are left out. */
+async function manifestsIn({ context, claimed }: Side, folder: string): Promise<Map<string, string[]>> {
+  const { tree, engine } = context;
+  const files = manifestsInFiles(tree, [folder], false).inputs.filter((it) => tree.file(it) && !claimed.has(it));
+  const { documents, unread } = await readDocuments(tree, files, engine.limits, { needsKind: true });
+  const objects = documents.map(({ path, document }) => {
+    const names = ["namespace", "name"].map((field) => textAt(document, "metadata", field));
+    return { path, isObject: Boolean(document.apiVersion && names[1]), id: [document.kind, ...names].join("/") };
+  });
+  const faulty = new Set([...unread, ...objects.filter((it) => !it.isObject)].map(({ path }) => path));
+  const byFile = [...groupBy(objects, ({ path }) => path)].filter(([path]) => !faulty.has(path));
+  return new Map(byFile.map(([path, own]) => [path, own.map(({ id }) => id)]));
+}
+
+async function placesInFolder(side: Side, folder: string, changed: string[]): Promise<string[]> {
+  // A manifest that the kustomization beside it leaves out is more likely forgotten than applied by hand.
+  if (kustomizationIn(side.context.tree, folder)) return [];
+  const manifests = await manifestsIn(side, folder);
+  const files = changed.filter((path) => manifests.has(path));
+  const ids = [...manifests.values()].flat();
+  // Files that state one object twice are alternatives, such as one for each environment.
+  if (new Set(ids).size < ids.length) return files;
+  return files.length > 0 ? [folder] : [];
+}
+
+/** The folders and files that `kubectl apply` would be given, to apply the changed files. */
+export async function placesOf(side: Side, changed: string[]): Promise<string[]> {
+  const files = changed.filter((path) => side.context.tree.file(path));
+  const overlays = await topOverlaysReading(side.context, files);
+  const places = overlays.map(({ folder }) => folder);
+  const loose = files.filter((path) => MANIFEST_FILE.test(path) && !overlays.some(({ inputs }) => inputs.has(path)));
+  for (const [folder, inFolder] of groupBy(loose, (path) => cleanPath(path, ".."))) {
+    places.push(...(await placesInFolder(side, folder, inFolder)));
+  }
+  return places;
+}
+
+async function manifestsAt(side: Side, place: string): Promise<ManifestSource | undefined> {
+  const { tree } = side.context;
+  if (kustomizationIn(tree, place)) return manifestsInKustomization(side.context, place);
+  if (!tree.folder(place)) return tree.file(place) && manifestsInFiles(tree, [place], false);
+  const files = [...(await manifestsIn(side, place)).keys()];
+  return files.length > 0 ? { ...manifestsInFiles(tree, files, false), paths: [place] } : undefined;
+}
+
+const stemOf = (place: string): string => place.replace(MANIFEST_FILE, "");
+
+function plainIdOf(place: string): ReleaseId {
+  const stem = stemOf(place);
+  return { name: nameForFolder(stem, "default"), namespace: "default", environment: guessEnvironment(stem) };
+}
+
+/** Namesakes are named after their whole paths. `taken` are the keys of the other releases. */
+export function idsOf(places: string[], taken: string[]): Map<string, ReleaseId> {
+  const keys = [...taken, ...places.map((place) => releaseKey({ id: plainIdOf(place) }))];
+  const uses = groupBy(keys, String);
+  const idOf = (place: string): ReleaseId => {
+    const id = plainIdOf(place);
+    return uses.get(releaseKey({ id }))?.length === 1 ? id : { ...id, name: releaseNameFor(stemOf(place)) };
+  };
+  return new Map(places.map((place) => [place, idOf(place)]));
+}
+
+/** Undefined where this side has nothing there. */
+export async function guessAt(side: Side, place: string, id: ReleaseId): Promise<Release | undefined> {
+  const manifests = await manifestsAt(side, place);
+  if (!manifests) return undefined;
+  return newRelease({
+    id,
+    source: {
+      definition: { isGuessed: true, lineage: [place] },
+      chart: { kind: "none" },
+      manifests,
+      options: { ...PLAIN_UPGRADE, prunes: "never" },
+    },
+    policy: { deployer: "kubectl" },
+  });
+}

@@ -1,0 +1,82 @@
+// Reviews the guesses at unapplied manifests beside the touched releases, and keeps those that are borne out.
+
+import { chartKey, releaseKey, releaseTitle } from "../../model/release.ts";
+import type { Run } from "../../pipeline/run.ts";
+import type { Account } from "../../releases/accounting/account.ts";
+import { chartFetcher } from "../../releases/outside.ts";
+import type { Pair } from "../../releases/pairing.ts";
+import type { NotChecked } from "../../report/report.ts";
+import { code, listed } from "../../text/phrases.ts";
+import type { Attempt } from "../attempts.ts";
+import { attemptReviews } from "../attempts.ts";
+import type { ReviewSetting } from "../release-review.ts";
+import type { Guess } from "./unapplied.ts";
+import { guessUnapplied } from "./unapplied.ts";
+
+interface Attempted {
+  attempts: Attempt[];
+  account: Account;
+  notChecked: NotChecked[];
+  notes: string[];
+}
+
+/** Manifests that could not be applied as they stand are more likely filled in first, so the guess is wrong. */
+function isBorneOut({ base }: Guess, { review }: Attempt): boolean {
+  const failures = review?.judged.filter(({ finding }) => finding.atDeploy === "fails") ?? [];
+  const failsAnyway = failures.some(({ finding }) => !base || finding.origin !== "introduced");
+  return review?.summary.effects !== undefined && review.problems.length === 0 && !failsAnyway;
+}
+
+/** A file stays unread while any guess that holds it is not borne out. */
+function withGuessedRead(account: Account, borneOut: Guess[], others: Guess[]): Account {
+  const showing = (guesses: Guess[], path: string): Guess[] => guesses.filter(({ shows }) => shows.includes(path));
+  const isShown = (path: string): boolean => showing(borneOut, path).length > 0 && showing(others, path).length === 0;
+  const files = account.files.map((file): Account["files"][number] => {
+    if (!isShown(file.path)) return file;
+    const titles = showing(borneOut, file.path).map(({ head }) => code(releaseTitle(head.id)));
+    return { ...file, fate: "read", reason: `it goes into the render of ${listed(titles)}, which is guessed` };
+  });
+  const unread = account.unread.filter(({ path }) => !isShown(path));
+  return { ...account, files, unread, doubted: [...account.doubted, ...borneOut.map(({ head }) => head)] };
+}
+
+function whyNotTried({ head }: Guess, { problem, waiting, review }: Attempt): NotChecked[] {
+  const reason = waiting?.reason ?? (problem ?? review?.problems[0])?.message;
+  return reason ? [{ what: `what ${code(chartKey(head) || ".")} would do if it were applied`, reason }] : [];
+}
+
+function notesOn(borneOut: Guess[]): string[] {
+  const files = borneOut.flatMap(({ shows }) => shows);
+  if (files.length === 0) return [];
+  const wayOn = "Such a review only warns, until `manifests` in the configuration says how they are deployed.";
+  return [`Nothing is seen to apply ${listed([...new Set(files)].map(code))}. ${wayOn}`];
+}
+
+/** The base branch names the chart repositories of its guesses too. */
+function trustingGuesses(run: Run, setting: ReviewSetting, guesses: Guess[]): ReviewSetting {
+  const onBase = guesses.flatMap(({ base }) => (base ? [[releaseKey(base), base] as const] : []));
+  if (onBase.length === 0) return setting;
+  const { policy } = setting;
+  const releases = new Map([...policy.releases, ...onBase]);
+  return { ...setting, fetchChart: chartFetcher(run, { ...policy, releases }) };
+}
+
+export async function attemptWithGuesses(
+  run: Run,
+  setting: ReviewSetting,
+  touched: Pair[],
+  account: Account,
+): Promise<Attempted> {
+  const guesses = await guessUnapplied(run, setting, account);
+  // In one go, so that no Secret of one shows in the diff of another.
+  const all = await attemptReviews(run, trustingGuesses(run, setting, guesses), [...touched, ...guesses]);
+  const attemptOf = (guess: Guess): Attempt => all[touched.length + guesses.indexOf(guess)] ?? {};
+  const borneOut = guesses.filter((guess) => isBorneOut(guess, attemptOf(guess)));
+  const others = guesses.filter((guess) => !borneOut.includes(guess));
+  return {
+    attempts: [...all.slice(0, touched.length), ...borneOut.map(attemptOf)],
+    account: withGuessedRead(account, borneOut, others),
+    notChecked: others.flatMap((guess) => whyNotTried(guess, attemptOf(guess))),
+    notes: notesOn(borneOut),
+  };
+}

@@ -1,0 +1,134 @@
+// Manifests that nothing in the repository is seen to apply.
+import { describe, expect, test } from "vitest";
+import { reviewOf } from "../support/catalog.ts";
+import { job, script, WORKFLOW, workflow } from "../support/changes.ts";
+import { serve } from "../support/chart-server.ts";
+import { check } from "../support/check.ts";
+import { application, documents, kustomization } from "../support/gitops.ts";
+import { claim, configMap, deployment, secret } from "../support/objects.ts";
+
+const web = (image, more = {}) => documents(deployment({ image }, more));
+const FOLDER = { "shop/k8s/web.yaml": web("web:1"), "shop/k8s/claim.yaml": documents(claim()) };
+const NEW_IMAGE = { "shop/k8s/web.yaml": web("web:2") };
+const OVERLAYS = {
+  "shop/base/web.yaml": web("web:1"),
+  "shop/base/mode.ini": "slow",
+  "shop/base/kustomization.yaml": kustomization({
+    resources: ["web.yaml"],
+    configMapGenerator: [{ name: "mode", files: ["mode.ini"] }],
+  }),
+  "shop/overlays/staging/kustomization.yaml": kustomization({ namespace: "stage", resources: ["../../base"] }),
+  "shop/overlays/prod/kustomization.yaml": kustomization({ namespace: "live", resources: ["../../base"] }),
+};
+const guessesIn = ({ releases }) => releases.map(({ guessed, manifests }) => guessed && manifests.join());
+
+test("a folder is reviewed as a guess, which is never green", async () => {
+  const report = await check(FOLDER, NEW_IMAGE);
+  expect(report).toMatchObject({ conclusion: "neutral", risk: "review", unread: [], files: [{ fate: "read" }] });
+  expect(guessesIn(report)).toEqual(["shop/k8s"]);
+  const comment = await report.as("markdown");
+  expect(comment).toContain("Restarts `Deployment/web`");
+  expect(comment).toContain("guessed to be applied with kubectl");
+  expect(comment).toContain("Nothing is seen to apply `shop/k8s/web.yaml`");
+});
+
+test.each([
+  ["an object", { "shop/base/web.yaml": web("web:2") }],
+  ["a generator's file", { "shop/base/mode.ini": "fast" }],
+])("a change to %s of a base is reviewed in each overlay", async (_, head) => {
+  const report = await reviewOf(OVERLAYS, head);
+  expect(guessesIn(report).sort()).toEqual(["shop/overlays/prod", "shop/overlays/staging"]);
+  expect(report.releases.map(({ environment }) => environment).sort()).toEqual(["prod", "staging"]);
+  expect(report.unread).toEqual([]);
+});
+
+test("what would block only warns", async () => {
+  const otherSelector = { "shop/k8s/web.yaml": web("web:1").replaceAll("app: web", "app: other") };
+  expect(await reviewOf(FOLDER, otherSelector)).toMatchObject({
+    conclusion: "neutral",
+    introduced: ["warning upgrade-fails web"],
+  });
+});
+
+test("a claim that leaves is not said to be safe", async () => {
+  const report = await reviewOf(FOLDER, { "shop/k8s/claim.yaml": null });
+  expect(report.introduced).toEqual(["warning left-behind data"]);
+  expect(report.findings[0].message).toContain("a deployer that prunes would delete it");
+});
+
+test("files that state the same object are each a guess of their own", async () => {
+  const files = { "k8s/web-staging.yaml": web("web:1"), "k8s/web-prod.yaml": web("web:1") };
+  const report = await reviewOf(files, { "k8s/web-prod.yaml": web("web:2") });
+  expect([guessesIn(report), report.introduced]).toEqual([["k8s/web-prod.yaml"], []]);
+});
+
+test("namesakes are named after their paths", async () => {
+  const at = (image) => ({ "east/shop/web.yaml": web(image), "west/shop/web.yaml": web(image) });
+  expect((await reviewOf(at("web:1"), at("web:2"))).reviewed).toEqual(["default/east-shop", "default/west-shop"]);
+});
+
+test("a folder that gains a kustomization is still one release", async () => {
+  const head = { "shop/k8s/kustomization.yaml": kustomization({ resources: ["web.yaml", "claim.yaml"] }) };
+  expect(await reviewOf(FOLDER, head)).toMatchObject({ reviewed: ["default/shop"], diff: [], unread: [] });
+});
+
+test("a job that only commits a new image leaves the guess standing", async () => {
+  const bump = job('sed -i "s/web:.*/web:$SHA/" shop/k8s/web.yaml', "git commit -am Bump", "git push");
+  const report = await reviewOf({ ...FOLDER, [WORKFLOW]: workflow({ deploy: bump }) }, NEW_IMAGE);
+  expect([guessesIn(report), report.unread]).toEqual([["shop/k8s"], []]);
+});
+
+test("a Secret of one guess is not shown in the diff of another", async () => {
+  const at = (text) => ({
+    "one/secret.yaml": documents(secret({ password: `${text}-canary` })),
+    "two/config.yaml": documents(configMap({ motto: `${text}-canary` })),
+  });
+  const report = await check(at("old"), at("new"));
+  expect([report.releases.length, report.stdout]).toEqual([2, expect.not.stringContaining("canary")]);
+});
+
+test("a chart repository that only the change names is not asked", async () => {
+  const { url, requests } = await serve({});
+  const helmCharts = [{ name: "db", version: "1.0.0", repo: url }];
+  const report = await reviewOf(FOLDER, { "db/kustomization.yaml": kustomization({ helmCharts }) });
+  expect([report.conclusion, report.unreadPaths, requests]).toEqual(["neutral", ["db/kustomization.yaml"], []]);
+  expect(report.unchecked).toContain("what `db` would do if it were applied");
+});
+
+describe("no guess is made, and the file stays unread", () => {
+  const template = (image) => ({ "shop/k8s/web.yaml": web(image, { spec: { replicas: "$COUNT" } }) });
+  const listing = (resources) => ({ "shop/k8s/kustomization.yaml": kustomization({ resources }) });
+  const manyOverlays = Array.from({ length: 21 }, (_, index) => [
+    `sites/${index}/kustomization.yaml`,
+    kustomization({ resources: ["../../shop/k8s"] }),
+  ]);
+
+  test.each([
+    ["a tool that is not followed deploys it", { "go.sh": script("kapp deploy -a shop -f shop/k8s") }],
+    [
+      "such a tool deploys its overlay",
+      {
+        ...listing(["web.yaml"]),
+        ...Object.fromEntries(manyOverlays.slice(0, 1)),
+        "go.sh": script("kapp deploy -f sites/0"),
+      },
+    ],
+    ["a plugin renders it", { "apps/shop.yaml": documents(application("shop", { path: "shop/k8s", plugin: {} })) }],
+    ["the kustomization beside it leaves it out", listing(["claim.yaml"])],
+    ["its kustomization cannot be built", listing(["web.yaml", "gone.yaml"])],
+    ["it could not be applied as it stands", template("web:1"), template("web:2")],
+    [
+      "it is broken",
+      {},
+      { "shop/k8s/web.yaml": "apiVersion: v1\nkind: [", "shop/k8s/claim.yaml": documents(claim({}, "2Gi")) },
+    ],
+    ["its whole folder goes", {}, { "shop/k8s/web.yaml": null, "shop/k8s/claim.yaml": null }],
+    ["too many overlays read it", { ...listing(["web.yaml"]), ...Object.fromEntries(manyOverlays) }],
+    ["the configuration lists the releases", { ".github/chart-drift.yml": "releases: []" }],
+    ["the configuration blocks what is unread", { ".github/chart-drift.yml": "unread: block" }],
+  ])("where %s", async (_, more, head = NEW_IMAGE) => {
+    const report = await reviewOf({ ...FOLDER, "README.md": "", ...more }, head);
+    expect(report.unreadPaths).toContain("shop/k8s/web.yaml");
+    expect(report.diff.join()).not.toContain("web:2");
+  });
+});
