@@ -1,4 +1,4 @@
-// Guesses a release for changed manifests that nothing in the repository is seen to apply.
+// Guesses a release for changed manifests that nothing which is followed applies.
 
 import { groupBy, textAt } from "../kube/json.ts";
 import type { ManifestSource } from "../model/object-sources.ts";

@@ -103,7 +103,8 @@ describe("what stands between the files and kubectl", () => {
     [["envsubst < web/app.yaml > out.yaml", "kubectl apply -f out.yaml"]],
   ])("%j leaves a change unread", async (lines) => {
     const report = await reviewOf({ ...FILES, ...script(...lines) }, NEW_SELECTOR);
-    expect(report).toMatchObject({ conclusion: "neutral", unreadPaths: ["web/app.yaml"], reviewed: [] });
+    expect(report).toMatchObject({ conclusion: "neutral", unreadPaths: ["web/app.yaml"] });
+    expect(report.releases.filter(({ guessed }) => !guessed)).toEqual([]);
   });
 
   test.each([

@@ -95,6 +95,25 @@ test("a chart repository that only the change names is not asked", async () => {
   expect(report.unchecked).toContain("what `db` would do if it were applied");
 });
 
+describe("where a tool that is not followed deploys it, the guess is shown and the file stays unread", () => {
+  test("a folder", async () => {
+    const report = await reviewOf({ ...FOLDER, "go.sh": script("kapp deploy -a shop -f shop/k8s") }, NEW_IMAGE);
+    expect([guessesIn(report), report.unreadPaths]).toEqual([["shop/k8s"], ["shop/k8s/web.yaml"]]);
+  });
+
+  test("one of its overlays", async () => {
+    const files = { ...OVERLAYS, "go.sh": script("kustomize build shop/overlays/prod | kapp deploy -a shop -f -") };
+    const report = await reviewOf(files, { "shop/base/web.yaml": web("web:2") });
+    expect([report.releases.length, report.unreadPaths]).toEqual([2, ["shop/base/web.yaml"]]);
+  });
+});
+
+test("a base stays unread where a plugin renders one of its overlays", async () => {
+  const plugin = documents(application("shop", { path: "shop/overlays/prod", plugin: {} }));
+  const report = await reviewOf({ ...OVERLAYS, "apps/shop.yaml": plugin }, { "shop/base/web.yaml": web("web:2") });
+  expect(report.unreadPaths).toEqual(["shop/base/web.yaml"]);
+});
+
 describe("no guess is made, and the file stays unread", () => {
   const template = (image) => ({ "shop/k8s/web.yaml": web(image, { spec: { replicas: "$COUNT" } }) });
   const listing = (resources) => ({ "shop/k8s/kustomization.yaml": kustomization({ resources }) });
@@ -104,15 +123,6 @@ describe("no guess is made, and the file stays unread", () => {
   ]);
 
   test.each([
-    ["a tool that is not followed deploys it", { "go.sh": script("kapp deploy -a shop -f shop/k8s") }],
-    [
-      "such a tool deploys its overlay",
-      {
-        ...listing(["web.yaml"]),
-        ...Object.fromEntries(manyOverlays.slice(0, 1)),
-        "go.sh": script("kapp deploy -f sites/0"),
-      },
-    ],
     ["a plugin renders it", { "apps/shop.yaml": documents(application("shop", { path: "shop/k8s", plugin: {} })) }],
     ["the kustomization beside it leaves it out", listing(["claim.yaml"])],
     ["its kustomization cannot be built", listing(["web.yaml", "gone.yaml"])],

@@ -9,6 +9,7 @@ import type { FileFate, Unread } from "../../model/unread.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { SuspectChanges } from "../../suspects/changes.ts";
 import type { Deployer } from "../../suspects/deployers.ts";
+import { CONTROLLERS } from "../../suspects/signs.ts";
 import { code, listed } from "../../text/phrases.ts";
 import type { Catalog } from "../catalog.ts";
 import type { CatalogContext } from "../catalog-context.ts";
@@ -28,13 +29,16 @@ export interface Accounting {
   isSelected(release: Release): boolean;
 }
 
+/** What is seen to apply a file: nothing, or a script or a tool that is not followed. */
+export type Applier = "nothing" | "unfollowed";
+
 export interface Account {
   files: FileFate[];
   unread: Unread[];
   /** The guesses that may well be deployed in some other way. */
   doubted: Release[];
-  /** Whether a file bears a sign of a deploy, and nothing but a kustomization is seen to take it. */
-  isUnapplied(path: string): Promise<boolean>;
+  /** Undefined for a file that bears no sign of a deploy, or that a definition has to do with. */
+  applierOf(path: string): Promise<Applier | undefined>;
 }
 
 type Verdict = FileFate | (Unread & { fate: "unread" });
@@ -144,11 +148,13 @@ class Accountant {
     return unrelated(path, `${titles(pinning)} reads it from a fixed revision, which stays`);
   }
 
-  async isUnapplied(path: string): Promise<boolean> {
+  async applierOf(path: string): Promise<Applier | undefined> {
     const suspicion = await this.#suspects.suspicionOf(path);
-    if (!suspicion || this.#evidence.listing(path).length > 0) return false;
+    if (!suspicion || this.#evidence.listing(path).length > 0) return undefined;
     const { deployer } = suspicion;
-    return !deployer || Boolean(deployer.isFaint || deployer.onlyCommits) || deployer.tool === "Kustomize";
+    if (!deployer || deployer.isFaint || deployer.onlyCommits || deployer.tool === "Kustomize") return "nothing";
+    // A controller's definitions were followed, and do not lead to it.
+    return CONTROLLERS.some(([tool]) => tool === deployer.tool) ? undefined : "unfollowed";
   }
 
   async bySuspicion(path: string): Promise<Verdict> {
@@ -178,7 +184,7 @@ export async function accountForFiles(context: CatalogContext, accounting: Accou
   if (base.fault || head.fault) {
     const reason = "the configuration cannot be read";
     const files = changed.map((path): FileFate => ({ path, fate: "unread", reason }));
-    return { files, unread: [], doubted: [], isUnapplied: async () => false };
+    return { files, unread: [], doubted: [], applierOf: async () => undefined };
   }
   const accountant = new Accountant(context, accounting, await Evidence.of(base, head, pairing));
   await accountant.doubtGuesses();
@@ -206,6 +212,6 @@ export async function accountForFiles(context: CatalogContext, accounting: Accou
     files: verdicts.map(({ path, fate, reason }) => ({ path, fate, reason })),
     unread: verdicts.flatMap(({ fate: _, ...file }) => ("settleWith" in file ? file : [])),
     doubted: [...accountant.doubted.keys()],
-    isUnapplied: async (path) => !reported.has(path) && accountant.isUnapplied(path),
+    applierOf: async (path) => (reported.has(path) ? undefined : accountant.applierOf(path)),
   };
 }

@@ -29,7 +29,7 @@ function isBorneOut({ base }: Guess, { review }: Attempt): boolean {
 
 /** A file stays unread while any guess that holds it is not borne out. */
 function withGuessedRead(account: Account, borneOut: Guess[], others: Guess[]): Account {
-  const showing = (guesses: Guess[], path: string): Guess[] => guesses.filter(({ shows }) => shows.includes(path));
+  const showing = (guesses: Guess[], path: string): Guess[] => guesses.filter(({ settles }) => settles.includes(path));
   const isShown = (path: string): boolean => showing(borneOut, path).length > 0 && showing(others, path).length === 0;
   const files = account.files.map((file): Account["files"][number] => {
     if (!isShown(file.path)) return file;
@@ -46,7 +46,7 @@ function whyNotTried({ head }: Guess, { problem, waiting, review }: Attempt): No
 }
 
 function notesOn(borneOut: Guess[]): string[] {
-  const files = borneOut.flatMap(({ shows }) => shows);
+  const files = borneOut.flatMap(({ settles }) => settles);
   if (files.length === 0) return [];
   const wayOn = "Such a review only warns, until `manifests` in the configuration says how they are deployed.";
   return [`Nothing is seen to apply ${listed([...new Set(files)].map(code))}. ${wayOn}`];

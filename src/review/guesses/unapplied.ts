@@ -1,11 +1,11 @@
-// Pairs the guesses of base and head, for changed manifests that nothing is seen to apply.
+// Pairs the guesses of base and head, for changed manifests that no release accounts for.
 
 import pMap from "p-map";
-import type { Release } from "../../model/release.ts";
+import type { Release, ReleaseId } from "../../model/release.ts";
 import { manifestInputsOf } from "../../model/release.ts";
 import type { Run } from "../../pipeline/run.ts";
 import { isSelected } from "../../pipeline/run.ts";
-import type { Account } from "../../releases/accounting/account.ts";
+import type { Account, Applier } from "../../releases/accounting/account.ts";
 import { isWithin } from "../../releases/accounting/unmodelled.ts";
 import type { Catalog } from "../../releases/catalog.ts";
 import { extractionContext } from "../../releases/discover.ts";
@@ -18,9 +18,19 @@ import { closureOf, kustomizationIn } from "../../sources/kustomize/closure.ts";
 import type { Comparison } from "../comparison.ts";
 
 export interface Guess extends Pair {
-  /** The unread files whose change its review shows. */
-  shows: string[];
+  /** The unread files that its review accounts for. What something else is seen to deploy stays unread. */
+  settles: string[];
 }
+
+/** A guess at one place, where one can be made. */
+interface Trial {
+  pair?: Pair;
+  inputs: string[];
+  /** The files and folders whose change may do more there than the guess shows. */
+  unseen: string[];
+}
+
+type Sides = [base: Side, head: Side];
 
 const MOST_GUESSES = 20;
 
@@ -30,12 +40,7 @@ function sideOf(run: Run, catalog: Catalog): Side {
   return { context, claimed: new Set([...inputs, ...catalog.reached]) };
 }
 
-async function filterAsync<Item>(items: Item[], test: (item: Item) => Promise<boolean>): Promise<Item[]> {
-  const verdicts = await pMap(items, test, { concurrency: 1 });
-  return items.filter((_, index) => verdicts[index]);
-}
-
-async function settledGuess(side: Side, place: string, id: Release["id"]): Promise<Release | undefined> {
+async function settledGuess(side: Side, place: string, id: ReleaseId): Promise<Release | undefined> {
   const guess = await guessAt(side, place, id);
   return guess && (await withSettledKustomizations(side.context, extraction({ releases: [guess] }))).releases[0];
 }
@@ -55,33 +60,35 @@ function passesOver({ context }: Side, own: Release | undefined, other: Release 
   return otherRecipe.files.some((path) => context.tree.file(path) && !recipe?.files.includes(path));
 }
 
-async function unappliedPlaces(sides: [base: Side, head: Side], files: string[], account: Account): Promise<string[]> {
-  const places = new Set((await pMap(sides, (side) => placesOf(side, files))).flat());
-  return filterAsync([...places], async (place) => {
-    const kustomization = kustomizationIn(sides[1].context.tree, place);
-    return kustomization === undefined || account.isUnapplied(kustomization);
-  });
+async function trialAt([before, after]: Sides, place: string, id: ReleaseId, account: Account): Promise<Trial> {
+  const base = await settledGuess(before, place, id);
+  const head = await settledGuess(after, place, id);
+  const kustomization = kustomizationIn(after.context.tree, place);
+  const applier = kustomization === undefined ? "nothing" : await account.applierOf(kustomization);
+  const isSound = applier && !passesOver(before, base, head) && !passesOver(after, head, base);
+  const inputs = [base, head].flatMap((release) => (release ? manifestInputsOf(release.source) : []));
+  const leftOut = [...(await leftOutOf(before, base)), ...(await leftOutOf(after, head))];
+  const pair = head && isSound ? { base, head, isTouched: true } : undefined;
+  return { pair, inputs, unseen: pair && applier === "nothing" ? leftOut : inputs };
 }
 
 export async function guessUnapplied(run: Run, { base, head, policy }: Comparison, account: Account): Promise<Guess[]> {
   // A team that lists its releases, or blocks what is unread, wants to be told of these files.
   if (!head.isDiscovered || !base.isDiscovered || policy.config.unread === "block") return [];
-  const unread = account.unread.map(({ path }) => path);
-  const files = await filterAsync(unread, account.isUnapplied);
+  const appliers = new Map<string, Applier | undefined>();
+  for (const { path } of account.unread) appliers.set(path, await account.applierOf(path));
+  const files = [...appliers.keys()].filter((path) => appliers.get(path));
   if (files.length === 0) return [];
-  const [before, after] = [sideOf(run, base), sideOf(run, head)];
-  const places = await unappliedPlaces([before, after], files, account);
-  if (places.length > MOST_GUESSES) return [];
+  const sides: Sides = [sideOf(run, base), sideOf(run, head)];
+  const places = new Set((await pMap(sides, (side) => placesOf(side, files))).flat());
+  if (places.size > MOST_GUESSES) return [];
 
-  const guesses: Guess[] = [];
-  for (const [place, id] of idsOf(places, [...base.releases.keys(), ...head.releases.keys()])) {
-    const old = await settledGuess(before, place, id);
-    const next = await settledGuess(after, place, id);
-    if (!next || !isSelected(run, next) || passesOver(before, old, next) || passesOver(after, next, old)) continue;
-    const inputs = [old, next].flatMap((release) => (release ? manifestInputsOf(release.source) : []));
-    const leftOut = [...(await leftOutOf(before, old)), ...(await leftOutOf(after, next))];
-    const shows = files.filter((path) => inputs.includes(path) && !isWithin(leftOut, path));
-    guesses.push({ base: old, head: next, isTouched: true, shows });
-  }
-  return guesses;
+  const ids = idsOf([...places], [...base.releases.keys(), ...head.releases.keys()]);
+  const trials = await pMap(ids, ([place, id]) => trialAt(sides, place, id, account), { concurrency: 1 });
+  const unseen = trials.flatMap((trial) => trial.unseen);
+  const settled = files.filter((path) => appliers.get(path) === "nothing" && !isWithin(unseen, path));
+  return trials.flatMap(({ pair, inputs }) => {
+    if (!pair || !isSelected(run, pair.head)) return [];
+    return { ...pair, settles: settled.filter((path) => inputs.includes(path)) };
+  });
 }
