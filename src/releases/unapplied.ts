@@ -9,7 +9,9 @@ import { cleanPath } from "../sources/git/tree.ts";
 import { kustomizationIn } from "../sources/kustomize/closure.ts";
 import { readDocuments } from "../sources/kustomize/documents.ts";
 import type { ExtractionContext } from "./extractor.ts";
+import { extraction } from "./extractor.ts";
 import { topOverlaysReading } from "./gitops/folders.ts";
+import { withSettledKustomizations } from "./kustomizations.ts";
 import { guessEnvironment, releaseNameFor } from "./names.ts";
 import { MANIFEST_FILE, manifestsInFiles, manifestsInKustomization, nameForFolder } from "./plain-manifests.ts";
 
@@ -35,7 +37,7 @@ async function manifestsIn({ context, claimed }: Side, folder: string): Promise<
 
 async function placesInFolder(side: Side, folder: string, changed: string[]): Promise<string[]> {
   // A manifest that the kustomization beside it leaves out is more likely forgotten than applied by hand.
-  if (kustomizationIn(side.context.tree, folder)) return [];
+  if (kustomizationIn(side.context.tree, folder) || side.context.isFixture(folder)) return [];
   const manifests = await manifestsIn(side, folder);
   const files = changed.filter((path) => manifests.has(path));
   const ids = [...manifests.values()].flat();
@@ -56,11 +58,13 @@ export async function placesOf(side: Side, changed: string[]): Promise<string[]>
   return places;
 }
 
-async function manifestsAt(side: Side, place: string): Promise<ManifestSource | undefined> {
+/** A manifest of the `other` side counts on this one too: one that the change breaks must not seem to leave. */
+async function manifestsAt(side: Side, other: Side, place: string): Promise<ManifestSource | undefined> {
   const { tree } = side.context;
   if (kustomizationIn(tree, place)) return manifestsInKustomization(side.context, place);
   if (!tree.folder(place)) return tree.file(place) && manifestsInFiles(tree, [place], false);
-  const files = [...(await manifestsIn(side, place)).keys()];
+  const onEither = [...(await manifestsIn(side, place)).keys(), ...(await manifestsIn(other, place)).keys()];
+  const files = onEither.filter((path) => tree.file(path)).sort();
   return files.length > 0 ? { ...manifestsInFiles(tree, files, false), paths: [place] } : undefined;
 }
 
@@ -83,10 +87,10 @@ export function idsOf(places: string[], taken: string[]): Map<string, ReleaseId>
 }
 
 /** Undefined where this side has nothing there. */
-export async function guessAt(side: Side, place: string, id: ReleaseId): Promise<Release | undefined> {
-  const manifests = await manifestsAt(side, place);
+export async function guessAt(side: Side, other: Side, place: string, id: ReleaseId): Promise<Release | undefined> {
+  const manifests = await manifestsAt(side, other, place);
   if (!manifests) return undefined;
-  return newRelease({
+  const guess = newRelease({
     id,
     source: {
       definition: { isGuessed: true, lineage: [place] },
@@ -96,4 +100,6 @@ export async function guessAt(side: Side, place: string, id: ReleaseId): Promise
     },
     policy: { deployer: "kubectl" },
   });
+  const { releases } = await withSettledKustomizations(side.context, extraction({ releases: [guess] }));
+  return releases[0];
 }

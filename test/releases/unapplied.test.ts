@@ -50,6 +50,33 @@ test("what would block only warns", async () => {
   });
 });
 
+test.each([
+  ["a manifest", FOLDER, "shop/k8s/web.yaml"],
+  ["a kustomization's resource", OVERLAYS, "shop/base/web.yaml"],
+])("%s that the change breaks is named with its line", async (_, base, path) => {
+  const report = await reviewOf(base, { [path]: "apiVersion: apps/v1\nkind: Deployment\n\tmetadata: {}" });
+  expect(report.conclusion).toBe("neutral");
+  expect(report.findings[0]).toMatchObject({
+    rule: "definition-refused",
+    severity: "warning",
+    file: { path, line: 3 },
+  });
+  expect(report.introduced.join()).not.toContain("left-behind");
+});
+
+test("a change that mends what could not be applied is reviewed", async () => {
+  const broken = { ...FOLDER, "shop/k8s/web.yaml": web("web:1", { spec: { replicas: "two" } }) };
+  expect(await reviewOf(broken, NEW_IMAGE)).toMatchObject({ reviewed: ["default/shop"], unread: [] });
+});
+
+test("test data gets no guess, even where a deploy names it", async () => {
+  const at = (image) => ({ "shop/tests/web.yaml": web(image), "go.sh": script("kapp deploy -f shop/tests/web.yaml") });
+  expect(await reviewOf(at("web:1"), at("web:2"))).toMatchObject({
+    reviewed: [],
+    unreadPaths: ["shop/tests/web.yaml"],
+  });
+});
+
 test("a claim that leaves is not said to be safe", async () => {
   const report = await reviewOf(FOLDER, { "shop/k8s/claim.yaml": null });
   expect(report.introduced).toEqual(["warning left-behind data"]);
@@ -127,11 +154,6 @@ describe("no guess is made, and the file stays unread", () => {
     ["the kustomization beside it leaves it out", listing(["claim.yaml"])],
     ["its kustomization cannot be built", listing(["web.yaml", "gone.yaml"])],
     ["it could not be applied as it stands", template("web:1"), template("web:2")],
-    [
-      "it is broken",
-      {},
-      { "shop/k8s/web.yaml": "apiVersion: v1\nkind: [", "shop/k8s/claim.yaml": documents(claim({}, "2Gi")) },
-    ],
     ["its whole folder goes", {}, { "shop/k8s/web.yaml": null, "shop/k8s/claim.yaml": null }],
     ["too many overlays read it", { ...listing(["web.yaml"]), ...Object.fromEntries(manyOverlays) }],
     ["the configuration lists the releases", { ".github/chart-drift.yml": "releases: []" }],

@@ -22,9 +22,10 @@ interface Attempted {
 
 /** Manifests that could not be applied as they stand are more likely filled in first, so the guess is wrong. */
 function isBorneOut({ base }: Guess, { review }: Attempt): boolean {
-  const failures = review?.judged.filter(({ finding }) => finding.atDeploy === "fails") ?? [];
-  const failsAnyway = failures.some(({ finding }) => !base || finding.origin !== "introduced");
-  return review?.summary.effects !== undefined && review.problems.length === 0 && !failsAnyway;
+  if (!review || review.problems.length > 0) return false;
+  const failures = review.judged.filter(({ finding }) => finding.atDeploy === "fails");
+  if (failures.length === 0) return review.summary.effects !== undefined;
+  return base !== undefined && failures.every(({ finding }) => finding.origin !== "existing");
 }
 
 /** A file stays unread while any guess that holds it is not borne out. */

@@ -9,8 +9,6 @@ import type { Account, Applier } from "../../releases/accounting/account.ts";
 import { isWithin } from "../../releases/accounting/unmodelled.ts";
 import type { Catalog } from "../../releases/catalog.ts";
 import { extractionContext } from "../../releases/discover.ts";
-import { extraction } from "../../releases/extractor.ts";
-import { withSettledKustomizations } from "../../releases/kustomizations.ts";
 import type { Pair } from "../../releases/pairing.ts";
 import type { Side } from "../../releases/unapplied.ts";
 import { guessAt, idsOf, placesOf } from "../../releases/unapplied.ts";
@@ -40,11 +38,6 @@ function sideOf(run: Run, catalog: Catalog): Side {
   return { context, claimed: new Set([...inputs, ...catalog.reached]) };
 }
 
-async function settledGuess(side: Side, place: string, id: ReleaseId): Promise<Release | undefined> {
-  const guess = await guessAt(side, place, id);
-  return guess && (await withSettledKustomizations(side.context, extraction({ releases: [guess] }))).releases[0];
-}
-
 /** The files of the release that only a plugin or a download would make objects of. */
 async function leftOutOf({ context }: Side, release: Release | undefined): Promise<string[]> {
   const recipe = release?.source.manifests?.recipe;
@@ -53,22 +46,14 @@ async function leftOutOf({ context }: Side, release: Release | undefined): Promi
   return leftOut.flatMap(({ inputs }) => inputs);
 }
 
-/** A file that is a manifest on one side only, such as one that the change breaks, would seem to leave or to come. */
-function passesOver({ context }: Side, own: Release | undefined, other: Release | undefined): boolean {
-  const [recipe, otherRecipe] = [own, other].map((release) => release?.source.manifests?.recipe);
-  if (recipe?.kind === "kustomization" || otherRecipe?.kind !== "files") return false;
-  return otherRecipe.files.some((path) => context.tree.file(path) && !recipe?.files.includes(path));
-}
-
 async function trialAt([before, after]: Sides, place: string, id: ReleaseId, account: Account): Promise<Trial> {
-  const base = await settledGuess(before, place, id);
-  const head = await settledGuess(after, place, id);
+  const base = await guessAt(before, after, place, id);
+  const head = await guessAt(after, before, place, id);
   const kustomization = kustomizationIn(after.context.tree, place);
   const applier = kustomization === undefined ? "nothing" : await account.applierOf(kustomization);
-  const isSound = applier && !passesOver(before, base, head) && !passesOver(after, head, base);
   const inputs = [base, head].flatMap((release) => (release ? manifestInputsOf(release.source) : []));
   const leftOut = [...(await leftOutOf(before, base)), ...(await leftOutOf(after, head))];
-  const pair = head && isSound ? { base, head, isTouched: true } : undefined;
+  const pair = head && applier ? { base, head, isTouched: true } : undefined;
   return { pair, inputs, unseen: pair && applier === "nothing" ? leftOut : inputs };
 }
 
