@@ -181,9 +181,9 @@ async function reviewPrediction(
 ): Promise<Omit<ReleaseReview, "problems">> {
   const { config } = setting.policy;
   const { release, state, base, head, manifests } = predicted;
-  const [inputs, defaults, { effects, deadValues, ...verdict }] = await Promise.all([
+  const [{ charts, bump }, inputs, { effects, deadValues, ...verdict }] = await Promise.all([
+    predictedBump(run, setting.head.tree, predicted),
     head.receipt(),
-    predicted.insight.changedDefaults?.(),
     judgePrediction(run, setting, predicted, pair),
   ]);
   const before = withHooks(manifests.base);
@@ -196,7 +196,6 @@ async function reviewPrediction(
   const [old, next] = hasManifests(release)
     ? [withoutHashes(before, after), withoutHashes(after, before)]
     : [before, after];
-  const { charts, bump } = await predictedBump(run, setting.head.tree, predicted, defaults);
   const layers = [base, head].flatMap((side) => side?.sources.values ?? []);
   const summary = {
     ...summaryOf(release, state),

@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the shell has the same syntax
 import { execa } from "execa";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { withFillings } from "../../src/model/fillings.ts";
 import { fillingsOf, filtersOf } from "../../src/releases/scripts/filters.ts";
 import { newWorld } from "../../src/releases/scripts/world.ts";
@@ -75,6 +75,48 @@ test("a backup beside the manifests is no edit of them, and a file that may be o
   const after = (target) => newSelector([`kubectl get all -o yaml > "${target}"`, `cat ${TEMPLATE}`], {});
   expect((await after("backup-$(date +%s)/all.yaml")).unreadPaths).toEqual([]);
   expect((await after("k8s/w$NAME")).unreadPaths).toEqual([TEMPLATE]);
+});
+
+describe("objects that are saved in a file, and applied from there", () => {
+  const SAVE = `envsubst < ${TEMPLATE} > out.yaml`;
+  const APPLY = "kubectl apply -n shop -f out.yaml";
+  const reviewWith = (lines) => {
+    const image = "web:$TAG";
+    return reviewOf({ "deploy.sh": lines.join("\n"), ...template({ image }) }, template({ image, app: "other" }));
+  };
+
+  test.each([
+    [[SAVE, APPLY]],
+    [[`cat ${TEMPLATE} | envsubst > ./out.yaml`, "cat out.yaml", APPLY]],
+    [[`envsubst < ${TEMPLATE} > "$TMP/all.yaml"`, 'kubectl apply -n shop -f "$TMP/all.yaml"']],
+  ])("%j is predicted", async (lines) => {
+    expect(await reviewWith(lines)).toMatchObject({ introduced: ["error upgrade-fails web"], unread: [] });
+  });
+
+  test.each([
+    ["another program is given the file", [SAVE, "./mend out.yaml", APPLY]],
+    ["an edit may reach it", [SAVE, "sed -i /replicas/d out*", APPLY]],
+    ["it is added to", [SAVE, "./more >> out.yaml", APPLY]],
+    ["it is written anew", [SAVE, "./other > out.yaml", APPLY]],
+    ["it takes only the errors", [SAVE.replace("> out", "2> out"), APPLY]],
+    ["it is another folder's", [SAVE, "cd k8s", APPLY]],
+  ])("the template is unread where %s", async (_, lines) => {
+    expect(await reviewWith(lines)).toMatchObject({ reviewed: [], unreadPaths: [TEMPLATE] });
+  });
+
+  test("each turn of a loop applies its own build", async () => {
+    const overlay = (stage) => [
+      `envs/${stage}/kustomization.yaml`,
+      `namespace: ${stage}\nresources: [../../${TEMPLATE}]`,
+    ];
+    const loop = "for e in dev prod; do\nkustomize build envs/$e > out.yaml\nkubectl apply -f out.yaml\ndone";
+    const files = { "deploy.sh": loop, ...template({}), ...Object.fromEntries(["dev", "prod"].map(overlay)) };
+    const { releases, unread } = await reviewOf(files, template({ image: "web:2" }));
+    expect([releases.map(({ environment, guessed }) => `${environment} ${guessed}`), unread]).toEqual([
+      ["dev false", "prod false"],
+      [],
+    ]);
+  });
 });
 
 test("a value that the script commits is reviewed when it changes", async () => {

@@ -100,7 +100,7 @@ describe("what stands between the files and kubectl", () => {
   test.each([
     [["gomplate < web/app.yaml | kubectl apply -f -"]],
     [['sed -i "s/COUNT/$N/" web/app.yaml', "kubectl apply -f web"]],
-    [["envsubst < web/app.yaml > out.yaml", "kubectl apply -f out.yaml"]],
+    [["gomplate < web/app.yaml > out.yaml", "kubectl apply -f out.yaml"]],
   ])("%j leaves a change unread", async (lines) => {
     const report = await reviewOf({ ...FILES, ...script(...lines) }, NEW_SELECTOR);
     expect(report).toMatchObject({ conclusion: "neutral", unreadPaths: ["web/app.yaml"] });

@@ -6,13 +6,10 @@ import type { Filling } from "../../model/fillings.ts";
 import { variablesIn, withFillings } from "../../model/fillings.ts";
 import { hasStandIn, standInFor } from "../../model/stand-in.ts";
 import { parseArguments } from "./arguments.ts";
+import type { Filter } from "./printed.ts";
 import { fillUnknowns, isKnown, markUnknown } from "./unknowns.ts";
 import type { World } from "./world.ts";
 import { withAssumptions } from "./world.ts";
-
-/** As the script states it, unknowns and all. */
-export type Filter =
-  Extract<Filling, { tool: "sed" }> | { tool: "envsubst"; variables: World["variables"]; only?: string[] };
 
 const SUBSTITUTION = /^\s*s([/|#@,~!%])((?:\\.|(?!\1)[^\\])+)\1((?:(?!\1)[^\\&\n])*)\1(g?)\s*(?:;|$)/;
 /** A pattern that matches only itself. */

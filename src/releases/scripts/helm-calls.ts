@@ -1,16 +1,19 @@
 // Gathers the calls of Helm and kubectl that deploy, and what a run does ahead of them.
 
 import type { DeletedFirst } from "../../model/options.ts";
+import type { Arguments } from "./arguments.ts";
+import { flagsOf } from "./arguments.ts";
 import type { Call, Labels } from "./call.ts";
 import type { ScriptFiles } from "./files.ts";
 import type { HelmCommand } from "./helm-command.ts";
 import { parseHelmCommand, releaseAddress } from "./helm-command.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
 import { usesLocalCluster } from "./kubectl-calls.ts";
-import type { Printed } from "./kubectl-command.ts";
 import { isApply, parseKubectlArguments } from "./kubectl-command.ts";
 import { deletedBy } from "./kubectl-deletions.ts";
 import { keepWithin } from "./limits.ts";
+import type { Printed } from "./printed.ts";
+import { savedIn } from "./saved-output.ts";
 import { soleUnknown, withFallbacks } from "./unknowns.ts";
 import type { World } from "./world.ts";
 import { withAssumptions } from "./world.ts";
@@ -93,10 +96,16 @@ export class Calls {
       ...this.#callIn(world, lineage),
       command,
       stdin,
+      saved: this.#savedInputOf(command, world),
       edits: [...this.#files.edits],
       deleted: this.#deleted,
     });
     keepWithin("calls", this.ofKubectl.length);
+  }
+
+  #savedInputOf(command: Arguments, world: World): Printed | undefined {
+    const [file, ...others] = flagsOf(command, "filename");
+    return file === undefined || others.length > 0 ? undefined : savedIn(file, { world, files: this.#files });
   }
 
   #callIn(world: World, lineage: string[]): Call {

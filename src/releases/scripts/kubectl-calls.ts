@@ -5,8 +5,8 @@ import type { Arguments } from "./arguments.ts";
 import { flagOf } from "./arguments.ts";
 import type { Call } from "./call.ts";
 import type { Edit } from "./edits.ts";
-import type { Printed } from "./kubectl-command.ts";
 import { isProgram, parseKubectlArguments } from "./kubectl-command.ts";
+import type { Printed } from "./printed.ts";
 import { withFallbacks } from "./unknowns.ts";
 import type { World } from "./world.ts";
 
@@ -14,6 +14,8 @@ export interface KubectlCall extends Call {
   command: Arguments;
   /** What it is given to read, where that is known. */
   stdin?: Printed;
+  /** What its one file holds, where the script has written that. */
+  saved?: Printed;
   edits: Edit[];
   deleted: DeletedFirst[];
 }

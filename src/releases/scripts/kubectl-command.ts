@@ -6,8 +6,8 @@ import type { DeployOptions, PrunedKind } from "../../model/options.ts";
 import { PLAIN_UPGRADE } from "../../model/options.ts";
 import type { Arguments } from "./arguments.ts";
 import { flagOf, flagsOf, isOn, parseArguments } from "./arguments.ts";
-import type { Filter } from "./filters.ts";
 import { filtersOf } from "./filters.ts";
+import type { Printed } from "./printed.ts";
 import { isKnown, soleUnknown, withFallbacks } from "./unknowns.ts";
 import type { World } from "./world.ts";
 
@@ -38,16 +38,6 @@ export function isApply(command: Arguments): boolean {
   const known = command.operands.filter(isKnown);
   const isDryRun = !/^(none|false)$/.test(flagOf(command, "dry-run") ?? "none");
   return known[0] === "apply" && !known[1]?.endsWith("-last-applied") && !isDryRun;
-}
-
-/** What a command prints, where that is the repository's objects. */
-export interface Printed {
-  files: string[];
-  kustomization?: string;
-  /** The command that builds it, where that cannot render `helmCharts`. */
-  withoutHelm?: string;
-  /** What the files have gone through. */
-  filters?: Filter[];
 }
 
 export function printedBy(words: string[], stdin: Printed | undefined, world: World): Printed | undefined {

@@ -9,11 +9,10 @@ import type { ExtractionContext } from "../extractor.ts";
 import { MANIFEST_FILE, manifestsInFiles, manifestsInKustomization } from "../plain-manifests.ts";
 import { flagOf, flagsOf, isOn } from "./arguments.ts";
 import { enumerate } from "./enumerate.ts";
-import type { Filter } from "./filters.ts";
 import { fillingsOf } from "./filters.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
-import type { Printed } from "./kubectl-command.ts";
 import { keepWithin } from "./limits.ts";
+import type { Filter, Printed } from "./printed.ts";
 import { isKnown, repositoryPath, withFallbacks } from "./unknowns.ts";
 import type { World } from "./world.ts";
 import { withAssumptions } from "./world.ts";
@@ -28,7 +27,8 @@ export interface Applying {
 
 type Found = Omit<Applying, "call">;
 
-function inputOf({ command, stdin }: KubectlCall): Printed | undefined {
+function inputOf({ command, stdin, saved }: KubectlCall): Printed | undefined {
+  if (saved) return saved;
   const files = flagsOf(command, "filename").flatMap((word) => word.split(","));
   const kustomization = flagOf(command, "kustomize");
   if (files.some((word) => /^(-|\/dev\/stdin)$/.test(word))) return files.length === 1 ? stdin : undefined;

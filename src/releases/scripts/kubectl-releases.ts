@@ -212,7 +212,7 @@ function unfollowedEdit(followed: Followed): StatedGap[] {
 
 /** Said aloud, so that a release whose template becomes too free is not taken for dropped. */
 function unfollowedFilters(call: KubectlCall, unfilled: string[] = []): StatedGap[] {
-  if (!call.stdin?.filters) return [];
+  if (!(call.saved ?? call.stdin)?.filters) return [];
   const reason = `what ${code(scriptOf(call))} fills in before kubectl applies it is known only when it runs`;
   return [{ path: scriptOf(call), reason, inputs: unfilled, lineage: call.lineage }];
 }

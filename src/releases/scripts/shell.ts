@@ -10,10 +10,11 @@ import { worldsNaming } from "./enumerate.ts";
 import type { ScriptFiles } from "./files.ts";
 import { Calls, isHelm } from "./helm-calls.ts";
 import { withKubeconfigChange } from "./kubectl-calls.ts";
-import type { Printed } from "./kubectl-command.ts";
 import { isProgram, printedBy } from "./kubectl-command.ts";
 import { keepWithin } from "./limits.ts";
 import { Messages, type Node } from "./messages.ts";
+import type { Printed } from "./printed.ts";
+import { withSavedOutput } from "./saved-output.ts";
 import { absolutePath, markUnknown, repositoryPath } from "./unknowns.ts";
 import type { Scope } from "./words.ts";
 import { commandWords, expandFields, expandText, stdinOf } from "./words.ts";
@@ -37,6 +38,11 @@ const SHELLS = /^(\/(usr\/)?bin\/)?(ba|z|da)?sh$/;
 function redirectedFile({ redirects }: Command, scope: Scope): Printed | undefined {
   const redirect = redirects.findLast(({ operator }) => operator === "<");
   return redirect?.type === "Redirect" && redirect.target ? { files: [expandText(redirect.target, scope)] } : undefined;
+}
+
+function inputOf(command: Command, scope: Scope, piped: Printed | undefined): Printed | undefined {
+  const hasOwn = command.redirects.some((it) => it.type !== "Redirect" || it.operator.includes("<"));
+  return hasOwn ? redirectedFile(command, scope) : piped;
 }
 
 export class Shell {
@@ -149,8 +155,7 @@ export class Shell {
 
   #printedBy(command: Command, world: World, piped: Printed | undefined): Printed | undefined {
     const scope = this.#scope(world);
-    const stdin = command.redirects.length > 0 ? redirectedFile(command, scope) : piped;
-    return printedBy(commandWords(command, scope), stdin, withAssignments(command, scope));
+    return printedBy(commandWords(command, scope), inputOf(command, scope, piped), withAssignments(command, scope));
   }
 
   #list(statements: readonly Statement[], world: World): Branches {
@@ -205,18 +210,20 @@ export class Shell {
   }
 
   #command(command: Command, outer: World, piped?: Printed): Branches {
-    const world = withAssignments(command, this.#scope(outer));
-    const scope = this.#scope(world);
     const stated = commandWords(command, this.#scope(outer));
     const start = stated.findIndex((word) => !WRAPPERS.test(word));
     const words = stated.slice(Math.max(0, start));
+    const assigned = this.#scope(withAssignments(command, this.#scope(outer)));
+    const isRedirected = command.redirects.length > 0;
+    const printed = isRedirected ? printedBy(words, inputOf(command, assigned, piped), assigned.world) : undefined;
+    const world = withSavedOutput(command, words, printed, assigned);
+    const scope = this.#scope(world);
     const [name = "", ...args] = words;
     const exported = followRedirects(command, words, scope);
     if (exported) return succeeded([exported]);
     if (isHelm(name)) return either([this.calls.noteHelm(args, stdinOf(command, scope), world, this.#lineage)]);
     if (name === "source" || name === ".") return either(this.#source(args[0] ?? "", world));
-    if (isProgram(name, "kubectl"))
-      this.calls.noteKubectl(args, redirectedFile(command, scope) ?? piped, world, this.#lineage);
+    if (isProgram(name, "kubectl")) this.calls.noteKubectl(args, inputOf(command, scope, piped), world, this.#lineage);
     this.calls.noteTestCluster(words, world);
     this.files.noteEdits(editsBy(words, world.folder));
     const reconfigured = withKubeconfigChange(words, world);

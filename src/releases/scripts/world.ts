@@ -3,6 +3,7 @@ import { entryOf } from "../../kube/json.ts";
 import { oncePer } from "../../kube/memo.ts";
 import type { DependencyStep } from "../../model/options.ts";
 import { keepWithin } from "./limits.ts";
+import type { Printed } from "./printed.ts";
 import { fillUnknowns, isKnown, ROOT, soleUnknown } from "./unknowns.ts";
 
 /** One way in which a script may run: a branch that cannot be decided makes two. */
@@ -26,6 +27,8 @@ export interface World {
   kubeNamespace?: string;
   /** The name that picked one of several env files. */
   environment?: string;
+  /** The objects that it has printed into files. */
+  saved?: Record<string, Printed>;
   /** Set from `return` or `exit` until the function or the script ends. */
   leaving?: "function" | "script";
 }

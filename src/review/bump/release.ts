@@ -2,7 +2,6 @@ import type { PredictedRelease, PreparedRelease } from "../../pipeline/prepare.t
 import type { Run } from "../../pipeline/run.ts";
 import { chartsOfFailure } from "../../producers/failed-charts.ts";
 import type { ReleaseAt } from "../../releases/catalog.ts";
-import type { ChangedDefault } from "../../report/bump.ts";
 import type { ReleaseSummary } from "../../report/report.ts";
 import type { Tree } from "../../sources/git/tree.ts";
 import { bumpOf } from "./bump.ts";
@@ -21,12 +20,13 @@ export async function unrenderedBump(run: Run, base: ReleaseAt, prepared: Prepar
 export async function predictedBump(
   { engine }: Run,
   tree: Tree,
-  { base, head }: PredictedRelease,
-  defaults: ChangedDefault[] = [],
+  { base, head, insight }: PredictedRelease,
 ): Promise<BumpSummary> {
   const before = { charts: base?.charts ?? [], objects: base?.objects ?? [] };
   const after = { charts: head.charts ?? [], objects: head.objects };
   const objects = [...before.objects, ...after.objects];
-  const { charts, bump } = bumpOf({ base: before.charts, head: after.charts }, objects, engine.limits);
+  const sides = { base: before.charts, head: after.charts };
+  const read = async (): Promise<BumpSummary> => bumpOf(sides, objects, engine.limits);
+  const [defaults = [], { charts, bump }] = await Promise.all([insight.changedDefaults?.(), read()]);
   return { charts, bump: bump && { ...bump, defaults, crds: await crdChanges(before, after, tree, engine.reader) } };
 }

@@ -1,0 +1,15 @@
+import type { Filling } from "../../model/fillings.ts";
+
+/** As the script states it, unknowns and all. */
+export type Filter =
+  Extract<Filling, { tool: "sed" }> | { tool: "envsubst"; variables: Record<string, string[]>; only?: string[] };
+
+/** What a command prints, where that is the repository's objects. */
+export interface Printed {
+  files: string[];
+  kustomization?: string;
+  /** The command that builds it, where that cannot render `helmCharts`. */
+  withoutHelm?: string;
+  /** What the files have gone through. */
+  filters?: Filter[];
+}

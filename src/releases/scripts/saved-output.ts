@@ -1,0 +1,43 @@
+// A script may save the objects that a command prints in a file, and apply that later.
+
+import type { Command } from "unbash";
+import { entryOf } from "../../kube/json.ts";
+import { cleanPath } from "../../sources/git/tree.ts";
+import { reaches } from "./edits.ts";
+import { isProgram } from "./kubectl-command.ts";
+import type { Printed } from "./printed.ts";
+import { repositoryPath } from "./unknowns.ts";
+import type { Scope } from "./words.ts";
+import { expandText } from "./words.ts";
+import type { World } from "./world.ts";
+
+const ONLY_READS = /^(cat|echo|ls|head|grep|wc|kubeconform|kubeval)$/;
+
+/** The paths in what is printed hold only in the folder in which the command ran. */
+const keyOf = ({ folder }: World, word: string): string => `${folder}\0${cleanPath(word)}`;
+
+/** Forgets each file that the command may alter, and notes the one into which it prints objects. */
+export function withSavedOutput(command: Command, words: string[], printed: Printed | undefined, scope: Scope): World {
+  const { world } = scope;
+  if (!world.saved && !printed) return world;
+  const writes = command.redirects.flatMap((it) =>
+    it.type === "Redirect" && it.target && it.operator.includes(">")
+      ? { ...it, key: keyOf(world, expandText(it.target, scope)) }
+      : [],
+  );
+  const [name = "", ...args] = words;
+  const named = ONLY_READS.test(name) || isProgram(name, "kubectl") ? [] : args.map((word) => keyOf(world, word));
+  const altered = [...named, ...writes.map(({ key }) => key)];
+  const saved = Object.entries(world.saved ?? {}).filter(([key]) => !altered.includes(key));
+  const [write] = writes;
+  if (printed && writes.length === 1 && write?.operator === ">" && !write.descriptor) saved.push([write.key, printed]);
+  return { ...world, saved: saved.length > 0 ? Object.fromEntries(saved) : undefined };
+}
+
+/** What the file holds, unless an edit may have reached it since. */
+export function savedIn(word: string, { world, files }: Scope): Printed | undefined {
+  const printed = world.saved && entryOf(world.saved, keyOf(world, word));
+  const path = printed && repositoryPath(world.folder, word);
+  const isEdited = path !== undefined && files.edits.some((edit) => edit.tool !== ">" && reaches(edit, path));
+  return isEdited ? undefined : printed;
+}
