@@ -75,15 +75,19 @@ function plainIdOf(place: string): ReleaseId {
   return { name: nameForFolder(stem, "default"), namespace: "default", environment: guessEnvironment(stem) };
 }
 
-/** Namesakes are named after their whole paths. `taken` are the keys of the other releases. */
+/** Namesakes are named after their whole paths. No guess gets the key of a release that is `taken`, or of another guess. */
 export function idsOf(places: string[], taken: string[]): Map<string, ReleaseId> {
-  const keys = [...taken, ...places.map((place) => releaseKey({ id: plainIdOf(place) }))];
-  const uses = groupBy(keys, String);
-  const idOf = (place: string): ReleaseId => {
+  const keys = new Set(taken);
+  const uses = groupBy([...keys, ...places.map((place) => releaseKey({ id: plainIdOf(place) }))], String);
+  const ids = new Map<string, ReleaseId>();
+  for (const place of places) {
     const id = plainIdOf(place);
-    return uses.get(releaseKey({ id }))?.length === 1 ? id : { ...id, name: releaseNameFor(stemOf(place)) };
-  };
-  return new Map(places.map((place) => [place, idOf(place)]));
+    if (uses.get(releaseKey({ id }))?.length !== 1) id.name = releaseNameFor(stemOf(place));
+    while (keys.has(releaseKey({ id }))) id.name += "-manifests";
+    keys.add(releaseKey({ id }));
+    ids.set(place, id);
+  }
+  return ids;
 }
 
 /** Undefined where this side has nothing there. */

@@ -105,16 +105,20 @@ export const PUSHES_TO_GIT = /\bgit (-C \S+ )?push\b|^uses: \S*(auto-commit|push
 
 /** Whatever library makes the objects, a Nix file has to use its name or the words of Kubernetes. */
 export const NIX_WORDS = [
-  ...["nixidy", "kubenix", "helm.releases", "helmReleases", "buildHelmChart", "autoDeployCharts", "k3s.manifests"],
-  ...[
-    "kubernetes.resources",
-    '"apps/v1"',
-    "matchLabels",
-    "containerPort",
-    "secretKeyRef",
-    "stringData",
-    "ingressClassName",
-  ],
+  "nixidy",
+  "kubenix",
+  "helm.releases",
+  "helmReleases",
+  "buildHelmChart",
+  "autoDeployCharts",
+  "k3s.manifests",
+  "kubernetes.resources",
+  '"apps/v1"',
+  "matchLabels",
+  "containerPort",
+  "secretKeyRef",
+  "stringData",
+  "ingressClassName",
 ];
 export const NIX_AMONG_OBJECTS = /(^|\/)(k8s|kubernetes|manifests)\/(?!.*(flake|shell)\.nix$).*\.nix$/;
 

@@ -1,15 +1,20 @@
 // Manifests that nothing in the repository is seen to apply.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { reviewOf } from "../support/catalog.ts";
+import { review } from "../../src/review/review.ts";
+import { reviewOf, runOn, shopRepository } from "../support/catalog.ts";
 import { job, script, WORKFLOW, workflow } from "../support/changes.ts";
 import { serve } from "../support/chart-server.ts";
 import { check } from "../support/check.ts";
 import { application, documents, kustomization } from "../support/gitops.ts";
 import { claim, configMap, deployment, secret } from "../support/objects.ts";
+import { webChart } from "../support/web-chart.ts";
 
 const web = (image, more = {}) => documents(deployment({ image }, more));
 const FOLDER = { "shop/k8s/web.yaml": web("web:1"), "shop/k8s/claim.yaml": documents(claim()) };
 const NEW_IMAGE = { "shop/k8s/web.yaml": web("web:2") };
+const DROP_CLAIM = { "charts/web/templates/claim.yaml": null };
 const OVERLAYS = {
   "shop/base/web.yaml": web("web:1"),
   "shop/base/mode.ini": "slow",
@@ -92,6 +97,22 @@ test("files that state the same object are each a guess of their own", async () 
 test("namesakes are named after their paths", async () => {
   const at = (image) => ({ "east/shop/web.yaml": web(image), "west/shop/web.yaml": web(image) });
   expect((await reviewOf(at("web:1"), at("web:2"))).reviewed).toEqual(["default/east-shop", "default/west-shop"]);
+});
+
+test("a guess never passes for another release, whose errors still block", async () => {
+  const at = (image) => ({ "web/extra.yaml": web(image, { name: "extra" }) });
+  const report = await reviewOf({ ...webChart(), ...at("web:1") }, { ...DROP_CLAIM, ...at("web:2") });
+  expect(report).toMatchObject({ conclusion: "failure", reviewed: ["default/web", "default/web-manifests"] });
+});
+
+test("a kustomization that git lacks costs only the guess", async () => {
+  const repository = shopRepository({ ...FOLDER, "other/kustomization.yaml": "resources: [lost.yaml]" });
+  const id = repository.git("rev-parse", "HEAD:other/kustomization.yaml");
+  const baseTip = repository.git("rev-parse", "HEAD");
+  const headCommit = repository.commit(NEW_IMAGE);
+  rmSync(join(repository.folder, ".git/objects", id.slice(0, 2), id.slice(2)));
+  const { report } = await review(await runOn(repository), { baseTip, headCommit });
+  expect(report).toMatchObject({ conclusion: "neutral", errors: [], unread: [{ path: "shop/k8s/web.yaml" }] });
 });
 
 test("a folder that gains a kustomization is still one release", async () => {

@@ -25,8 +25,8 @@ export async function predictedBump(
   const before = { charts: base?.charts ?? [], objects: base?.objects ?? [] };
   const after = { charts: head.charts ?? [], objects: head.objects };
   const objects = [...before.objects, ...after.objects];
-  const sides = { base: before.charts, head: after.charts };
-  const read = async (): Promise<BumpSummary> => bumpOf(sides, objects, engine.limits);
-  const [defaults = [], { charts, bump }] = await Promise.all([insight.changedDefaults?.(), read()]);
+  const changing = insight.changedDefaults?.();
+  const { charts, bump } = bumpOf({ base: before.charts, head: after.charts }, objects, engine.limits);
+  const defaults = (await changing) ?? [];
   return { charts, bump: bump && { ...bump, defaults, crds: await crdChanges(before, after, tree, engine.reader) } };
 }
