@@ -109,6 +109,13 @@ function deployerOfTemplate(library: Library, { path }: Part): Deployer | undefi
   return signs.statesClusterObject(library.textOf(path) ?? "") ? { path, tool: "Ansible" } : undefined;
 }
 
+/** Ansible's tasks may state objects inline, and still are no manifest. */
+function deployerOfTasks(library: Library, { path, statements }: Part): Deployer | undefined {
+  if (/^apiVersion:/m.test(library.textOf(path) ?? "")) return undefined;
+  const sign = statements.map(signIn).find((it) => it?.tool === "Ansible");
+  return sign && { ...sign, path };
+}
+
 function deploysWithNix(path: string, text: string): boolean {
   if (!path.endsWith(".nix")) return false;
   const hasWord = signs.NIX_WORDS.some((word) => text.includes(word));
@@ -174,6 +181,7 @@ export async function findDeployers(library: Library): Promise<Deploying> {
   const folders = foldersOf(library.tree);
   const ofTools = library.files("data").filter(({ path }) => signs.SIGNS.some(({ file }) => file?.test(path)));
   const data = await library.search("data", [...signs.DATA_WORDS, ...placesOfObjects(library)]);
+  const withObjects = data.filter(({ path }) => library.holdsObjects(path));
   const builds = library.files("build").filter(({ path }) => RUNS_COMMANDS.test(path));
   const templates = library.files("data").filter(({ path }) => COPIED_TO_MACHINES.test(path) && path.endsWith(".j2"));
   const searches: [Entry[], typeof deployerOfScript][] = [
@@ -185,6 +193,7 @@ export async function findDeployers(library: Library): Promise<Deploying> {
     ],
     [builds.filter(({ path }) => signs.NIX_AMONG_OBJECTS.test(path)), deployerOfBuildFile],
     [[...ofTools, ...data.filter(({ path }) => !library.holdsObjects(path))], deployerOfData],
+    [await searchFiles(library.tree, signs.ANSIBLE_WORDS, withObjects), deployerOfTasks],
     [await searchFiles(library.tree, ["apiVersion"], templates), deployerOfTemplate],
   ];
   const deploying: Deploying = new Map();

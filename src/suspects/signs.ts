@@ -152,13 +152,12 @@ export const PROGRAM_WORDS = [
   "Manifest(",
   "_manifest(",
 ];
+export const ANSIBLE_WORDS = ["kubernetes.core", "community.", "k8s:"];
 export const DATA_WORDS = [
   "helm",
   "Helm",
   "kubectl",
-  "kubernetes.core",
-  "community.",
-  "k8s:",
+  ...ANSIBLE_WORDS,
   "Kubernetes",
   "werf",
   "kapp",

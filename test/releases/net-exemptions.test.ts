@@ -228,6 +228,10 @@ describe("Ansible's variables", () => {
   check({
     unread: {
       "in an inventory": (v) => ({ "inventory/hosts": `[all:vars]\ndb_version=${v}`, ...TASK }),
+      "of tasks that also state an object": (v) => ({
+        "roles/db/defaults/main.yml": `db_version: ${v}`,
+        "roles/db/tasks/main.yml": `${TASK["roles/db/tasks/main.yml"]}\n- kubernetes.core.k8s:\n    definition:\n      apiVersion: v1\n      kind: Secret`,
+      }),
       "in a play": (v) => ({ "site.yml": `- hosts: all\n  vars:\n    db_version: ${v}`, ...TASK }),
       "for a template of an object": (v) => ({
         "group_vars/all.yml": `size: ${v}`,
