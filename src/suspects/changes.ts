@@ -65,13 +65,21 @@ export class SuspectChanges {
     return deployer?.tool === "Ansible" ? { sign: "named", deployer } : undefined;
   }
 
+  /** Of a playbook, or a file of variables that one loads. */
+  async #byExcerpts(path: string): Promise<Suspicion | undefined> {
+    const [before, after] = [await this.base.liveExcerpts(path), await this.head.liveExcerpts(path)];
+    const isChanged = changedStatements(before.statements, after.statements).length > 0;
+    return isChanged ? { sign: "named", deployer: after.deployer ?? before.deployer } : undefined;
+  }
+
   /** `valuesBeside` are the files in its folder that are known to be values. */
   async suspicionOf(path: string, valuesBeside: string[] = []): Promise<Suspicion | undefined> {
     const suspicion =
       (await this.head.suspicionOf(path)) ??
       (await this.base.suspicionOf(path)) ??
       (await this.#asEnvironment(path)) ??
-      (await this.#asAnsibleVariables(path));
+      (await this.#asAnsibleVariables(path)) ??
+      (await this.#byExcerpts(path));
     if ((suspicion && suspicion.sign !== "place") || kindOf(this.#entry(path)) !== "data") return suspicion;
     const isAlike =
       (await this.head.sharesKeys(path, valuesBeside)) || (await this.base.sharesKeys(path, valuesBeside));

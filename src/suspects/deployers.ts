@@ -7,6 +7,7 @@ import { cleanPath, foldersAround } from "../sources/git/tree.ts";
 import { foldersOf } from "./file-kinds.ts";
 import type { Library } from "./library.ts";
 import { pathsNamedBy } from "./named-paths.ts";
+import { isTaskList } from "./outline.ts";
 import type { Part } from "./part.ts";
 import { isTerraform } from "./parts.ts";
 import type { Sign } from "./signs.ts";
@@ -155,7 +156,7 @@ function deployerOfData(library: Library, part: Part): Deployer | undefined {
     (chart ? /^values|^Chart|\// : /^(values|Chart|templates\/)/).test(posix.relative(chart, path));
   if (isChartsOwn || library.holdsObjects(path)) return undefined;
   const sign = signAmong(statementsOfScript(part.statements.filter(signIn).map(({ text }) => text)));
-  if (sign) return { ...sign, path };
+  if (sign) return { ...sign, path, tool: isTaskList(library.textOf(path) ?? "") ? "Ansible" : sign.tool };
   return folders.surroundingsOf(path) !== "code" && namesObjects(library, part) ? { path } : undefined;
 }
 

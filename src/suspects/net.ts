@@ -14,6 +14,7 @@ import { findDeployers } from "./deployers.ts";
 import { foldersOf, kindOf, mayBeMisnamed } from "./file-kinds.ts";
 import { KUSTOMIZATION, Library, smallTexts } from "./library.ts";
 import { hasParts } from "./parts.ts";
+import type { LiveStatements } from "./reach.ts";
 import { Reach } from "./reach.ts";
 import * as signs from "./signs.ts";
 import { statesClusterObject } from "./signs.ts";
@@ -96,6 +97,10 @@ export class Net {
   async deployerReading(variables: string[]): Promise<Deployer | undefined> {
     const reach = await this.#scripts();
     return variables.map((name) => reach.deployerReading(name)).find(Boolean);
+  }
+
+  async liveExcerpts(path: string): Promise<LiveStatements> {
+    return (await this.#scripts()).liveExcerpts(path);
   }
 
   async mayBeEmbedded(path: string): Promise<boolean> {

@@ -16,12 +16,17 @@ export interface Part {
   isCallable?: boolean;
   /** It applies to all the other parts of its file. */
   isShared?: boolean;
+  /** It is taken from a file that is otherwise one part. */
+  isExcerpt?: boolean;
 }
 
 /** The scopes of names that hold in the whole repository. */
 const TASKS = ":task";
 const VARIABLES = ":variable";
 
+const VARIABLE = /(?<=\$[({]?|\{[{%][^{}]{0,80}?\b|\bvar\.)\w+/g;
+/** Ansible takes a condition without braces. */
+const BARE_EXPRESSION = /^(- )?when: /;
 const RUNS_TASK = /\b(make|task|just|npm|yarn|pnpm|bun|mise|devbox|poe|pdm)\b/i;
 
 export const usesVariable = (part: Part, name: string): boolean => namesUsedBy(part).includes(`${VARIABLES} ${name}`);
@@ -31,7 +36,7 @@ export function namesUsedBy({ path, statements }: Part): string[] {
   const names = statements.flatMap(({ text }) => {
     const words = text.match(/\.?\w[\w-]*(:[\w-]+)*/g) ?? [];
     const references = text.match(/\b(var|local|needs|data\.\w+)\.[\w-]+/g) ?? [];
-    const variables = text.match(/(?<=\$[({]?|\{\{[^{}]{0,80}?\b|\bvar\.)\w+/g) ?? [];
+    const variables = text.match(BARE_EXPRESSION.test(text) ? /\w+/g : VARIABLE) ?? [];
     return [
       ...[...words, ...references].map((name) => `${path} ${name}`),
       ...references.map((name) => `${folder} ${name}`),

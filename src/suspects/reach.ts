@@ -4,6 +4,7 @@ import { groupBy } from "../kube/json.ts";
 import { oncePer } from "../kube/memo.ts";
 import type { Entry, Tree } from "../sources/git/tree.ts";
 import { cleanPath, foldersAround } from "../sources/git/tree.ts";
+import { findExcerpts } from "./ansible.ts";
 import type { Deployer, Deploying } from "./deployers.ts";
 import { isTestRun } from "./deployers.ts";
 import { foldersOf, kindOf, mayBeMisnamed } from "./file-kinds.ts";
@@ -18,6 +19,11 @@ import type { Statement } from "./statements.ts";
 
 interface Naming extends Named {
   by: Deployer;
+}
+
+export interface LiveStatements {
+  statements: Statement[];
+  deployer?: Deployer;
 }
 
 /** Data in these formats goes on to name other files. */
@@ -62,7 +68,9 @@ export class Reach {
     );
     await library.load(entries);
     const parts = entries.flatMap((entry) => library.partsOf(entry));
-    const named = parts.flatMap((part) => part.names.map((name) => ({ name, part })));
+    const { calls, variables } = await findExcerpts(library, deploying);
+    for (const [call, deployer] of calls) reach.#add(call, deployer);
+    const named = [...parts, ...variables].flatMap((part) => part.names.map((name) => ({ name, part })));
     const byName = [...groupBy(named, ({ name }) => name)];
     reach.#byName = new Map(byName.map(([name, all]) => [name, all.map(({ part }) => part)]));
     reach.#addCallers(parts);
@@ -155,7 +163,7 @@ export class Reach {
 
   async #addInputs(): Promise<void> {
     const library = this.#library;
-    const opened = new Set([...this.#live.keys()].map(({ path }) => path));
+    const opened = new Set([...this.#live.keys()].flatMap(({ path, isExcerpt }) => (isExcerpt ? [] : path)));
     const followed = new Set<Part>();
     while (followed.size < this.#live.size) {
       const files = new Map<Entry, Deployer>();
@@ -230,9 +238,15 @@ export class Reach {
     return [...new Set(this.#live.values())];
   }
 
+  /** The excerpts of the file that bear on a deploy. */
+  liveExcerpts(path: string): LiveStatements {
+    const own = [...this.#live].filter(([part]) => part.path === path && part.isExcerpt);
+    return { statements: own.flatMap(([{ statements }]) => statements), deployer: own[0]?.[1] };
+  }
+
   /** What the file says that bears on a deploy. */
-  liveStatements(file: Entry): { statements: Statement[]; deployer?: Deployer } {
-    const own = [...this.#live].filter(([part]) => part.path === file.path);
+  liveStatements(file: Entry): LiveStatements {
+    const own = [...this.#live].filter(([part]) => part.path === file.path && !part.isExcerpt);
     const parts = new Set(own.map(([part]) => part));
     const inOrder = parts.size > 0 ? this.#library.partsOf(file).filter((part) => parts.has(part)) : [];
     const deployers = own.map(([, deployer]) => deployer);

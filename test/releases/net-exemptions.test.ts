@@ -263,3 +263,62 @@ describe("programs and data of other tools", () => {
     },
   });
 });
+
+describe("Ansible's playbooks", () => {
+  const tasks = (task) => ({ "roles/db/tasks/main.yml": `- name: Install it\n  ${task}` });
+  const ROLE = tasks("shell: helm upgrade db oci://charts.example/db --version {{ db_version }}");
+  const play = (...all) => ({ "site.yml": ["---", "- hosts: all", ...all.map((line) => `  ${line}`)].join("\n") });
+  const LOADING = play("vars_files: [./settings.yml]", "roles:", "- role: db", "  db_version: '{{ versions.db }}'");
+  const settings = ({ db = 1, ntp = 1 }) => ({ "settings.yml": `versions:\n  db: ${db}\nclock:\n  db: ${ntp}` });
+  check({
+    unread: {
+      "a role that is added": (v) => ({ ...play(`roles: [ntp${v > 1 ? ", db" : ""}]`), ...ROLE }),
+      "a role that is taken out": (v) => ({ ...play("roles:", "  - ntp", v > 1 ? "" : "  - shop.infra.db"), ...ROLE }),
+      "a role's condition": (v) => ({
+        ...play("tasks:", "- ansible.builtin.include_role:", "    name: db", `  when: site == ${v}`),
+        ...ROLE,
+      }),
+      "a role that depends on it": (v) => ({
+        ...play("roles:", "- role: shop", `  tags: t${v}`),
+        "roles/shop/meta/main.yml": "dependencies:\n  - db",
+        ...ROLE,
+      }),
+      "tasks that are included": (v) => ({
+        "roles/db/tasks/main.yml": `- include_tasks: install.yml\n  loop: [${v}]`,
+        "roles/db/tasks/install.yml": ROLE["roles/db/tasks/main.yml"],
+      }),
+      "a nested variable that reaches the role under another name": (v) => ({
+        ...settings({ db: v }),
+        ...LOADING,
+        ...ROLE,
+      }),
+      "a variable that a play passes on": (v) => ({
+        "group_vars/all.yml": `wanted: ${v}`,
+        ...play("vars:", "  db_version: '{{ wanted }}'"),
+        ...ROLE,
+      }),
+      "a host's nested variable": (v) => ({
+        "inventory/prod.yml": `all:\n  hosts:\n    one:\n      db_version:\n        major: ${v}`,
+        ...ROLE,
+      }),
+      "a variable in a condition": (v) => ({
+        "group_vars/all.yml": `has_db: ${v > 1}`,
+        ...play("roles:", "- role: db", "  when: has_db"),
+        ...ROLE,
+      }),
+      "a variable that steers a template": (v) => ({
+        "group_vars/all.yml": `has_db: ${v > 1}`,
+        "roles/db/templates/a.yml.j2": "{% if has_db %}\napiVersion: v1\nkind: ConfigMap\n{% endif %}",
+      }),
+    },
+    green: {
+      "another role": (v) => ({ ...play("roles:", "- db", "- role: ntp", `  tags: t${v}`), ...ROLE }),
+      "a package of the role's name": (v) => ({
+        ...play("tasks:", "- apt:", "    name: db", `  retries: ${v}`),
+        ...ROLE,
+      }),
+      "another variable of the file": (v) => ({ ...settings({ ntp: v }), ...LOADING, ...ROLE }),
+      "a file that no play loads": (v) => ({ ...settings({ db: v }), ...play("roles: [db]"), ...ROLE }),
+    },
+  });
+});
