@@ -148,3 +148,9 @@ test.each([
   const fillings = fillingsOf(filtersOf(["sed", ...args], newWorld()).filters, input, newWorld());
   expect(withFillings(input, fillings)).toBe((await execa("sed", args, { input, stripFinalNewline: false })).stdout);
 });
+
+test("what a process substitution prints is applied", async () => {
+  const script = { "deploy.sh": `kubectl apply -n shop -f <(envsubst < ${TEMPLATE})` };
+  const report = await reviewOf({ ...script, ...template({}) }, template({ app: "other" }));
+  expect(report).toMatchObject({ introduced: ["error upgrade-fails web"], unread: [] });
+});

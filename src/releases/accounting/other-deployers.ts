@@ -1,7 +1,7 @@
 // A chart that we review may also be deployed, or only be deployed, by something that we do not follow.
 
 import type { Release } from "../../model/release.ts";
-import { chartFolderOf, chartKey, partsOf } from "../../model/release.ts";
+import { chartFolderOf, chartKey, partsOf, valuesFilesOf } from "../../model/release.ts";
 import { cleanPath, foldersAround } from "../../sources/git/tree.ts";
 import type { Deployer } from "../../suspects/deployers.ts";
 import type { Net } from "../../suspects/net.ts";
@@ -11,6 +11,13 @@ import { notFollowedReason } from "./wording.ts";
 
 const leadsTo = (releases: Release[], { path }: Deployer): boolean =>
   releases.some(({ inputs }) => inputs.includes(path));
+
+/** One that names the guess's file, and gives Helm values that are not known: the file may be their template. */
+async function scriptPreparingValues(net: Net, guess: Release, ofChart: Release[]): Promise<Deployer | undefined> {
+  const partlyKnown = ofChart.filter(({ source }) => source.values.some(({ kind }) => kind === "unknown"));
+  const naming = await Promise.all(valuesFilesOf(guess.source).map((path) => net.deployersNaming(path)));
+  return naming.flat().find((it) => leadsTo(partlyKnown, it));
+}
 
 /** Why a guess cannot be how its chart is deployed; undefined where the repository says nothing of that. */
 export async function objectionToGuess(catalog: Catalog, net: Net, guess: Release): Promise<string | undefined> {
@@ -24,6 +31,7 @@ export async function objectionToGuess(catalog: Catalog, net: Net, guess: Releas
   const naming = await net.deployersNaming(cleanPath(chart, "Chart.yaml"));
   const deployer =
     naming.find((it) => !it.isFaint && !leadsTo(ofChart, it)) ??
+    (await scriptPreparingValues(net, guess, ofChart)) ??
     (await net.deployersOfAnyChart()).find((it) => !leadsTo(defined, it));
   return deployer && notFollowedReason(deployer);
 }

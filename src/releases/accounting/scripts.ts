@@ -6,7 +6,8 @@ import type { Release } from "../../model/release.ts";
 import { signIn } from "../../suspects/signs.ts";
 import type { Statement } from "../../suspects/statements.ts";
 
-const PLAIN_HELM = /^[@-]?(\w+=\S* +)*("?\$[({]?HELM\w*[)}]?"?|(\S*\/)?helm[34]?) (?!.*<<)[^|;&]*$/;
+const PLAIN_HELM =
+  /^[@-]?(\w+=\S* +)*((cat|sed|envsubst) [^|;&]*\| *)*("?\$[({]?HELM\w*[)}]?"?|(\S*\/)?helm[34]?) (?!.*<<)[^|;&]*$/;
 /** One that cannot be followed is reported by the extractor, whenever it changes. */
 const PLAIN_KUBECTL =
   /^[@-]?(\w+=\S* +)*((\S*kustomize\S* build|\S*kubectl\S* kustomize|x build|cat|sed|envsubst) [^|;&]*\| *)*(\S*kubectl\S*|x) (?!.*<<)([^|;&]* )?apply [^|;&]*$/i;

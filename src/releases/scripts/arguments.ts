@@ -37,3 +37,5 @@ export const flagsOf = ({ flags }: Arguments, ...names: string[]): string[] =>
 export const flagOf = (command: Arguments, name: string): string | undefined => flagsOf(command, name).at(-1);
 
 export const isOn = (command: Arguments, name: string): boolean => (flagOf(command, name) ?? "false") !== "false";
+
+export const STANDARD_INPUT = /^(-|\/dev\/stdin)$/;

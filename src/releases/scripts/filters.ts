@@ -1,10 +1,10 @@
-// Follows `sed` and `envsubst` between a committed file and `kubectl apply -f -`.
+// Follows `sed` and `envsubst` between a committed file and kubectl or Helm.
 
 import { MIB } from "../../config/operator.ts";
 import { entryOf } from "../../kube/json.ts";
 import type { Filling } from "../../model/fillings.ts";
 import { variablesIn, withFillings } from "../../model/fillings.ts";
-import { hasStandIn, standInFor } from "../../model/stand-in.ts";
+import { beforeStandIn, hasStandIn, standInFor } from "../../model/stand-in.ts";
 import { parseArguments } from "./arguments.ts";
 import type { Filter } from "./printed.ts";
 import { fillUnknowns, isKnown, markUnknown } from "./unknowns.ts";
@@ -59,8 +59,7 @@ function sizeAfter(text: string, filling: Filling): number {
   return variablesIn(text).reduce((size, name) => size + (entryOf(filling.values, name)?.length ?? 0), text.length);
 }
 
-/** Undefined where what only the deploy knows would decide more than an image or a variable's value. */
-export function fillingsOf(filters: Filter[], stated: string, world: World): Filling[] | undefined {
+function filledIn(filters: Filter[], stated: string, world: World): { fillings: Filling[]; text: string } | undefined {
   if (filters.length > MOST_FILTERS) return undefined;
   const fillings: Filling[] = [];
   let text = stated;
@@ -70,6 +69,26 @@ export function fillingsOf(filters: Filter[], stated: string, world: World): Fil
     fillings.push(filling);
     text = withFillings(text, [filling]);
   }
-  const isPredictable = (line: string): boolean => !hasStandIn(line) || HOLDS_TEXT.test(line) || /^\s*#/.test(line);
-  return text.split("\n").every(isPredictable) ? fillings : undefined;
+  return { fillings, text };
+}
+
+const linesWithUnknowns = (text: string): string[] =>
+  text.split("\n").filter((line) => hasStandIn(line) && !/^\s*#/.test(line));
+
+/** Undefined where what only the deploy knows would decide more than an image or a variable's value. */
+export function fillingsOf(filters: Filter[], stated: string, world: World): Filling[] | undefined {
+  const filled = filledIn(filters, stated, world);
+  return filled && linesWithUnknowns(filled.text).every((line) => HOLDS_TEXT.test(line)) ? filled.fillings : undefined;
+}
+
+/** A key or a dash comes ahead of the unknown. Within a block of text, any other word will do. */
+function isInValue(line: string): boolean {
+  const [key = "", value] = line.split(/:(?:\s|$)/);
+  return value === undefined ? beforeStandIn(line).trim() !== "" : !hasStandIn(key);
+}
+
+/** Undefined where what only the deploy knows may be a key, or whole lines. */
+export function filledValues(filters: Filter[], stated: string, world: World): string | undefined {
+  const text = filledIn(filters, stated, world)?.text;
+  return text !== undefined && linesWithUnknowns(text).every(isInValue) ? text : undefined;
 }

@@ -2,7 +2,7 @@
 
 import type { DeletedFirst } from "../../model/options.ts";
 import type { Arguments } from "./arguments.ts";
-import { flagsOf } from "./arguments.ts";
+import { flagsOf, STANDARD_INPUT } from "./arguments.ts";
 import type { Call, Labels } from "./call.ts";
 import type { ScriptFiles } from "./files.ts";
 import type { HelmCommand } from "./helm-command.ts";
@@ -14,7 +14,8 @@ import { deletedBy } from "./kubectl-deletions.ts";
 import { keepWithin } from "./limits.ts";
 import type { Printed } from "./printed.ts";
 import { savedIn } from "./saved-output.ts";
-import { soleUnknown, withFallbacks } from "./unknowns.ts";
+import { soleUnknown } from "./unknowns.ts";
+import { withPrintedValues } from "./values.ts";
 import type { World } from "./world.ts";
 import { withAssumptions } from "./world.ts";
 
@@ -22,8 +23,10 @@ export interface HelmCall extends Call {
   command: HelmCommand;
 }
 
-export function isHelm(word: string): boolean {
-  return /(^|\/)helm[34]?$/.test(withFallbacks(word)) || /^HELM(_BIN|_CMD)?$/i.test(soleUnknown(word)?.name ?? "");
+/** What Helm is given to read: by a redirection, or else by a pipe. */
+interface HelmInput {
+  text?: string;
+  piped?: Printed;
 }
 
 function startsTestCluster(words: string[]): boolean {
@@ -68,7 +71,7 @@ export class Calls {
   }
 
   /** The world after Helm has run with these arguments. */
-  noteHelm(args: string[], stdin: string | undefined, world: World, lineage: string[]): World {
+  noteHelm(args: string[], input: HelmInput, world: World, lineage: string[]): World {
     const [group, verb, alias, url] = args.filter((word) => !word.startsWith("-"));
     if (group === "repo" && verb === "add" && alias && url) {
       return { ...world, repositories: { ...world.repositories, [alias]: url } };
@@ -82,7 +85,10 @@ export class Calls {
       const removed = command.operands.map((name) => releaseAddress(name, command, world));
       return { ...world, uninstalled: [...new Set([...world.uninstalled, ...removed])] };
     }
-    this.ofHelm.push({ ...this.#callIn(world, lineage), command: { ...command, stdin } });
+    const printedAt = (word: string): Printed | undefined =>
+      STANDARD_INPUT.test(word) ? input.piped : savedIn(word, { world, files: this.#files });
+    const given = withPrintedValues({ ...command, stdin: input.text }, printedAt);
+    this.ofHelm.push({ ...this.#callIn(world, lineage), command: given });
     keepWithin("calls", this.ofHelm.length);
     return world;
   }

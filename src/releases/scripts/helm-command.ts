@@ -4,7 +4,8 @@ import type { DependencyStep, DeployOptions } from "../../model/options.ts";
 import { PLAIN_UPGRADE } from "../../model/options.ts";
 import type { Arguments } from "./arguments.ts";
 import { flagOf, isOn, parseArguments } from "./arguments.ts";
-import { isKnown, repositoryPath } from "./unknowns.ts";
+import type { Filter } from "./printed.ts";
+import { isKnown, repositoryPath, soleUnknown, withFallbacks } from "./unknowns.ts";
 import type { World } from "./world.ts";
 import { withAssumptions } from "./world.ts";
 
@@ -16,11 +17,17 @@ export interface HelmCommand extends Arguments {
   /** The operands that may be the rest of a `--set` value with a space in it, and so must not be shown. */
   strays: string[];
   stdin?: string;
+  /** For each values argument, what its file goes through on the way to Helm. */
+  filters?: (Filter[] | undefined)[];
 }
 
 const SHORT_FLAGS: Record<string, string> = { f: "values", n: "namespace", i: "install", o: "output", l: "labels" };
 const TAKES_VALUE =
   /^(values|namespace|set(-string|-json|-file|-literal)?|version|repo|timeout|history-max|description|output|labels|post-renderer(-args)?|kube-(context|apiserver|token|as-user|as-group|ca-file|tls-server-name)|kubeconfig|username|password|(ca|cert|key)-file|keyring|name(-template)?|registry-config|repository-(cache|config)|burst-limit|qps|tiller-namespace|cascade)$/;
+
+export function isHelm(word: string): boolean {
+  return /(^|\/)helm[34]?$/.test(withFallbacks(word)) || /^HELM(_BIN|_CMD)?$/i.test(soleUnknown(word)?.name ?? "");
+}
 
 function verbOf(word = ""): HelmCommand["verb"] | undefined {
   if (/^(upgrade|install)$/.test(word)) return "deploy";

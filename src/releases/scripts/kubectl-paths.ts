@@ -7,7 +7,7 @@ import { cleanPath } from "../../sources/git/tree.ts";
 import { KUSTOMIZATION_FILES, kustomizationIn } from "../../sources/kustomize/closure.ts";
 import type { ExtractionContext } from "../extractor.ts";
 import { MANIFEST_FILE, manifestsInFiles, manifestsInKustomization } from "../plain-manifests.ts";
-import { flagOf, flagsOf, isOn } from "./arguments.ts";
+import { flagOf, flagsOf, isOn, STANDARD_INPUT } from "./arguments.ts";
 import { enumerate } from "./enumerate.ts";
 import { fillingsOf } from "./filters.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
@@ -31,7 +31,7 @@ function inputOf({ command, stdin, saved }: KubectlCall): Printed | undefined {
   if (saved) return saved;
   const files = flagsOf(command, "filename").flatMap((word) => word.split(","));
   const kustomization = flagOf(command, "kustomize");
-  if (files.some((word) => /^(-|\/dev\/stdin)$/.test(word))) return files.length === 1 ? stdin : undefined;
+  if (files.some((word) => STANDARD_INPUT.test(word))) return files.length === 1 ? stdin : undefined;
   if (kustomization === undefined) return files.length > 0 ? { files } : undefined;
   return files.length === 0 ? { files, kustomization, withoutHelm: "`kubectl apply -k`" } : undefined;
 }

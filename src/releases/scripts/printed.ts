@@ -4,7 +4,7 @@ import type { Filling } from "../../model/fillings.ts";
 export type Filter =
   Extract<Filling, { tool: "sed" }> | { tool: "envsubst"; variables: Record<string, string[]>; only?: string[] };
 
-/** What a command prints, where that is the repository's objects. */
+/** What a command prints, where that is the repository's objects or values. */
 export interface Printed {
   files: string[];
   kustomization?: string;

@@ -137,10 +137,12 @@ function variantOf(call: HelmCall, assumed: Assumed, folder: string, setting: Sc
   const { command, world, lineage } = call;
   const file = lineage.at(-1) ?? "";
   const { name, chart, spelled, more } = operandsOf(call, folder, setting);
-  const { origins, inputs, ...stated } = valuesOfCommand(command, { file, folder, files: setting.files });
+  const { origins, inputs, ...stated } = valuesOfCommand(command, { file, folder, files: setting.files, world });
   const source = chart ?? unknownChart(spelled, command);
   const chartName = source.kind === "folder" ? (setting.charts.metadata(source.path)?.name ?? "") : source.name;
-  const files = stated.values.flatMap((layer) => (layer.kind === "file" ? layer.path : []));
+  const files = stated.values.flatMap((layer) =>
+    layer.kind === "file" || layer.kind === "evaluated" ? layer.path : [],
+  );
   const address = releaseAddress(name, command, world);
   const uninstallsFirst = world.uninstalled.some((it) => withAssumptions(world, it) === address) || undefined;
   const release = newRelease({

@@ -1,9 +1,10 @@
-// A script may save the objects that a command prints in a file, and apply that later.
+// A script may save what a command prints in a file, and give that to kubectl or Helm later.
 
 import type { Command } from "unbash";
 import { entryOf } from "../../kube/json.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { reaches } from "./edits.ts";
+import { isHelm } from "./helm-command.ts";
 import { isProgram } from "./kubectl-command.ts";
 import type { Printed } from "./printed.ts";
 import { repositoryPath } from "./unknowns.ts";
@@ -26,7 +27,8 @@ export function withSavedOutput(command: Command, words: string[], printed: Prin
       : [],
   );
   const [name = "", ...args] = words;
-  const named = ONLY_READS.test(name) || isProgram(name, "kubectl") ? [] : args.map((word) => keyOf(world, word));
+  const onlyReads = ONLY_READS.test(name) || isProgram(name, "kubectl") || isHelm(name);
+  const named = onlyReads ? [] : args.map((word) => keyOf(world, word));
   const altered = [...named, ...writes.map(({ key }) => key)];
   const saved = Object.entries(world.saved ?? {}).filter(([key]) => !altered.includes(key));
   const [write] = writes;
@@ -40,4 +42,9 @@ export function savedIn(word: string, { world, files }: Scope): Printed | undefi
   const path = printed && repositoryPath(world.folder, word);
   const isEdited = path !== undefined && files.edits.some((edit) => edit.tool !== ">" && reaches(edit, path));
   return isEdited ? undefined : printed;
+}
+
+/** As `<(…)` does, for one command. */
+export function withOutputAt(world: World, word: string, printed: Printed): World {
+  return { ...world, saved: { ...world.saved, [keyOf(world, word)]: printed } };
 }

@@ -8,11 +8,13 @@ import { chain, testExpression } from "./conditions.ts";
 import { editsBy } from "./edits.ts";
 import { worldsNaming } from "./enumerate.ts";
 import type { ScriptFiles } from "./files.ts";
-import { Calls, isHelm } from "./helm-calls.ts";
+import { Calls } from "./helm-calls.ts";
+import { isHelm } from "./helm-command.ts";
 import { withKubeconfigChange } from "./kubectl-calls.ts";
 import { isProgram, printedBy } from "./kubectl-command.ts";
 import { keepWithin } from "./limits.ts";
 import { Messages, type Node } from "./messages.ts";
+import { hasOwnInput, inputOf, printedByStep, withProcessSubstitutions } from "./pipes.ts";
 import type { Printed } from "./printed.ts";
 import { withSavedOutput } from "./saved-output.ts";
 import { absolutePath, markUnknown, repositoryPath } from "./unknowns.ts";
@@ -34,16 +36,6 @@ import {
 const DEEPEST_CALL = 12;
 const WRAPPERS = /^(sudo|exec|command|time|env|retry|timeout|eval|nice|run|\w+=.*|\d+[smh]?)$/;
 const SHELLS = /^(\/(usr\/)?bin\/)?(ba|z|da)?sh$/;
-
-function redirectedFile({ redirects }: Command, scope: Scope): Printed | undefined {
-  const redirect = redirects.findLast(({ operator }) => operator === "<");
-  return redirect?.type === "Redirect" && redirect.target ? { files: [expandText(redirect.target, scope)] } : undefined;
-}
-
-function inputOf(command: Command, scope: Scope, piped: Printed | undefined): Printed | undefined {
-  const hasOwn = command.redirects.some((it) => it.type !== "Redirect" || it.operator.includes("<"));
-  return hasOwn ? redirectedFile(command, scope) : piped;
-}
 
 export class Shell {
   readonly files: ScriptFiles;
@@ -148,14 +140,10 @@ export class Shell {
     let piped: Printed | undefined;
     for (const step of steps) {
       result = step.type === "Command" ? this.#command(step, world, piped) : this.#visit(step, world);
-      piped = step.type === "Command" && step !== steps.at(-1) ? this.#printedBy(step, world, piped) : undefined;
+      piped =
+        step.type === "Command" && step !== steps.at(-1) ? printedByStep(step, this.#scope(world), piped) : undefined;
     }
     return result;
-  }
-
-  #printedBy(command: Command, world: World, piped: Printed | undefined): Printed | undefined {
-    const scope = this.#scope(world);
-    return printedBy(commandWords(command, scope), inputOf(command, scope, piped), withAssignments(command, scope));
   }
 
   #list(statements: readonly Statement[], world: World): Branches {
@@ -221,14 +209,27 @@ export class Shell {
     const [name = "", ...args] = words;
     const exported = followRedirects(command, words, scope);
     if (exported) return succeeded([exported]);
-    if (isHelm(name)) return either([this.calls.noteHelm(args, stdinOf(command, scope), world, this.#lineage)]);
+    if (isHelm(name)) return either([this.#helm(command, args, world, piped)]);
     if (name === "source" || name === ".") return either(this.#source(args[0] ?? "", world));
-    if (isProgram(name, "kubectl")) this.calls.noteKubectl(args, inputOf(command, scope, piped), world, this.#lineage);
+    if (isProgram(name, "kubectl"))
+      this.calls.noteKubectl(
+        args,
+        inputOf(command, scope, piped),
+        withProcessSubstitutions(command, scope),
+        this.#lineage,
+      );
     this.calls.noteTestCluster(words, world);
     this.files.noteEdits(editsBy(words, world.folder));
     const reconfigured = withKubeconfigChange(words, world);
     if (reconfigured) return either([reconfigured]);
     return builtin(name, args, scope) ?? either(this.#call(name, args, world));
+  }
+
+  #helm(command: Command, args: string[], world: World, piped: Printed | undefined): World {
+    const scope = this.#scope(world);
+    const input = hasOwnInput(command) ? { text: stdinOf(command, scope) } : { piped };
+    const after = this.calls.noteHelm(args, input, withProcessSubstitutions(command, scope), this.#lineage);
+    return { ...after, saved: world.saved };
   }
 
   /** Nothing says where a script is run from: the present folder, or else its own. */

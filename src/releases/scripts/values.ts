@@ -7,9 +7,12 @@ import { standInFor } from "../../model/stand-in.ts";
 import { isKnownPath } from "../../sources/known-path.ts";
 import { code } from "../../text/phrases.ts";
 import { inlineLayer } from "../extractor.ts";
+import { STANDARD_INPUT } from "./arguments.ts";
 import type { ScriptFiles } from "./files.ts";
+import { filledValues } from "./filters.ts";
 import type { HelmCommand } from "./helm-command.ts";
 import { keepWithin } from "./limits.ts";
+import type { Filter, Printed } from "./printed.ts";
 import {
   fillUnknowns,
   isKnown,
@@ -19,6 +22,7 @@ import {
   variableName,
   withFallbacks,
 } from "./unknowns.ts";
+import type { World } from "./world.ts";
 
 /** Where a command runs. */
 export interface CommandPlace {
@@ -26,6 +30,7 @@ export interface CommandPlace {
   file: string;
   folder: string;
   files: ScriptFiles;
+  world: World;
 }
 
 export interface CommandValues extends Pick<ReleaseSource, "values" | "set" | "supplied"> {
@@ -46,18 +51,40 @@ export const valuesArguments = ({ flags }: HelmCommand): string[] =>
     name === "values" ? value.split(",").map((it) => it.replace(/^secrets:\/\//, "")) : [],
   );
 
+/** Puts the committed file in the place of each values argument that holds what was printed of it. */
+export function withPrintedValues(command: HelmCommand, printedAt: (word: string) => Printed | undefined): HelmCommand {
+  const words = valuesArguments(command);
+  const sources = words.map(printedAt).map((printed) => (printed?.files.length === 1 ? printed : undefined));
+  if (!sources.some(Boolean)) return command;
+  const values = words.map((word, index): [string, string] => ["values", sources[index]?.files[0] ?? word]);
+  return {
+    ...command,
+    flags: [...command.flags.filter(([name]) => name !== "values"), ...values],
+    filters: sources.map((printed) => printed?.filters),
+  };
+}
+
+function filledLayer(path: string, filters: Filter[], { files, world }: CommandPlace): ValuesLayer {
+  const stated = files.read(path);
+  const text = stated === undefined ? undefined : filledValues(filters, stated, world);
+  if (text === undefined) return { kind: "unknown", what: `${code(path)}, which is filled in when the script runs` };
+  return text === stated ? { kind: "file", path } : { kind: "evaluated", path, text };
+}
+
 /** Points at an argument without quoting it. A line would move with every comment above it, and so alter the release. */
 const argumentAt = (flag: string, index: number, file: string): string =>
   `${code(`--${flag}`)} number ${index + 1} of the Helm command in ${code(file)}`;
 
 function layersOf(argument: string, index: number, command: HelmCommand, place: CommandPlace): ValuesLayer[] {
   const { file, folder, files } = place;
-  if (/^(-|\/dev\/stdin)$/.test(argument) && command.stdin !== undefined) {
+  if (STANDARD_INPUT.test(argument) && command.stdin !== undefined) {
     const standsForLines = command.stdin.split("\n").some((line) => soleUnknown(line.trim()));
     if (!standsForLines) return inlineLayer(file, withStandIns(command.stdin));
   }
   const path = repositoryPath(folder, withFallbacks(argument));
-  if (path !== undefined && files.tree.file(path)) return [{ kind: "file", path }];
+  const filters = command.filters?.[index];
+  if (path !== undefined && files.tree.file(path))
+    return [filters ? filledLayer(path, filters, place) : { kind: "file", path }];
   const isName = isKnownPath(files.tree, folder, withStandIns(spelledAsPath(argument)));
   const name = isName ? code(spelledOut(path ?? argument)) : variableName(argument);
   return [{ kind: "unknown", what: `${name ?? argumentAt("values", index, file)}, which is not in the repository` }];

@@ -36,7 +36,7 @@ const destinationOf = ({ release }: Variant): string => release.source.definitio
 /** All that is committed, beside its values files. */
 function literalsOf({ release: { source } }: Variant): string {
   const set = source.set.flatMap(({ flag, text }) => (hasStandIn(text) ? [] : `${flag} ${text}`));
-  const inline = source.values.flatMap((layer) => (layer.kind === "inline" ? layer.text : []));
+  const inline = source.values.flatMap((layer) => ("text" in layer ? layer.text : []));
   return JSON.stringify([source.chart.kind === "remote" && source.chart.version, set.sort(), inline]);
 }
 

@@ -27,7 +27,7 @@ export interface World {
   kubeNamespace?: string;
   /** The name that picked one of several env files. */
   environment?: string;
-  /** The objects that it has printed into files. */
+  /** What it has printed into files. */
   saved?: Record<string, Printed>;
   /** Set from `return` or `exit` until the function or the script ends. */
   leaving?: "function" | "script";

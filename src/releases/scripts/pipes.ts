@@ -1,0 +1,49 @@
+// Follows a committed file through redirections, pipes and `<(…)`, to the command that reads it.
+
+import type { Command, ParsedScript } from "unbash";
+import { withAssignments } from "./builtins.ts";
+import { printedBy } from "./kubectl-command.ts";
+import type { Printed } from "./printed.ts";
+import { withOutputAt } from "./saved-output.ts";
+import { markComputed } from "./unknowns.ts";
+import type { Scope } from "./words.ts";
+import { commandWords, expandText } from "./words.ts";
+import type { World } from "./world.ts";
+
+function redirectedFile({ redirects }: Command, scope: Scope): Printed | undefined {
+  const redirect = redirects.findLast(({ operator }) => operator === "<");
+  return redirect?.type === "Redirect" && redirect.target ? { files: [expandText(redirect.target, scope)] } : undefined;
+}
+
+export const hasOwnInput = ({ redirects }: Command): boolean =>
+  redirects.some((it) => it.type !== "Redirect" || it.operator.includes("<"));
+
+export function inputOf(command: Command, scope: Scope, piped: Printed | undefined): Printed | undefined {
+  return hasOwnInput(command) ? redirectedFile(command, scope) : piped;
+}
+
+export function printedByStep(command: Command, scope: Scope, piped: Printed | undefined): Printed | undefined {
+  return printedBy(commandWords(command, scope), inputOf(command, scope, piped), withAssignments(command, scope));
+}
+
+function printedByScript(script: ParsedScript | undefined, scope: Scope): Printed | undefined {
+  const [only, other] = script?.commands ?? [];
+  if (!only || other) return undefined;
+  let printed: Printed | undefined;
+  for (const step of only.command.type === "Pipeline" ? only.command.commands : [only.command]) {
+    printed = step.type === "Command" ? printedByStep(step, scope, printed) : undefined;
+  }
+  return printed;
+}
+
+/** The world in which each `<(…)` among the command's words is a file. */
+export function withProcessSubstitutions({ args }: Command, scope: Scope): World {
+  let { world } = scope;
+  const parts = args.flatMap((word) => (word.type === "Word" ? (word.parts ?? []) : []));
+  for (const part of parts) {
+    if (part.type !== "ProcessSubstitution" || part.operator !== "<") continue;
+    const printed = printedByScript(part.script, scope);
+    if (printed) world = withOutputAt(world, markComputed(part.text), printed);
+  }
+  return world;
+}
