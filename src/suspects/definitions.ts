@@ -1,6 +1,8 @@
 // Finds the files that say what to apply, and run nothing.
 
-import type { Entry } from "../sources/git/tree.ts";
+import { posix } from "node:path";
+import type { Entry, Tree } from "../sources/git/tree.ts";
+import { foldersAround } from "../sources/git/tree.ts";
 import type { Deploying } from "./deployers.ts";
 import { foldersOf } from "./file-kinds.ts";
 import type { Library } from "./library.ts";
@@ -11,6 +13,13 @@ import { statementsOfData } from "./statements.ts";
 const PATH_IN_OBJECT = /\b(?:paths?|chart)["']?: *[["']*([^\n,\]]+)|[\w./*$-]+\.(?:ya?ml|json)\b/g;
 
 const IMPORTS_TEXT = /\bimport(?:str|bin)\s+@?["'][^"'\n]+["']/g;
+
+/** A remote chart's definition often lies in a folder of that chart's name. */
+function isNamesake(tree: Tree, path: string, statement: string): boolean {
+  const name = /^chart["']?: *["']?([\w-]+)["']?\s*$/.exec(statement)?.[1];
+  const namesakes = foldersAround(path).filter((folder) => posix.basename(folder) === name);
+  return namesakes.length > 0 && !namesakes.some((folder) => foldersOf(tree).isChart(folder));
+}
 
 /** Kustomizations, the objects that tell a controller what to apply, and Jsonnet that takes files as they are. */
 export async function findDefinitions(library: Library): Promise<Deploying> {
@@ -29,7 +38,8 @@ export async function findDefinitions(library: Library): Promise<Deploying> {
     const text = library.textOf(path) ?? "";
     const tool = signs.CONTROLLERS.find(([, group]) => text.includes(group))?.[0];
     // Values files are named from the folder of their chart.
-    const paths = [...text.matchAll(PATH_IN_OBJECT)].map(([whole, folder]) => (folder ? `cd ${folder}` : whole));
+    const named = [...text.matchAll(PATH_IN_OBJECT)].filter(([whole]) => !isNamesake(tree, path, whole));
+    const paths = named.map(([whole, folder]) => (folder ? `cd ${folder}` : whole));
     deploying.set({ path, title: path, statements: statementsOfData(paths), names: [] }, { path, tool });
   }
   for (const part of kustomizations.flatMap((entry) => library.partsOf(entry))) {

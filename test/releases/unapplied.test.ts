@@ -7,7 +7,7 @@ import { reviewOf, runOn, shopRepository } from "../support/catalog.ts";
 import { job, script, WORKFLOW, workflow } from "../support/changes.ts";
 import { serve } from "../support/chart-server.ts";
 import { check } from "../support/check.ts";
-import { application, documents, kustomization } from "../support/gitops.ts";
+import { application, documents, helmRelease, kustomization } from "../support/gitops.ts";
 import { claim, configMap, deployment, secret } from "../support/objects.ts";
 import { webChart } from "../support/web-chart.ts";
 
@@ -184,4 +184,29 @@ describe("no guess is made, and the file stays unread", () => {
     expect(report.unreadPaths).toContain("shop/k8s/web.yaml");
     expect(report.diff.join()).not.toContain("web:2");
   });
+});
+
+test("a manifest that its kustomization forgets is said to be left out", async () => {
+  const base = {
+    ...FOLDER,
+    "shop/k8s/kustomization.yaml": kustomization({ resources: ["claim.yaml"] }),
+    "apps/shop.yaml": documents(application("shop", { path: "shop/k8s" })),
+  };
+  const { conclusion, unread } = await reviewOf(base, NEW_IMAGE);
+  expect(conclusion).toBe("neutral");
+  expect(unread).toMatchObject([
+    { reason: "it lies in the folder of `shop`, which leaves it out", advice: expect.stringContaining("`resources`") },
+  ]);
+});
+
+test("a HelmRelease does not deploy the folder that has its chart's name", async () => {
+  const sourceRef = { kind: "HelmRepository", name: "elsewhere" };
+  const base = {
+    "apps/redis/release.yaml": documents(helmRelease("redis", { chart: { spec: { chart: "redis", sourceRef } } })),
+    "apps/redis/web.yaml": web("web:1"),
+    "apps/redis/kustomization.yaml": kustomization({ resources: ["release.yaml", "web.yaml"] }),
+  };
+  const report = await reviewOf(base, { "apps/redis/web.yaml": web("web:2") });
+  expect(report.unread).toEqual([]);
+  expect(guessesIn(report)).toEqual(["apps/redis"]);
 });

@@ -9,6 +9,7 @@ import type { FileFate, Unread } from "../../model/unread.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { SuspectChanges } from "../../suspects/changes.ts";
 import type { Deployer } from "../../suspects/deployers.ts";
+import type { Suspicion } from "../../suspects/net.ts";
 import { CONTROLLERS } from "../../suspects/signs.ts";
 import { code, listed } from "../../text/phrases.ts";
 import type { Catalog } from "../catalog.ts";
@@ -18,7 +19,8 @@ import { Evidence } from "./evidence.ts";
 import { objectionToGuess, secondDeployerOf } from "./other-deployers.ts";
 import { reportedChanges, unlistedChanges } from "./reported.ts";
 import { isShownBy } from "./scripts.ts";
-import { asRelease, BY_RENDERING, notFollowedReason, unreadSuspect } from "./wording.ts";
+import { isWithin } from "./unmodelled.ts";
+import { asRelease, BY_RENDERING, leftOut, notFollowedReason, unreadSuspect } from "./wording.ts";
 
 export interface Accounting {
   base: Catalog;
@@ -47,6 +49,7 @@ const read = (path: string, reason: string): Verdict => ({ path, fate: "read", r
 const unrelated = (path: string, reason: string): Verdict => ({ path, fate: "unrelated", reason });
 const unread = (file: Unread): Verdict => ({ ...file, fate: "unread" });
 const titles = (releases: Release[]): string => listed(releases.map(({ id }) => code(releaseTitle(id))));
+const isController = (deployer: Deployer): boolean => CONTROLLERS.some(([tool]) => tool === deployer.tool);
 const isDescribed = ({ source: { definition } }: Release): boolean => !definition.file && !definition.isGuessed;
 
 class Accountant {
@@ -154,7 +157,16 @@ class Accountant {
     const { deployer } = suspicion;
     if (!deployer || deployer.isFaint || deployer.onlyCommits || deployer.tool === "Kustomize") return "nothing";
     // A controller's definitions were followed, and do not lead to it.
-    return CONTROLLERS.some(([tool]) => tool === deployer.tool) ? undefined : "unfollowed";
+    return isController(deployer) ? undefined : "unfollowed";
+  }
+
+  /** The releases of the controller that names a manifest's folder, all of which was followed. */
+  #leavingOut(path: string, { sign, deployer }: Suspicion): Release[] {
+    if (sign !== "object" || !deployer || !isController(deployer)) return [];
+    const isOfFolder = ({ source }: Release): boolean =>
+      source.definition.file === deployer.path && isWithin(source.manifests?.paths ?? [], path);
+    const releases = [...this.#accounting.head.releases.values()].filter(isOfFolder);
+    return releases.every(({ source }) => source.gaps.length === 0 && !source.manifests?.at) ? releases : [];
   }
 
   async bySuspicion(path: string): Promise<Verdict> {
@@ -171,6 +183,8 @@ class Accountant {
       return unread({ path, reason, ...BY_RENDERING });
     }
     if (!suspicion) return unrelated(path, this.#suspects.whyClear(path));
+    const leavingOut = this.#leavingOut(path, suspicion);
+    if (leavingOut.length > 0) return unread(leftOut(path, titles(leavingOut)));
     const describedCharts = this.#releases.filter(isDescribed).flatMap(({ source }) => chartFolderOf(source) ?? []);
     const isOfOtherRelease = this.#context.origin.kind === "flags" && !describedCharts.includes(suspicion.chart ?? "/");
     if (isOfOtherRelease) return unrelated(path, "it has nothing to do with the chart that this run is about");

@@ -62,3 +62,9 @@ function wayOnFor(path: string, suspicion: Suspicion, describedCharts: string[])
 export function unreadSuspect(path: string, suspicion: Suspicion, describedCharts: string[]): Unread {
   return { path, reason: reasonOf(suspicion), ...wayOnFor(path, suspicion, describedCharts) };
 }
+
+export function leftOut(path: string, releases: string): Unread {
+  const reason = `it lies in the folder of ${releases}, which leaves it out`;
+  const way = "Add it to what is applied, such as a kustomization's `resources`, or name it under `unrelated`.";
+  return { path, reason, ...advice(way) };
+}
