@@ -27,6 +27,7 @@ const CALLS = /^(\w+\.\w+\.)?(roles?|dependencies|include|(include|import)_(role
 const NAMES_CALLEE = /^(name|file|)$/;
 const LOADS_VARIABLES = /^(\w+\.\w+\.)?(vars_files|include_vars)$/;
 const SETS_VARIABLES = /^(\w+\.\w+\.)?(vars|set_fact)$/;
+const ROLES_TASKS = /(^|\/)roles\/[^/]+\/tasks\//;
 const IN_ROLE = /(?:^|\/)([^/]+)\/(?:tasks|handlers|templates|meta)\//;
 
 const isYaml = ({ path }: Entry): boolean => /\.ya?ml$/.test(path);
@@ -96,7 +97,7 @@ function variableFilesNamedIn(library: Library, path: string, sections: Section[
 }
 
 export async function findExcerpts(library: Library, deploying: Deploying): Promise<Excerpts> {
-  const deployers = [...deploying.values()].filter(({ tool }) => tool === "Ansible");
+  const deployers = [...deploying.values()].filter(({ tool, path }) => tool === "Ansible" || ROLES_TASKS.test(path));
   if (deployers.length === 0) return { calls: new Map(), variables: [] };
   const folders = foldersOf(library.tree);
   const whole = new Set([...deploying.keys()].map(({ path }) => path));

@@ -14,6 +14,13 @@ const PATH_IN_OBJECT = /\b(?:paths?|chart)["']?: *[["']*([^\n,\]]+)|[\w./*$-]+\.
 
 const IMPORTS_TEXT = /\bimport(?:str|bin)\s+@?["'][^"'\n]+["']/g;
 
+/** Argo's projects share one API group. A workflow may run anything, and a rollout applies no file. */
+function controllerOf(text: string): string | undefined {
+  const tools = signs.CONTROLLERS.flatMap(([tool, group]) => (text.includes(group) ? tool : []));
+  if (tools[0] !== "Argo CD" || text.includes("Application")) return tools[0];
+  return tools[1] ?? (text.includes("Workflow") ? "Argo Workflows" : undefined);
+}
+
 /** A remote chart's definition often lies in a folder of that chart's name. */
 function isNamesake(tree: Tree, path: string, statement: string): boolean {
   const name = /^chart["']?: *["']?([\w-]+)["']?\s*$/.exec(statement)?.[1];
@@ -36,7 +43,8 @@ export async function findDefinitions(library: Library): Promise<Deploying> {
   const deploying: Deploying = new Map();
   for (const { path } of definitions) {
     const text = library.textOf(path) ?? "";
-    const tool = signs.CONTROLLERS.find(([, group]) => text.includes(group))?.[0];
+    const tool = controllerOf(text);
+    if (tool === undefined) continue;
     // Values files are named from the folder of their chart.
     const named = [...text.matchAll(PATH_IN_OBJECT)].filter(([whole]) => !isNamesake(tree, path, whole));
     const paths = named.map(([whole, folder]) => (folder ? `cd ${folder}` : whole));

@@ -283,6 +283,11 @@ describe("Ansible's playbooks", () => {
         "roles/shop/meta/main.yml": "dependencies:\n  - db",
         ...ROLE,
       }),
+      "a role that only copies manifests to where they are applied": (v) => ({
+        ...play("roles:", "- role: db", `  tags: t${v}`),
+        ...tasks("copy: {src: objects/db.yaml, dest: /var/lib/rancher/k3s/server/manifests}"),
+        "objects/db.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: db}",
+      }),
       "tasks that are included": (v) => ({
         "roles/db/tasks/main.yml": `- include_tasks: install.yml\n  loop: [${v}]`,
         "roles/db/tasks/install.yml": ROLE["roles/db/tasks/main.yml"],

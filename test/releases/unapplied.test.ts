@@ -197,6 +197,8 @@ test("a manifest that its kustomization forgets is said to be left out", async (
   expect(unread).toMatchObject([
     { reason: "it lies in the folder of `shop`, which leaves it out", advice: expect.stringContaining("`resources`") },
   ]);
+  const deleted = await reviewOf(base, { "shop/k8s/web.yaml": null });
+  expect(deleted.unread).toMatchObject([{ settleWith: "unrelated: [shop/k8s/web.yaml]" }]);
 });
 
 test("a HelmRelease does not deploy the folder that has its chart's name", async () => {
@@ -209,4 +211,21 @@ test("a HelmRelease does not deploy the folder that has its chart's name", async
   const report = await reviewOf(base, { "apps/redis/web.yaml": web("web:2") });
   expect(report.unread).toEqual([]);
   expect(guessesIn(report)).toEqual(["apps/redis"]);
+});
+
+describe("Argo's other projects", () => {
+  const argo = (kind, spec) => documents({ apiVersion: "argoproj.io/v1alpha1", kind, metadata: { name: "web" }, spec });
+
+  test("a Rollout is guessed like any manifest", async () => {
+    const rollout = (replicas) => ({ "shop/k8s/web.yaml": argo("Rollout", { replicas }) });
+    const report = await reviewOf(rollout(1), rollout(2));
+    expect(report.unread).toEqual([]);
+    expect(guessesIn(report)).toEqual(["shop/k8s"]);
+  });
+
+  test("what a workflow names stays unread", async () => {
+    const base = { ...FOLDER, "ci/ship.yaml": argo("WorkflowTemplate", { arguments: { path: "shop/k8s" } }) };
+    const { unread } = await reviewOf(base, NEW_IMAGE);
+    expect(unread).toMatchObject([{ path: "shop/k8s/web.yaml", reason: expect.stringContaining("Argo Workflows") }]);
+  });
 });

@@ -184,7 +184,8 @@ class Accountant {
     }
     if (!suspicion) return unrelated(path, this.#suspects.whyClear(path));
     const leavingOut = this.#leavingOut(path, suspicion);
-    if (leavingOut.length > 0) return unread(leftOut(path, titles(leavingOut)));
+    const isDeleted = !this.#accounting.head.tree.file(path);
+    if (leavingOut.length > 0) return unread(leftOut(path, titles(leavingOut), isDeleted));
     const describedCharts = this.#releases.filter(isDescribed).flatMap(({ source }) => chartFolderOf(source) ?? []);
     const isOfOtherRelease = this.#context.origin.kind === "flags" && !describedCharts.includes(suspicion.chart ?? "/");
     if (isOfOtherRelease) return unrelated(path, "it has nothing to do with the chart that this run is about");

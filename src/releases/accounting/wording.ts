@@ -63,8 +63,8 @@ export function unreadSuspect(path: string, suspicion: Suspicion, describedChart
   return { path, reason: reasonOf(suspicion), ...wayOnFor(path, suspicion, describedCharts) };
 }
 
-export function leftOut(path: string, releases: string): Unread {
+export function leftOut(path: string, releases: string, isDeleted: boolean): Unread {
   const reason = `it lies in the folder of ${releases}, which leaves it out`;
   const way = "Add it to what is applied, such as a kustomization's `resources`, or name it under `unrelated`.";
-  return { path, reason, ...advice(way) };
+  return { path, reason, ...(isDeleted ? asUnrelated(path) : advice(way)) };
 }
