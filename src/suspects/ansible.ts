@@ -3,12 +3,13 @@
 
 import { posix } from "node:path";
 import type { Entry } from "../sources/git/tree.ts";
+import { isTaskList } from "./ansible-tasks.ts";
 import type { Deployer, Deploying } from "./deployers.ts";
 import { foldersOf } from "./file-kinds.ts";
 import type { Library } from "./library.ts";
 import { pathsNamedBy } from "./named-paths.ts";
 import type { Section } from "./outline.ts";
-import { isTaskList, outlineOf } from "./outline.ts";
+import { outlineOf } from "./outline.ts";
 import type { Part } from "./part.ts";
 import { variable } from "./part.ts";
 import { hasParts } from "./parts.ts";

@@ -4,10 +4,11 @@ import { posix } from "node:path";
 import { searchFiles } from "../sources/git/search.ts";
 import type { Entry } from "../sources/git/tree.ts";
 import { cleanPath, foldersAround } from "../sources/git/tree.ts";
+import { commandsOfTasks, isTaskList } from "./ansible-tasks.ts";
 import { foldersOf } from "./file-kinds.ts";
 import type { Library } from "./library.ts";
 import { pathsNamedBy } from "./named-paths.ts";
-import { isTaskList } from "./outline.ts";
+
 import type { Part } from "./part.ts";
 import { isTerraform } from "./parts.ts";
 import type { Sign } from "./signs.ts";
@@ -112,9 +113,11 @@ function deployerOfTemplate(library: Library, { path }: Part): Deployer | undefi
 
 /** Ansible's tasks may state objects inline, and still are no manifest. */
 function deployerOfTasks(library: Library, { path, statements }: Part): Deployer | undefined {
-  if (/^apiVersion:/m.test(library.textOf(path) ?? "")) return undefined;
-  const sign = statements.map(signIn).find((it) => it?.tool === "Ansible");
-  return sign && { ...sign, path };
+  const text = library.textOf(path) ?? "";
+  if (/^apiVersion:/m.test(text)) return undefined;
+  const inCommand = isTaskList(text) ? signAmong(commandsOfTasks(text)) : undefined;
+  const sign = statements.map(signIn).find((it) => it?.tool === "Ansible") ?? inCommand;
+  return sign && { ...sign, path, tool: "Ansible" };
 }
 
 function deploysWithNix(path: string, text: string): boolean {
@@ -155,8 +158,11 @@ function deployerOfData(library: Library, part: Part): Deployer | undefined {
     chart !== undefined &&
     (chart ? /^values|^Chart|\// : /^(values|Chart|templates\/)/).test(posix.relative(chart, path));
   if (isChartsOwn || library.holdsObjects(path)) return undefined;
-  const sign = signAmong(statementsOfScript(part.statements.filter(signIn).map(({ text }) => text)));
-  if (sign) return { ...sign, path, tool: isTaskList(library.textOf(path) ?? "") ? "Ansible" : sign.tool };
+  const text = library.textOf(path) ?? "";
+  const isAnsibles = isTaskList(text);
+  const lines = [...part.statements, ...(isAnsibles ? commandsOfTasks(text) : [])].filter(signIn);
+  const sign = signAmong(statementsOfScript(lines.map((it) => it.text)));
+  if (sign) return { ...sign, path, tool: isAnsibles ? "Ansible" : sign.tool };
   return folders.surroundingsOf(path) !== "code" && namesObjects(library, part) ? { path } : undefined;
 }
 

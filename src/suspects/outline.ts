@@ -33,9 +33,3 @@ export function outlineOf(text: string): Section[] {
   }
   return sections;
 }
-
-/** As Ansible's plays and tasks are: a list of mappings. */
-export function isTaskList(text: string): boolean {
-  const first = linesOf(text).find((line) => !line.startsWith("---"));
-  return /^ *- +[\w.]+:( |$)/.test(first ?? "");
-}

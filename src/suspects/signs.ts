@@ -152,12 +152,13 @@ export const PROGRAM_WORDS = [
   "Manifest(",
   "_manifest(",
 ];
-export const ANSIBLE_WORDS = ["kubernetes.core", "community.", "k8s:"];
+const ANSIBLE_MODULES = ["kubernetes.core", "community.", "k8s:"];
+export const ANSIBLE_WORDS = [...ANSIBLE_MODULES, "ansible.builtin", "shell:"];
 export const DATA_WORDS = [
   "helm",
   "Helm",
   "kubectl",
-  ...ANSIBLE_WORDS,
+  ...ANSIBLE_MODULES,
   "Kubernetes",
   "werf",
   "kapp",

@@ -288,6 +288,15 @@ describe("Ansible's playbooks", () => {
         ...tasks("copy: {src: objects/db.yaml, dest: /var/lib/rancher/k3s/server/manifests}"),
         "objects/db.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: db}",
       }),
+      "a command as a list of arguments": (v) =>
+        tasks(`ansible.builtin.command:\n    argv:\n      - kubectl\n      - scale\n      - --replicas=${v}`),
+      "a command over folded lines": (v) => tasks(`shell: >\n    helm\n    upgrade db\n    --version ${v}`),
+      "a variable of an object that is piped into kubectl": (v) => ({
+        "group_vars/all.yml": `size: ${v}`,
+        ...tasks(
+          "shell: |\n    kubectl apply -f - <<EOF\n    apiVersion: v1\n    kind: ConfigMap\n    data: {a: {{ size }}}\n    EOF",
+        ),
+      }),
       "tasks that are included": (v) => ({
         "roles/db/tasks/main.yml": `- include_tasks: install.yml\n  loop: [${v}]`,
         "roles/db/tasks/install.yml": ROLE["roles/db/tasks/main.yml"],
@@ -322,6 +331,7 @@ describe("Ansible's playbooks", () => {
         ...play("tasks:", "- apt:", "    name: db", `  retries: ${v}`),
         ...ROLE,
       }),
+      "a list of packages": (v) => tasks(`apt:\n    name:\n      - kubectl\n      - patch\n  retries: ${v}`),
       "another variable of the file": (v) => ({ ...settings({ ntp: v }), ...LOADING, ...ROLE }),
       "a file that no play loads": (v) => ({ ...settings({ db: v }), ...play("roles: [db]"), ...ROLE }),
     },
