@@ -33,6 +33,8 @@ interface Traces {
   malformed?: boolean;
   /** Of a structural value that holds a supplied one: the committed text around that. */
   outline?: string;
+  /** The change makes it of other supplied values than before. */
+  isResupplied?: boolean;
 }
 
 /**
@@ -90,6 +92,10 @@ export class Hidden {
 
   get instability(): Instability | undefined {
     return this.#traces.instability;
+  }
+
+  get isResupplied(): boolean {
+    return this.#traces.isResupplied === true;
   }
 
   get malformed(): boolean {

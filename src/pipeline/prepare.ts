@@ -8,6 +8,7 @@ import { passedOver } from "../model/unchecked.ts";
 import type { Manifests } from "../producers/as-deployed/manifests.ts";
 import { manifestsOf } from "../producers/as-deployed/manifests.ts";
 import { asStored } from "../producers/as-deployed/objects.ts";
+import { resuppliedIn } from "../producers/as-deployed/resupplied.ts";
 import { unseenRestarts, withGuardedSecrets } from "../producers/as-deployed/stored-secrets.ts";
 import type { Output } from "../producers/output.ts";
 import type { Insight, Production, ProductionRequest } from "../producers/producer.ts";
@@ -168,6 +169,7 @@ async function predict(
   const scenario = upgrades.to(proposed.head, { ...demands.head, lost: lost?.head }, baseline, facts?.head);
   const unchecked = [
     ...state.caveats,
+    ...resuppliedIn([...objects, ...hooks]),
     ...(onBase instanceof ChartError ? [brokenBase(onBase, state)] : []),
     ...upgrades.caveats(proposed.head.objects),
     ...assumedApplyMethod(scenario, state),

@@ -8,7 +8,6 @@ import { commandsOfTasks, isTaskList } from "./ansible-tasks.ts";
 import { foldersOf } from "./file-kinds.ts";
 import type { Library } from "./library.ts";
 import { pathsNamedBy } from "./named-paths.ts";
-
 import type { Part } from "./part.ts";
 import { isTerraform } from "./parts.ts";
 import type { Sign } from "./signs.ts";

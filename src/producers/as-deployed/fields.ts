@@ -86,20 +86,20 @@ function awaitsDeploy({ own, stored }: Views): boolean {
 
 /** Whether the change makes something else of the very same supplied values. */
 function isDerivedAnew({ own, base, baseVariant }: Views): boolean {
-  const haveSameStandIns = leafHolds(own, (next) =>
-    leafHolds(base, (old) => standInsIn(next).join() === standInsIn(old).join()),
-  );
+  const usedIn = (text: string): string => [...new Set(standInsIn(text))].sort().join();
+  const haveSameStandIns = leafHolds(own, (next) => leafHolds(base, (old) => usedIn(next) === usedIn(old)));
   return haveSameStandIns && differ(base, baseVariant);
 }
 
 function resolveLeaf(views: Views): Json {
-  const { own, base, stored } = views;
+  const { own, base, baseVariant, stored } = views;
   const isChanged = differ(own, base);
   if (!isChanged && stored !== undefined && !awaitsDeploy(views)) return stored;
-  const differsFromStored = isLeaf(stored) && (!isChanged || isDerivedAnew(views) || leafHolds(own, hasReplacement));
-  const unlike = differsFromStored ? stored : undefined;
+  const isSurelyOther = !isChanged || isDerivedAnew(views) || leafHolds(own, hasReplacement);
+  const unlike = isSurelyOther && isLeaf(stored) ? stored : undefined;
+  const isResupplied = !isSurelyOther && differ(base, baseVariant);
   const outline = typeof own === "string" && hasStandIn(own) ? withNamedStandIns(own) : undefined;
-  return new Hidden(undefined, "private", { filled: true, unlike, outline });
+  return new Hidden(undefined, "private", { filled: true, unlike, outline, isResupplied });
 }
 
 export function resolveField(views: Views, outer: Sight): Maybe {

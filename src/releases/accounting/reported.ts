@@ -2,7 +2,7 @@
 
 import { groupBy } from "../../kube/json.ts";
 import type { Release } from "../../model/release.ts";
-import { valuesFilesOf } from "../../model/release.ts";
+import { releaseKey, valuesFilesOf } from "../../model/release.ts";
 import type { Unread } from "../../model/unread.ts";
 import { encryptionOf } from "../../sources/text.ts";
 import { code } from "../../text/phrases.ts";
@@ -57,7 +57,8 @@ export async function unlistedChanges(
   ];
   const found = altered.flatMap(({ id, source: { definition }, inputs }) => {
     const { file } = definition;
-    if (file === undefined) return [];
+    const isNamed = head.releases.get(releaseKey({ id }))?.source.definition.file === file;
+    if (file === undefined || isNamed) return [];
     const reason = `it alters the release ${code(id.name)}, which the configuration does not name`;
     return changed.filter((path) => inputs.includes(path)).map((path) => ({ path, reason, ...asDefinition(file) }));
   });
