@@ -33,7 +33,7 @@ interface Traces {
   malformed?: boolean;
   /** Of a structural value that holds a supplied one: the committed text around that. */
   outline?: string;
-  /** The change makes it of other supplied values than before. */
+  /** The change fills it with other supplied values than before, and may or may not alter it. */
   isResupplied?: boolean;
 }
 

@@ -26,6 +26,8 @@ export function withNamedStandIns(text: string): string {
   return text.replace(STAND_IN, "(supplied)").replaceAll(`${AS_VERSION}(supplied)`, "(supplied)");
 }
 
+export const aroundStandIns = (text: string): string[] => withNamedStandIns(text).split("(supplied)");
+
 /** The text ahead of the first stand-in; empty if there is none. */
 export function beforeStandIn(text: string): string {
   const named = withNamedStandIns(text);

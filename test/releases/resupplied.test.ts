@@ -44,14 +44,14 @@ function reviewDeployed(base, head) {
 }
 
 describe.each(Object.entries(DEPLOYERS))("%s", (_, files) => {
-  test("one supplied value for another is not green", async () => {
-    const report = await reviewDeployed(files("a-$ONE"), files("a-$TWO"));
+  test.each(["a-$ONE", "a-1"])("a supplied value in place of %s is not green", async (old) => {
+    const report = await reviewDeployed(files(old), files("a-$TWO"));
     expect(report.conclusion).toBe("neutral");
     expect(report.unchecked).toContain("another value there that only the deploy knows");
   });
 
-  test("another use of the same value is a change", async () => {
-    const report = await reviewDeployed(files("a-$ONE"), files("b-$ONE-$ONE"));
+  test.each(["a-$ONE", "a-1"])("new text in place of %s is a change", async (old) => {
+    const report = await reviewDeployed(files(old), files("b-$ONE-$ONE"));
     expect(report.unchecked).not.toContain("another value there");
     expect(report.releases).toMatchObject([{ effects: { changed: [expect.any(String)] } }]);
   });

@@ -3,7 +3,14 @@
 import { Hidden } from "../../kube/hidden.ts";
 import type { Json, JsonMap, Maybe } from "../../kube/json.ts";
 import { at, compare, isLeaf, isMap, leafHolds, listAt, mapAt, mapValues, newMap } from "../../kube/json.ts";
-import { beforeStandIn, hasReplacement, hasStandIn, standInsIn, withNamedStandIns } from "../../model/stand-in.ts";
+import {
+  aroundStandIns,
+  beforeStandIn,
+  hasReplacement,
+  hasStandIn,
+  standInsIn,
+  withNamedStandIns,
+} from "../../model/stand-in.ts";
 import { namesakeIn } from "./twins.ts";
 
 /** One place in an object, as each render and the stored release have it. */
@@ -91,13 +98,20 @@ function isDerivedAnew({ own, base, baseVariant }: Views): boolean {
   return haveSameStandIns && differ(base, baseVariant);
 }
 
+/** Whether the committed text around the supplied values is new, so that none of them could give the old text. */
+function hasNewText({ own, base }: Views): boolean {
+  const lacksSome = (old: string, next: string): boolean =>
+    hasStandIn(next) && aroundStandIns(next).some((piece) => !old.includes(piece));
+  return leafHolds(own, (next) => leafHolds(base, (old) => !hasStandIn(old) && lacksSome(old, next)));
+}
+
 function resolveLeaf(views: Views): Json {
-  const { own, base, baseVariant, stored } = views;
+  const { own, base, stored } = views;
   const isChanged = differ(own, base);
   if (!isChanged && stored !== undefined && !awaitsDeploy(views)) return stored;
-  const isSurelyOther = !isChanged || isDerivedAnew(views) || leafHolds(own, hasReplacement);
+  const isSurelyOther = !isChanged || isDerivedAnew(views) || hasNewText(views) || leafHolds(own, hasReplacement);
   const unlike = isSurelyOther && isLeaf(stored) ? stored : undefined;
-  const isResupplied = !isSurelyOther && differ(base, baseVariant);
+  const isResupplied = !isSurelyOther && base !== undefined;
   const outline = typeof own === "string" && hasStandIn(own) ? withNamedStandIns(own) : undefined;
   return new Hidden(undefined, "private", { filled: true, unlike, outline, isResupplied });
 }

@@ -9,7 +9,7 @@ import { code, listed } from "../../text/phrases.ts";
 const isResupplied = ({ body }: KubeObject): boolean =>
   [...leavesOf(body)].some((leaf) => leaf instanceof Hidden && leaf.isResupplied);
 
-/** Two values that only the deploy knows cannot be compared, so a field that swaps them would seem to stay. */
+/** A value that only the deploy knows cannot be compared, so a field that newly takes one would seem to stay. */
 export function resuppliedIn(objects: KubeObject[]): Unchecked[] {
   // An object that still has its document is as it was rendered.
   const affected = objects.filter((object) => !object.document && isResupplied(object));
