@@ -77,6 +77,12 @@ test("a backup beside the manifests is no edit of them, and a file that may be o
   expect((await after("k8s/w$NAME")).unreadPaths).toEqual([TEMPLATE]);
 });
 
+test("a file that a script adds to the applied folder is an edit, whatever its name", async () => {
+  const manifest = (app) => ({ "k8s/web.yaml": template({ app })[TEMPLATE] });
+  const script = { "deploy.sh": './generate > "k8s/job-$NAME.yaml"\nkubectl apply -n shop -f k8s' };
+  expect((await reviewOf({ ...script, ...manifest("web") }, manifest("other"))).unreadPaths).toEqual(["k8s/web.yaml"]);
+});
+
 describe("objects that are saved in a file, and applied from there", () => {
   const SAVE = `envsubst < ${TEMPLATE} > out.yaml`;
   const APPLY = "kubectl apply -n shop -f out.yaml";

@@ -61,7 +61,7 @@ export function writeTo(word: string, folder: string, tool: string): Edit[] {
   return placeOf(word, folder).map((place) => ({ ...place, tool, isOfImage: false }));
 }
 
-/** Whether the edit may change this file, or add one to this folder. A place may lack its file's extension. */
+/** Whether the edit may change this file. A place may lack its file's extension. */
 export function reaches({ place, start = "" }: Edit, path: string): boolean {
   if (!path.startsWith(start)) return false;
   return place === "" || path === place || path.startsWith(`${place}/`) || path.replace(/\.ya?ml$/, "") === place;

@@ -13,7 +13,7 @@ import { digestOf, extraction, unfollowedFile } from "../extractor.ts";
 import { isTestInput } from "../fixtures.ts";
 import { filesWithKind } from "../gitops/folders.ts";
 import { guessEnvironment, releaseNameFor } from "../names.ts";
-import { nameForFolder } from "../plain-manifests.ts";
+import { MANIFEST_FILE, nameForFolder } from "../plain-manifests.ts";
 import { flagOf } from "./arguments.ts";
 import type { Edit } from "./edits.ts";
 import { reaches } from "./edits.ts";
@@ -51,8 +51,11 @@ const namespaceOf = (call: KubectlCall): string | undefined =>
   nameIn(call, flagOf(call.command, "namespace") || call.world.kubeNamespace || "default");
 
 function editsOf({ call, manifests: { inputs, paths } }: Followed): Edit[] {
-  const addsFile = ({ place }: Edit): boolean =>
-    /\.(ya?ml|json)$/.test(place) && paths.includes(cleanPath(place, ".."));
+  const addsFile = ({ place, start }: Edit): boolean => {
+    // With a variable in the file's name, `place` is its folder.
+    if (start !== undefined) return paths.includes(place);
+    return MANIFEST_FILE.test(place) && paths.includes(cleanPath(place, ".."));
+  };
   return call.edits.filter((edit) => addsFile(edit) || inputs.some((path) => reaches(edit, path)));
 }
 
