@@ -1,4 +1,4 @@
-// What a script fills into a file on its way to kubectl. A value that only the deploy knows is a stand-in.
+// What a script fills into a file on its way to kubectl or Helm. A value that only the deploy knows is a stand-in.
 
 import { entryOf } from "../kube/json.ts";
 

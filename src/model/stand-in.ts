@@ -30,6 +30,6 @@ export const aroundStandIns = (text: string): string[] => withNamedStandIns(text
 
 /** The text ahead of the first stand-in; empty if there is none. */
 export function beforeStandIn(text: string): string {
-  const named = withNamedStandIns(text);
-  return named.slice(0, Math.max(0, named.indexOf("(supplied)")));
+  const [before = "", after] = aroundStandIns(text);
+  return after === undefined ? "" : before;
 }

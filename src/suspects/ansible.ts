@@ -2,6 +2,7 @@
 // excerpts of it that lead to a deploy count.
 
 import { posix } from "node:path";
+import { groupBy } from "../kube/json.ts";
 import type { Entry } from "../sources/git/tree.ts";
 import { isTaskList } from "./ansible-tasks.ts";
 import type { Deployer, Deploying } from "./deployers.ts";
@@ -62,16 +63,10 @@ function namesCalledBy({ key, lines: [line = ""], parent }: Section): string[] {
 }
 
 function callsOf(outlines: Map<string, Section[]>, deployers: Deployer[]): Deploying {
-  const callers = new Map<string, { path: string; item: Section }[]>();
-  for (const [path, sections] of outlines) {
-    for (const section of sections) {
-      for (const name of new Set(namesCalledBy(section))) {
-        const known = callers.get(name) ?? [];
-        known.push({ path, item: itemAround(section) });
-        callers.set(name, known);
-      }
-    }
-  }
+  const named = [...outlines].flatMap(([path, sections]) =>
+    sections.flatMap((section) => namesCalledBy(section).map((name) => ({ name, path, item: itemAround(section) }))),
+  );
+  const callers = groupBy(named, ({ name }) => name);
   const calls: Deploying = new Map();
   const callees = new Map(deployers.flatMap((it) => namesOfCallee(it.path).map((name) => [name, it] as const)));
   const seen = new Set<Section>();
@@ -86,8 +81,8 @@ function callsOf(outlines: Map<string, Section[]>, deployers: Deployer[]): Deplo
   return calls;
 }
 
-function isVariable({ key, isItem, parent }: Section): boolean {
-  if (isItem || key === "") return false;
+function isVariable({ key, parent }: Section): boolean {
+  if (key === "") return false;
   return !parent || SETS_VARIABLES.test(parent.key) || parent.parent?.key === "hosts";
 }
 

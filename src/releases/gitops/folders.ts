@@ -97,11 +97,7 @@ async function everyLayer({ tree, engine, isFixture }: ExtractionContext): Promi
   return layersFrom(tree, [...new Set(paths.map((path) => cleanPath(path, "..")))], engine.limits);
 }
 
-/** The kustomizations that lead to any of the files or folders, and that no other one includes. */
-export async function topOverlays(context: ExtractionContext, files: string[]): Promise<Closure[]> {
-  if (files.length === 0) return [];
-  const { tree, engine } = context;
-  const layers = await everyLayer(context);
+function topsLeadingTo({ tree, engine }: ExtractionContext, layers: Layer[], files: string[]): Promise<Closure[]> {
   const listing = groupBy(
     layers.flatMap((layer) => layer.listed.map(({ path }) => ({ path, layer }))),
     ({ path }) => path,
@@ -115,13 +111,17 @@ export async function topOverlays(context: ExtractionContext, files: string[]): 
   return pMap(tops, ({ folder }) => closureOf(tree, folder, {}, engine.limits));
 }
 
+/** The kustomizations that lead to any of the files or folders, and that no other one includes. */
+export async function topOverlays(context: ExtractionContext, files: string[]): Promise<Closure[]> {
+  return files.length === 0 ? [] : topsLeadingTo(context, await everyLayer(context), files);
+}
+
 /** The same, for files that may also be patches, or go into a generator. */
 export async function topOverlaysReading(context: ExtractionContext, files: string[]): Promise<Closure[]> {
-  const readers = (await everyLayer(context)).filter(({ inputs }) => files.some((path) => inputs.has(path)));
-  return topOverlays(
-    context,
-    readers.map(({ folder }) => folder),
-  );
+  const layers = await everyLayer(context);
+  const readers = layers.filter(({ inputs }) => files.some((path) => inputs.has(path)));
+  const folders = readers.map(({ folder }) => folder);
+  return topsLeadingTo(context, layers, folders);
 }
 
 /** The files, other than charts' templates and values, with a document of one of these kinds. */

@@ -17,7 +17,7 @@ const ONLY_READS = /^(cat|echo|ls|head|grep|wc|kubeconform|kubeval)$/;
 /** The paths in what is printed hold only in the folder in which the command ran. */
 const keyOf = ({ folder }: World, word: string): string => `${folder}\0${cleanPath(word)}`;
 
-/** Forgets each file that the command may alter, and notes the one into which it prints objects. */
+/** Forgets each file that the command may alter, and notes the one into which it prints a committed one. */
 export function withSavedOutput(command: Command, words: string[], printed: Printed | undefined, scope: Scope): World {
   const { world } = scope;
   if (!world.saved && !printed) return world;

@@ -229,7 +229,7 @@ export class Shell {
     const scope = this.#scope(world);
     const input = hasOwnInput(command) ? { text: stdinOf(command, scope) } : { piped };
     const after = this.calls.noteHelm(args, input, withProcessSubstitutions(command, scope), this.#lineage);
-    return { ...after, saved: world.saved };
+    return after.saved === world.saved ? after : { ...after, saved: world.saved };
   }
 
   /** Nothing says where a script is run from: the present folder, or else its own. */

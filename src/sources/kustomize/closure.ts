@@ -10,7 +10,8 @@ import type { Entry } from "../git/tree.ts";
 import { cleanPath, type Tree } from "../git/tree.ts";
 import { isOverlayOfFlux } from "./kustomization.ts";
 import type { FileFault, HelmChart, Layer, LeftOut, RemoteBase } from "./layer.ts";
-import { KUSTOMIZATION_FILES, kustomizationIn, readLayer } from "./layer.ts";
+import { KUSTOMIZATION_FILES, kustomizationIn } from "./layer.ts";
+import { readLayer } from "./read-layer.ts";
 
 export { type FileFault, KUSTOMIZATION_FILES, kustomizationIn };
 
@@ -181,7 +182,8 @@ export function closureOf(
   return remembered(memoryOf(limits)(tree).closures, key, async () => {
     const walk = new Walk(tree, real, limits);
     const shared = isBare ? await layerOf(tree, real, limits) : undefined;
-    const layer = shared && !shared.fault ? shared : await readLayer(tree, real, overlay, limits);
+    // Flux drops unknown fields, so the fault of the shared reading may not be its own.
+    const layer = shared && !(shared.fault && isOfFlux) ? shared : await readLayer(tree, real, overlay, limits);
     if (!isOfFlux) walk.refuseIfEmpty(layer);
     await walk.visit(layer, [], namespace);
     return { ...walk.closure, fault: walk.closure.fault ?? walk.uncommitted };
