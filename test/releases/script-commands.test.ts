@@ -76,6 +76,11 @@ test.each([
   "x=outer; ls k8s | while read f; do x=inner; cd k8s; done; for f in *.txt; do NOTE $x-$f; done",
   "while read name rest; do [ $name = web ] && break; done < apps.txt; NOTE $name",
   "for a in 1 2; do for b in x y z; do NOTE $a$b; [ $b = y ] && break; done; done; NOTE $b",
+  "x=outer; f() { local x=inner y; y=1; NOTE $x; }; y=0; f; NOTE $x$y",
+  "x=a; y=a; g() { x=c; }; f() { declare x=b; declare -g y=b; g; NOTE $x; }; f; NOTE $x$y",
+  "export a=1; b=2; export b; declare -x c=3; a=4; d=5 sh -c 'NOTE $a$b$c$d'",
+  "set -ea; a=1; set +a; set -o allexport; b=2; sh -c 'NOTE $a$b'",
+  "export $(echo a=1 b=2); sh -c 'NOTE $a$b'",
   'out=$(NOTE x); echo "$out"',
   "timeout -k 5 --signal=TERM 60 nice -n 5 nohup NOTE x",
 ])("%s", async (lines) => {
@@ -99,6 +104,10 @@ test.each([
   'echo "$APPS" | while read name rest; do NOTE $rest; done',
   "f=a.yaml; NOTE ${f%.y?ml}",
   "NOTE ${PWD##*/}",
+  "x=1; sh -c 'NOTE $x'",
+  "set -a; set +a; x=1; sh -c 'NOTE $x'",
+  "x=1 true; x=2; sh -c 'NOTE $x'",
+  "f() { local x=1; export x; }; f; x=2; sh -c 'NOTE $x'",
 ])("only the run knows the value in: %s", async (lines) => {
   const noted = await notedByUs(shopRepository({ ...LISTED, "go.sh": withNotes(lines) }));
   expect(noted.map(isKnown)).toEqual([false]);

@@ -9,9 +9,18 @@ import { joinWithinLimit } from "./limits.ts";
 import { outputOf } from "./output.ts";
 import type { Scope } from "./scope.ts";
 import { markUnknown, ROOT, repositoryPath } from "./unknowns.ts";
+import {
+  definedBy,
+  withArguments,
+  withEnvironment,
+  withExports,
+  withLocals,
+  withVariables,
+  withVariablesFrom,
+} from "./variables.ts";
 import { expandFields, expandText, stdinOf } from "./words.ts";
 import type { Branches, World } from "./world.ts";
-import { either, succeeded, withArguments, withVariables, withVariablesFrom } from "./world.ts";
+import { either, succeeded } from "./world.ts";
 
 function assign({ name, value, append }: Assignment, scope: Scope): World {
   const old = append ? (entryOf(scope.world.variables, name) ?? []) : [];
@@ -23,17 +32,30 @@ function assign({ name, value, append }: Assignment, scope: Scope): World {
   return withVariables(scope.world, { [name]: items });
 }
 
-export function withAssignments({ prefix, args }: Command, scope: Scope): World {
-  const assignments = [...prefix, ...args].filter((part) => part.type === "Assignment");
-  return assignments.reduce((world, assignment) => assign(assignment, { ...scope, world }), scope.world);
+const assignmentsIn = ({ prefix, args }: Command): Assignment[] =>
+  [...prefix, ...args].filter((part) => part.type === "Assignment");
+
+/** What stands ahead of a command goes into its environment. */
+export function withAssignments(command: Command, scope: Scope): World {
+  const assignments = assignmentsIn(command);
+  const world = assignments.reduce((soFar, it) => assign(it, { ...scope, world: soFar }), scope.world);
+  const ahead = command.name ? assignments.filter((it) => command.prefix.includes(it)) : [];
+  const names = ahead.map(({ name }) => name);
+  return names.length > 0 ? withExports(world, names) : world;
 }
 
-export function withDefinitions(world: World, definitions: string[]): World {
-  const entries = definitions.flatMap((definition) => {
-    const [, name, value = ""] = /^(?:export )?(\w+)=(.*)$/s.exec(definition) ?? [];
-    return name ? [[name, [value]]] : [];
-  });
-  return withVariables(world, Object.fromEntries(entries));
+/** The world after `export`, `local` and their like, whose assignments are made. Undefined for any other command. */
+export function withDeclarations(command: Command, [verb = "", ...args]: string[], before: World): World | undefined {
+  if (!/^(export|local|declare|typeset|readonly)$/.test(verb)) return undefined;
+  const hasFlag = (letter: string): boolean => args.some((word) => word.startsWith("-") && word.includes(letter));
+  if (hasFlag("f") || hasFlag("n")) return before;
+  const defined = definedBy(args);
+  const bare = args.filter((word) => /^\w+$/.test(word));
+  const names = [...assignmentsIn(command).map(({ name }) => name), ...Object.keys(defined), ...bare];
+  const isLocal = /^(local|declare|typeset)$/.test(verb) && !hasFlag("g");
+  const assigned = withVariables(before, defined);
+  const world = isLocal ? withLocals(assigned, names) : assigned;
+  return verb === "export" || hasFlag("x") ? withExports(world, names) : world;
 }
 
 /** In `A=1 program` and `env A=1 program`, the variable is set for that program alone. */
@@ -53,7 +75,9 @@ export function followRedirects(command: Command, words: string[], scope: Scope)
     if (redirect.type !== "Redirect" || !redirect.target || !redirect.operator.includes(">")) continue;
     if (/GITHUB_ENV|BASH_ENV/.test(redirect.target.text)) {
       const output = outputOf(words, stdinOf(command, scope), scope);
-      return output === undefined ? undefined : withDefinitions(world, output.split(/\r?\n/));
+      if (output === undefined) return undefined;
+      const defined = definedBy(output.split(/\r?\n/));
+      return { ...withEnvironment(world, defined), handedOn: { ...world.handedOn, ...defined } };
     }
     const target = expandText(redirect.target, scope);
     files.noteEdits(writeTo(target, world.folder, ">"));
@@ -69,6 +93,11 @@ function inFolder(world: World, word: string): World {
   return { ...world, folder, hasLeftRepository: word.startsWith(ROOT) ? undefined : world.hasLeftRepository };
 }
 
+function withShellOptions(world: World, args: string[]): World {
+  const flag = args.findLast((word, index) => /^[-+][a-z]*a/.test(word) || args[index + 1] === "allexport");
+  return flag ? { ...world, exportsAll: flag.startsWith("-") || undefined } : world;
+}
+
 /** Undefined for any other command. */
 export function builtin(name: string, args: string[], { world, files }: Scope): Branches | undefined {
   switch (name) {
@@ -82,8 +111,8 @@ export function builtin(name: string, args: string[], { world, files }: Scope): 
       return succeeded([inFolder(world, args.at(-1) ?? "")]);
     case "popd":
       return succeeded([{ ...world, folder: "", hasLeftRepository: undefined }]);
-    case "export":
-      return succeeded([withDefinitions(world, args)]);
+    case "set":
+      return succeeded([withShellOptions(world, args)]);
     case "read":
       return either([withVariables(world, Object.fromEntries(args.map((it) => [it, [markUnknown(it)]])))]);
     case "shift": {

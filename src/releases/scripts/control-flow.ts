@@ -12,9 +12,10 @@ import { printedByStep } from "./pipes.ts";
 import type { Printed } from "./printed.ts";
 import type { Scope } from "./scope.ts";
 import { isKnown } from "./unknowns.ts";
+import { withVariables } from "./variables.ts";
 import { expandText, pipedOutput, stdinOf } from "./words.ts";
 import type { Branches, World } from "./world.ts";
-import { afterOtherShell, distinctWorlds, either, succeeded, whetherEqual, withVariables } from "./world.ts";
+import { afterOtherShell, distinctWorlds, either, succeeded, whetherEqual } from "./world.ts";
 
 /** What a command is given to read, as far as that is known. */
 export interface Input {

@@ -8,6 +8,7 @@ import { beforeStandIn, hasStandIn, standInFor } from "../../model/stand-in.ts";
 import { parseArguments } from "./arguments.ts";
 import type { Filter } from "./printed.ts";
 import { fillUnknowns, isKnown, markUnknown } from "./unknowns.ts";
+import { environmentOf } from "./variables.ts";
 import type { World } from "./world.ts";
 import { withAssumptions } from "./world.ts";
 
@@ -33,7 +34,7 @@ export function filtersOf([name, ...args]: string[], world: World): { filters: F
   const { operands, flags } = parseArguments(args, { e: "expression" }, /^expression$/);
   if (name === "envsubst" && flags.length === 0 && operands.every(isKnown)) {
     const only = operands[0] === undefined ? undefined : variablesIn(operands[0]);
-    return { filters: [{ tool: name, variables: world.variables, only }], files: [] };
+    return { filters: [{ tool: name, variables: environmentOf(world), only }], files: [] };
   }
   if (name !== "sed" || flags.some(([flag]) => flag !== "expression")) return undefined;
   const scripts = flags.length > 0 ? flags.map(([, script]) => script) : operands.slice(0, 1);

@@ -6,6 +6,7 @@ import type { Arguments } from "./arguments.ts";
 import { flagOf, isOn, parseArguments } from "./arguments.ts";
 import type { Filter } from "./printed.ts";
 import { isKnown, repositoryPath, soleUnknown, withFallbacks } from "./unknowns.ts";
+import { environmentOf } from "./variables.ts";
 import type { World } from "./world.ts";
 import { withAssumptions } from "./world.ts";
 
@@ -49,11 +50,11 @@ export function parseHelmCommand(words: string[]): HelmCommand | undefined {
   return verb && !isDryRun ? { verb, operands, flags, strays: hasTooMany ? afterSet : [] } : undefined;
 }
 
-export const namespaceOf = (command: HelmCommand, { variables }: World): string | undefined =>
-  flagOf(command, "namespace") ?? entryOf(variables, "HELM_NAMESPACE")?.[0];
+export const namespaceOf = (command: HelmCommand, world: World): string | undefined =>
+  flagOf(command, "namespace") ?? environmentOf(world).HELM_NAMESPACE?.[0];
 
-export const kubeContextOf = (command: HelmCommand, { variables }: World): string | undefined =>
-  flagOf(command, "kube-context") ?? entryOf(variables, "HELM_KUBECONTEXT")?.[0];
+export const kubeContextOf = (command: HelmCommand, world: World): string | undefined =>
+  flagOf(command, "kube-context") ?? environmentOf(world).HELM_KUBECONTEXT?.[0];
 
 /** A release of this name, in the cluster and the namespace that the command goes to. */
 export function releaseAddress(name: string, command: HelmCommand, world: World): string {

@@ -9,8 +9,9 @@ import type { MakeScope } from "./make-variables.ts";
 import { expandMake, isRead, Undecided } from "./make-variables.ts";
 import type { Shell } from "./shell.ts";
 import { markUnknown, repositoryPath } from "./unknowns.ts";
+import { inNewShell, withEnvironment } from "./variables.ts";
 import type { World } from "./world.ts";
-import { distinctWorlds, newWorld, surelyUninstalled, withVariables } from "./world.ts";
+import { distinctWorlds, newWorld, surelyUninstalled } from "./world.ts";
 
 /** A target, as one goal makes it. */
 interface Made extends Target {
@@ -176,10 +177,10 @@ export class Make {
 
   /** Each line has a shell of its own, so its variables and its `cd` do not last. */
   #runLine({ text, file, environment }: RecipeLine, worlds: World[], { variables, folder }: World): World[] {
-    const starts = worlds.map((world) => withVariables(world, environment));
+    const starts = worlds.map((world) => withEnvironment(world, environment));
     const ends = this.#shell.run(text, starts, [this.#path, file]);
     return ends.length > 0
-      ? distinctWorlds(ends.map((world) => ({ ...world, variables, folder, hasLeftRepository: undefined })))
+      ? distinctWorlds(ends.map((world) => ({ ...inNewShell(world, variables), folder, hasLeftRepository: undefined })))
       : worlds;
   }
 }

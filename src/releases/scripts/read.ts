@@ -9,8 +9,9 @@ import type { Calls } from "./helm-calls.ts";
 import { Make } from "./makefile.ts";
 import { Shell } from "./shell.ts";
 import { absolutePath, markComputed } from "./unknowns.ts";
+import { withEnvironment, withVariables } from "./variables.ts";
 import { Workflows } from "./workflow.ts";
-import { newWorld, withVariables } from "./world.ts";
+import { newWorld } from "./world.ts";
 
 export interface Reading {
   calls: Calls;
@@ -52,7 +53,7 @@ function runCiFile(shell: Shell, path: string, document: JsonMap): void {
       isLeaf(value) && /^[\w./-]+$/.test(String(value)) ? [[name, [String(value)]]] : [],
     );
     shell.calls.startRun();
-    shell.run(text, [withVariables(newWorld(), Object.fromEntries(literals))], [path]);
+    shell.run(text, [withEnvironment(newWorld(), Object.fromEntries(literals))], [path]);
   }
 }
 

@@ -2,7 +2,7 @@
 
 import { type Command, parse } from "unbash";
 import { cleanPath } from "../../sources/git/tree.ts";
-import { builtin, followRedirects, withAssignments, withDefinitions, withoutOwnVariables } from "./builtins.ts";
+import { builtin, followRedirects, withAssignments, withDeclarations, withoutOwnVariables } from "./builtins.ts";
 import type { Input } from "./control-flow.ts";
 import { ControlFlow, linesOf } from "./control-flow.ts";
 import { editsBy } from "./edits.ts";
@@ -21,18 +21,19 @@ import type { Printed } from "./printed.ts";
 import { withSavedOutput } from "./saved-output.ts";
 import type { Scope } from "./scope.ts";
 import { absolutePath, repositoryPath } from "./unknowns.ts";
+import {
+  definedBy,
+  environmentOf,
+  inFunction,
+  inNewShell,
+  returned,
+  withArguments,
+  withEnvironment,
+  withVariables,
+} from "./variables.ts";
 import { commandWords, stdinOf } from "./words.ts";
 import type { Branches, World } from "./world.ts";
-import {
-  afterOtherShell,
-  distinctWorlds,
-  either,
-  returned,
-  succeeded,
-  withArguments,
-  withAssumptions,
-  withVariables,
-} from "./world.ts";
+import { afterOtherShell, distinctWorlds, either, succeeded, withAssumptions } from "./world.ts";
 
 const DEEPEST_CALL = 12;
 
@@ -96,15 +97,15 @@ export class Shell {
 
   #execute(command: Command, { wrappers, words }: Unwrapped, before: World, piped?: Printed): Branches {
     this.#flow.countStep();
-    const outer = wrappers.length > 0 ? withDefinitions(before, wrappers) : before;
+    const outer = wrappers.length > 0 ? withEnvironment(before, definedBy(wrappers)) : before;
     const assigned = this.#scope(withAssignments(command, this.#scope(outer)));
     const isRedirected = command.redirects.length > 0;
     const printed = isRedirected ? printedBy(words, inputOf(command, assigned, piped), assigned.world) : undefined;
     const world = withSavedOutput(command, words, printed, assigned);
     const scope = this.#scope(world);
     const [name = "", ...args] = words;
-    const exported = followRedirects(command, words, scope);
-    if (exported) return succeeded([exported]);
+    const declared = followRedirects(command, words, scope) ?? withDeclarations(command, words, world);
+    if (declared) return succeeded([declared]);
     if (isHelm(name)) return either([this.#helm(command, args, world, piped)]);
     if (name === "source" || name === ".") return either(this.#source(args[0] ?? "", world));
     if (isProgram(name, "kubectl"))
@@ -159,18 +160,19 @@ export class Shell {
   #call(name: string, args: string[], world: World): World[] {
     const defined = this.#functions.get(name);
     if (defined) {
-      const ended = this.#within([...this.#lineage, defined.file], [withArguments(world, args)], defined.body);
+      const ended = this.#within([...this.#lineage, defined.file], [inFunction(world, args)], defined.body);
       return ended.map((inner) => returned(inner, world));
     }
     const { script, args: rest, isText } = scriptOf([name, ...args]);
+    const inOtherShell = (): World => inNewShell(world, environmentOf(world));
     if (isText) {
       // After a text, the first argument is the shell's name.
-      const start = withVariables(withArguments(world, rest.slice(1)), rest[0] ? { "0": [rest[0]] } : {});
+      const start = withVariables(withArguments(inOtherShell(), rest.slice(1)), rest[0] ? { "0": [rest[0]] } : {});
       return [afterOtherShell(this.run(script, [start], this.#lineage), world)];
     }
     const path = this.#placesOf(script, world).find((it) => this.#scripts.has(it));
     if (path === undefined || this.#lineage.includes(path)) return [world];
-    const start = withVariables(withArguments(world, rest), { "0": [absolutePath(path)] });
+    const start = withVariables(withArguments(inOtherShell(), rest), { "0": [absolutePath(path)] });
     const ended = this.run(this.#scripts.get(path) ?? "", [start], this.#enter(path, world));
     return [afterOtherShell(ended, world)];
   }

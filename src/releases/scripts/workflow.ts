@@ -10,8 +10,9 @@ import { EDITING_ACTION } from "./edits.ts";
 import { keepWithin } from "./limits.ts";
 import type { Shell } from "./shell.ts";
 import { markComputed, markUnknown, ROOT, repositoryPath, withFallbacks } from "./unknowns.ts";
+import { inNewShell } from "./variables.ts";
 import type { World } from "./world.ts";
-import { newWorld, surelyUninstalled, withVariables } from "./world.ts";
+import { distinctWorlds, newWorld, surelyUninstalled } from "./world.ts";
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 const variables = z.record(z.string(), scalar.catch("")).catch({});
@@ -169,7 +170,8 @@ export class Workflows {
   #steps(steps: Step[], job: Contexts, jobFolder: string, lineage: string[]): void {
     const asVariables = (env: Record<string, string>): World["variables"] =>
       Object.fromEntries(Object.entries(env).map(([name, value]) => [name, [value]]));
-    let worlds = [withVariables(newWorld(), asVariables(job.env))];
+    const ofJob = { ...newWorld().variables, ...asVariables(job.env) };
+    let worlds = [newWorld()];
     for (const step of steps) {
       const contexts = withEnv(job, step.env);
       if (!worlds.every((world) => this.#shell.calls.isTest(world))) this.#use(step, contexts, lineage);
@@ -178,9 +180,13 @@ export class Workflows {
       if (!step.run) continue;
       const folder = repositoryPath("", evaluated(step["working-directory"] ?? jobFolder, contexts)) ?? "";
       const stepVariables = asVariables(evaluatedAll(step.env, job));
-      const starts = worlds.map((world) =>
-        withVariables({ ...world, folder, hasLeftRepository: undefined }, stepVariables),
-      );
+      // Each step has a shell of its own.
+      const inStep = (world: World): World =>
+        inNewShell(
+          { ...world, folder, hasLeftRepository: undefined },
+          { ...ofJob, ...world.handedOn, ...stepVariables },
+        );
+      const starts = distinctWorlds(worlds.map(inStep));
       // An earlier step may have set a variable, which the shell then knows.
       const asShell = (expression: string, name: string): string => (name in contexts.env ? expression : `\${${name}}`);
       const script = evaluated(step.run.replace(/\$\{\{ *env\.(\w+) *\}\}/g, asShell), contexts);

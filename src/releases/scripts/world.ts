@@ -10,6 +10,13 @@ import { fillUnknowns, isKnown, ROOT, soleUnknown } from "./unknowns.ts";
 export interface World {
   /** A plain variable is a list of one. Arguments are `1`, `2` and so on, and `@`. */
   variables: Record<string, string[]>;
+  /** The names that another program sees. After `set -a`, each that is assigned joins them. */
+  exported: string[];
+  exportsAll?: boolean;
+  /** Within a function: the names that it has declared its own. */
+  locals?: string[];
+  /** What it has written to `GITHUB_ENV`, for the job's later steps. */
+  handedOn?: World["variables"];
   /** What the branches taken say that an unknown is, or is not. */
   assumed: Record<string, string>;
   excluded: Record<string, string[]>;
@@ -34,8 +41,9 @@ export interface World {
 }
 
 export function newWorld(folder = ""): World {
-  const roots = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR", "CIRCLE_WORKING_DIRECTORY"].map((name) => [name, [ROOT]]);
-  return { variables: Object.fromEntries(roots), assumed: {}, excluded: {}, folder, repositories: {}, uninstalled: [] };
+  const exported = ["CIRCLE_WORKING_DIRECTORY", "CI_PROJECT_DIR", "GITHUB_WORKSPACE"];
+  const variables = Object.fromEntries(exported.map((name) => [name, [ROOT]]));
+  return { variables, exported, assumed: {}, excluded: {}, folder, repositories: {}, uninstalled: [] };
 }
 
 /** Most commands leave most worlds as they are. */
@@ -51,36 +59,6 @@ export function distinctWorlds(worlds: World[]): World[] {
 export function surelyUninstalled(worlds: World[]): string[] {
   const candidates = worlds[0]?.uninstalled ?? [];
   return candidates.filter((release) => worlds.every(({ uninstalled }) => uninstalled.includes(release)));
-}
-
-export function withVariables(world: World, variables: World["variables"]): World {
-  const all = { ...world.variables, ...variables };
-  keepWithin("variables", Object.keys(all).length);
-  return { ...world, variables: all };
-}
-
-/** Gives those variables the values that they have in the `earlier` world, or none. */
-export function withVariablesFrom(earlier: World, world: World, isMeant: (name: string) => boolean): World {
-  const variables = [
-    ...Object.entries(world.variables).filter(([name]) => !isMeant(name)),
-    ...Object.entries(earlier.variables).filter(([name]) => isMeant(name)),
-  ];
-  return { ...world, variables: Object.fromEntries(variables) };
-}
-
-const isArgument = (name: string): boolean => /^([1-9]|@)$/.test(name);
-
-export function withArguments(world: World, args: string[]): World {
-  const numbered = Array.from({ length: 9 }, (_, index) => [String(index + 1), [args[index] ?? ""]]);
-  return withVariables(world, { ...Object.fromEntries(numbered), "@": args });
-}
-
-/** The world after a function, with its caller's arguments. */
-export function returned(inner: World, caller: World): World {
-  return {
-    ...withVariablesFrom(caller, inner, isArgument),
-    leaving: inner.leaving === "script" ? "script" : undefined,
-  };
 }
 
 /** The world after another shell has run, which passes on only what it did to the cluster. */
