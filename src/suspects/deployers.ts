@@ -27,7 +27,13 @@ export interface Deployer extends Pick<Sign, "implies" | "installsCharts" | "fin
   onlyCommits?: boolean;
   /** It is a script for a developer's own cluster, and says nothing of how its files reach any other. */
   isOnOwnCluster?: boolean;
+  /** It deletes, patches or scales what something else has deployed. */
+  onlyOperates?: boolean;
 }
+
+/** Whatever it names must reach a real cluster in some other way. */
+export const isBeside = ({ isOnOwnCluster, onlyOperates }: Deployer): boolean =>
+  Boolean(isOnOwnCluster || onlyOperates);
 
 export type Deploying = Map<Part, Deployer>;
 
@@ -104,11 +110,20 @@ function actsLikeDeploy(part: Part): boolean {
   );
 }
 
+function onlyOperates(part: Part): boolean {
+  const signed = part.statements.filter(signIn);
+  const operates = (it: Statement): boolean =>
+    signIn(it)?.tool === "kubectl" && !signs.HANDS_OVER_OBJECTS.test(it.text);
+  return signed.every(operates) && !callsItselfDeploy(part) && !runs(part, signs.CALLS_DEPLOY);
+}
+
 function deployerOfScript(library: Library, part: Part): Deployer | undefined {
   const { path, title, statements } = part;
   if (isTestRun(part)) return undefined;
   const sign = signAmong(statements);
-  if (sign) return { ...sign, path, isOnOwnCluster: sign.tool === "kubectl" && usesOwnCluster(part) };
+  if (sign?.tool === "kubectl")
+    return { ...sign, path, isOnOwnCluster: usesOwnCluster(part), onlyOperates: onlyOperates(part) };
+  if (sign) return { ...sign, path };
   const name = posix.basename(title);
   const isOtherWork = signs.SAYS_OTHER_WORK.test(`${name} ${posix.basename(path)}`);
   if (!statements.some(({ isCommand }) => isCommand) || (isOtherWork && !signs.LEADS_WITH_DEPLOY.test(name)))

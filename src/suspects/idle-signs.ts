@@ -16,6 +16,9 @@ export const IDLE_COMMAND = new RegExp(
     (aws_ecr|az_acr|gcloud_auth)`)})(\\s|$)`,
 );
 
+/** After a pipe, these only shape what is printed. */
+export const PRINTING_FILTER = /\| *(base64|grep(?! -\w*q)|jq(?! -\w*e)|head|tail|wc|sort|uniq|cut|tr|column)\b[^|;&]*/g;
+
 /** These are idle unless their arguments bear a sign. */
 export const RUNS_ANY_PROGRAM = /\b((docker|podman)( compose)? (run|exec)|mvnw?|gradlew?|trap)\s.*/;
 
@@ -32,4 +35,4 @@ export const IDLE_ACTION =
 
 /** An idle command that still decides what a later one gets, or whether that runs. */
 export const FEEDS_LATER =
-  /[^|]\|$|^(set --\s|printf -v\s|helm package\s|exit( 0)?$)|^(helm template|kustomize build|kubectl kustomize)\s.*\s(-o|--output(-dir)?)[ =]/;
+  /[^|]\|$|^(set --\s|printf -v\s|helm package\s)|(^|[&|] *)exit( 0)?$|^(helm template|kustomize build|kubectl kustomize)\s.*\s(-o|--output(-dir)?)[ =]/;

@@ -10,7 +10,7 @@ import { cleanPath, foldersAround } from "../sources/git/tree.ts";
 import { encryptionOf } from "../sources/text.ts";
 import { findDefinitions } from "./definitions.ts";
 import type { Deployer } from "./deployers.ts";
-import { findDeployers } from "./deployers.ts";
+import { findDeployers, isBeside } from "./deployers.ts";
 import { foldersOf, kindOf, mayBeMisnamed } from "./file-kinds.ts";
 import { KUSTOMIZATION, Library, smallTexts } from "./library.ts";
 import { hasParts } from "./parts.ts";
@@ -211,8 +211,9 @@ export class Net {
     if (text === undefined && !own && this.#mayHideSign(entry)) return { sign: "too-large" };
 
     // A script that a deploy runs, and that has no live part, does nothing that bears on it.
-    const naming = isCutUp && !own ? [] : scripts.deployersNaming(entry);
-    const deployer = await this.#mostTelling(naming, entry);
+    const isIdle = isCutUp && !own;
+    const naming = own?.sign === "object" ? scripts.deployersOfManifest(entry) : scripts.deployersNaming(entry);
+    const deployer = await this.#mostTelling(isIdle ? [] : naming, entry);
     const isPlain = own !== undefined && own.sign !== "place";
     if (!deployer) return own;
     const isChecker =
@@ -234,12 +235,12 @@ export class Net {
 
   /** A known tool says more than a controller, that more than a kustomization, and that more than a mere name. */
   async #mostTelling(naming: Deployer[], entry: Entry): Promise<Deployer | undefined> {
-    const known = naming.find(({ tool, isOnOwnCluster }) => tool && !isOnOwnCluster);
+    const known = naming.find((it) => it.tool && !isBeside(it));
     if (known) return known;
     const definitions = await this.#definitions();
     const defining = [definitions.liveStatements(entry).deployer ?? [], definitions.deployersNaming(entry)].flat();
     const controller = defining.find(({ tool }) => tool !== "Kustomize");
     const firm = naming.filter(({ isFaint }) => !isFaint);
-    return controller ?? firm.find(({ isOnOwnCluster }) => !isOnOwnCluster) ?? firm[0] ?? defining[0] ?? naming[0];
+    return controller ?? firm.find((it) => !isBeside(it)) ?? firm[0] ?? defining[0] ?? naming[0];
   }
 }

@@ -211,11 +211,20 @@ export class Reach {
     return isItself || folders.surroundingsOf(file.path) !== "code";
   }
 
+  #namingsOf(file: Entry, top = ""): Naming[] {
+    const places = [file.path, ...foldersAround(file.path).reverse()].filter((path) => path.startsWith(top));
+    return places.flatMap((path) => this.#namings.get(path) ?? []).filter((naming) => this.#takes(naming, file));
+  }
+
   /** The deployers that name the file or a folder around it, the nearest naming first, and none above `top`. */
   deployersNaming(file: Entry, top = ""): Deployer[] {
-    const places = [file.path, ...foldersAround(file.path).reverse()].filter((path) => path.startsWith(top));
-    const namings = places.flatMap((path) => this.#namings.get(path) ?? []);
-    return [...new Set(namings.filter((naming) => this.#takes(naming, file)).map(({ by }) => by))];
+    return [...new Set(this.#namingsOf(file, top).map(({ by }) => by))];
+  }
+
+  /** To kubectl and Helm, a plain word is mostly the name of an object or a release, which its folder has too. */
+  deployersOfManifest(file: Entry): Deployer[] {
+    const isMereName = ({ isPlainWord, by }: Naming): boolean => isPlainWord && /^(kubectl|Helm)$/.test(by.tool ?? "");
+    return [...new Set(this.#namingsOf(file).flatMap((naming) => (isMereName(naming) ? [] : naming.by)))];
   }
 
   /** One that runs the file in a substitution, so that whatever it prints is an input. */

@@ -28,10 +28,17 @@ const command = (programs: string, verbs: string): RegExp =>
     "i",
   );
 
+const KUBECTL = "(microk8s\\.)?kubectl|oc";
 const HELM = "(microk8s\\.)?helm[234]?|helm_(bin|cmd)";
 
 export const RENDERS_CHART = command(HELM, "template");
 export const APPLIES_OBJECTS = /^(?!.*--dry-run).*\s(apply|create|replace)\s(.{0,300}\s)?(-R?f|--filename)/;
+
+/** kubectl's other verbs work on objects that are there already. */
+export const HANDS_OVER_OBJECTS = command(
+  KUBECTL,
+  "apply|replace|process|create(?! (namespace|ns) )|patch.*(-file|cat)",
+);
 
 export const ANY_CHART = { installsCharts: true, findsCharts: true };
 
@@ -41,7 +48,7 @@ export const SIGNS: Sign[] = [
   {
     tool: "kubectl",
     text: command(
-      "(microk8s\\.)?kubectl|oc",
+      KUBECTL,
       "apply|create(?! token| job.{0,100} --from=cronjob)|replace|patch|delete|(auto)?scale|expose|taint|rollout undo|set (image|env|resources)|annotate|label|process",
     ),
   },

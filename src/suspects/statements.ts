@@ -1,7 +1,7 @@
 // What a file says, line by line, less its comments and what is known to deploy nothing.
 
 import { capturedLines } from "./captured.ts";
-import { FEEDS_LATER, IDLE_COMMAND, INSTALLS_TOOL, RUNS_ANY_PROGRAM } from "./idle-signs.ts";
+import { FEEDS_LATER, IDLE_COMMAND, INSTALLS_TOOL, PRINTING_FILTER, RUNS_ANY_PROGRAM } from "./idle-signs.ts";
 import { signIn } from "./signs.ts";
 
 export interface Statement {
@@ -40,7 +40,8 @@ function isIdle(command: string): boolean {
   if (bare.includes(">") || /\$\((helm|kubectl|\.)/.test(bare)) return false;
   const innerCommands = [/\$\(.*/.exec(bare)?.[0], RUNS_ANY_PROGRAM.exec(command)?.[0]];
   if (innerCommands.some((text) => text && signIn({ text }))) return false;
-  return bare.split(/&&|\|\|?|;/).every((step) => step.trim() === "" || IDLE_COMMAND.test(step.trim()));
+  const steps = bare.replace(PRINTING_FILTER, "").split(/&&|\|\|?|;/);
+  return steps.every((step) => step.trim() === "" || IDLE_COMMAND.test(step.trim()));
 }
 
 /** Lines, with those that a backslash continues joined. */

@@ -48,6 +48,22 @@ describe("a file with the name of a tool's settings", () => {
   });
 });
 
+describe("what a script prints", () => {
+  const show = (v) => `kubectl get secret s${v} -o json | jq -r .data.key | base64 -d`;
+  check({
+    unread: {
+      "into a shell": (v) => lines(DEPLOY, `${show(v)} | sh`),
+      "into a file": (v) => lines(`${show(v)} > key`, DEPLOY),
+      "into a variable": (v) => lines(`MODE=$(${show(v)})`, DEPLOY),
+      "into the next line": (v) => lines(`${show(v)} |`, `${DEPLOY} -f -`),
+      "to end the run": (v) => lines(`${show(v)} | grep on || exit 0`, DEPLOY),
+      "as a test": (v) => lines("isOn() {", `  ${show(v)} | grep -q on`, "}", `isOn && ${DEPLOY}`),
+      "from a function": (v) => lines("mode() {", `  ${show(v)}`, "}", "MODE=$(mode)", DEPLOY),
+    },
+    green: { "through filters": (v) => lines(DEPLOY, `${show(v)} && echo`) },
+  });
+});
+
 describe("settings and builds that run commands", () => {
   const withTask = (more) => `[tasks.ship]\nrun = "${DEPLOY}"\n${more}`;
   check({

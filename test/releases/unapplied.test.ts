@@ -249,6 +249,38 @@ describe.each(["minikube image load web", "kind load docker-image web", "kubectl
   },
 );
 
+describe("a script that does not apply the manifests", () => {
+  test.each([
+    "kubectl delete -Rf shop/k8s",
+    "kubectl create namespace live; kubectl scale -f shop/k8s/web.yaml --replicas 0",
+    "kubectl create secret generic shop",
+    "helm uninstall shop",
+  ])("leaves the guess standing: %s", async (line) => {
+    const report = await reviewOf({ ...FOLDER, "go.sh": script(line) }, NEW_IMAGE);
+    expect([report.conclusion, guessesIn(report), report.unread]).toEqual(["neutral", ["shop/k8s"], []]);
+  });
+
+  test.each([
+    ["go.sh", "kubectl delete -f shop/k8s; kubectl create -f shop/k8s"],
+    ["go.sh", "kubectl patch deployment web --patch-file shop/k8s/web.yaml"],
+    ["go.sh", 'kubectl patch deployment web -p "$(cat shop/k8s/web.yaml)"'],
+    ["go.sh", "kubectl create -f shop"],
+    ["deploy.sh", "kubectl delete job old\nshipit shop/k8s"],
+  ])("is not %s with: %s", async (path, line) => {
+    const files = { ...FOLDER, "down.sh": script("kubectl delete -f shop/k8s"), [path]: script(line) };
+    const { unread } = await reviewOf(files, NEW_IMAGE);
+    expect(unread).toMatchObject([{ reason: expect.stringContaining(`\`${path}\` deploys this`) }]);
+  });
+
+  test("is itself unread when it changes", async () => {
+    const deleting = (name) => ({ "down.sh": script(`kubectl delete pvc ${name}`) });
+    const { unread } = await reviewOf(deleting("old"), deleting("data"));
+    expect(unread).toMatchObject([
+      { reason: "`down.sh` changes or deletes objects with kubectl, which is not followed" },
+    ]);
+  });
+});
+
 test("a manifest that its kustomization forgets is said to be left out", async () => {
   const base = {
     ...FOLDER,

@@ -9,6 +9,7 @@ import type { FileFate, Unread } from "../../model/unread.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { SuspectChanges } from "../../suspects/changes.ts";
 import type { Deployer } from "../../suspects/deployers.ts";
+import { isBeside } from "../../suspects/deployers.ts";
 import type { Suspicion } from "../../suspects/net.ts";
 import { CONTROLLERS } from "../../suspects/signs.ts";
 import { code, listed } from "../../text/phrases.ts";
@@ -50,8 +51,8 @@ const unrelated = (path: string, reason: string): Verdict => ({ path, fate: "unr
 const unread = (file: Unread): Verdict => ({ ...file, fate: "unread" });
 const titles = (releases: Release[]): string => listed(releases.map(({ id }) => code(releaseTitle(id))));
 const isController = (deployer: Deployer): boolean => CONTROLLERS.some(([tool]) => tool === deployer.tool);
-const leavesDeployOpen = ({ isFaint, onlyCommits, isOnOwnCluster, tool }: Deployer): boolean =>
-  Boolean(isFaint || onlyCommits || isOnOwnCluster || tool === "Kustomize");
+const leavesDeployOpen = (it: Deployer): boolean =>
+  Boolean(it.isFaint || it.onlyCommits || isBeside(it) || it.tool === "Kustomize");
 const isDescribed = ({ source: { definition } }: Release): boolean => !definition.file && !definition.isGuessed;
 
 class Accountant {

@@ -27,14 +27,16 @@ export const BY_RENDERING = advice(
 export const BY_DECRYPTING = advice("Have it read by someone who can decrypt it.");
 export const BY_COMPARING = advice("Check that the release which is reviewed here is still the one that it deploys.");
 
-export function notFollowedReason({ path, tool }: Deployer): string {
+export function notFollowedReason({ path, tool, onlyOperates }: Deployer): string {
+  if (onlyOperates) return `${code(path)} changes or deletes objects with ${tool}, which is not followed`;
   if (tool === undefined) return `${code(path)} seems to deploy this, with a tool that is not followed`;
   return `${code(path)} deploys this with ${tool}, in a way that is not followed`;
 }
 
 function reasonOf({ sign, deployer, chart }: Suspicion): string {
   // Each folder has a kustomization, and none of them says who applies it.
-  if (deployer && deployer.tool !== "Kustomize") return notFollowedReason(deployer);
+  const saysNothing = deployer?.tool === "Kustomize" || (deployer?.onlyOperates && sign === "object");
+  if (deployer && !saysNothing) return notFollowedReason(deployer);
   if (deployer || sign === "object")
     return "it goes into Kubernetes objects, and nothing that is followed applies this change";
   if (sign === "chart") return `no release deploys the chart ${code(chart || ".")}`;
