@@ -1,7 +1,8 @@
 // Guesses a release for changed manifests that nothing which is followed applies.
 
 import { groupBy, textAt } from "../kube/json.ts";
-import type { ManifestSource } from "../model/object-sources.ts";
+import { GUESSED_FILLINGS } from "../model/fillings.ts";
+import type { FilesRecipe, ManifestRecipe, ManifestSource } from "../model/object-sources.ts";
 import { PLAIN_UPGRADE } from "../model/options.ts";
 import type { Release, ReleaseId } from "../model/release.ts";
 import { newRelease, releaseKey } from "../model/release.ts";
@@ -21,11 +22,17 @@ export interface Side {
   claimed: ReadonlySet<string>;
 }
 
-/** The objects that each manifest of the folder states. Templates, values and broken files are left out. */
+const guessedFor = (files: string[]): FilesRecipe["fillings"] =>
+  Object.fromEntries(files.map((path) => [path, GUESSED_FILLINGS]));
+
+/** The objects that each manifest of the folder states. Values, broken files and templates with logic are left out. */
 async function manifestsIn({ context, claimed }: Side, folder: string): Promise<Map<string, string[]>> {
   const { tree, engine } = context;
   const files = manifestsInFiles(tree, [folder], false).inputs.filter((it) => tree.file(it) && !claimed.has(it));
-  const { documents, unread } = await readDocuments(tree, files, engine.limits, { needsKind: true });
+  const { documents, unread } = await readDocuments(tree, files, engine.limits, {
+    needsKind: true,
+    fillings: guessedFor(files),
+  });
   const objects = documents.map(({ path, document }) => {
     const names = ["namespace", "name"].map((field) => textAt(document, "metadata", field));
     return { path, isObject: Boolean(document.apiVersion && names[1]), id: [document.kind, ...names].join("/") };
@@ -108,9 +115,22 @@ export async function guessAt(side: Side, other: Side, place: string, id: Releas
   return releases[0];
 }
 
+/** The guess, as if something filled in its placeholders. */
+export function asTemplate(guess: Release): Release {
+  const { manifests } = guess.source;
+  if (!manifests) return guess;
+  const stated = manifests.recipe;
+  const recipe: ManifestRecipe =
+    stated.kind === "files"
+      ? { ...stated, fillings: guessedFor(stated.files) }
+      : { ...stated, fillings: GUESSED_FILLINGS };
+  return { ...guess, source: { ...guess.source, manifests: { ...manifests, recipe } } };
+}
+
 /** The guess, as if it were given these files alone. */
 export function withOnly(files: string[], guess: Release): Release {
-  const paths = guess.source.manifests?.paths ?? [];
-  const manifests: ManifestSource = { paths, recipe: { kind: "files", files }, inputs: files };
+  const { paths = [], recipe } = guess.source.manifests ?? {};
+  const fillings = recipe?.kind === "files" ? recipe.fillings : undefined;
+  const manifests: ManifestSource = { paths, recipe: { kind: "files", files, fillings }, inputs: files };
   return { ...guess, inputs: files, source: { ...guess.source, manifests, refusals: [] } };
 }

@@ -17,7 +17,8 @@ export const IDLE_COMMAND = new RegExp(
 );
 
 /** After a pipe, these only shape what is printed. */
-export const PRINTING_FILTER = /\| *(base64|grep(?! -\w*q)|jq(?! -\w*e)|head|tail|wc|sort|uniq|cut|tr|column)\b[^|;&]*/g;
+export const PRINTING_FILTER =
+  /\| *(base64|grep(?! -\w*q)|jq(?! -\w*e)|head|tail|wc|sort|uniq|cut|tr|column)\b[^|;&]*/g;
 
 /** These are idle unless their arguments bear a sign. */
 export const RUNS_ANY_PROGRAM = /\b((docker|podman)( compose)? (run|exec)|mvnw?|gradlew?|trap)\s.*/;

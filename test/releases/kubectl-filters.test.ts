@@ -3,7 +3,7 @@ import { execa } from "execa";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { withFillings } from "../../src/model/fillings.ts";
-import { fillingsOf, filtersOf } from "../../src/releases/scripts/filters.ts";
+import { filledIn, filtersOf } from "../../src/releases/scripts/filters.ts";
 import { newWorld } from "../../src/releases/scripts/world.ts";
 import { reviewOf } from "../support/catalog.ts";
 
@@ -29,6 +29,7 @@ const newSelector = (lines, fields) =>
 
 test.each([
   [[`envsubst < ${TEMPLATE}`], { image: "web:${TAG}" }],
+  [[`envsubst < ${TEMPLATE}`], { replicas: "$COUNT", more: "          ports: [{containerPort: $PORT}]" }],
   [["export COUNT=3", `cat ${TEMPLATE} | envsubst`], { image: "$IMAGE", replicas: "$COUNT" }],
   [[`COUNT=3 envsubst '$COUNT' < ${TEMPLATE}`], { replicas: "$COUNT", more: "          args: [$HOME]" }],
   [[`sed "s/__TAG__/$SHA/g" ./${TEMPLATE}`], { image: "web:__TAG__" }],
@@ -44,7 +45,8 @@ test.each([
 });
 
 test.each([
-  ["an unknown number", [`envsubst < ${TEMPLATE}`], { replicas: "$COUNT" }],
+  ["unknown lines", [`envsubst < ${TEMPLATE}`], { more: "          $MORE" }],
+  ["an unknown key", [`envsubst < ${TEMPLATE}`], { more: "          $KEY: a" }],
   ["a pattern", [`sed "s/image: .*/image: $IMAGE/" ${TEMPLATE}`], {}],
   ["the matched text", [`sed "s/web:1/mirror\\/&/" ${TEMPLATE}`], {}],
   ["another command of sed", [`sed /replicas/d ${TEMPLATE}`], {}],
@@ -59,16 +61,30 @@ test.each([
   expect(await newSelector(lines, fields)).toMatchObject({ reviewed: [], unreadPaths: [TEMPLATE] });
 });
 
-test("a template that gains an unknown number is unread, and its release is not dropped", async () => {
+test("a template that gains unknown lines is unread, and its release is not dropped", async () => {
   const report = await reviewOf(
     { ...applying(`envsubst < ${TEMPLATE}`), ...template({}) },
-    template({ replicas: "$COUNT" }),
+    template({ more: "          $MORE" }),
   );
   expect(report).toMatchObject({ conclusion: "neutral", introduced: [], unreadPaths: [TEMPLATE] });
 });
 
+test.each([
+  ["{name: web}", false],
+  ["{name: $APP}", true],
+  ["{name: web, namespace: $SPACE}", true],
+])("with the metadata %s, success is ruled out: %s", async (metadata, isRuledOut) => {
+  const at = (image) => ({ [TEMPLATE]: template({ image })[TEMPLATE].replace("{name: web}", metadata) });
+  const report = await reviewOf(
+    { "deploy.sh": `envsubst < ${TEMPLATE} | kubectl apply -f -`, ...at("web:1") },
+    at("web:2"),
+  );
+  expect(report).toMatchObject({ introduced: [], unread: [] });
+  expect(report.notChecked.some(({ rulesOutSuccess }) => rulesOutSuccess)).toBe(isRuledOut);
+});
+
 test("a file that one command applies and another fills in freely is unread", async () => {
-  const lines = [`kubectl apply -n stage -f ${TEMPLATE}`, `sed "s/web:1/web/;s/2/$COUNT/" ${TEMPLATE}`];
+  const lines = [`kubectl apply -n stage -f ${TEMPLATE}`, `sed "s/web:1/web/;s/replicas/$KEY/" ${TEMPLATE}`];
   expect(await newSelector(lines, {})).toMatchObject({ reviewed: ["stage/stage"], unreadPaths: [TEMPLATE] });
 });
 
@@ -152,7 +168,7 @@ test.each([
   [["s/a\\.b//; s/a\\/b/<c>/g"]],
 ])("sed %j gives what the real one gives", async (args) => {
   const input = "TAG TAG\r\n$TAG ${TAG} {{ TAG }}\naxb a.b a/b TAG\n";
-  const fillings = fillingsOf(filtersOf(["sed", ...args], newWorld()).filters, input, newWorld());
+  const fillings = filledIn(filtersOf(["sed", ...args], newWorld()).filters, input, newWorld()).fillings;
   expect(withFillings(input, fillings)).toBe((await execa("sed", args, { input, stripFinalNewline: false })).stdout);
 });
 
@@ -181,21 +197,21 @@ describe("what is filled into a kustomization's build", () => {
   });
 
   test.each([
-    ["an unknown number", { replicas: "$COUNT" }],
+    ["an unknown key", { more: "          $KEY: a" }],
     ["a part that is not at hand", {}, "components: [https://example.com/acme/parts//one?ref=v1]"],
   ])("is unread with %s", async (_, fields, more) => {
     expect(await reviewWith("envsubst", fields, more)).toMatchObject({ reviewed: [], unreadPaths: [TEMPLATE] });
   });
 
-  test("is not predicted where a patch takes an unknown to a name", async () => {
+  test("is not green where a patch takes an unknown to a name", async () => {
     const patch = [{ op: "replace", path: "/metadata/name", value: "$NAME" }];
     const patches = stringify({ patches: [{ target: { kind: "Deployment" }, patch: stringify(patch) }] });
     const report = await reviewOf(
       { ...applying("kustomize build k8s | envsubst"), ...overlay(), ...template({}) },
       overlay(patches),
     );
-    expect(report).toMatchObject({ conclusion: "neutral", introduced: [], diff: [] });
-    expect(report.unchecked).toContain("what the script fills in is known only when it runs");
+    expect(report).toMatchObject({ conclusion: "neutral", introduced: [] });
+    expect(report.unchecked).toContain("only the deploy knows their names");
   });
 
   test("is reviewed when the script changes it", async () => {

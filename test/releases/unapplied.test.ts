@@ -1,4 +1,5 @@
 // Manifests that nothing in the repository is seen to apply.
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: placeholders have the same syntax
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -14,7 +15,7 @@ import { webChart } from "../support/web-chart.ts";
 const web = (image, more = {}) => documents(deployment({ image }, more));
 const FOLDER = { "shop/k8s/web.yaml": web("web:1"), "shop/k8s/claim.yaml": documents(claim()) };
 const NEW_IMAGE = { "shop/k8s/web.yaml": web("web:2") };
-const TEMPLATE = { "shop/k8s/claim.yaml": documents(claim({ metadata: { name: "$NAME" } })) };
+const BROKEN = { "shop/k8s/claim.yaml": documents(claim({ metadata: { name: "Data" } })) };
 const DROP_CLAIM = { "charts/web/templates/claim.yaml": null };
 const OVERLAYS = {
   "shop/base/web.yaml": web("web:1"),
@@ -75,12 +76,58 @@ test("a change that mends what could not be applied is reviewed", async () => {
   expect(await reviewOf(broken, NEW_IMAGE)).toMatchObject({ reviewed: ["default/shop"], unread: [] });
 });
 
-test("a template is left out of the guess at its folder, unless it changes too", async () => {
-  const files = { ...FOLDER, ...TEMPLATE };
+test("a broken file is left out of the guess at its folder, unless it changes too", async () => {
+  const files = { ...FOLDER, ...BROKEN };
   const report = await reviewOf(files, NEW_IMAGE);
   expect(report).toMatchObject({ conclusion: "neutral", reviewed: ["default/shop"], findings: [], unread: [] });
-  const larger = { "shop/k8s/claim.yaml": TEMPLATE["shop/k8s/claim.yaml"].replace("1Gi", "2Gi") };
+  const larger = { "shop/k8s/claim.yaml": BROKEN["shop/k8s/claim.yaml"].replace("1Gi", "2Gi") };
   expect((await reviewOf(files, { ...NEW_IMAGE, ...larger })).unreadPaths).toContain("shop/k8s/claim.yaml");
+});
+
+describe("a template", () => {
+  const withCount = (count, image) => ({
+    "shop/k8s/web.yaml": web(image, { spec: { replicas: 7 } }).replace("replicas: 7", () => `replicas: ${count}`),
+  });
+
+  test.each(["$COUNT", "${count}", "{{ count }}", "{{.Count}}", "${{ vars.count }}", "<count>", "__COUNT__"])(
+    "is reviewed with %s for a supplied value",
+    async (count) => {
+      const report = await reviewOf({ ...FOLDER, ...withCount(count, "web:1") }, withCount(count, "web:2"));
+      expect(report).toMatchObject({ conclusion: "neutral", reviewed: ["default/shop"], findings: [], unread: [] });
+      expect(report.diff.join()).toContain("web:2");
+      expect(report.notes.join()).toContain("placeholders");
+    },
+  );
+
+  test("is reviewed in a kustomization too, and only warns", async () => {
+    const base = { ...withCount("$COUNT", "web:1"), "shop/k8s/kustomization.yaml": "resources: [web.yaml]" };
+    const head = { "shop/k8s/web.yaml": base["shop/k8s/web.yaml"].replaceAll("app: web", "app: other") };
+    expect(await reviewOf(base, head)).toMatchObject({ introduced: ["warning upgrade-fails web"], unread: [] });
+  });
+
+  test("is not taken for one while it can be applied as it stands", async () => {
+    const at = (word) => ({ "shop/k8s/run.yaml": documents(configMap({ run: `echo $HOME ${word}` })) });
+    expect((await reviewOf(at("old"), at("new"))).diff.join()).toContain("$HOME new");
+  });
+
+  test("with logic gets no guess", async () => {
+    const at = (image) => ({ "shop/k8s/web.yaml": `{{ if .Web }}\n${web(image)}\n{{ end }}` });
+    expect(await reviewOf(at("web:1"), at("web:2"))).toMatchObject({
+      reviewed: [],
+      unreadPaths: ["shop/k8s/web.yaml"],
+    });
+  });
+
+  test("does not hide that its Secret is one", async () => {
+    const at = (text) => ({ "shop/k8s/config.yaml": documents(configMap({ motto: text })) });
+    const key = documents({
+      ...secret({}),
+      metadata: { name: "key", namespace: "$SPACE" },
+      stringData: { key: "old-canary" },
+    });
+    const report = await check({ ...at("old-canary"), "shop/k8s/key.yaml": key }, at("other"));
+    expect([report.releases.length, report.stdout]).toEqual([1, expect.not.stringContaining("canary")]);
+  });
 });
 
 test("test data gets no guess, even where a deploy names it", async () => {
@@ -197,7 +244,7 @@ test("a base stays unread where a plugin renders one of its overlays", async () 
 });
 
 describe("no guess is made, and the file stays unread", () => {
-  const template = (image) => ({ "shop/k8s/web.yaml": web(image, { spec: { replicas: "$COUNT" } }) });
+  const refused = (image) => ({ "shop/k8s/web.yaml": web(image, { spec: { replicas: "two" } }) });
   const listing = (resources) => ({ "shop/k8s/kustomization.yaml": kustomization({ resources }) });
   const manyOverlays = Array.from({ length: 21 }, (_, index) => [
     `sites/${index}/kustomization.yaml`,
@@ -208,7 +255,7 @@ describe("no guess is made, and the file stays unread", () => {
     ["a plugin renders it", { "apps/shop.yaml": documents(application("shop", { path: "shop/k8s", plugin: {} })) }],
     ["the kustomization beside it leaves it out", listing(["claim.yaml"])],
     ["its kustomization cannot be built", listing(["web.yaml", "gone.yaml"])],
-    ["it could not be applied as it stands", template("web:1"), template("web:2")],
+    ["it could not be applied as it stands", refused("web:1"), refused("web:2")],
     ["too many overlays read it", { ...listing(["web.yaml"]), ...Object.fromEntries(manyOverlays) }],
     ["the configuration lists the releases", { ".github/chart-drift.yml": "releases: []" }],
     ["the configuration blocks what is unread", { ".github/chart-drift.yml": "unread: block" }],
@@ -220,7 +267,7 @@ describe("no guess is made, and the file stays unread", () => {
 });
 
 test.each([
-  ["an object is refused", { ...TEMPLATE, "shop/k8s/kustomization.yaml": "resources: [web.yaml, claim.yaml]" }, "name"],
+  ["an object is refused", { ...BROKEN, "shop/k8s/kustomization.yaml": "resources: [web.yaml, claim.yaml]" }, "name"],
   ["it cannot be built", { "shop/k8s/kustomization.yaml": "resources: [web.yaml, gone.yaml]" }, "gone.yaml"],
 ])("where %s, the reason for having no guess is given", async (_, more, reason) => {
   const { notChecked } = await reviewOf({ ...FOLDER, ...more }, NEW_IMAGE);

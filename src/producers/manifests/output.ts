@@ -77,6 +77,15 @@ function unfollowedDefinitions(objects: KubeObject[]): Unchecked[] {
   return [{ what: `what ${listed(titles)} deploys`, reason: "that is not followed from here", rulesOutSuccess: true }];
 }
 
+/** Nothing can be looked up under such a name. */
+function namedByScript({ source }: Release, objects: KubeObject[]): Unchecked[] {
+  const isUnknown = ({ apiVersion, kind, name, namespace }: KubeObject): boolean =>
+    hasStandIn([apiVersion, kind, name, namespace].join());
+  if (!source.manifests?.recipe.fillings || !objects.some(isUnknown)) return [];
+  const reason = "only the deploy knows their names or their namespaces";
+  return [{ what: "what some of its objects replace", reason, rulesOutSuccess: true }];
+}
+
 export async function outputOfDocuments(
   engine: Engine,
   tree: Tree,
@@ -99,7 +108,8 @@ export async function outputOfDocuments(
   const unread = unreadParts.map(
     ({ path, reason }): Unchecked => ({ what: `part of ${code(path)}`, reason, rulesOutSuccess: true }),
   );
-  const isPartial = unread.length + gaps.length > 0;
+  const unnamed = namedByScript(release, objects);
+  const isPartial = unread.length + gaps.length + unnamed.length > 0;
   const files = [...new Set(documents.map(({ path }) => path))].filter((path) => tree.file(path));
   return {
     release,
@@ -108,7 +118,7 @@ export async function outputOfDocuments(
     hasSuppliedValues,
     unreadParts,
     sources: sourcesOf(await tree.texts(files), !manifests?.at),
-    caveats: [...gaps.map(caveatOfGap), ...unread, ...unfollowedDefinitions(objects)],
+    caveats: [...gaps.map(caveatOfGap), ...unread, ...unnamed, ...unfollowedDefinitions(objects)],
     manifest: () => ({ ...manifestOf(release, objects), isPartial }),
     blindSpot: () => new Set(),
     mayStillHold: () => false,

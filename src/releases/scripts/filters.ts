@@ -3,14 +3,16 @@
 import { MIB } from "../../config/operator.ts";
 import { entryOf } from "../../kube/json.ts";
 import type { Filling } from "../../model/fillings.ts";
-import { hasUnknownsOnlyInText, linesWithUnknowns, variablesIn, withFillings } from "../../model/fillings.ts";
-import { beforeStandIn, hasStandIn, standInFor } from "../../model/stand-in.ts";
+import { hasUnknownsOnlyInValues, variablesIn, withFillings } from "../../model/fillings.ts";
+import { standInFor } from "../../model/stand-in.ts";
 import { parseArguments } from "./arguments.ts";
 import type { Filter } from "./printed.ts";
 import { fillUnknowns, isKnown, markUnknown } from "./unknowns.ts";
 import { environmentOf } from "./variables.ts";
 import type { World } from "./world.ts";
 import { withAssumptions } from "./world.ts";
+
+type StatedFilling = Exclude<Filling, { tool: "guess" }>;
 
 const SUBSTITUTION = /^\s*s([/|#@,~!%])((?:\\.|(?!\1)[^\\])+)\1((?:(?!\1)[^\\&\n])*)\1(g?)\s*(?:;|$)/;
 /** A pattern that matches only itself. */
@@ -43,7 +45,7 @@ export function filtersOf([name, ...args]: string[], world: World): { filters: F
   return { filters: filters.flat(), files: operands.slice(flags.length > 0 ? 0 : 1) };
 }
 
-function fillingOf(filter: Filter, text: string, world: World): Filling {
+function fillingOf(filter: Filter, text: string, world: World): StatedFilling {
   const filled = (value: string): string => fillUnknowns(withAssumptions(world, value), ({ name }) => standInFor(name));
   if (filter.tool === "sed") return { ...filter, to: filled(filter.to) };
   const { variables, only } = filter;
@@ -53,12 +55,17 @@ function fillingOf(filter: Filter, text: string, world: World): Filling {
 }
 
 /** The most that the text could grow to, which is known before any work. */
-function sizeAfter(text: string, filling: Filling): number {
+function sizeAfter(text: string, filling: StatedFilling): number {
   if (filling.tool === "sed") return text.length + (text.split(filling.from).length - 1) * filling.to.length;
   return variablesIn(text).reduce((size, name) => size + (entryOf(filling.values, name)?.length ?? 0), text.length);
 }
 
-function filledIn(filters: Filter[], stated: string, world: World): { fillings: Filling[]; text: string } | undefined {
+/** Undefined past a limit, and where what only the deploy knows may be a key, or whole lines. */
+export function filledIn(
+  filters: Filter[],
+  stated: string,
+  world: World,
+): { fillings: Filling[]; text: string } | undefined {
   if (filters.length > MOST_FILTERS) return undefined;
   const fillings: Filling[] = [];
   let text = stated;
@@ -68,23 +75,5 @@ function filledIn(filters: Filter[], stated: string, world: World): { fillings: 
     fillings.push(filling);
     text = withFillings(text, [filling]);
   }
-  return { fillings, text };
-}
-
-/** Undefined where what only the deploy knows would decide more than an image or a variable's value. */
-export function fillingsOf(filters: Filter[], stated: string, world: World): Filling[] | undefined {
-  const filled = filledIn(filters, stated, world);
-  return filled && hasUnknownsOnlyInText(filled.text) ? filled.fillings : undefined;
-}
-
-/** A key or a dash comes ahead of the unknown. Within a block of text, any other word will do. */
-function isInValue(line: string): boolean {
-  const [key = "", value] = line.split(/:(?:\s|$)/);
-  return value === undefined ? beforeStandIn(line).trim() !== "" : !hasStandIn(key);
-}
-
-/** Undefined where what only the deploy knows may be a key, or whole lines. */
-export function filledValues(filters: Filter[], stated: string, world: World): string | undefined {
-  const text = filledIn(filters, stated, world)?.text;
-  return text !== undefined && linesWithUnknowns(text).every(isInValue) ? text : undefined;
+  return hasUnknownsOnlyInValues(text) ? { fillings, text } : undefined;
 }

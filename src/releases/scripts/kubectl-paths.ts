@@ -10,7 +10,7 @@ import { builderOf } from "../kustomize-builder.ts";
 import { MANIFEST_FILE, manifestsInFiles, manifestsInKustomization } from "../plain-manifests.ts";
 import { flagOf, flagsOf, isOn, STANDARD_INPUT } from "./arguments.ts";
 import { enumerate } from "./enumerate.ts";
-import { fillingsOf } from "./filters.ts";
+import { filledIn } from "./filters.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
 import { keepWithin } from "./limits.ts";
 import type { Filter, Printed } from "./printed.ts";
@@ -54,7 +54,7 @@ async function filteredManifests(tree: Tree, files: string[], filters: Filter[],
   if (!files.every((path) => tree.file(path))) return {};
   const fillings: Record<string, Filling[]> = Object.create(null);
   for (const [path, text] of await tree.texts(files)) {
-    const ofFile = fillingsOf(filters, text, world);
+    const ofFile = filledIn(filters, text, world)?.fillings;
     if (!ofFile) return { unfilled: files };
     fillings[path] = ofFile;
   }
@@ -74,7 +74,7 @@ async function builtManifests(
   // The placeholders are looked for in what goes into the build, so all of that must be at hand.
   const isWhole = !isPartial(await closureOf(tree, folder, {}, engine.limits));
   const texts = await tree.texts(manifests.inputs.filter((path) => tree.file(path)));
-  const fillings = isWhole && fillingsOf(input.filters, [...texts.values()].join("\n"), world);
+  const fillings = isWhole && filledIn(input.filters, [...texts.values()].join("\n"), world)?.fillings;
   if (!fillings) return { unfilled: manifests.inputs };
   return { manifests: { ...manifests, recipe: { ...manifests.recipe, fillings } } };
 }

@@ -9,7 +9,7 @@ import { code } from "../../text/phrases.ts";
 import { inlineLayer } from "../extractor.ts";
 import { STANDARD_INPUT } from "./arguments.ts";
 import type { ScriptFiles } from "./files.ts";
-import { filledValues } from "./filters.ts";
+import { filledIn } from "./filters.ts";
 import type { HelmCommand } from "./helm-command.ts";
 import { keepWithin } from "./limits.ts";
 import type { Filter, Printed } from "./printed.ts";
@@ -66,7 +66,7 @@ export function withPrintedValues(command: HelmCommand, printedAt: (word: string
 
 function filledLayer(path: string, filters: Filter[], { files, world }: CommandPlace): ValuesLayer {
   const stated = files.read(path);
-  const text = stated === undefined ? undefined : filledValues(filters, stated, world);
+  const text = stated === undefined ? undefined : filledIn(filters, stated, world)?.text;
   if (text === undefined) return { kind: "unknown", what: `${code(path)}, which is filled in when the script runs` };
   return text === stated ? { kind: "file", path } : { kind: "evaluated", path, text };
 }

@@ -6,7 +6,7 @@ import type { Run } from "../../pipeline/run.ts";
 import type { Account } from "../../releases/accounting/account.ts";
 import { chartFetcher } from "../../releases/outside.ts";
 import type { Pair } from "../../releases/pairing.ts";
-import { withOnly } from "../../releases/unapplied.ts";
+import { asTemplate, withOnly } from "../../releases/unapplied.ts";
 import type { Finding, NotChecked } from "../../report/report.ts";
 import { code, listed } from "../../text/phrases.ts";
 import type { Attempt } from "../attempts.ts";
@@ -32,17 +32,25 @@ function isBorneOut({ base }: Guess, { review }: Attempt): boolean {
   return base !== undefined && failures.every(({ origin }) => origin !== "existing");
 }
 
-/** A template in a folder says nothing of the manifests beside it. Undefined unless such files alone fail the guess. */
-function withoutTemplates(guess: Guess, { review }: Attempt, changed: string[]): Guess | undefined {
+/** A broken file says nothing of the manifests beside it. Undefined unless such files alone fail the guess. */
+function withoutBrokenFiles(guess: Guess, { review }: Attempt, changed: string[]): Guess | undefined {
   const { base, head } = guess;
   const failures = failuresIn(review).filter(({ origin }) => origin === "existing");
-  const templates = failures.map(({ file }) => file?.path);
+  const broken = failures.map(({ file }) => file?.path);
   const [before, after] = [base, head].map((side) => side?.source.manifests?.recipe);
   if (!base || before?.kind !== "files" || after?.kind !== "files") return undefined;
   const isUntouched = (path = ""): boolean => after.files.includes(path) && !changed.includes(path);
-  if (templates.length === 0 || !templates.every(isUntouched)) return undefined;
-  const others = ({ files }: FilesRecipe): string[] => files.filter((path) => !templates.includes(path));
+  if (broken.length === 0 || !broken.every(isUntouched)) return undefined;
+  const others = ({ files }: FilesRecipe): string[] => files.filter((path) => !broken.includes(path));
   return { ...guess, base: withOnly(others(before), base), head: withOnly(others(after), head) };
+}
+
+/** What to try next, where a guess is not borne out. */
+function secondGuess(guess: Guess, attempt: Attempt, changed: string[]): Guess | undefined {
+  if (isBorneOut(guess, attempt)) return undefined;
+  const { base, head, hasPlaceholders } = guess;
+  if (!hasPlaceholders) return withoutBrokenFiles(guess, attempt, changed);
+  return { ...guess, base: base && asTemplate(base), head: asTemplate(head), hasPlaceholders: false };
 }
 
 /** A file stays unread while any guess that holds it is not borne out. */
@@ -67,7 +75,10 @@ function whyNotTried({ head }: Guess, { problem, waiting, review }: Attempt): No
 function notesOn(borneOut: Guess[]): string[] {
   const files = borneOut.flatMap(({ settles }) => settles);
   if (files.length === 0) return [];
-  const wayOn = "Such a review only warns, until `manifests` in the configuration says how they are deployed.";
+  const areFilled = borneOut.some(({ head }) => head.source.manifests?.recipe.fillings);
+  const wayOn = areFilled
+    ? "Such a review only warns, and takes their placeholders for values that the deploy supplies."
+    : "Such a review only warns, until `manifests` in the configuration says how they are deployed.";
   return [`Nothing is seen to apply ${listed([...new Set(files)].map(code))}. ${wayOn}`];
 }
 
@@ -91,10 +102,8 @@ export async function attemptWithGuesses(
   const all = await attemptReviews(run, trustingGuesses(run, setting, guesses), [...touched, ...guesses]);
   const attemptOf = (guess: Guess): Attempt => all[touched.length + guesses.indexOf(guess)] ?? {};
   const changed = account.files.map(({ path }) => path);
-  const narrowed = guesses.map((guess) => withoutTemplates(guess, attemptOf(guess), changed) ?? guess);
-  if (narrowed.some((guess) => !guesses.includes(guess))) {
-    return attemptWithGuesses(run, setting, touched, narrowed, account);
-  }
+  const next = guesses.map((guess) => secondGuess(guess, attemptOf(guess), changed) ?? guess);
+  if (next.some((guess) => !guesses.includes(guess))) return attemptWithGuesses(run, setting, touched, next, account);
   const borneOut = guesses.filter((guess) => isBorneOut(guess, attemptOf(guess)));
   const others = guesses.filter((guess) => !borneOut.includes(guess));
   return {

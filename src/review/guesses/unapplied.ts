@@ -1,6 +1,7 @@
 // Pairs the guesses of base and head, for changed manifests that no release accounts for.
 
 import pMap from "p-map";
+import { hasPlaceholder } from "../../model/fillings.ts";
 import type { Release, ReleaseId } from "../../model/release.ts";
 import { manifestInputsOf } from "../../model/release.ts";
 import type { Run } from "../../pipeline/run.ts";
@@ -10,6 +11,7 @@ import { isWithin } from "../../releases/accounting/unmodelled.ts";
 import type { Catalog } from "../../releases/catalog.ts";
 import { extractionContext } from "../../releases/discover.ts";
 import type { Pair } from "../../releases/pairing.ts";
+import { MANIFEST_FILE } from "../../releases/plain-manifests.ts";
 import type { Side } from "../../releases/unapplied.ts";
 import { guessAt, idsOf, placesOf, withOnly } from "../../releases/unapplied.ts";
 import { asInputFault } from "../../sources/errors.ts";
@@ -19,11 +21,13 @@ import type { Comparison } from "../comparison.ts";
 export interface Guess extends Pair {
   /** The unread files that its review accounts for. What something else is seen to deploy stays unread. */
   settles: string[];
+  /** Its files may be templates, and are taken as they stand. */
+  hasPlaceholders: boolean;
 }
 
 /** A guess at one place, where one can be made. */
 interface Trial {
-  pair?: Pair;
+  pair?: Omit<Guess, "settles">;
   inputs: string[];
   /** The files and folders whose change may do more there than the guess shows. */
   unseen: string[];
@@ -47,6 +51,11 @@ async function leftOutOf({ context }: Side, release: Release | undefined): Promi
   return leftOut.flatMap(({ inputs }) => inputs);
 }
 
+async function holdsPlaceholder({ context: { tree } }: Side, inputs: string[]): Promise<boolean> {
+  const { texts } = await tree.textsAtHand(inputs.filter((path) => MANIFEST_FILE.test(path) && tree.file(path)));
+  return [...texts.values()].some(hasPlaceholder);
+}
+
 async function trialAt([before, after]: Sides, place: string, id: ReleaseId, account: Account): Promise<Trial> {
   const base = await guessAt(before, after, place, id);
   const head = (await guessAt(after, before, place, id)) ?? (base && withOnly([], base));
@@ -54,7 +63,8 @@ async function trialAt([before, after]: Sides, place: string, id: ReleaseId, acc
   const applier = kustomization === undefined ? "nothing" : await account.applierOf(kustomization);
   const inputs = [base, head].flatMap((release) => (release ? manifestInputsOf(release.source) : []));
   const leftOut = [...(await leftOutOf(before, base)), ...(await leftOutOf(after, head))];
-  const pair = head && applier ? { base, head, isTouched: true } : undefined;
+  const hasPlaceholders = (await holdsPlaceholder(after, inputs)) || (await holdsPlaceholder(before, inputs));
+  const pair = head && applier ? { base, head, isTouched: true, hasPlaceholders } : undefined;
   return { pair, inputs, unseen: pair && applier === "nothing" ? leftOut : inputs };
 }
 

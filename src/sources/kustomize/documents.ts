@@ -10,7 +10,7 @@ import { oncePer } from "../../kube/memo.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
 import { parseYaml, YamlError } from "../../kube/yaml.ts";
 import type { Filling } from "../../model/fillings.ts";
-import { hasUnknownsOnlyInText, withFillings } from "../../model/fillings.ts";
+import { hasUnknownsOnlyInValues, withFillings } from "../../model/fillings.ts";
 import type { FilesRecipe } from "../../model/object-sources.ts";
 import { asInputFault, InputError } from "../errors.ts";
 import { cleanPath, type Tree } from "../git/tree.ts";
@@ -121,7 +121,7 @@ export function withFilledOutput(built: Documents, fillings: Filling[] | undefin
   const read: Documents = { ...built, documents: [], unread: [...built.unread] };
   for (const { path, document } of built.documents) {
     const text = withFillings(yaml.dump(document, { lineWidth: -1, noRefs: true }), fillings);
-    if (!hasUnknownsOnlyInText(text)) {
+    if (!hasUnknownsOnlyInValues(text)) {
       read.unread.push({ path, reason: "what the script fills in is known only when it runs", isRefusal: false });
       continue;
     }
