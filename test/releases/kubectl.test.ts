@@ -96,7 +96,53 @@ describe("discovery", () => {
   });
 });
 
+describe("a copy outside the repository", () => {
+  test.each([
+    script("cd /opt/shop", "kubectl apply -n shop -f web"),
+    script("cd ~/shop; cd web", "kubectl apply -n shop -f ."),
+    script('cd "$CHECKOUT"', "kubectl apply -n shop -f web/app.yaml"),
+    script("kubectl apply -n shop -f $HOME/src/shop/web/*.yaml"),
+    script("envsubst < /srv/web/app.yaml | kubectl apply -n shop -f -"),
+    { "web/up.sh": "cd /home/ec2-user/site\nkubectl apply -n shop -f app.yaml" },
+  ])("is guessed to hold the files, and only warns: %j", async (files) => {
+    const report = await reviewOf({ ...FILES, ...files }, NEW_SELECTOR);
+    expect(report).toMatchObject({ conclusion: "neutral", introduced: ["warning upgrade-fails web"], unread: [] });
+    expect(report.releases).toMatchObject([{ namespace: "shop", guessed: true }]);
+    expect(report.notChecked.find((it) => it.reason.includes("outside"))).toMatchObject({ rulesOutSuccess: true });
+  });
+
+  test.each([
+    ["kubectl apply -f /tmp/web/app.yaml"],
+    ['kubectl apply -f "$TMP_DIR/web/app.yaml"'],
+    ["kubectl apply -f https://example.com/web/app.yaml"],
+    ["kubectl apply -f $FILE", "kubectl apply -f /opt/*.yaml", "kubectl apply -f /opt/other/app.yaml"],
+    ["git clone $URL other; cd other", "kubectl apply -f web"],
+    ["gomplate -f web/app.yaml --out=$OUT/web/app.yaml", "kubectl apply -f $OUT/web/app.yaml"],
+    ["cd /opt/shop/web", "sed -i /replicas/d *.yaml", "kubectl apply -f app.yaml"],
+  ])("is not taken for one: %s", async (...lines) => {
+    expect((await catalogOf({ ...FILES, ...script(...lines) })).withoutChart).toEqual([]);
+  });
+
+  test("is a release beside that of another command, unless both go to one place", async () => {
+    const withCopy = (flags) =>
+      reviewOf(
+        { ...FILES, ...script("kubectl apply -f web", "cd $DIR", `kubectl apply -f web ${flags}`) },
+        NEW_SELECTOR,
+      );
+    expect((await withCopy("-n live")).reviewed).toEqual(["default/web", "live/web"]);
+    expect(await withCopy("")).toMatchObject({ conclusion: "failure", releases: [{ guessed: false }] });
+  });
+});
+
 describe("what stands between the files and kubectl", () => {
+  test.each(["sed -i s/COUNT/$N/ app.yaml", "./generate > more.yaml", "gomplate -f app.tmpl -o app.yaml"])(
+    "a script that runs in its own folder edits the files there: %s",
+    async (line) => {
+      const report = await reviewOf({ ...FILES, "web/up.sh": `${line}\nkubectl apply -f .` }, NEW_SELECTOR);
+      expect(report).toMatchObject({ conclusion: "neutral", unreadPaths: ["web/app.yaml"] });
+    },
+  );
+
   test.each([
     [["gomplate < web/app.yaml | kubectl apply -f -"]],
     [['sed -i "s/COUNT/$N/" web/app.yaml', "kubectl apply -f web"]],

@@ -53,6 +53,8 @@ const titles = (releases: Release[]): string => listed(releases.map(({ id }) => 
 const isController = (deployer: Deployer): boolean => CONTROLLERS.some(([tool]) => tool === deployer.tool);
 const leavesDeployOpen = (it: Deployer): boolean =>
   Boolean(it.isFaint || it.onlyCommits || isBeside(it) || it.tool === "Kustomize");
+const isGuessAtCopy = ({ source: { definition } }: Release): boolean =>
+  definition.tool === "kubectl" && definition.isGuessed === true;
 const isDescribed = ({ source: { definition } }: Release): boolean => !definition.file && !definition.isGuessed;
 
 class Accountant {
@@ -229,7 +231,7 @@ export async function accountForFiles(context: CatalogContext, accounting: Accou
   return {
     files: verdicts.map(({ path, fate, reason }) => ({ path, fate, reason })),
     unread: verdicts.flatMap(({ fate: _, ...file }) => ("settleWith" in file ? file : [])),
-    doubted: [...accountant.doubted.keys()],
+    doubted: [...accountant.doubted.keys(), ...pairing.pairs.map((pair) => pair.head).filter(isGuessAtCopy)],
     applierOf: async (path) => (reported.has(path) ? undefined : accountant.applierOf(path)),
   };
 }

@@ -3,12 +3,13 @@
 import type { Assignment, Command } from "unbash";
 import { entryOf } from "../../kube/json.ts";
 import { testWords } from "./conditions.ts";
+import { elsewhereAfter } from "./copies.ts";
 import { writeTo } from "./edits.ts";
 import type { Unwrapped } from "./launchers.ts";
 import { joinWithinLimit } from "./limits.ts";
 import { outputOf } from "./output.ts";
 import type { Scope } from "./scope.ts";
-import { markUnknown, ROOT, repositoryPath } from "./unknowns.ts";
+import { markUnknown, repositoryPath } from "./unknowns.ts";
 import {
   definedBy,
   withArguments,
@@ -88,9 +89,11 @@ export function followRedirects(command: Command, words: string[], scope: Scope)
 }
 
 function inFolder(world: World, word: string): World {
-  const folder = repositoryPath(world.folder, word);
-  if (folder === undefined) return { ...world, hasLeftRepository: true };
-  return { ...world, folder, hasLeftRepository: word.startsWith(ROOT) ? undefined : world.hasLeftRepository };
+  return {
+    ...world,
+    folder: repositoryPath(world.folder, word) ?? world.folder,
+    elsewhere: elsewhereAfter(world, word),
+  };
 }
 
 function withShellOptions(world: World, args: string[]): World {
@@ -110,7 +113,7 @@ export function builtin(name: string, args: string[], { world, files }: Scope): 
     case "pushd":
       return succeeded([inFolder(world, args.at(-1) ?? "")]);
     case "popd":
-      return succeeded([{ ...world, folder: "", hasLeftRepository: undefined }]);
+      return succeeded([{ ...world, folder: "", elsewhere: undefined }]);
     case "set":
       return succeeded([withShellOptions(world, args)]);
     case "read":

@@ -1,11 +1,16 @@
 // A script may change the committed files before it applies them.
 
+import { posix } from "node:path";
+import { matchesName } from "../../config/glob.ts";
+import { cleanPath } from "../../sources/git/tree.ts";
 import { isProgram } from "./kubectl-command.ts";
-import { fillUnknowns, repositoryPath } from "./unknowns.ts";
+import { fillUnknowns, repositoryPath, soleUnknown, spelledOut } from "./unknowns.ts";
 
 export interface Edit {
-  /** The file or folder that it may change. */
-  place: string;
+  /** The file or folder that it may change. Undefined outside the repository. */
+  place?: string;
+  /** The last name of its path, with `*` for what is not known. */
+  name?: string;
   /** Where a variable or a wildcard follows `place`: all of the path ahead of that. */
   start?: string;
   tool: string;
@@ -16,17 +21,21 @@ export interface Edit {
 const IN_PLACE_EDITORS = /^(g?sed|yq|perl)$/;
 const IN_PLACE_FLAG = /^(-[a-zA-Z]*i|--in-?place)/;
 const WRITERS = /^(cp|mv|rm|tee|sponge|rsync|patch|ln)$/;
+const OUTPUT_FLAG = /^(-[oO]|--out(put)?(-file)?)$/;
 const NAMES_IMAGE = /image|(?<![a-z])(tag|sha|version|latest)(?![a-z])/i;
 /** Actions that fill in placeholders, or set a field. */
 export const EDITING_ACTION = /replace|subst|yq|yaml|templat|\bsed\b/i;
 
+const nameOf = (word: string): string => posix.basename(fillUnknowns(word, () => "*"));
+
 /** The part of the path that is certain: all of it, or the folder ahead of its first variable or wildcard. */
-function placeOf(word: string, folder: string): Pick<Edit, "place" | "start">[] {
+function placeOf(word: string, folder: string): Pick<Edit, "place" | "start" | "name"> {
   const path = repositoryPath(folder, word);
-  if (path === undefined) return [];
+  const name = nameOf(word);
+  if (path === undefined) return { name };
   const [fixed = "", rest] = fillUnknowns(path, () => "*").split(/[*?{]/);
-  if (rest === undefined) return [{ place: fixed }];
-  return [{ place: fixed.slice(0, Math.max(0, fixed.lastIndexOf("/"))), start: fixed }];
+  if (rest === undefined) return { place: fixed, name };
+  return { place: fixed.slice(0, Math.max(0, fixed.lastIndexOf("/"))), start: fixed, name };
 }
 
 function editsInPlace(words: string[], folder: string): Edit[] {
@@ -37,18 +46,24 @@ function editsInPlace(words: string[], folder: string): Edit[] {
   const expressions = operands.filter((word, index) => index === 0 || /^s([|/#@,~]).*\1/.test(word));
   const files = operands.filter((word) => !expressions.includes(word));
   // Behind `find` or `xargs` it may get any file.
-  const places = start > 0 ? [{ place: "" }] : files.flatMap((word) => placeOf(word, folder));
+  const places = start > 0 ? [{ place: "" }] : files.map((word) => placeOf(word, folder));
   return places.map((place) => ({ ...place, tool, isOfImage: expressions.every((it) => NAMES_IMAGE.test(it)) }));
+}
+
+/** As in `gomplate -o app.yaml`. */
+function outputsOf([name = "", ...args]: string[], folder: string): Edit[] {
+  const words = args.flatMap((word) => (word.startsWith("--") ? word.split("=") : word));
+  const outputs = words.filter((word, index) => OUTPUT_FLAG.test(words[index - 1] ?? "") && /\.ya?ml$/.test(word));
+  return outputs.flatMap((word) => writeTo(word, folder, posix.basename(spelledOut(name))));
 }
 
 export function editsBy(words: string[], folder: string): Edit[] {
   const [name = "", ...args] = words;
   if (isProgram(name, "kustomize") && args[0] === "edit") {
     const isOfImage = args[1] === "set" && args[2] === "image";
-    const places = placeOf("kustomization", folder);
-    return places.map((place) => ({ ...place, tool: "kustomize edit", isOfImage }));
+    return [{ ...placeOf("kustomization", folder), tool: "kustomize edit", isOfImage }];
   }
-  if (!WRITERS.test(name)) return editsInPlace(words, folder);
+  if (!WRITERS.test(name)) return [...editsInPlace(words, folder), ...outputsOf(words, folder)];
   const operands = args.filter((word) => !word.startsWith("-"));
   const targets = /^(cp|rsync|ln)$/.test(name) ? operands.slice(-1) : operands;
   // What goes into the root, or leaves it, is mostly a tool.
@@ -57,12 +72,29 @@ export function editsBy(words: string[], folder: string): Edit[] {
 
 /** A bare variable, such as `$GITHUB_OUTPUT` or `$tmp`, is taken to lie outside the repository. */
 export function writeTo(word: string, folder: string, tool: string): Edit[] {
-  if (fillUnknowns(word, () => "\0").startsWith("\0")) return [];
-  return placeOf(word, folder).map((place) => ({ ...place, tool, isOfImage: false }));
+  if (soleUnknown(word)) return [];
+  const liesAnywhere = fillUnknowns(word, () => "\0").startsWith("\0");
+  return [{ ...(liesAnywhere ? { name: nameOf(word) } : placeOf(word, folder)), tool, isOfImage: false }];
 }
 
 /** Whether the edit may change this file. A place may lack its file's extension. */
 export function reaches({ place, start = "" }: Edit, path: string): boolean {
-  if (!path.startsWith(start)) return false;
+  if (place === undefined || !path.startsWith(start)) return false;
   return place === "" || path === place || path.startsWith(`${place}/`) || path.replace(/\.ya?ml$/, "") === place;
+}
+
+/** The same edits, of a run that starts in this folder. */
+export function editsFrom(folder: string, edits: Edit[]): Edit[] {
+  return edits.flatMap(({ place, start, ...edit }) =>
+    place === undefined ? [] : { ...edit, place: cleanPath(folder, place), start: start && posix.join(folder, start) },
+  );
+}
+
+/** Nothing but its name tells which of the copied files an edit is to. */
+export function editsOfCopies(paths: string[], edits: Edit[]): Edit[] {
+  return edits.flatMap(({ name = "*", tool, isOfImage }) => {
+    const isNamed = (path: string): boolean =>
+      [posix.basename(path), posix.basename(path).replace(/\.ya?ml$/, "")].some((it) => matchesName(name, it));
+    return paths.filter(isNamed).map((place) => ({ place, tool, isOfImage }));
+  });
 }

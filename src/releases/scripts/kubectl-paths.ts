@@ -9,12 +9,14 @@ import type { ExtractionContext } from "../extractor.ts";
 import { builderOf } from "../kustomize-builder.ts";
 import { MANIFEST_FILE, manifestsInFiles, manifestsInKustomization } from "../plain-manifests.ts";
 import { flagOf, flagsOf, isOn, STANDARD_INPUT } from "./arguments.ts";
+import { originalOf } from "./copies.ts";
+import { editsFrom, editsOfCopies } from "./edits.ts";
 import { enumerate } from "./enumerate.ts";
 import { filledIn } from "./filters.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
 import { keepWithin } from "./limits.ts";
 import type { Filter, Printed } from "./printed.ts";
-import { isKnown, repositoryPath, withFallbacks } from "./unknowns.ts";
+import { isKnown, ROOT, repositoryPath, withFallbacks } from "./unknowns.ts";
 import type { World } from "./world.ts";
 import { withAssumptions } from "./world.ts";
 
@@ -24,9 +26,13 @@ export interface Applying {
   manifests?: ManifestSource;
   /** The files that it fills in beyond what is followed. */
   unfilled?: string[];
+  /** It names a place outside the repository, which is guessed to hold these manifests. */
+  isOfCopy?: boolean;
 }
 
 type Found = Omit<Applying, "call">;
+
+const findsFiles = (ways: Applying[]): boolean => ways.some(({ manifests, unfilled }) => manifests ?? unfilled);
 
 function inputOf({ command, stdin, saved }: KubectlCall): Printed | undefined {
   if (saved) return saved;
@@ -115,20 +121,32 @@ async function waysFrom(
 }
 
 /** Nothing says where a script is run from: the root, or else its own folder. */
-export async function waysToApply(context: ExtractionContext, call: KubectlCall): Promise<Applying[]> {
-  const input = inputOf(call);
-  const { folder, hasLeftRepository } = call.world;
-  if (!input || hasLeftRepository) return [{ call }];
+async function waysInRepository(context: ExtractionContext, call: KubectlCall, input: Printed): Promise<Applying[]> {
+  const { folder } = call.world;
   const script = call.lineage[0] ?? "";
-  const besideScript = cleanPath(script, "..", folder);
+  const ownFolder = cleanPath(script, "..");
   const mayRunBeside = !/\.ya?ml$|akefile$/.test(script);
   // `-f .` in a script of a subfolder hardly means the whole repository.
   const meansOwnFolder =
     mayRunBeside && wordsOf(input).every((word) => repositoryPath(folder, word) === "" && word.startsWith("."));
-  const folders = mayRunBeside ? [folder, besideScript] : [folder];
-  for (const from of meansOwnFolder ? [besideScript] : folders) {
-    const ways = await waysFrom(context, call, input, from);
-    if (ways.some(({ manifests, unfilled }) => manifests ?? unfilled)) return ways;
-  }
-  return [{ call }];
+  const fromRoot = meansOwnFolder ? [] : await waysFrom(context, call, input, folder);
+  if (findsFiles(fromRoot) || !mayRunBeside) return fromRoot;
+  const edits = [...call.edits, ...editsFrom(ownFolder, call.edits)];
+  return waysFrom(context, { ...call, edits }, input, cleanPath(ownFolder, folder));
+}
+
+async function wayOfCopy(context: ExtractionContext, call: KubectlCall, input: Printed): Promise<Applying> {
+  const paths = wordsOf(input).map((word) => originalOf(word, call.world, call.lineage.at(-1) ?? "", context.tree));
+  if (!paths.every((path) => path !== undefined)) return { call };
+  const found = await manifestsAt(context, call, input, paths);
+  const edits = editsOfCopies(found.manifests?.inputs ?? [], call.edits);
+  return { ...found, call: { ...call, edits }, isOfCopy: true };
+}
+
+export async function waysToApply(context: ExtractionContext, call: KubectlCall): Promise<Applying[]> {
+  const input = inputOf(call);
+  if (!input) return [{ call }];
+  const isInRepository = !call.world.elsewhere || wordsOf(input).every((word) => word.startsWith(ROOT));
+  const ways = isInRepository ? await waysInRepository(context, call, input) : [];
+  return findsFiles(ways) ? ways : [await wayOfCopy(context, call, input)];
 }

@@ -28,10 +28,12 @@ import { PastLimit } from "./limits.ts";
 import { isKnown, withFallbacks } from "./unknowns.ts";
 import { withAssumptions } from "./world.ts";
 
-type Followed = Required<Omit<Applying, "unfilled">>;
+type Followed = Applying & { manifests: ManifestSource };
 type Group = [Followed, ...Followed[]];
 
 const PLAIN_NAME = /^[a-z\d][\w.@:/-]{0,200}$/i;
+
+const OF_COPY = "its command names a place outside the repository, which is guessed to hold these files";
 
 const scriptOf = ({ lineage }: KubectlCall): string => lineage.at(-1) ?? "";
 
@@ -56,6 +58,7 @@ function editsOf({ call, manifests: { inputs, paths } }: Followed): Edit[] {
   const isApplied = (folder: string): boolean =>
     isOn(call.command, "recursive") ? isWithin(paths, folder) : paths.includes(folder);
   const addsFile = ({ place, start }: Edit): boolean => {
+    if (place === undefined) return false;
     // With a variable in the file's name, `place` is its folder.
     if (start !== undefined) return isApplied(place);
     return MANIFEST_FILE.test(place) && isApplied(cleanPath(place, ".."));
@@ -159,12 +162,15 @@ function releaseOf(group: Group): Release {
   const namespace = namespaceOf(call) ?? "default";
   const options = optionsOfApply(call.command);
   const refusal = refusalOfFlags(call.command);
+  const isGuessed = group.every(({ isOfCopy }) => isOfCopy) || undefined;
+  const gaps = [...group.flatMap(gapsOf), ...(isGuessed ? [OF_COPY] : [])];
   return newRelease({
     id: { name: nameForFolder(folderOf(first.manifests), namespace), namespace, environment: environmentOf(first) },
     source: {
       definition: {
         tool: "kubectl",
         isCommand: true,
+        isGuessed,
         file,
         lineage: call.lineage,
         digest: digestOf([...new Set(group.map((it) => digestOf([it.call.command.operands, it.call.command.flags])))]),
@@ -173,7 +179,7 @@ function releaseOf(group: Group): Release {
       chart: { kind: "none" },
       manifests: manifestsOf(group),
       options: { ...options, kubectl: { ...options.kubectl, deletedFirst: deletedFirstIn(group) } },
-      gaps: [...new Set(group.flatMap(gapsOf))].map((reason) => ({ reason, inputs: [] })),
+      gaps: [...new Set(gaps)].map((reason) => ({ reason, inputs: [] })),
       refusals: refusal
         ? [{ file, reason: refusal, isCertain: true, remedy: "Correct the command's flags." }]
         : undefined,
@@ -242,13 +248,13 @@ export async function releasesOfApplies(context: ExtractionContext, calls: Kubec
   // Argo CD and Flux are followed from their definitions, whoever applies those.
   const definitions = new Set(await filesWithKind(context, "Application|ApplicationSet|HelmRelease|Kustomization"));
   const followed: Followed[] = [];
-  for (const { call: stated, manifests, unfilled } of ways) {
+  for (const { call: stated, manifests, unfilled, isOfCopy } of ways) {
     const call = withFilledCommand(stated);
     if (isLocalCall(call) || manifests?.paths.some((path) => isTestInput(context, path))) continue;
     const isOwn = manifests !== undefined && !manifests.inputs.some((path) => definitions.has(path));
     const edited = isOwn ? unfollowedEdit({ call, manifests }) : [];
     found.unfollowed.push(...edited, ...(manifests ? [] : unfollowedFilters(call, unfilled)));
-    if (isOwn && edited.length === 0) followed.push({ call, manifests });
+    if (isOwn && edited.length === 0) followed.push({ call, manifests, isOfCopy });
     else found.unmodelled.push(unmodelledCall({ call }));
   }
   const releases: Release[] = [];

@@ -8,7 +8,7 @@ import { isKnown, repositoryPath } from "./unknowns.ts";
 
 /** Where a word may lie. Nothing says where a script is run from: the root, or else its own folder. */
 export function placesOf(word: string, { world }: Scope): string[] {
-  if (!isKnown(word) || (world.hasLeftRepository && !word.startsWith("/"))) return [];
+  if (!isKnown(word) || (world.elsewhere && !word.startsWith("/"))) return [];
   const script = repositoryPath("", entryOf(world.variables, "0")?.[0] ?? "") ?? "";
   const besideScript = cleanPath(script && cleanPath(script, ".."), world.folder);
   return [...new Set([world.folder, besideScript].flatMap((folder) => repositoryPath(folder, word) ?? []))];

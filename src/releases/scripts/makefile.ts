@@ -180,7 +180,7 @@ export class Make {
     const starts = worlds.map((world) => withEnvironment(world, environment));
     const ends = this.#shell.run(text, starts, [this.#path, file]);
     return ends.length > 0
-      ? distinctWorlds(ends.map((world) => ({ ...inNewShell(world, variables), folder, hasLeftRepository: undefined })))
+      ? distinctWorlds(ends.map((world) => ({ ...inNewShell(world, variables), folder, elsewhere: undefined })))
       : worlds;
   }
 }

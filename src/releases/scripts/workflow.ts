@@ -182,10 +182,7 @@ export class Workflows {
       const stepVariables = asVariables(evaluatedAll(step.env, job));
       // Each step has a shell of its own.
       const inStep = (world: World): World =>
-        inNewShell(
-          { ...world, folder, hasLeftRepository: undefined },
-          { ...ofJob, ...world.handedOn, ...stepVariables },
-        );
+        inNewShell({ ...world, folder, elsewhere: undefined }, { ...ofJob, ...world.handedOn, ...stepVariables });
       const starts = distinctWorlds(worlds.map(inStep));
       // An earlier step may have set a variable, which the shell then knows.
       const asShell = (expression: string, name: string): string => (name in contexts.env ? expression : `\${${name}}`);

@@ -27,8 +27,8 @@ export interface World {
   dependencies?: DependencyStep;
   /** The releases that `helm uninstall` has removed. */
   uninstalled: string[];
-  /** It has changed to a folder that is not the repository's. */
-  hasLeftRepository?: boolean;
+  /** The folder that it has changed to, where that is not the repository's. */
+  elsewhere?: string;
   /** From `kubectl config`. */
   kubeContext?: string;
   kubeNamespace?: string;
