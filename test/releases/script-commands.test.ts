@@ -17,9 +17,9 @@ import { webChart } from "../support/web-chart.ts";
 
 const LISTED = {
   ...webChart(),
-  "k8s/a.yaml": "",
-  "k8s/b.yml": "",
-  "k8s/secret.yaml": "",
+  "k8s/a.yaml": "kind: Job\nimage: ${IMAGE}\n",
+  "k8s/b.yml": "name: {{ name }}\n",
+  "k8s/secret.yaml": "# no kind: Job\nkind: Secret\n",
   "k8s/.hidden.yaml": "",
   "k8s/notes.txt": "",
   "k8s/jobs/c.yaml": "",
@@ -67,6 +67,13 @@ test.each([
   "for d in k8s k8s/jobs; do for f in $d/*; do [[ $f == *.yaml ]] || continue; NOTE $f; done; NOTE $d; done",
   "f=k8s/jobs/c.tar.gz; for x in ${f%.*} ${f%%.*} ${f#*/} ${f##*/} ${f%/} ${f#k8s}; do NOTE $x; done",
   "n=My_Big_App; for x in ${n/_/-} ${n//_/} ${n,,} ${n^^}; do NOTE $x; done",
+  ...["secret", "\\.ya.*l$", "^k8s/(a|b)\\.", "^a|txt$"].map(
+    (pattern) => `for f in k8s/*; do [[ $f =~ ${pattern} ]] && continue; NOTE $f; done`,
+  ),
+  ...["-q '^kind: Job'", "-qi secret", "-q '{{'", "-q '${'", "-q 'Secret\\|name'", "-qE 'kind: (Job|Pod)$'"].map(
+    (args) => `for f in k8s/*.y*ml; do if grep ${args} "$f"; then continue; fi; NOTE $f; done`,
+  ),
+  "for f in k8s/*; do echo $f | grep -q yaml || continue; NOTE $f; done",
   "bash -ec 'NOTE $1' sh first",
   "find k8s -name '*.yml' -exec sh -c 'NOTE $0' {} \\;",
   "echo 'dev  prod' | xargs -n1 sh -c 'NOTE $1' sh",
@@ -111,6 +118,18 @@ test.each([
 ])("only the run knows the value in: %s", async (lines) => {
   const noted = await notedByUs(shopRepository({ ...LISTED, "go.sh": withNotes(lines) }));
   expect(noted.map(isKnown)).toEqual([false]);
+});
+
+test.each([
+  "[[ $f =~ [ab] ]]",
+  "[[ $f =~ $NAME ]]",
+  "grep -qv Job $f",
+  "grep -q 'J.b' $f",
+  "grep -q 'Jo*b' $f",
+  "grep -qE 'J+' $f",
+])("both ways count after %s", async (condition) => {
+  const lines = `for f in k8s/a.yaml; do if ${condition}; then NOTE yes; else NOTE no; fi; done`;
+  expect(await notedByUs(shopRepository({ ...LISTED, "go.sh": withNotes(lines) }))).toEqual(["no", "yes"]);
 });
 
 const FOLDER = { "web/app.yaml": documents(deployment()), "web/more/mode.yaml": documents(configMap({ a: "1" })) };

@@ -1,10 +1,11 @@
 import type { TestExpression } from "unbash";
 import type { Tree } from "../../sources/git/tree.ts";
+import { matchesExtended } from "./patterns.ts";
 import type { Scope } from "./scope.ts";
 import { isKnown, repositoryPath } from "./unknowns.ts";
 import { expandText } from "./words.ts";
 import type { Branches, World } from "./world.ts";
-import { distinctWorlds, whetherEqual } from "./world.ts";
+import { decided, distinctWorlds, whetherEqual } from "./world.ts";
 
 const negated = ({ yes, no }: Branches): Branches => ({ yes: no, no: yes });
 
@@ -35,8 +36,12 @@ export function testExpression(test: TestExpression, scope: Scope): Branches {
   switch (test.type) {
     case "TestUnary":
       return testWords([test.operator, expandText(test.operand, scope)], world, tree);
-    case "TestBinary":
-      return testWords([expandText(test.left, scope), test.operator, expandText(test.right, scope)], world, tree);
+    case "TestBinary": {
+      const left = expandText(test.left, scope);
+      // As it is written, so that one with quotes or variables stays open.
+      if (test.operator === "=~") return decided(world, matchesExtended(left, test.right.text));
+      return testWords([left, test.operator, expandText(test.right, scope)], world, tree);
+    }
     case "TestGroup":
       return testExpression(test.expression, scope);
     case "TestNot":

@@ -16,6 +16,7 @@ import type { Unwrapped } from "./launchers.ts";
 import { capturedDeploysIn, commandsRunBy, scriptOf, unwrapped } from "./launchers.ts";
 import { leftBy } from "./loops.ts";
 import type { Node } from "./messages.ts";
+import { isFoundByGrep } from "./patterns.ts";
 import { hasOwnInput, inputOf, withProcessSubstitutions } from "./pipes.ts";
 import type { Printed } from "./printed.ts";
 import { withSavedOutput } from "./saved-output.ts";
@@ -33,7 +34,7 @@ import {
 } from "./variables.ts";
 import { commandWords, stdinOf } from "./words.ts";
 import type { Branches, World } from "./world.ts";
-import { afterOtherShell, distinctWorlds, either, succeeded, withAssumptions } from "./world.ts";
+import { afterOtherShell, decided, distinctWorlds, either, succeeded, withAssumptions } from "./world.ts";
 
 const DEEPEST_CALL = 12;
 
@@ -92,6 +93,9 @@ export class Shell {
     for (const words of launched) this.#execute(command, unwrapped(words), world);
     const leaving = this.#flow.isInLoop ? leftBy(stated) : undefined;
     if (leaving) return succeeded([{ ...world, leaving }]);
+    const piped = (): string | undefined => (hasOwnInput(command) ? stdinOf(command, scope) : input.text?.());
+    const isFound = this.#flow.isInLoop ? isFoundByGrep(line.words, piped, scope) : undefined;
+    if (isFound !== undefined) return decided(world, isFound);
     return withoutOwnVariables(this.#execute(command, line, world, input.printed), command, line, world);
   }
 

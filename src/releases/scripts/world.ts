@@ -96,6 +96,9 @@ export interface Branches {
 }
 
 export const either = (worlds: World[]): Branches => ({ yes: worlds, no: worlds });
+export function decided(world: World, holds: boolean | undefined): Branches {
+  return { yes: holds === false ? [] : [world], no: holds === true ? [] : [world] };
+}
 export const succeeded = (worlds: World[]): Branches => ({ yes: worlds, no: [] });
 
 function excluding(world: World, name: string, literal: string): World {
