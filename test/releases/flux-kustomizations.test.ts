@@ -165,3 +165,25 @@ describe("Flux Operator", () => {
     expect(report.introduced).toEqual(["error definition-refused"]);
   });
 });
+
+describe("a Kustomization that a chart renders", () => {
+  const root = (path) => ({
+    "charts/root/Chart.yaml": "apiVersion: v2\nname: root\nversion: 1.0.0\n",
+    "charts/root/values.yaml": `path: ${path}`,
+    "charts/root/templates/apps.yaml": documents(fluxKustomization("apps", "PATH")).replace(
+      "PATH",
+      "{{ .Values.path }}",
+    ),
+    "go.sh": "helm upgrade --install root charts/root -n flux-system",
+  });
+  const stored = claim({ metadata: { name: "data", namespace: "shop" } });
+  const files = { ...root("apps"), ...applying(stored), "other/all.yaml": documents(settings({ a: "1" })) };
+
+  test.each([
+    ["loses its claim", applying(settings({ a: "1" }))],
+    ["gets another path from the chart's values", root("other")],
+  ])("is reviewed when it %s", async (_, head) => {
+    const report = await reviewOf(files, head);
+    expect(report).toMatchObject({ introduced: ["error pending-deletion data"], unread: [] });
+  });
+});

@@ -1,4 +1,4 @@
-// A chart may render Applications and HelmReleases: an app-of-apps.
+// A chart may render the definitions of Argo CD and Flux: an app-of-apps.
 
 import pMap from "p-map";
 import { isMap } from "../../kube/json.ts";
@@ -14,8 +14,8 @@ import { isWithin } from "../accounting/unmodelled.ts";
 import type { Extraction, ExtractionContext, Stated, Trail } from "../extractor.ts";
 import { combine, extraction, unfollowedFile } from "../extractor.ts";
 
-const DEFINITION = /["']?kind\\?["']?:\s*\\?["']?(Application(Set)?|HelmRelease)\b/;
-const API_GROUP = /argoproj\.io\/|fluxcd\.io\//;
+const DEFINITION = /["']?kind\\?["']?:\s*\\?["']?(Application(Set)?|HelmRelease|Kustomization|ResourceSet)\b/;
+const API_GROUP = /argoproj\.io\/|fluxcd(\.controlplane)?\.io\//;
 /** The Argo project's chart that makes Applications of plain values. */
 const APPS_CHART = "argocd-apps";
 const MOST_RELEASES = 5000;
