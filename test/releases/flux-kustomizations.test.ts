@@ -1,6 +1,6 @@
 // What kustomize-controller and Flux Operator apply, and what stops them.
 import { describe, expect, test } from "vitest";
-import { catalogOf, reviewOf, shopRepository } from "../support/catalog.ts";
+import { catalogOf, ORIGIN, reviewOf, shopRepository } from "../support/catalog.ts";
 import { documents, fluxKustomization, fluxSource, helmRelease, holder, kustomization } from "../support/gitops.ts";
 import { claim } from "../support/objects.ts";
 import { deletes, webChart } from "../support/web-chart.ts";
@@ -186,4 +186,18 @@ describe("a Kustomization that a chart renders", () => {
     const report = await reviewOf(files, head);
     expect(report).toMatchObject({ introduced: ["error pending-deletion data"], unread: [] });
   });
+});
+
+test.each([
+  ["flux-system", ["flux-system/apps"]],
+  ["tenant", []],
+])("with another repository's address, the source %s gives %j", async (name, reviewed) => {
+  const source = fluxSource("GitRepository", name, { url: ORIGIN.replace("shop", "former"), ref: { branch: "main" } });
+  const base = {
+    ...BASE,
+    ...apps({ sourceRef: { kind: "GitRepository", name, namespace: "shop" } }),
+    "clusters/home/source.yaml": documents(source),
+  };
+  const report = await reviewOf(base, applying(settings({ a: "2" })));
+  expect([report.reviewed, report.unreadPaths.length]).toEqual([reviewed, 1 - reviewed.length]);
 });

@@ -15,6 +15,8 @@ export interface GitSource {
   ref: string;
   /** A path that it is read for. It tells a mirror of this repository from another one. */
   probe: string;
+  /** `flux bootstrap` writes it into the repository that it names, which may have been renamed since. */
+  isOfBootstrap?: boolean;
 }
 
 export type SourcePlace =
@@ -25,7 +27,7 @@ const isCommitId = (ref: string): boolean => /^[\da-f]{7,64}$/.test(ref);
 
 export async function isThisRepository(
   context: ExtractionContext,
-  { url, probe }: Omit<GitSource, "ref">,
+  { url, probe, isOfBootstrap }: Omit<GitSource, "ref">,
 ): Promise<boolean> {
   const { address } = await context.home();
   const hasPath = typeof context.tree.find(probe) === "object";
@@ -33,7 +35,8 @@ export async function isThisRepository(
   const [own, named] = [parseGitAddress(address), parseGitAddress(url)];
   if (own.fullName === named.fullName) return true;
   // A fork keeps the name. A mirror on another host need not.
-  return hasPath && (own.name === named.name || (own.host !== named.host && probe !== ""));
+  const mayHaveOtherName = (own.host !== named.host || isOfBootstrap === true) && probe !== "";
+  return hasPath && (own.name === named.name || mayHaveOtherName);
 }
 
 async function pinned(
