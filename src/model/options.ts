@@ -30,8 +30,17 @@ export interface PrunedKind {
   kind: string;
 }
 
-/** The objects of a kind, in lower case, and perhaps of a name; or those in a file or a folder. */
-export type DeletedFirst = { kind: string; name?: string } | { path: string };
+/** The objects of a kind, in lower case, and perhaps of a name. */
+export interface ObjectsCalled {
+  kind: string;
+  name?: string;
+}
+
+export const isCalled = ({ kind, name }: ObjectsCalled, object: ObjectRef): boolean =>
+  kind === object.kind.toLowerCase() && (name === undefined || name === object.name);
+
+/** Those objects, or the ones in a file or a folder. */
+export type DeletedFirst = ObjectsCalled | { path: string };
 
 /** The flags of `kubectl apply` that no other deployer has. */
 export interface KubectlOptions {
@@ -72,6 +81,8 @@ export interface DeployOptions {
   resetsValues: boolean;
   /** The deploy removes the release, and then installs it anew. */
   uninstallsFirst?: boolean;
+  /** What its script goes on to restart, with `kubectl rollout restart`. */
+  restarts?: ObjectsCalled[];
   /** Unset where it is the deployer's usual way. */
   dependencies?: DependencyStep;
   /** The values files take the place of the chart's own values.yaml. */

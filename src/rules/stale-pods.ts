@@ -6,7 +6,7 @@ import { referencesOf } from "../kube/references.ts";
 import { type Pod, podOf } from "../kube/workload.ts";
 import { code, listed, sentences } from "../text/phrases.ts";
 import { changesPods } from "./model/graph.ts";
-import { isReloaded, isRolledByOperator } from "./model/restarts.ts";
+import { isReloaded, isRestartedByScript, isRolledByOperator } from "./model/restarts.ts";
 import type { Scenario } from "./model/scenario.ts";
 import { changesTo, environmentAt, ownObjects, updatedObjects } from "./model/scenario.ts";
 import { named } from "./model/wording.ts";
@@ -126,7 +126,7 @@ export const stalePods: Rule = {
         continue;
       const sources = new Map(referencesOf(workload).map(({ targetId, target }) => [targetId, target]));
       const changed = [...sources.values()].flatMap((source) => changedKeys(scenario, source));
-      if (changed.length === 0 || changesPods(scenario, workload)) continue;
+      if (changed.length === 0 || changesPods(scenario, workload) || isRestartedByScript(workload, scenario)) continue;
       const all = [...throughEnv(scenario, workload, pod, changed), ...throughVolumes(scenario, workload, pod)];
       const unreloaded = all.filter(({ source }) => !isReloaded(workload, source, scenario));
       const isFrozen = unreloaded.some(({ frozen }) => frozen);

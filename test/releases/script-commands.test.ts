@@ -185,6 +185,30 @@ describe("a release of kubectl", () => {
   });
 });
 
+describe.each([
+  ["kubectl apply -f web", "web"],
+  ["helm upgrade web web", "web/templates"],
+])("pods miss a new setting after `%s`", (deploy, folder) => {
+  const reader = deployment({ envFrom: [{ configMapRef: { name: "mode" } }] });
+  const withMode = (MODE) => ({ [`${folder}/all.yaml`]: documents(reader, configMap({ MODE }, "mode")) });
+  const chart = deploy.startsWith("helm") && { "web/Chart.yaml": "apiVersion: v2\nname: web\nversion: 1.0.0" };
+  const findingsOf = async (...lines) =>
+    (await reviewOf({ ...chart, ...withMode("a"), "go.sh": script(...lines) }, withMode("b"))).introduced;
+
+  test.each(["deployment/web", "deploy api web", "-n shop deployments.apps"])("unless it restarts %s", async (what) => {
+    expect(await findingsOf(deploy, `kubectl rollout restart ${what}`)).toEqual([]);
+  });
+
+  test.each([
+    ["kubectl rollout restart deploy/web", deploy],
+    [deploy, "kubectl rollout restart deploy/api sts/web"],
+    [deploy, "kubectl rollout restart deploy -l app=api"],
+    [deploy, "kubectl rollout status deploy/web"],
+  ])("with %s; %s", async (...lines) => {
+    expect(await findingsOf(...lines)).toEqual(["warning stale-pods MODE"]);
+  });
+});
+
 test.each([
   "helm upgrade -if prod.yaml web charts/web -n shop",
   "sudo microk8s helm3 upgrade -i web charts/web -n shop -f prod.yaml",

@@ -3,6 +3,7 @@ import { matchesLabelSelector } from "../../kube/label-selector.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { groupOf } from "../../kube/shape.ts";
 import type { DeletedFirst, DeployOptions, PrunedKind } from "../options.ts";
+import { isCalled } from "../options.ts";
 import type { Deployer } from "./deployer.ts";
 
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
@@ -39,9 +40,9 @@ function isPruned(object: KubeObject, { kubectl }: DeployOptions, applied: reado
   return object.namespace === "" || applied.some(({ namespace }) => namespace === object.namespace);
 }
 
-function covers(deleted: DeletedFirst, { kind, name, source = "" }: KubeObject): boolean {
-  if ("path" in deleted) return deleted.path === "" || `${source}/`.startsWith(`${deleted.path}/`);
-  return deleted.kind === kind.toLowerCase() && (deleted.name ?? name) === name;
+function covers(deleted: DeletedFirst, object: KubeObject): boolean {
+  if (!("path" in deleted)) return isCalled(deleted, object);
+  return deleted.path === "" || `${object.source}/`.startsWith(`${deleted.path}/`);
 }
 
 /** `kubectl apply` keeps no record of a release, only a copy of each object on the object itself. */

@@ -1,3 +1,4 @@
+import type { ObjectsCalled } from "../../model/options.ts";
 import type { World } from "./world.ts";
 
 /** What a run is known by, such as its job and the entries of its matrix cell. */
@@ -11,4 +12,6 @@ export interface Call {
   /** The committed files that its run has read. */
   inputs: string[];
   labels: Labels;
+  /** What its run restarts afterwards. */
+  restarts?: ObjectsCalled[];
 }

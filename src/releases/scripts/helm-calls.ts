@@ -1,6 +1,7 @@
 // Gathers the calls of Helm and kubectl that deploy, and what a run does ahead of them.
 
-import type { DeletedFirst } from "../../model/options.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { DeletedFirst, ObjectsCalled } from "../../model/options.ts";
 import type { Arguments } from "./arguments.ts";
 import { flagsOf, STANDARD_INPUT } from "./arguments.ts";
 import type { Call, Labels } from "./call.ts";
@@ -10,7 +11,7 @@ import { parseHelmCommand, releaseAddress } from "./helm-command.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
 import { usesLocalCluster } from "./kubectl-calls.ts";
 import { isApply, parseKubectlArguments } from "./kubectl-command.ts";
-import { deletedBy } from "./kubectl-deletions.ts";
+import { deletedBy, restartedBy } from "./kubectl-targets.ts";
 import { keepWithin } from "./limits.ts";
 import type { Printed } from "./printed.ts";
 import { savedIn } from "./saved-output.ts";
@@ -44,6 +45,7 @@ export class Calls {
   /** The present run has handed an image to a developer's own cluster. */
   #isLocal = false;
   #deleted: DeletedFirst[] = [];
+  #ofRun: Call[] = [];
   /** What was assumed wherever the present run started a throwaway cluster. */
   #testClusters: World["assumed"][] = [];
 
@@ -57,6 +59,7 @@ export class Calls {
     this.#testClusters = [];
     this.#isLocal = false;
     this.#deleted = [];
+    this.#ofRun = [];
     this.#files.startRun();
   }
 
@@ -88,8 +91,7 @@ export class Calls {
     const printedAt = (word: string): Printed | undefined =>
       STANDARD_INPUT.test(word) ? input.piped : savedIn(word, { world, files: this.#files });
     const given = withPrintedValues({ ...command, stdin: input.text }, printedAt);
-    this.ofHelm.push({ ...this.#callIn(world, lineage), command: given });
-    keepWithin("calls", this.ofHelm.length);
+    this.#add(this.ofHelm, { ...this.#callIn(world, lineage), command: given });
     return world;
   }
 
@@ -97,8 +99,9 @@ export class Calls {
     const command = parseKubectlArguments(args);
     this.#deleted = [...this.#deleted, ...deletedBy(command, world.folder)];
     keepWithin("calls", this.#deleted.length);
+    this.#noteRestarts(restartedBy(command));
     if (!isApply(command) || this.#isLocal || this.isTest(world)) return;
-    this.ofKubectl.push({
+    this.#add(this.ofKubectl, {
       ...this.#callIn(world, lineage),
       command,
       stdin,
@@ -106,7 +109,21 @@ export class Calls {
       edits: [...this.#files.edits],
       deleted: this.#deleted,
     });
-    keepWithin("calls", this.ofKubectl.length);
+  }
+
+  #add<Own extends Call>(calls: Own[], call: Own): void {
+    calls.push(call);
+    this.#ofRun.push(call);
+    keepWithin("calls", calls.length);
+  }
+
+  #noteRestarts(targets: ObjectsCalled[]): void {
+    if (targets.length === 0) return;
+    for (const call of this.#ofRun) {
+      const isNew = (target: ObjectsCalled): boolean => !call.restarts?.some((it) => isDeepStrictEqual(it, target));
+      call.restarts = [...(call.restarts ?? []), ...targets.filter(isNew)];
+      keepWithin("restarts", call.restarts.length);
+    }
   }
 
   #savedInputOf(command: Arguments, world: World): Printed | undefined {

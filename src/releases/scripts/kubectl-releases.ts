@@ -178,7 +178,11 @@ function releaseOf(group: Group): Release {
       },
       chart: { kind: "none" },
       manifests: manifestsOf(group),
-      options: { ...options, kubectl: { ...options.kubectl, deletedFirst: deletedFirstIn(group) } },
+      options: {
+        ...options,
+        restarts: call.restarts,
+        kubectl: { ...options.kubectl, deletedFirst: deletedFirstIn(group) },
+      },
       gaps: [...new Set(gaps)].map((reason) => ({ reason, inputs: [] })),
       refusals: refusal
         ? [{ file, reason: refusal, isCertain: true, remedy: "Correct the command's flags." }]

@@ -23,6 +23,7 @@ const LIMITS = {
   keys: [30, "a `--set` path in it has more than Helm's limit of # keys"],
   calls: [5_000, "it deploys in more than the limit of # ways"],
   edits: [1_000, "it writes to more than the limit of # files"],
+  restarts: [200, "it restarts more than the limit of # workloads"],
   uses: [2_000, "it uses local workflows and actions more than the limit of # times"],
   releases: [500, "a command in it stands for more than the limit of # releases"],
   reads: [20, "the files that it reads name each other past the limit of # levels"],

@@ -163,7 +163,7 @@ function variantOf(call: HelmCall, assumed: Assumed, folder: string, setting: Sc
       chart: source,
       ...stated,
       values: [...stated.values, ...more.map((word) => furtherArguments(word, file))],
-      options: { ...optionsOfCommand(command, world.dependencies), uninstallsFirst },
+      options: { ...optionsOfCommand(command, world.dependencies), uninstallsFirst, restarts: call.restarts },
       gaps: gapsOfCommand(command, folder),
     },
     inputs: [...lineage, ...call.inputs, ...inputs],

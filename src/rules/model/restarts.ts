@@ -1,6 +1,7 @@
 import { at, mapAt, numberAt, textAt } from "../../kube/json.ts";
 import type { KubeObject, ObjectRef } from "../../kube/object.ts";
 import { annotation, idOf } from "../../kube/object.ts";
+import { isCalled } from "../../model/options.ts";
 import type { Scenario } from "./scenario.ts";
 
 // What restarts a workload besides a changed template, and what keeps one from doing so.
@@ -18,6 +19,10 @@ export function isReloaded(workload: KubeObject, source: ObjectRef, scenario: Sc
       object !== undefined &&
       annotation(object, "reloader.stakater.com/match") === "true")
   );
+}
+
+export function isRestartedByScript(workload: KubeObject, { release }: Scenario): boolean {
+  return (release.source.options.restarts ?? []).some((it) => isCalled(it, workload));
 }
 
 /** Grafana's rollout operator restarts the `OnDelete` StatefulSets that carry this label. */
