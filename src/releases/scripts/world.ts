@@ -49,29 +49,9 @@ export function newWorld(folder = ""): World {
 /** Most commands leave most worlds as they are. */
 const textOfWorld = oncePer((world: World) => JSON.stringify(world));
 
-/** The world ahead of its latest assumption, and the one in which that was false. */
-const lastForkOf = oncePer((world: World): { before: World; otherwise: World } | undefined => {
-  const assumed = Object.entries(world.assumed);
-  const [name, literal = ""] = assumed.pop() ?? [];
-  if (name === undefined) return undefined;
-  const before = { ...world, assumed: Object.fromEntries(assumed) };
-  return { before, otherwise: excluding(before, name, literal) };
-});
-
-/** Two worlds that differ only in how a test fell are one again: nothing that follows depends on it. */
-function rejoin(distinct: Map<string, World>): void {
-  for (const [text, world] of [...distinct].reverse()) {
-    const fork = distinct.has(text) ? lastForkOf(world) : undefined;
-    if (!fork || !distinct.delete(textOfWorld(fork.otherwise))) continue;
-    distinct.delete(text);
-    distinct.set(textOfWorld(fork.before), fork.before);
-  }
-}
-
 export function distinctWorlds(worlds: World[]): World[] {
   if (worlds.length < 2) return worlds;
   const distinct = new Map([...new Set(worlds)].map((world) => [textOfWorld(world), world]));
-  rejoin(distinct);
   keepWithin("branches", distinct.size);
   return [...distinct.values()];
 }
@@ -101,11 +81,6 @@ export function decided(world: World, holds: boolean | undefined): Branches {
 }
 export const succeeded = (worlds: World[]): Branches => ({ yes: worlds, no: [] });
 
-function excluding(world: World, name: string, literal: string): World {
-  const literals = [...(entryOf(world.excluded, name) ?? []), literal];
-  return { ...world, excluded: { ...world.excluded, [name]: literals } };
-}
-
 /** The worlds in which a text is, and is not, the literal. */
 export function whetherEqual(world: World, text: string, literal: string): Branches {
   const value = withAssumptions(world, text);
@@ -116,9 +91,10 @@ export function whetherEqual(world: World, text: string, literal: string): Branc
   if (literal === "") return { yes: [], no: [world] };
   const name = soleUnknown(value)?.name;
   if (name === undefined || !isKnown(literal) || literal.includes("*")) return { yes: [world], no: [world] };
-  if (entryOf(world.excluded, name)?.includes(literal)) return { yes: [], no: [world] };
+  const excluded = entryOf(world.excluded, name) ?? [];
+  if (excluded.includes(literal)) return { yes: [], no: [world] };
   return {
     yes: [{ ...world, assumed: { ...world.assumed, [name]: literal } }],
-    no: [excluding(world, name, literal)],
+    no: [{ ...world, excluded: { ...world.excluded, [name]: [...excluded, literal] } }],
   };
 }
