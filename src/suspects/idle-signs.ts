@@ -16,9 +16,8 @@ export const IDLE_COMMAND = new RegExp(
     (aws_ecr|az_acr|gcloud_auth)`)})(\\s|$)`,
 );
 
-/** After a pipe, these only shape what is printed. */
-export const PRINTING_FILTER =
-  /\| *(base64|grep(?! -\w*q)|jq(?! -\w*e)|head|tail|wc|sort|uniq|cut|tr|column)\b[^|;&]*/g;
+/** After a pipe, these only shape what is printed. `grep` is a test too, which may end the script. */
+export const PRINTING_FILTER = /\| *(base64|jq(?! -\w*e| --exit)|head|tail|wc|sort|uniq|cut|tr|column)\b[^|;&]*/g;
 
 /** These are idle unless their arguments bear a sign. */
 export const RUNS_ANY_PROGRAM = /\b((docker|podman)( compose)? (run|exec)|mvnw?|gradlew?|trap)\s.*/;

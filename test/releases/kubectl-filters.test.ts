@@ -83,6 +83,28 @@ test.each([
   expect(report.notChecked.some(({ rulesOutSuccess }) => rulesOutSuccess)).toBe(isRuledOut);
 });
 
+test("a namespace that is filled in is the one of `--namespace`", async () => {
+  const head = { [TEMPLATE]: template({})[TEMPLATE].replace("{name: web}", "{name: web, namespace: $SPACE}") };
+  const report = await reviewOf({ ...applying(`envsubst < ${TEMPLATE}`), ...template({}) }, head);
+  expect(report).toMatchObject({ reviewed: ["shop/shop"], findings: [], diff: [] });
+});
+
+test.each([
+  ["migrate-$SHA", []],
+  ["migrate", ["error upgrade-fails migrate"]],
+])("a new image in the Job %s gives %j", async (name, introduced) => {
+  const job = (image) => ({
+    [TEMPLATE]: stringify({
+      apiVersion: "batch/v1",
+      kind: "Job",
+      metadata: { name },
+      spec: { template: { spec: { restartPolicy: "Never", containers: [{ name: "app", image }] } } },
+    }),
+  });
+  const report = await reviewOf({ ...applying(`envsubst < ${TEMPLATE}`), ...job("a:1") }, job("a:2"));
+  expect(report).toMatchObject({ reviewed: ["shop/shop"], introduced });
+});
+
 test("a file that one command applies and another fills in freely is unread", async () => {
   const lines = [`kubectl apply -n stage -f ${TEMPLATE}`, `sed "s/web:1/web/;s/replicas/$KEY/" ${TEMPLATE}`];
   expect(await newSelector(lines, {})).toMatchObject({ reviewed: ["stage/stage"], unreadPaths: [TEMPLATE] });

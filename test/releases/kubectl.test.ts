@@ -99,7 +99,7 @@ describe("discovery", () => {
 describe("a copy outside the repository", () => {
   test.each([
     script("cd /opt/shop", "kubectl apply -n shop -f web"),
-    script("cd ~/shop; cd web", "kubectl apply -n shop -f ."),
+    script("git clone git@example.com:acme/shop.git ~/shop; cd ~/shop; cd web", "kubectl apply -n shop -f ."),
     script('cd "$CHECKOUT"', "kubectl apply -n shop -f web/app.yaml"),
     script("kubectl apply -n shop -f $HOME/src/shop/web/*.yaml"),
     script("envsubst < /srv/web/app.yaml | kubectl apply -n shop -f -"),
@@ -116,6 +116,7 @@ describe("a copy outside the repository", () => {
     ['kubectl apply -f "$TMP_DIR/web/app.yaml"'],
     ["kubectl apply -f https://example.com/web/app.yaml"],
     ["kubectl apply -f $FILE", "kubectl apply -f /opt/*.yaml", "kubectl apply -f /opt/other/app.yaml"],
+    ["git clone https://example.com/acme/tools.git ~/tools", "kubectl apply -f ~/tools/web"],
     ["git clone $URL other; cd other", "kubectl apply -f web"],
     ["gomplate -f web/app.yaml --out=$OUT/web/app.yaml", "kubectl apply -f $OUT/web/app.yaml"],
     ["cd /opt/shop/web", "sed -i /replicas/d *.yaml", "kubectl apply -f app.yaml"],

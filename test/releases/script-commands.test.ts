@@ -9,7 +9,7 @@ import { ScriptFiles } from "../../src/releases/scripts/files.ts";
 import { callsIn } from "../../src/releases/scripts/read.ts";
 import { isKnown } from "../../src/releases/scripts/unknowns.ts";
 import { catalogOf, reviewOf, runOn, shopRepository } from "../support/catalog.ts";
-import { script } from "../support/changes.ts";
+import { job, script, WORKFLOW, workflow } from "../support/changes.ts";
 import { documents } from "../support/gitops.ts";
 import { configMap, deployment } from "../support/objects.ts";
 import { temporaryFolder, writeTree } from "../support/repository.ts";
@@ -87,6 +87,8 @@ test.each([
   "x=a; y=a; g() { x=c; }; f() { declare x=b; declare -g y=b; g; NOTE $x; }; f; NOTE $x$y",
   "export a=1; b=2; export b; declare -x c=3; a=4; d=5 sh -c 'NOTE $a$b$c$d'",
   "set -ea; a=1; set +a; set -o allexport; b=2; sh -c 'NOTE $a$b'",
+  "a=1; export $(echo a=2 | cut -d= -f1); sh -c 'NOTE $a'",
+  "NOTE $(printf '%s-%s\\n' a b)",
   "export $(echo a=1 b=2); sh -c 'NOTE $a$b'",
   'out=$(NOTE x); echo "$out"',
   "timeout -k 5 --signal=TERM 60 nice -n 5 nohup NOTE x",
@@ -130,6 +132,34 @@ test.each([
 ])("both ways count after %s", async (condition) => {
   const lines = `for f in k8s/a.yaml; do if ${condition}; then NOTE yes; else NOTE no; fi; done`;
   expect(await notedByUs(shopRepository({ ...LISTED, "go.sh": withNotes(lines) }))).toEqual(["no", "yes"]);
+});
+
+test("both ways count after a search of a file that the script has edited", async () => {
+  const loop = "for f in k8s/a.yaml; do if grep -q IMAGE $f; then NOTE yes; else NOTE no; fi; done";
+  const files = { ...LISTED, "go.sh": withNotes(`sed -i s/IMAGE/web/ k8s/*.yaml; ${loop}`) };
+  expect(await notedByUs(shopRepository(files))).toEqual(["no", "yes"]);
+});
+
+describe("the namespace that reaches Helm", () => {
+  const UP = 'helm upgrade web charts/web -n "${NS:-dev}"';
+  const steps = (...all) => ({ [WORKFLOW]: workflow({ deploy: job(...all, UP) }) });
+
+  test.each([
+    ["dev", steps("export NS=live")],
+    ["dev", steps({ run: "echo $NS", env: { NS: "live" } })],
+    ["live", steps("echo NS=live >> $GITHUB_ENV")],
+    ["live", steps('{ echo A=1; echo "NS=live"; } >> "$GITHUB_ENV"')],
+    ["live", steps("printf 'NS=%s\\n' live >> $GITHUB_ENV")],
+    ["live", steps("echo NS=live | tee -a $GITHUB_ENV")],
+    ["live", steps("NS=live; (echo NS=$NS) >> $GITHUB_ENV")],
+    ["live", { ...steps("./pick.sh"), "pick.sh": "echo NS=live >> $GITHUB_ENV" }],
+    ["dev", { "go.sh": "NS=live; ./up.sh", "up.sh": UP }],
+    ["live", { "go.sh": "#!/bin/bash -a\nNS=live; ./up.sh", "up.sh": UP }],
+    ["live", { ".gitlab-ci.yml": "up: {variables: {NS: $SLUG}, script: [NS=live, ./up.sh]}", "up.sh": UP }],
+  ])("is %s with %j", async (namespace, files) => {
+    const { lines } = await catalogOf({ ...webChart(), ...files });
+    expect(lines.map((line) => line.split("/")[0])).toEqual([namespace]);
+  });
 });
 
 const FOLDER = { "web/app.yaml": documents(deployment()), "web/more/mode.yaml": documents(configMap({ a: "1" })) };

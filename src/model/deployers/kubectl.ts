@@ -4,6 +4,7 @@ import type { KubeObject } from "../../kube/object.ts";
 import { groupOf } from "../../kube/shape.ts";
 import type { DeletedFirst, DeployOptions, PrunedKind } from "../options.ts";
 import { isCalled } from "../options.ts";
+import { hasStandIn } from "../stand-in.ts";
 import type { Deployer } from "./deployer.ts";
 
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
@@ -45,6 +46,9 @@ function covers(deleted: DeletedFirst, object: KubeObject): boolean {
   return deleted.path === "" || `${object.source}/`.startsWith(`${deleted.path}/`);
 }
 
+/** A Job cannot change, so a script that fills in its name gives it a new one each time. */
+const isNamedAnew = ({ kind, name }: KubeObject): boolean => kind === "Job" && hasStandIn(name);
+
 /** `kubectl apply` keeps no record of a release, only a copy of each object on the object itself. */
 export const KUBECTL: Deployer = {
   title: "kubectl",
@@ -74,7 +78,7 @@ export const KUBECTL: Deployer = {
     refusesRepeats: "never",
     refusesUnknownFields: ({ kubectl }) => !kubectl?.skipsValidation,
     recreates: (object, { recreates, kubectl }) =>
-      recreates || (kubectl?.deletedFirst ?? []).some((it) => covers(it, object)),
+      recreates || isNamedAnew(object) || (kubectl?.deletedFirst ?? []).some((it) => covers(it, object)),
   },
   afterRefusal: "kubectl still applies the other objects, and prunes nothing.",
   writer: /^kubectl(-client-side-apply|-last-applied)?$/,

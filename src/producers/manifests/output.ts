@@ -1,7 +1,7 @@
 // Makes an output of plain documents, wherever they come from.
 
 import type { JsonMap } from "../../kube/json.ts";
-import { isMap, newMap } from "../../kube/json.ts";
+import { isMap, mapAt, newMap } from "../../kube/json.ts";
 import { ManifestError } from "../../kube/manifest.ts";
 import { oncePer } from "../../kube/memo.ts";
 import type { KubeObject } from "../../kube/object.ts";
@@ -29,7 +29,15 @@ function respelled(document: JsonMap, spell: (text: string) => string): JsonMap 
   return JSON.parse(spell(JSON.stringify(document)), (_, value) => (isMap(value) ? newMap(value) : value));
 }
 
+/** kubectl takes no other namespace than that of its flag. */
+function inFlagsNamespace(stated: Stated[number]): Stated[number] {
+  const { namespace, ...others } = mapAt(stated.document, "metadata");
+  if (!hasStandIn(String(namespace))) return stated;
+  return { ...stated, document: newMap(stated.document, { metadata: newMap(others) }) };
+}
+
 function substituted({ limits }: Engine, { source }: Release, documents: Stated): Stated {
+  if (source.options.kubectl?.requiresNamespace) return documents.map(inFlagsNamespace);
   const variables = source.manifests?.variables;
   if (!variables) return documents;
   return documents.map(({ path, document }) => ({ path, document: withVariables(document, variables, path, limits) }));

@@ -7,19 +7,10 @@ import { elsewhereAfter } from "./copies.ts";
 import { writeTo } from "./edits.ts";
 import type { Unwrapped } from "./launchers.ts";
 import { joinWithinLimit } from "./limits.ts";
-import { outputOf } from "./output.ts";
 import type { Scope } from "./scope.ts";
-import { markUnknown, repositoryPath } from "./unknowns.ts";
-import {
-  definedBy,
-  withArguments,
-  withEnvironment,
-  withExports,
-  withLocals,
-  withVariables,
-  withVariablesFrom,
-} from "./variables.ts";
-import { expandFields, expandText, stdinOf } from "./words.ts";
+import { isKnown, markUnknown, repositoryPath } from "./unknowns.ts";
+import { definedBy, withArguments, withExports, withLocals, withVariables, withVariablesFrom } from "./variables.ts";
+import { expandFields, expandText } from "./words.ts";
 import type { Branches, World } from "./world.ts";
 import { either, succeeded } from "./world.ts";
 
@@ -56,7 +47,10 @@ export function withDeclarations(command: Command, [verb = "", ...args]: string[
   const isLocal = /^(local|declare|typeset)$/.test(verb) && !hasFlag("g");
   const assigned = withVariables(before, defined);
   const world = isLocal ? withLocals(assigned, names) : assigned;
-  return verb === "export" || hasFlag("x") ? withExports(world, names) : world;
+  // As in `export $(cut -d= -f1 .env)`.
+  const mayNameAny = args.some((word) => !isKnown(word.split("=")[0] ?? ""));
+  const exported = mayNameAny ? Object.keys(world.variables) : names;
+  return verb === "export" || hasFlag("x") ? withExports(world, exported) : world;
 }
 
 /** In `A=1 program` and `env A=1 program`, the variable is set for that program alone. */
@@ -69,23 +63,15 @@ export function withoutOwnVariables(after: Branches, { prefix }: Command, line: 
   return { yes: after.yes.map(restored), no: after.no.map(restored) };
 }
 
-/** Notes the files that the command writes. Gives the world after it, if it sets variables for a job's later steps. */
-export function followRedirects(command: Command, words: string[], scope: Scope): World | undefined {
+export function noteWrites(command: Command, scope: Scope): void {
   const { world, files } = scope;
   for (const redirect of command.redirects) {
     if (redirect.type !== "Redirect" || !redirect.target || !redirect.operator.includes(">")) continue;
-    if (/GITHUB_ENV|BASH_ENV/.test(redirect.target.text)) {
-      const output = outputOf(words, stdinOf(command, scope), scope);
-      if (output === undefined) return undefined;
-      const defined = definedBy(output.split(/\r?\n/));
-      return { ...withEnvironment(world, defined), handedOn: { ...world.handedOn, ...defined } };
-    }
     const target = expandText(redirect.target, scope);
     files.noteEdits(writeTo(target, world.folder, ">"));
     const path = repositoryPath(world.folder, target);
     if (path !== undefined) files.markOverwritten(path);
   }
-  return undefined;
 }
 
 function inFolder(world: World, word: string): World {
@@ -96,7 +82,7 @@ function inFolder(world: World, word: string): World {
   };
 }
 
-function withShellOptions(world: World, args: string[]): World {
+export function withShellOptions(world: World, args: string[]): World {
   const flag = args.findLast((word, index) => /^[-+][a-z]*a/.test(word) || args[index + 1] === "allexport");
   return flag ? { ...world, exportsAll: flag.startsWith("-") || undefined } : world;
 }

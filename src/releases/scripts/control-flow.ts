@@ -1,8 +1,9 @@
 // Walks the lists, pipes, tests and loops of a shell script along every branch that it may take.
 
-import type { Case, Command, If, PipelineNode, Statement, While } from "unbash";
+import type { Case, Command, If, PipelineNode, Redirected, Statement, While } from "unbash";
 import { chain, testExpression } from "./conditions.ts";
 import type { ScriptFiles } from "./files.ts";
+import { afterGroupHandingOn } from "./job-environment.ts";
 import { keepWithin } from "./limits.ts";
 import type { Round } from "./loops.ts";
 import { resumedAfter, roundsOfFor, roundsOfWhile } from "./loops.ts";
@@ -106,7 +107,7 @@ export class ControlFlow {
         this.#messages.forget();
         return succeeded([world]);
       case "Redirected":
-        return this.#visit(node.command, world, { text: () => stdinOf(node, this.#scope(world)) ?? input.text?.() });
+        return this.#redirected(node, world, input);
       case "BraceGroup":
         return this.#visit(node.body, world);
       case "ArithmeticCommand":
@@ -116,6 +117,12 @@ export class ControlFlow {
         this.#visit(node.body, world);
         return either([world]);
     }
+  }
+
+  #redirected(node: Redirected, world: World, input: Input): Branches {
+    const scope = this.#scope(world);
+    const text = (): string | undefined => stdinOf(node, scope) ?? input.text?.();
+    return this.#visit(node.command, afterGroupHandingOn(node, scope), { text });
   }
 
   #pipeline(steps: readonly PipelineNode[], world: World): Branches {

@@ -1,6 +1,7 @@
 // A script may apply the repository's files from wherever it is checked out or copied to: `/opt/shop/k8s`, `$HOME/k8s`.
 
 import { posix } from "node:path";
+import { parseGitAddress } from "../../sources/git/address.ts";
 import type { Tree } from "../../sources/git/tree.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { isKnown, ROOT, spelledOut } from "./unknowns.ts";
@@ -17,6 +18,11 @@ export function elsewhereAfter({ elsewhere }: World, word: string): string | und
   if (word.startsWith(ROOT)) return undefined;
   if (/^[/~]|:\/\/|^-$/.test(word)) return word;
   return elsewhere && posix.join(elsewhere, word);
+}
+
+export function clonedBy([name, verb, ...args]: string[]): string[] {
+  const address = name === "git" && verb === "clone" ? args.find((word) => /:\/\/|@/.test(word)) : undefined;
+  return address === undefined ? [] : [parseGitAddress(address).name];
 }
 
 function fullPathOf(word: string, world: World): string {

@@ -90,8 +90,8 @@ export function editsFrom(folder: string, edits: Edit[]): Edit[] {
   );
 }
 
-/** Nothing but its name tells which of the copied files an edit is to. */
-export function editsOfCopies(paths: string[], edits: Edit[]): Edit[] {
+/** The edits that these files may get, where nothing but a file's name tells which is meant. */
+export function editsByName(paths: string[], edits: Edit[]): Edit[] {
   return edits.flatMap(({ name = "*", tool, isOfImage }) => {
     const isNamed = (path: string): boolean =>
       [posix.basename(path), posix.basename(path).replace(/\.ya?ml$/, "")].some((it) => matchesName(name, it));

@@ -5,6 +5,7 @@ import type { DeletedFirst, ObjectsCalled } from "../../model/options.ts";
 import type { Arguments } from "./arguments.ts";
 import { flagsOf, STANDARD_INPUT } from "./arguments.ts";
 import type { Call, Labels } from "./call.ts";
+import { clonedBy } from "./copies.ts";
 import type { ScriptFiles } from "./files.ts";
 import type { HelmCommand } from "./helm-command.ts";
 import { parseHelmCommand, releaseAddress } from "./helm-command.ts";
@@ -46,6 +47,7 @@ export class Calls {
   #isLocal = false;
   #deleted: DeletedFirst[] = [];
   #ofRun: Call[] = [];
+  #clones: string[] = [];
   /** What was assumed wherever the present run started a throwaway cluster. */
   #testClusters: World["assumed"][] = [];
 
@@ -60,10 +62,13 @@ export class Calls {
     this.#isLocal = false;
     this.#deleted = [];
     this.#ofRun = [];
+    this.#clones = [];
     this.#files.startRun();
   }
 
-  noteTestCluster(words: string[], { assumed }: World): void {
+  /** What any other command says of the run's cluster, and of its files. */
+  noteOther(words: string[], { assumed }: World): void {
+    this.#clones = [...new Set([...this.#clones, ...clonedBy(words)])];
     if (startsTestCluster(words)) this.#testClusters.push(assumed);
     this.#isLocal ||= usesLocalCluster(words);
   }
@@ -108,6 +113,7 @@ export class Calls {
       saved: this.#savedInputOf(command, world),
       edits: [...this.#files.edits],
       deleted: this.#deleted,
+      clones: this.#clones,
     });
   }
 

@@ -18,6 +18,8 @@ export interface KubectlCall extends Call {
   saved?: Printed;
   edits: Edit[];
   deleted: DeletedFirst[];
+  /** The names of the repositories that its run has cloned. */
+  clones: string[];
 }
 
 const LOCAL_CONTEXT = /^(kind-|k3d-|minikube|docker-(for-)?desktop|rancher-desktop|orbstack|colima|microk8s)/;

@@ -2,6 +2,7 @@
 
 import type { Filling } from "../../model/fillings.ts";
 import type { ManifestSource } from "../../model/object-sources.ts";
+import { parseGitAddress } from "../../sources/git/address.ts";
 import type { Tree } from "../../sources/git/tree.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { closureOf, isPartial, KUSTOMIZATION_FILES, kustomizationIn } from "../../sources/kustomize/closure.ts";
@@ -10,7 +11,7 @@ import { builderOf } from "../kustomize-builder.ts";
 import { MANIFEST_FILE, manifestsInFiles, manifestsInKustomization } from "../plain-manifests.ts";
 import { flagOf, flagsOf, isOn, STANDARD_INPUT } from "./arguments.ts";
 import { originalOf } from "./copies.ts";
-import { editsFrom, editsOfCopies } from "./edits.ts";
+import { editsByName, editsFrom } from "./edits.ts";
 import { enumerate } from "./enumerate.ts";
 import { filledIn } from "./filters.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
@@ -136,10 +137,12 @@ async function waysInRepository(context: ExtractionContext, call: KubectlCall, i
 }
 
 async function wayOfCopy(context: ExtractionContext, call: KubectlCall, input: Printed): Promise<Applying> {
+  const own = parseGitAddress((await context.home()).address ?? "").name;
+  if (call.clones.some((name) => name !== own)) return { call };
   const paths = wordsOf(input).map((word) => originalOf(word, call.world, call.lineage.at(-1) ?? "", context.tree));
   if (!paths.every((path) => path !== undefined)) return { call };
   const found = await manifestsAt(context, call, input, paths);
-  const edits = editsOfCopies(found.manifests?.inputs ?? [], call.edits);
+  const edits = editsByName(found.manifests?.inputs ?? [], call.edits);
   return { ...found, call: { ...call, edits }, isOfCopy: true };
 }
 

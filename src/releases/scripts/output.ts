@@ -22,6 +22,12 @@ function echo(args: string[]): string | undefined {
   return /\\[^n]/.test(text) ? undefined : text.replaceAll("\\n", "\n");
 }
 
+function printf([format = "", ...args]: string[]): string | undefined {
+  const pieces = format.replaceAll("\\n", "\n").split("%s");
+  if (pieces.length !== args.length + 1 || /^-|[%\\]/.test(pieces.join("x"))) return undefined;
+  return pieces.map((piece, index) => piece + (args[index] ?? "")).join("");
+}
+
 export const linesIn = (text: string): string[] => text.split(/\r?\n/).filter(Boolean);
 
 const withoutComments = (text: string): string => text.replace(/^#.*\n?/gm, "");
@@ -46,6 +52,7 @@ export function outputOf(words: string[], stdin: string | undefined, scope: Scop
   const [name = "", ...args] = words;
   const operands = args.filter((word) => !word.startsWith("-"));
   if (name === "echo") return echo(args);
+  if (name === "printf") return printf(args);
   if (name === "ls") return ls(args, scope)?.join("\n");
   if (name === "find") return args.includes("-exec") ? undefined : find(args, scope)?.printed.join("\n");
   if (name === "git") return args.includes("--show-toplevel") ? ROOT : undefined;

@@ -3,6 +3,7 @@
 import { matchesName } from "../../config/glob.ts";
 import { MANIFEST_FILE } from "../plain-manifests.ts";
 import { parseArguments } from "./arguments.ts";
+import { editsByName } from "./edits.ts";
 import { entryNamed } from "./listings.ts";
 import type { Scope } from "./scope.ts";
 import { isKnown } from "./unknowns.ts";
@@ -34,7 +35,9 @@ export function matchesExtended(text: string, pattern: string): boolean | undefi
 }
 
 function manifestText(word: string, scope: Scope): string | undefined {
-  return MANIFEST_FILE.test(word) ? scope.files.read(entryNamed(word, scope)?.path) : undefined;
+  const path = MANIFEST_FILE.test(word) ? entryNamed(word, scope)?.path : undefined;
+  const isEdited = path !== undefined && editsByName([path], scope.files.edits).length > 0;
+  return isEdited ? undefined : scope.files.read(path);
 }
 
 /** Whether `grep -q` finds its pattern in a manifest, or in what is piped in. Undefined for any other command. */

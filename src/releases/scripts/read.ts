@@ -9,7 +9,7 @@ import type { Calls } from "./helm-calls.ts";
 import { Make } from "./makefile.ts";
 import { Shell } from "./shell.ts";
 import { absolutePath, markComputed } from "./unknowns.ts";
-import { withEnvironment, withVariables } from "./variables.ts";
+import { withExports, withVariables } from "./variables.ts";
 import { Workflows } from "./workflow.ts";
 import { newWorld } from "./world.ts";
 
@@ -53,7 +53,11 @@ function runCiFile(shell: Shell, path: string, document: JsonMap): void {
       isLeaf(value) && /^[\w./-]+$/.test(String(value)) ? [[name, [String(value)]]] : [],
     );
     shell.calls.startRun();
-    shell.run(text, [withEnvironment(newWorld(), Object.fromEntries(literals))], [path]);
+    shell.run(
+      text,
+      [withExports(withVariables(newWorld(), Object.fromEntries(literals)), Object.keys(variables))],
+      [path],
+    );
   }
 }
 

@@ -2,7 +2,14 @@
 
 import { type Command, parse } from "unbash";
 import { cleanPath } from "../../sources/git/tree.ts";
-import { builtin, followRedirects, withAssignments, withDeclarations, withoutOwnVariables } from "./builtins.ts";
+import {
+  builtin,
+  noteWrites,
+  withAssignments,
+  withDeclarations,
+  withoutOwnVariables,
+  withShellOptions,
+} from "./builtins.ts";
 import type { Input } from "./control-flow.ts";
 import { ControlFlow, linesOf } from "./control-flow.ts";
 import { editsBy } from "./edits.ts";
@@ -10,6 +17,7 @@ import { worldsNaming } from "./enumerate.ts";
 import type { ScriptFiles } from "./files.ts";
 import { Calls } from "./helm-calls.ts";
 import { isHelm } from "./helm-command.ts";
+import { afterHandingOn } from "./job-environment.ts";
 import { withKubeconfigChange } from "./kubectl-calls.ts";
 import { isProgram, printedBy } from "./kubectl-command.ts";
 import type { Unwrapped } from "./launchers.ts";
@@ -67,7 +75,9 @@ export class Shell {
   run(text: string, worlds: World[], lineage: string[], isSourced = false): World[] {
     const { commands, errors = [], pos, end } = parse(text.replaceAll("\r\n", "\n"));
     if (errors.length > 0 && (isSourced || this.mayDeploy(text))) this.malformed.add(lineage.at(-1) ?? "");
-    const ended = this.#within(lineage, worlds, { type: "CompoundList", commands, pos, end });
+    const options = isSourced ? [] : (/^#!.*/.exec(text)?.[0].split(/\s+/) ?? []);
+    const starts = worlds.map((world) => withShellOptions(world, options));
+    const ended = this.#within(lineage, starts, { type: "CompoundList", commands, pos, end });
     return distinctWorlds(ended.map((world) => ({ ...world, leaving: undefined })));
   }
 
@@ -94,6 +104,8 @@ export class Shell {
     const leaving = this.#flow.isInLoop ? leftBy(stated) : undefined;
     if (leaving) return succeeded([{ ...world, leaving }]);
     const piped = (): string | undefined => (hasOwnInput(command) ? stdinOf(command, scope) : input.text?.());
+    const handedOn = afterHandingOn(command, line.words, piped, scope);
+    if (handedOn) return succeeded([handedOn]);
     const isFound = this.#flow.isInLoop ? isFoundByGrep(line.words, piped, scope) : undefined;
     if (isFound !== undefined) return decided(world, isFound);
     return withoutOwnVariables(this.#execute(command, line, world, input.printed), command, line, world);
@@ -108,7 +120,8 @@ export class Shell {
     const world = withSavedOutput(command, words, printed, assigned);
     const scope = this.#scope(world);
     const [name = "", ...args] = words;
-    const declared = followRedirects(command, words, scope) ?? withDeclarations(command, words, world);
+    noteWrites(command, scope);
+    const declared = withDeclarations(command, words, world);
     if (declared) return succeeded([declared]);
     if (isHelm(name)) return either([this.#helm(command, args, world, piped)]);
     if (name === "source" || name === ".") return either(this.#source(args[0] ?? "", world));
@@ -119,7 +132,7 @@ export class Shell {
         withProcessSubstitutions(command, scope),
         this.#lineage,
       );
-    this.calls.noteTestCluster(words, world);
+    this.calls.noteOther(words, world);
     this.files.noteEdits(editsBy(words, world.folder));
     const reconfigured = withKubeconfigChange(words, world);
     if (reconfigured) return either([reconfigured]);

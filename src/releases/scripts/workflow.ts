@@ -7,6 +7,7 @@ import { valueLeaves } from "../../model/values-paths.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import type { Labels } from "./call.ts";
 import { EDITING_ACTION } from "./edits.ts";
+import { JOB_ENVIRONMENT, withHandedOn } from "./job-environment.ts";
 import { keepWithin } from "./limits.ts";
 import type { Shell } from "./shell.ts";
 import { markComputed, markUnknown, ROOT, repositoryPath, withFallbacks } from "./unknowns.ts";
@@ -120,6 +121,15 @@ function declaredInputs(document: JsonMap): Record<string, string> {
   return Object.fromEntries(declared.map(([name, input]) => [name, markUnknown(`inputs.${name}`, fallbackOf(input))]));
 }
 
+/** However a step writes `NAME=$NAME` to its job's environment, that hands the variable on. */
+function withMentioned(world: World, script: string): World {
+  const names = [...script.matchAll(/\b(\w+)="?\$\{?\1\b/g)].map(([, name]) => name);
+  return withHandedOn(
+    world,
+    Object.fromEntries(Object.entries(world.variables).filter(([name]) => names.includes(name))),
+  );
+}
+
 export class Workflows {
   readonly #shell: Shell;
   readonly #documentAt: (path: string) => JsonMap | undefined;
@@ -187,7 +197,8 @@ export class Workflows {
       // An earlier step may have set a variable, which the shell then knows.
       const asShell = (expression: string, name: string): string => (name in contexts.env ? expression : `\${${name}}`);
       const script = evaluated(step.run.replace(/\$\{\{ *env\.(\w+) *\}\}/g, asShell), contexts);
-      const ends = this.#shell.run(script, starts, lineage);
+      const ran = this.#shell.run(script, starts, lineage);
+      const ends = JOB_ENVIRONMENT.test(script) ? ran.map((world) => withMentioned(world, script)) : ran;
       if (ends.length === 0) continue;
       // A step with a condition may be passed over.
       const uninstalled = surelyUninstalled(worlds);

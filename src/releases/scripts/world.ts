@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { matchesName } from "../../config/glob.ts";
 import { entryOf } from "../../kube/json.ts";
 import { oncePer } from "../../kube/memo.ts";
@@ -61,9 +62,12 @@ export function surelyUninstalled(worlds: World[]): string[] {
   return candidates.filter((release) => worlds.every(({ uninstalled }) => uninstalled.includes(release)));
 }
 
-/** The world after another shell has run, which passes on only what it did to the cluster. */
+/** The world after another shell has run, which passes on only what it did to the cluster and to its job. */
 export function afterOtherShell(ended: World[], caller: World): World {
-  return ended.length > 0 ? { ...caller, uninstalled: surelyUninstalled(ended) } : caller;
+  const [first] = ended;
+  if (!first) return caller;
+  const isAgreed = ended.every(({ handedOn }) => isDeepStrictEqual(handedOn, first.handedOn));
+  return { ...caller, uninstalled: surelyUninstalled(ended), handedOn: isAgreed ? first.handedOn : caller.handedOn };
 }
 
 export function withAssumptions({ assumed }: World, text: string): string {
