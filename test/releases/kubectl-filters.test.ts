@@ -251,3 +251,50 @@ describe("what is filled into a kustomization's build", () => {
     expect(report.introduced).toEqual(["error definition-refused"]);
   });
 });
+
+describe("what `sed -i` puts into the files", () => {
+  const FILE = "k8s/web.yaml";
+  const COUNT = `sed -i s/COUNT/3/ ${FILE}`;
+  const APPLY = "kubectl apply -n shop -f k8s";
+  const manifest = (app) => ({ [FILE]: template({ app, image: "IMAGE", replicas: "COUNT" })[TEMPLATE] });
+  const reviewWith = (lines, path = "deploy.sh") =>
+    reviewOf({ [path]: lines.join("\n"), ...manifest("web") }, manifest("other"));
+
+  test.each([
+    [[COUNT, `sed -i "s|IMAGE|web:$SHA|g" ${FILE}`, APPLY]],
+    [['sed -i.bak -e s/COUNT/3/ -e "s/IMAGE/$IMAGE/" k8s/*.yaml', APPLY]],
+    [[`for f in k8s/*; do sed -i '' "s/COUNT/$N/;s/IMAGE/web/" $f; done`, APPLY]],
+    [[COUNT, `sed s/IMAGE/web/ ${FILE} | kubectl apply -n shop -f -`]],
+    [['sed -i "s/COUNT/3/;s/IMAGE/web/" web.yaml', "kubectl apply -f ."], "k8s/up.sh"],
+  ])("is predicted: %j", async (lines, path) => {
+    const report = await reviewWith(lines, path);
+    expect(report).toMatchObject({ introduced: ["error upgrade-fails web"], unread: [] });
+    expect(report.findings).toHaveLength(1);
+    expect(report.notChecked.filter(({ rulesOutSuccess }) => rulesOutSuccess)).toEqual([]);
+  });
+
+  test.each([
+    ["on one branch", [`if [ -n "$(cat /on)" -a "$A" ]; then ${COUNT}; fi`]],
+    ["in another shell", [`sh -c '${COUNT}'`]],
+    ["ahead of a restore", [COUNT, "git checkout k8s"]],
+    ["beside another edit", [COUNT, `yq -i .a=1 ${FILE}`]],
+    ["of a key", [`sed -i "s/replicas/$KEY/" ${FILE}`]],
+    ["of files that only the run knows", ["sed -i s/COUNT/3/ k8s/$NAME.yaml"]],
+  ])("is unread %s", async (_, lines) => {
+    expect((await reviewWith([...lines, APPLY])).unreadPaths).toEqual([FILE]);
+  });
+
+  test("is put in once by a script in the root", async () => {
+    const at = (app) => ({ "web.yaml": template({ app })[TEMPLATE] });
+    const files = { "up.sh": "sed -i s/other/other-one/ web.yaml; kubectl apply -f .", ...at("other-one") };
+    expect((await reviewOf(files, at("other"))).diff.join()).not.toContain("one-one-one");
+  });
+
+  test("is reviewed when the script changes it, and only in the files that it names", async () => {
+    const withCount = (count) => ({ "deploy.sh": `sed -i "s/COUNT/${count}/;s/IMAGE/web/" k8s/w*.yaml\n${APPLY}` });
+    const other = { "k8s/mode.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: mode}, data: {a: COUNT}}" };
+    const { diff } = await reviewOf({ ...withCount(2), ...manifest("web"), ...other }, withCount(5));
+    expect(diff.join()).toContain("5");
+    expect(diff.join()).not.toContain("ConfigMap");
+  });
+});

@@ -136,7 +136,7 @@ describe("a copy outside the repository", () => {
 });
 
 describe("what stands between the files and kubectl", () => {
-  test.each(["sed -i s/COUNT/$N/ app.yaml", "./generate > more.yaml", "gomplate -f app.tmpl -o app.yaml"])(
+  test.each(["sed -i /COUNT/d app.yaml", "./generate > more.yaml", "gomplate -f app.tmpl -o app.yaml"])(
     "a script that runs in its own folder edits the files there: %s",
     async (line) => {
       const report = await reviewOf({ ...FILES, "web/up.sh": `${line}\nkubectl apply -f .` }, NEW_SELECTOR);
@@ -146,7 +146,7 @@ describe("what stands between the files and kubectl", () => {
 
   test.each([
     [["gomplate < web/app.yaml | kubectl apply -f -"]],
-    [['sed -i "s/COUNT/$N/" web/app.yaml', "kubectl apply -f web"]],
+    [['sed -i "s/COUNT.*/$N/" web/app.yaml', "kubectl apply -f web"]],
     [["gomplate < web/app.yaml > out.yaml", "kubectl apply -f out.yaml"]],
   ])("%j leaves a change unread", async (lines) => {
     const report = await reviewOf({ ...FILES, ...script(...lines) }, NEW_SELECTOR);
@@ -155,7 +155,7 @@ describe("what stands between the files and kubectl", () => {
   });
 
   test.each([
-    [['sed -i "s/IMAGE_TAG/$SHA/" web/app.yaml', "kubectl apply -f web"], "changes its files with `sed`"],
+    [['sed -i "s/image: .*/image: web:$SHA/" web/app.yaml', "kubectl apply -f web"], "changes its files with `sed`"],
     [['kubectl apply -n "$TARGET" -f web'], "its namespace is known only when"],
     [["kubectl apply -f web $FLAGS"], "some arguments"],
   ])("%j is predicted, with a gap", async (lines, reason) => {

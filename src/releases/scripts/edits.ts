@@ -3,8 +3,11 @@
 import { posix } from "node:path";
 import { matchesName } from "../../config/glob.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
+import { MANIFEST_FILE } from "../plain-manifests.ts";
+import { filtersOfSed } from "./filters.ts";
 import { isProgram } from "./kubectl-command.ts";
-import { fillUnknowns, repositoryPath, soleUnknown, spelledOut } from "./unknowns.ts";
+import type { Filter } from "./printed.ts";
+import { fillUnknowns, isKnown, repositoryPath, soleUnknown, spelledOut } from "./unknowns.ts";
 
 export interface Edit {
   /** The file or folder that it may change. Undefined outside the repository. */
@@ -16,6 +19,8 @@ export interface Edit {
   tool: string;
   /** It seems to put in only an image or its tag, which leaves the rest worth a prediction. */
   isOfImage: boolean;
+  /** Set where it is known just what it does, and to which files. */
+  filters?: Filter[];
 }
 
 const IN_PLACE_EDITORS = /^(g?sed|yq|perl)$/;
@@ -45,9 +50,14 @@ function editsInPlace(words: string[], folder: string): Edit[] {
   const operands = args.filter((word) => word !== "" && !word.startsWith("-"));
   const expressions = operands.filter((word, index) => index === 0 || /^s([|/#@,~]).*\1/.test(word));
   const files = operands.filter((word) => !expressions.includes(word));
+  const edit = { tool, isOfImage: expressions.every((it) => NAMES_IMAGE.test(it)) };
   // Behind `find` or `xargs` it may get any file.
-  const places = start > 0 ? [{ place: "" }] : files.map((word) => placeOf(word, folder));
-  return places.map((place) => ({ ...place, tool, isOfImage: expressions.every((it) => NAMES_IMAGE.test(it)) }));
+  if (start > 0) return [{ ...edit, place: "" }];
+  const sed = tool === "sed" ? filtersOfSed(args.filter((word) => !/^(-i(\.\w+)?|--in-place)$/.test(word))) : undefined;
+  return files.map((word) => {
+    const isExact = isKnown(word) && MANIFEST_FILE.test(word) && !/[?{[]|\*.*\//.test(word);
+    return { ...edit, ...placeOf(word, folder), filters: isExact ? sed?.filters : undefined };
+  });
 }
 
 /** As in `gomplate -o app.yaml`. */
@@ -97,4 +107,11 @@ export function editsByName(paths: string[], edits: Edit[]): Edit[] {
       [posix.basename(path), posix.basename(path).replace(/\.ya?ml$/, "")].some((it) => matchesName(name, it));
     return paths.filter(isNamed).map((place) => ({ place, tool, isOfImage }));
   });
+}
+
+/** What the edits that are known do to the file, in order. */
+export function filtersOn(path: string, edits: Edit[]): Filter[] {
+  const isTo = ({ place, start, name = "" }: Edit): boolean =>
+    start === undefined ? place === path : place === cleanPath(path, "..") && matchesName(name, posix.basename(path));
+  return edits.filter(isTo).flatMap(({ filters = [] }) => filters);
 }

@@ -2,7 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import { matchesPath } from "../../config/glob.ts";
 import type { Entry, Tree } from "../../sources/git/tree.ts";
 import type { Edit } from "./edits.ts";
+import { editsBy } from "./edits.ts";
 import { keepWithin } from "./limits.ts";
+import type { World } from "./world.ts";
 
 /** Binary or encrypted content, or the characters that mark unknowns. */
 const NO_TEXT = /[\0\uFFFD\uE000-\uE004]/;
@@ -35,6 +37,21 @@ export class ScriptFiles {
       if (!this.edits.some((other) => isDeepStrictEqual(other, edit))) this.edits.push(edit);
       keepWithin("edits", this.edits.length);
     }
+  }
+
+  /** The world after a command that may edit files, or restore them. */
+  afterEditing(words: string[], world: World): World {
+    if (/^git (checkout|restore|stash|reset|pull)\b/.test(words.join(" "))) return { ...world, edited: undefined };
+    const edits = editsBy(words, world.folder);
+    this.noteEdits(edits);
+    const known = edits.filter(({ filters }) => filters);
+    const numbers = known.map((edit) => this.edits.findIndex((other) => isDeepStrictEqual(other, edit)));
+    return numbers.length > 0 ? { ...world, edited: [...new Set([...(world.edited ?? []), ...numbers])] } : world;
+  }
+
+  /** An edit that only some other way through the run has surely made is not known here. */
+  editsIn({ edited = [] }: World): Edit[] {
+    return this.edits.map((edit, number) => (edited.includes(number) ? edit : { ...edit, filters: undefined }));
   }
 
   markOverwritten(path: string): void {

@@ -31,18 +31,27 @@ function substitutionsIn(script: string): Filter[] | undefined {
   return filters;
 }
 
-/** Undefined for another command, and for a use that is not followed. `files` are read in place of standard input. */
-export function filtersOf([name, ...args]: string[], world: World): { filters: Filter[]; files: string[] } | undefined {
+interface Filtering {
+  filters: Filter[];
+  /** They are read in place of standard input. */
+  files: string[];
+}
+
+export function filtersOfSed(args: string[]): Filtering | undefined {
   const { operands, flags } = parseArguments(args, { e: "expression" }, /^expression$/);
-  if (name === "envsubst" && flags.length === 0 && operands.every(isKnown)) {
-    const only = operands[0] === undefined ? undefined : variablesIn(operands[0]);
-    return { filters: [{ tool: name, variables: environmentOf(world), only }], files: [] };
-  }
-  if (name !== "sed" || flags.some(([flag]) => flag !== "expression")) return undefined;
+  if (flags.some(([flag]) => flag !== "expression")) return undefined;
   const scripts = flags.length > 0 ? flags.map(([, script]) => script) : operands.slice(0, 1);
   const filters = scripts.map(substitutionsIn);
   if (!filters.every((it) => it !== undefined)) return undefined;
   return { filters: filters.flat(), files: operands.slice(flags.length > 0 ? 0 : 1) };
+}
+
+/** Undefined for another command, and for a use that is not followed. */
+export function filtersOf([name, ...args]: string[], world: World): Filtering | undefined {
+  if (name === "sed") return filtersOfSed(args);
+  if (name !== "envsubst" || args.some((word) => word.startsWith("-") || !isKnown(word))) return undefined;
+  const only = args[0] ? variablesIn(args[0]) : undefined;
+  return { filters: [{ tool: name, variables: environmentOf(world), only }], files: [] };
 }
 
 function fillingOf(filter: Filter, text: string, world: World): StatedFilling {

@@ -111,7 +111,7 @@ export class Calls {
       command,
       stdin,
       saved: this.#savedInputOf(command, world),
-      edits: [...this.#files.edits],
+      edits: this.#files.editsIn(world),
       deleted: this.#deleted,
       clones: this.#clones,
     });

@@ -11,7 +11,7 @@ import { builderOf } from "../kustomize-builder.ts";
 import { MANIFEST_FILE, manifestsInFiles, manifestsInKustomization } from "../plain-manifests.ts";
 import { flagOf, flagsOf, isOn, STANDARD_INPUT } from "./arguments.ts";
 import { originalOf } from "./copies.ts";
-import { editsByName, editsFrom } from "./edits.ts";
+import { editsByName, editsFrom, filtersOn } from "./edits.ts";
 import { enumerate } from "./enumerate.ts";
 import { filledIn } from "./filters.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
@@ -57,15 +57,35 @@ function candidatesFor({ tree }: ExtractionContext, input: Printed, path: string
   return [...new Set(folders.map((file) => cleanPath(file, "..")))].filter((it) => !/(^|\/)(bases?|common)$/.test(it));
 }
 
-async function filteredManifests(tree: Tree, files: string[], filters: Filter[], world: World): Promise<Found> {
-  if (!files.every((path) => tree.file(path))) return {};
+/** The files go through the run's known `edits`, and then through the pipe. Undefined where that is not followed. */
+async function filledManifests(
+  tree: Tree,
+  { paths, inputs: files }: ManifestSource,
+  { edits, world }: Pick<KubectlCall, "edits" | "world">,
+  piped: Filter[] = [],
+): Promise<ManifestSource | undefined> {
+  const filtersFor = (path: string): Filter[] => [...filtersOn(path, edits), ...piped];
+  const filtered = files.filter((path) => filtersFor(path).length > 0);
   const fillings: Record<string, Filling[]> = Object.create(null);
-  for (const [path, text] of await tree.texts(files)) {
-    const ofFile = filledIn(filters, text, world)?.fillings;
-    if (!ofFile) return { unfilled: files };
+  for (const [path, text] of await tree.texts(filtered)) {
+    const ofFile = filledIn(filtersFor(path), text, world)?.fillings;
+    if (!ofFile) return undefined;
     fillings[path] = ofFile;
   }
-  return { manifests: { paths: files, recipe: { kind: "files", files, fillings }, inputs: files } };
+  return {
+    paths,
+    recipe: { kind: "files", files, fillings: filtered.length > 0 ? fillings : undefined },
+    inputs: files,
+  };
+}
+
+async function plainManifests(tree: Tree, call: KubectlCall, paths: string[], piped?: Filter[]): Promise<Applying> {
+  if (piped && !paths.every((path) => tree.file(path))) return { call };
+  const stated = manifestsInFiles(tree, paths, isOn(call.command, "recursive"));
+  const manifests = await filledManifests(tree, stated, call, piped);
+  if (manifests) return { call: { ...call, edits: call.edits.filter(({ filters }) => !filters) }, manifests };
+  // The edits stay with the call, and so are reported.
+  return piped ? { call, unfilled: paths } : { call, manifests: stated };
 }
 
 async function builtManifests(
@@ -91,17 +111,16 @@ async function manifestsAt(
   call: KubectlCall,
   input: Printed,
   stated: string[],
-): Promise<Found> {
+): Promise<Applying> {
   const { tree } = context;
   const filled = stated.map((path) => cleanPath(withFallbacks(withAssumptions(call.world, path))));
   for (const path of filled) keepWithin("pattern", path.length);
   const matches = filled.map((path) => (path.includes("*") ? tree.glob(path) : [path]));
   const paths = matches.flat();
   const exists = (path: string): boolean => Boolean(tree.file(path) ?? tree.folder(path));
-  if (matches.some((some) => some.length === 0) || !paths.every(exists)) return {};
-  if (input.kustomization !== undefined) return builtManifests(context, paths[0] ?? "", input, call.world);
-  if (input.filters) return filteredManifests(tree, paths, input.filters, call.world);
-  return { manifests: manifestsInFiles(tree, paths, isOn(call.command, "recursive")) };
+  if (matches.some((some) => some.length === 0) || !paths.every(exists)) return { call };
+  if (input.kustomization === undefined) return plainManifests(tree, call, paths, input.filters);
+  return { call, ...(await builtManifests(context, paths[0] ?? "", input, call.world)) };
 }
 
 async function waysFrom(
@@ -116,7 +135,7 @@ async function waysFrom(
   const ways: Applying[] = [];
   for (const more of enumerate(enumerable, call.world)) {
     const assumed = { ...call, world: { ...call.world, assumed: { ...call.world.assumed, ...more } } };
-    ways.push({ call: assumed, ...(await manifestsAt(context, assumed, input, paths)) });
+    ways.push(await manifestsAt(context, assumed, input, paths));
   }
   return ways;
 }
@@ -132,7 +151,7 @@ async function waysInRepository(context: ExtractionContext, call: KubectlCall, i
     mayRunBeside && wordsOf(input).every((word) => repositoryPath(folder, word) === "" && word.startsWith("."));
   const fromRoot = meansOwnFolder ? [] : await waysFrom(context, call, input, folder);
   if (findsFiles(fromRoot) || !mayRunBeside) return fromRoot;
-  const edits = [...call.edits, ...editsFrom(ownFolder, call.edits)];
+  const edits = ownFolder === "" ? call.edits : [...call.edits, ...editsFrom(ownFolder, call.edits)];
   return waysFrom(context, { ...call, edits }, input, cleanPath(ownFolder, folder));
 }
 
@@ -141,7 +160,7 @@ async function wayOfCopy(context: ExtractionContext, call: KubectlCall, input: P
   if (call.clones.some((name) => name !== own)) return { call };
   const paths = wordsOf(input).map((word) => originalOf(word, call.world, call.lineage.at(-1) ?? "", context.tree));
   if (!paths.every((path) => path !== undefined)) return { call };
-  const found = await manifestsAt(context, call, input, paths);
+  const found = await manifestsAt(context, { ...call, edits: [] }, input, paths);
   const edits = editsByName(found.manifests?.inputs ?? [], call.edits);
   return { ...found, call: { ...call, edits }, isOfCopy: true };
 }

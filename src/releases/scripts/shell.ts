@@ -12,7 +12,6 @@ import {
 } from "./builtins.ts";
 import type { Input } from "./control-flow.ts";
 import { ControlFlow, linesOf } from "./control-flow.ts";
-import { editsBy } from "./edits.ts";
 import { worldsNaming } from "./enumerate.ts";
 import type { ScriptFiles } from "./files.ts";
 import { Calls } from "./helm-calls.ts";
@@ -133,10 +132,9 @@ export class Shell {
         this.#lineage,
       );
     this.calls.noteOther(words, world);
-    this.files.noteEdits(editsBy(words, world.folder));
     const reconfigured = withKubeconfigChange(words, world);
     if (reconfigured) return either([reconfigured]);
-    return builtin(name, args, scope) ?? either(this.#call(name, args, world));
+    return builtin(name, args, scope) ?? either(this.#call(name, args, this.files.afterEditing(words, world)));
   }
 
   #helm(command: Command, args: string[], world: World, piped: Printed | undefined): World {

@@ -35,6 +35,8 @@ export interface World {
   kubeNamespace?: string;
   /** The name that picked one of several env files. */
   environment?: string;
+  /** Which of its run's known edits it has surely made, by their numbers. */
+  edited?: number[];
   /** What it has printed into files. */
   saved?: Record<string, Printed>;
   /** Set from `continue`, `break`, `return` or `exit` until the round, the loop, the function or the script ends. */
