@@ -33,6 +33,8 @@ interface Traces {
   malformed?: boolean;
   /** Of a structural value that holds a supplied one: the committed text around that. */
   outline?: string;
+  /** It depends on a value that only the deploy knows. */
+  isSupplied?: boolean;
   /** The change fills it with other supplied values than before, and may or may not alter it. */
   isResupplied?: boolean;
 }
@@ -92,6 +94,10 @@ export class Hidden {
 
   get instability(): Instability | undefined {
     return this.#traces.instability;
+  }
+
+  get isSupplied(): boolean {
+    return this.#traces.isSupplied === true;
   }
 
   get isResupplied(): boolean {

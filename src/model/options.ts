@@ -30,14 +30,17 @@ export interface PrunedKind {
   kind: string;
 }
 
-/** The objects of a kind, in lower case, and perhaps of a name. */
+/** The objects of a kind, in lower case, and perhaps of a name or a namespace. */
 export interface ObjectsCalled {
   kind: string;
   name?: string;
+  namespace?: string;
 }
 
-export const isCalled = ({ kind, name }: ObjectsCalled, object: ObjectRef): boolean =>
-  kind === object.kind.toLowerCase() && (name === undefined || name === object.name);
+export function isCalled(called: ObjectsCalled, object: ObjectRef): boolean {
+  const { kind, name = object.name, namespace = object.namespace } = called;
+  return kind === object.kind.toLowerCase() && name === object.name && namespace === object.namespace;
+}
 
 /** Those objects, or the ones in a file or a folder. */
 export type DeletedFirst = ObjectsCalled | { path: string };

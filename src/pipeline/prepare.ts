@@ -169,7 +169,7 @@ async function predict(
   const scenario = upgrades.to(proposed.head, { ...demands.head, lost: lost?.head }, baseline, facts?.head);
   const unchecked = [
     ...state.caveats,
-    ...resuppliedIn([...objects, ...hooks]),
+    ...resuppliedIn([...objects, ...hooks], standIn.objects),
     ...(onBase instanceof ChartError ? [brokenBase(onBase, state)] : []),
     ...upgrades.caveats(proposed.head.objects),
     ...assumedApplyMethod(scenario, state),

@@ -15,7 +15,7 @@ import type { Effects, Finding, ImageChange, ReleaseSummary, Restart } from "../
 import { isAbout } from "../report/report.ts";
 import { newerGenerations, replacedGenerations } from "../rules/model/generations.ts";
 import { startsNoSync } from "../rules/model/held-back.ts";
-import { holdsBackEveryPod, isReloaded } from "../rules/model/restarts.ts";
+import { holdsBackEveryPod, isReloaded, isRestartedByScript } from "../rules/model/restarts.ts";
 import type { Scenario } from "../rules/model/scenario.ts";
 import { changesTo, remembered } from "../rules/model/scenario.ts";
 import { hookRunIn, leftoverOf } from "../upgrade/hooks.ts";
@@ -142,6 +142,7 @@ function restartOf(scenario: Scenario, rendered: KubeObject): Restart[] {
     .filter((cause) => cause !== "version labels");
   if (sure.length > 0) return restart(causes.length > 0 ? causes : ["version labels"], true);
   if (isRestartedByReloader(scenario, after)) return restart(["configuration, through Reloader"], true);
+  if (isRestartedByScript(after, scenario)) return restart(["its script"], true);
   if (changes.length > 0) return restart(changes.map(causeOf), false);
   const isSupplied = [...leavesOf(at(rendered.body, "spec", "template"))].some((leaf) => leafHolds(leaf, hasStandIn));
   return isSupplied ? restart([hasChart(scenario.release) ? "supplied values" : "variables"], false) : [];

@@ -6,6 +6,7 @@ import { withFillings } from "../../src/model/fillings.ts";
 import { filledIn, filtersOf } from "../../src/releases/scripts/filters.ts";
 import { newWorld } from "../../src/releases/scripts/world.ts";
 import { reviewOf } from "../support/catalog.ts";
+import { check } from "../support/check.ts";
 
 const TEMPLATE = "k8s/web.tmpl";
 const template = ({ app = "web", replicas = "2", image = "web:1", more = "" }) => ({
@@ -81,6 +82,25 @@ test.each([
   );
   expect(report).toMatchObject({ introduced: [], unread: [] });
   expect(report.notChecked.some(({ rulesOutSuccess }) => rulesOutSuccess)).toBe(isRuledOut);
+});
+
+test.each([
+  ["__DB_PASSWORD__", (value) => `sed s/__DB_PASSWORD__/${value}/ ${TEMPLATE}`],
+  ["$API_TOKEN", (value) => `API_TOKEN=${value} envsubst < ${TEMPLATE}`],
+])("what a script puts in for %s is not shown", async (placeholder, fill) => {
+  const files = template({ more: `          args: [admin, "${placeholder}"]` });
+  const report = await check({ ...files, ...applying(fill("oldcanary")) }, applying(fill("newcanary")));
+  expect([report.conclusion, report.releases.length]).toEqual(["neutral", 1]);
+  expect(report.stdout).not.toContain("canary");
+  expect(report.stdout).toContain("another value there");
+});
+
+test("a port that becomes unknown is not said to go", async () => {
+  const withPort = (port) =>
+    template({ more: `          ports: [{containerPort: 1}, {name: web, containerPort: ${port}}]` });
+  const report = await reviewOf({ ...applying(`envsubst < ${TEMPLATE}`), ...withPort(80) }, withPort("$PORT"));
+  expect(report.findings).toEqual([]);
+  expect(report.unchecked).toContain("another value there");
 });
 
 test("a namespace that is filled in is the one of `--namespace`", async () => {
@@ -282,6 +302,15 @@ describe("what `sed -i` puts into the files", () => {
     ["of files that only the run knows", ["sed -i s/COUNT/3/ k8s/$NAME.yaml"]],
   ])("is unread %s", async (_, lines) => {
     expect((await reviewWith([...lines, APPLY])).unreadPaths).toEqual([FILE]);
+  });
+
+  test.each([
+    ["always()", [FILE]],
+    [undefined, []],
+  ])("in a step with the condition %s leaves %j unread", async (condition, unread) => {
+    const steps = [{ run: COUNT, if: condition }, { run: APPLY }];
+    const report = await reviewWith([stringify({ jobs: { up: { steps } } })], ".github/workflows/up.yml");
+    expect(report.unreadPaths).toEqual(unread);
   });
 
   test("is put in once by a script in the root", async () => {

@@ -50,6 +50,12 @@ describe.each(Object.entries(DEPLOYERS))("%s", (_, files) => {
     expect(report.unchecked).toContain("another value there that only the deploy knows");
   });
 
+  test("a literal in place of a supplied value is not green", async () => {
+    const report = await reviewDeployed(files("a-$ONE"), files("a-1"));
+    expect(report.conclusion).toBe("neutral");
+    expect(report.unchecked).toContain("replaces a value there that only the deploy knows");
+  });
+
   test.each(["a-$ONE", "a-1"])("new text in place of %s is a change", async (old) => {
     const report = await reviewDeployed(files(old), files("b-$ONE-$ONE"));
     expect(report.unchecked).not.toContain("another value there");

@@ -222,20 +222,27 @@ describe.each([
   const reader = deployment({ envFrom: [{ configMapRef: { name: "mode" } }] });
   const withMode = (MODE) => ({ [`${folder}/all.yaml`]: documents(reader, configMap({ MODE }, "mode")) });
   const chart = deploy.startsWith("helm") && { "web/Chart.yaml": "apiVersion: v2\nname: web\nversion: 1.0.0" };
-  const findingsOf = async (...lines) =>
-    (await reviewOf({ ...chart, ...withMode("a"), "go.sh": script(...lines) }, withMode("b"))).introduced;
+  const reviewWith = (...lines) => reviewOf({ ...chart, ...withMode("a"), "go.sh": script(...lines) }, withMode("b"));
 
-  test.each(["deployment/web", "deploy api web", "-n shop deployments.apps"])("unless it restarts %s", async (what) => {
-    expect(await findingsOf(deploy, `kubectl rollout restart ${what}`)).toEqual([]);
-  });
+  test.each(["deployment/web", "deploy api web", "-n default deployments.apps"])(
+    "unless it restarts %s",
+    async (what) => {
+      const report = await reviewWith(deploy, `kubectl rollout restart ${what}`);
+      expect(report).toMatchObject({ findings: [], releases: [{ effects: { restarts: [{ certain: true }] } }] });
+    },
+  );
 
   test.each([
     ["kubectl rollout restart deploy/web", deploy],
     [deploy, "kubectl rollout restart deploy/api sts/web"],
     [deploy, "kubectl rollout restart deploy -l app=api"],
+    [deploy, "kubectl rollout restart deploy -n other"],
+    [deploy, "kubectl rollout restart deploy --context other"],
+    [deploy, '[ "$1" = --restart ] && kubectl rollout restart deploy'],
+    [`case $1 in up) ${deploy};;`, "*) kubectl rollout restart deploy;; esac"],
     [deploy, "kubectl rollout status deploy/web"],
   ])("with %s; %s", async (...lines) => {
-    expect(await findingsOf(...lines)).toEqual(["warning stale-pods MODE"]);
+    expect((await reviewWith(...lines)).introduced).toEqual(["warning stale-pods MODE"]);
   });
 });
 

@@ -113,7 +113,7 @@ function resolveLeaf(views: Views): Json {
   const unlike = isSurelyOther && isLeaf(stored) ? stored : undefined;
   const isResupplied = !isSurelyOther && base !== undefined;
   const outline = typeof own === "string" && hasStandIn(own) ? withNamedStandIns(own) : undefined;
-  return new Hidden(undefined, "private", { filled: true, unlike, outline, isResupplied });
+  return new Hidden(undefined, "private", { filled: true, unlike, outline, isSupplied: true, isResupplied });
 }
 
 export function resolveField(views: Views, outer: Sight): Maybe {

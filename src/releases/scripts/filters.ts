@@ -1,6 +1,7 @@
 // Follows `sed` and `envsubst` between a committed file and kubectl or Helm.
 
 import { MIB } from "../../config/operator.ts";
+import { isCredential } from "../../kube/credential.ts";
 import { entryOf } from "../../kube/json.ts";
 import type { Filling } from "../../model/fillings.ts";
 import { hasUnknownsOnlyInValues, variablesIn, withFillings } from "../../model/fillings.ts";
@@ -55,11 +56,16 @@ export function filtersOf([name, ...args]: string[], world: World): Filtering | 
 }
 
 function fillingOf(filter: Filter, text: string, world: World): StatedFilling {
-  const filled = (value: string): string => fillUnknowns(withAssumptions(world, value), ({ name }) => standInFor(name));
-  if (filter.tool === "sed") return { ...filter, to: filled(filter.to) };
+  const filled = (placeholder: string, stated: string): string => {
+    const value = withAssumptions(world, stated);
+    // It may land in a field whose name gives no reason to hide it.
+    if (isKnown(value) && isCredential(placeholder.replace(/^[\W_]+|[\W_]+$/g, ""), value)) return standInFor(value);
+    return fillUnknowns(value, ({ name }) => standInFor(name));
+  };
+  if (filter.tool === "sed") return { ...filter, to: filled(filter.from, filter.to) };
   const { variables, only } = filter;
   const names = variablesIn(text).filter((name) => !only || only.includes(name));
-  const textFor = (name: string): string => filled(entryOf(variables, name)?.join(" ") ?? markUnknown(name));
+  const textFor = (name: string): string => filled(name, entryOf(variables, name)?.join(" ") ?? markUnknown(name));
   return { tool: "envsubst", values: Object.fromEntries([...new Set(names)].map((name) => [name, textFor(name)])) };
 }
 

@@ -38,6 +38,12 @@ function startsTestCluster(words: string[]): boolean {
   return /\b(kind|k3d) (create cluster|cluster create)|\bminikube start/i.test(command);
 }
 
+const clusterOf = ({ command, world }: { command: Arguments; world: World }): string | undefined =>
+  flagsOf(command, "context", "kube-context").at(-1) ?? world.kubeContext;
+
+const isOnSameBranch = (one: World, other: World): boolean =>
+  isDeepStrictEqual([one.assumed, one.excluded], [other.assumed, other.excluded]);
+
 export class Calls {
   readonly ofHelm: HelmCall[] = [];
   readonly ofKubectl: KubectlCall[] = [];
@@ -46,7 +52,7 @@ export class Calls {
   /** The present run has handed an image to a developer's own cluster. */
   #isLocal = false;
   #deleted: DeletedFirst[] = [];
-  #ofRun: Call[] = [];
+  #ofRun: (HelmCall | KubectlCall)[] = [];
   #clones: string[] = [];
   /** What was assumed wherever the present run started a throwaway cluster. */
   #testClusters: World["assumed"][] = [];
@@ -104,7 +110,7 @@ export class Calls {
     const command = parseKubectlArguments(args);
     this.#deleted = [...this.#deleted, ...deletedBy(command, world.folder)];
     keepWithin("calls", this.#deleted.length);
-    this.#noteRestarts(restartedBy(command));
+    this.#noteRestarts(command, world);
     if (!isApply(command) || this.#isLocal || this.isTest(world)) return;
     this.#add(this.ofKubectl, {
       ...this.#callIn(world, lineage),
@@ -117,15 +123,18 @@ export class Calls {
     });
   }
 
-  #add<Own extends Call>(calls: Own[], call: Own): void {
+  #add<Own extends HelmCall | KubectlCall>(calls: Own[], call: Own): void {
     calls.push(call);
     this.#ofRun.push(call);
     keepWithin("calls", calls.length);
   }
 
-  #noteRestarts(targets: ObjectsCalled[]): void {
+  #noteRestarts(command: Arguments, world: World): void {
+    const targets = restartedBy(command, world);
     if (targets.length === 0) return;
-    for (const call of this.#ofRun) {
+    const follows = (call: HelmCall | KubectlCall): boolean =>
+      clusterOf(call) === clusterOf({ command, world }) && isOnSameBranch(call.world, world);
+    for (const call of this.#ofRun.filter(follows)) {
       const isNew = (target: ObjectsCalled): boolean => !call.restarts?.some((it) => isDeepStrictEqual(it, target));
       call.restarts = [...(call.restarts ?? []), ...targets.filter(isNew)];
       keepWithin("restarts", call.restarts.length);

@@ -3,7 +3,8 @@
 import type { DeletedFirst, ObjectsCalled } from "../../model/options.ts";
 import type { Arguments } from "./arguments.ts";
 import { flagOf, flagsOf } from "./arguments.ts";
-import { isKnown, repositoryPath } from "./unknowns.ts";
+import { isKnown, repositoryPath, withFallbacks } from "./unknowns.ts";
+import type { World } from "./world.ts";
 
 const SHORT_NAMES = new Map([
   ["cm", "configmap"],
@@ -40,8 +41,9 @@ export function deletedBy(command: Arguments, folder: string): DeletedFirst[] {
 }
 
 /** None for any other command than `kubectl rollout restart`, and for one that picks by labels. */
-export function restartedBy(command: Arguments): ObjectsCalled[] {
+export function restartedBy(command: Arguments, world: World): ObjectsCalled[] {
   const [verb, action, ...operands] = command.operands;
-  const isRestart = verb === "rollout" && action === "restart";
-  return isRestart && flagOf(command, "selector") === undefined ? targetsOf(operands) : [];
+  if (verb !== "rollout" || action !== "restart" || flagOf(command, "selector") !== undefined) return [];
+  const stated = withFallbacks(flagOf(command, "namespace") ?? world.kubeNamespace ?? "default");
+  return targetsOf(operands).map((target) => ({ ...target, namespace: isKnown(stated) ? stated : undefined }));
 }

@@ -130,6 +130,13 @@ function withMentioned(world: World, script: string): World {
   );
 }
 
+/** The worlds after a step with a condition, which cannot be relied on to have removed or edited anything. */
+function perhapsPassedOver(before: World[], after: World[]): World[] {
+  const uninstalled = surelyUninstalled(before);
+  const edited = before[0]?.edited?.filter((number) => before.every((world) => world.edited?.includes(number)));
+  return after.map((world) => ({ ...world, uninstalled, edited: world.edited?.filter((it) => edited?.includes(it)) }));
+}
+
 export class Workflows {
   readonly #shell: Shell;
   readonly #documentAt: (path: string) => JsonMap | undefined;
@@ -200,9 +207,7 @@ export class Workflows {
       const ran = this.#shell.run(script, starts, lineage);
       const ends = JOB_ENVIRONMENT.test(script) ? ran.map((world) => withMentioned(world, script)) : ran;
       if (ends.length === 0) continue;
-      // A step with a condition may be passed over.
-      const uninstalled = surelyUninstalled(worlds);
-      worlds = step.if === undefined ? ends : ends.map((world) => ({ ...world, uninstalled }));
+      worlds = step.if === undefined ? ends : perhapsPassedOver(worlds, ends);
     }
   }
 }

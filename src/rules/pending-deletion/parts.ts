@@ -6,6 +6,7 @@ import { at, compare, isEmpty, leavesOf, mapAt, mapsAt, textAt } from "../../kub
 import type { KubeObject } from "../../kube/object.ts";
 import { otherWriter } from "../../kube/ownership.ts";
 import { containerOf, podOf } from "../../kube/workload.ts";
+import { isResupplied } from "../../model/resupplied.ts";
 import { code, listed, sentences } from "../../text/phrases.ts";
 import { replacedGenerations } from "../model/generations.ts";
 import { referencesTo } from "../model/graph.ts";
@@ -260,6 +261,9 @@ function judge(loss: Loss): Observation {
   };
 }
 
+/** A port or a source is known by its value, so one that the deploy supplies may be the one that seems to go. */
+const mayBeAnyOther = ({ noun, value }: Part): boolean => /^(port|envFrom source)$/.test(noun) && isResupplied(value);
+
 export function* deletedParts(scenario: Scenario): Results {
   const generations = [...replacedGenerations(scenario)];
   const isOlderGeneration = (part: Part, gained: Part[]): boolean =>
@@ -272,7 +276,7 @@ export function* deletedParts(scenario: Scenario): Results {
     const gained = lost.length > 0 ? partsOnlyIn(after, before) : [];
     for (const part of lost.filter((it) => !isOlderGeneration(it, gained))) {
       const added = gained.filter((other) => other.noun === part.noun && other.container === part.container);
-      yield judge({ scenario, before, after, part, added });
+      if (!added.some(mayBeAnyOther)) yield judge({ scenario, before, after, part, added });
     }
   }
 }
