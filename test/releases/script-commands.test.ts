@@ -191,6 +191,13 @@ describe("a release of kubectl", () => {
     expect(releases.filter(({ guessed }) => !guessed)).toEqual([]);
   });
 
+  test("gains the file that its loop no longer skips", async () => {
+    const loop = "for f in web/*.yaml; do grep -q draft $f && continue; kubectl apply -f $f; done";
+    const mode = (a) => ({ "web/mode.yaml": documents(configMap({ a })) });
+    const report = await reviewOf({ ...FOLDER, ...mode("draft"), "go.sh": script(loop) }, mode("final"));
+    expect(report).toMatchObject({ releases: [{ effects: { created: [expect.any(String)] } }], unread: [] });
+  });
+
   test("gains the file that its script now finds", async () => {
     const files = { ...FOLDER, "web/up.sh": script("for f in $(ls *.yaml); do kubectl apply -f $f; done") };
     const report = await reviewOf(files, { "web/new.yaml": documents(configMap({ a: "1" })) });

@@ -230,6 +230,12 @@ describe("where a tool that is not followed deploys it, the guess is shown and t
     expect([guessesIn(report), report.unreadPaths]).toEqual([["shop/k8s"], ["shop/k8s/web.yaml"]]);
   });
 
+  test("a file that a script edits first", async () => {
+    const edited = script("yq -i .spec.replicas=3 shop/k8s/web.yaml", "kubectl apply -f shop/k8s");
+    const report = await reviewOf({ ...FOLDER, "go.sh": edited }, NEW_IMAGE);
+    expect([guessesIn(report), report.unreadPaths]).toEqual([["shop/k8s"], ["shop/k8s/web.yaml"]]);
+  });
+
   test("one of its overlays", async () => {
     const files = { ...OVERLAYS, "go.sh": script("kustomize build shop/overlays/prod | kapp deploy -a shop -f -") };
     const report = await reviewOf(files, { "shop/base/web.yaml": web("web:2") });

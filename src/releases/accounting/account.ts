@@ -156,11 +156,12 @@ class Accountant {
     return unrelated(path, `${titles(pinning)} reads it from a fixed revision, which stays`);
   }
 
-  async applierOf(path: string): Promise<Applier | undefined> {
+  /** `isReported` where an extractor has something to say against the file, so that something does apply it. */
+  async applierOf(path: string, isReported: boolean): Promise<Applier | undefined> {
     const suspicion = await this.#suspects.suspicionOf(path);
     if (!suspicion || this.#evidence.listing(path).length > 0) return undefined;
     const { deployer } = suspicion;
-    if (!deployer || leavesDeployOpen(deployer)) return "nothing";
+    if (!deployer || leavesDeployOpen(deployer)) return isReported ? undefined : "nothing";
     // A controller's definitions were followed, and do not lead to it.
     return isController(deployer) ? undefined : "unfollowed";
   }
@@ -232,6 +233,6 @@ export async function accountForFiles(context: CatalogContext, accounting: Accou
     files: verdicts.map(({ path, fate, reason }) => ({ path, fate, reason })),
     unread: verdicts.flatMap(({ fate: _, ...file }) => ("settleWith" in file ? file : [])),
     doubted: [...accountant.doubted.keys(), ...pairing.pairs.map((pair) => pair.head).filter(isGuessAtCopy)],
-    applierOf: async (path) => (reported.has(path) ? undefined : accountant.applierOf(path)),
+    applierOf: (path) => accountant.applierOf(path, reported.has(path)),
   };
 }

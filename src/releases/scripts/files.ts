@@ -66,8 +66,17 @@ export class ScriptFiles {
 
   /** Undefined unless the run finds the file as it is committed. */
   read(path: string | undefined): string | undefined {
-    if (path === undefined || !this.tree.file(path) || this.#overwritten.has(path)) return undefined;
-    this.inputs.add(path);
+    if (this.#isAsCommitted(path)) this.inputs.add(path);
+    return this.peek(path);
+  }
+
+  #isAsCommitted(path: string | undefined): path is string {
+    return path !== undefined && Boolean(this.tree.file(path)) && !this.#overwritten.has(path);
+  }
+
+  /** The same, for a file that only decides a branch, and so is no input of what is deployed. */
+  peek(path: string | undefined): string | undefined {
+    if (!this.#isAsCommitted(path)) return undefined;
     const text = this.#texts.get(path);
     if (text === undefined) this.#wanted.add(path);
     return text === undefined || NO_TEXT.test(text) ? undefined : text;

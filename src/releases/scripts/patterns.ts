@@ -37,7 +37,7 @@ export function matchesExtended(text: string, pattern: string): boolean | undefi
 function manifestText(word: string, scope: Scope): string | undefined {
   const path = MANIFEST_FILE.test(word) ? entryNamed(word, scope)?.path : undefined;
   const isEdited = path !== undefined && editsByName([path], scope.files.edits).length > 0;
-  return isEdited ? undefined : scope.files.read(path);
+  return isEdited ? undefined : scope.files.peek(path);
 }
 
 /** Whether `grep -q` finds its pattern in a manifest, or in what is piped in. Undefined for any other command. */
