@@ -1,5 +1,6 @@
 // Guesses a release for changed manifests that nothing which is followed applies.
 
+import { posix } from "node:path";
 import { groupBy, textAt } from "../kube/json.ts";
 import { GUESSED_FILLINGS } from "../model/fillings.ts";
 import type { FilesRecipe, ManifestRecipe, ManifestSource } from "../model/object-sources.ts";
@@ -25,10 +26,10 @@ export interface Side {
 const guessedFor = (files: string[]): FilesRecipe["fillings"] =>
   Object.fromEntries(files.map((path) => [path, GUESSED_FILLINGS]));
 
-/** The objects that each manifest of the folder states. Values, broken files and templates with logic are left out. */
-async function manifestsIn({ context, claimed }: Side, folder: string): Promise<Map<string, string[]>> {
+/** The objects that each manifest states. Values, broken files and templates with logic are left out. */
+async function manifestsAmong({ context, claimed }: Side, paths: string[]): Promise<Map<string, string[]>> {
   const { tree, engine } = context;
-  const files = manifestsInFiles(tree, [folder], false).inputs.filter((it) => tree.file(it) && !claimed.has(it));
+  const files = paths.filter((it) => tree.file(it) && !claimed.has(it));
   const { documents, unread } = await readDocuments(tree, files, engine.limits, {
     needsKind: true,
     fillings: guessedFor(files),
@@ -41,6 +42,9 @@ async function manifestsIn({ context, claimed }: Side, folder: string): Promise<
   const byFile = [...groupBy(objects, ({ path }) => path)].filter(([path]) => !faulty.has(path));
   return new Map(byFile.map(([path, own]) => [path, own.map(({ id }) => id)]));
 }
+
+const manifestsIn = (side: Side, folder: string): Promise<Map<string, string[]>> =>
+  manifestsAmong(side, manifestsInFiles(side.context.tree, [folder], false).inputs);
 
 async function placesInFolder(side: Side, folder: string, changed: string[]): Promise<string[]> {
   // A manifest that the kustomization beside it leaves out is more likely forgotten than applied by hand.
@@ -58,8 +62,12 @@ export async function placesOf(side: Side, changed: string[]): Promise<string[]>
   const files = changed.filter((path) => side.context.tree.file(path));
   const overlays = await topOverlaysReading(side.context, files);
   const places = overlays.map(({ folder }) => folder);
-  const loose = files.filter((path) => MANIFEST_FILE.test(path) && !overlays.some(({ inputs }) => inputs.has(path)));
-  for (const [folder, inFolder] of groupBy(loose, (path) => cleanPath(path, ".."))) {
+  const loose = files.filter((path) => !overlays.some(({ inputs }) => inputs.has(path)));
+  // kubectl takes a file without an extension only by its name.
+  const bare = loose.filter((path) => posix.extname(path) === "" && !side.context.isFixture(path));
+  places.push(...(await manifestsAmong(side, bare)).keys());
+  const usual = loose.filter((path) => MANIFEST_FILE.test(path));
+  for (const [folder, inFolder] of groupBy(usual, (path) => cleanPath(path, ".."))) {
     places.push(...(await placesInFolder(side, folder, inFolder)));
   }
   return places;

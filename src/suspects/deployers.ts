@@ -110,6 +110,12 @@ function actsLikeDeploy(part: Part): boolean {
   );
 }
 
+/** The stages of a Jenkinsfile share their files, so a later one may push. */
+function pushesToGit(library: Library, part: Part): boolean {
+  const file = /jenkinsfile/i.test(part.path) && library.tree.file(part.path);
+  return (file ? library.partsOf(file) : [part]).some((it) => runs(it, signs.PUSHES_TO_GIT));
+}
+
 function onlyOperates(part: Part): boolean {
   const signed = part.statements.filter(signIn);
   const operates = (it: Statement): boolean =>
@@ -128,7 +134,7 @@ function deployerOfScript(library: Library, part: Part): Deployer | undefined {
   const isOtherWork = signs.SAYS_OTHER_WORK.test(`${name} ${posix.basename(path)}`);
   if (!statements.some(({ isCommand }) => isCommand) || (isOtherWork && !signs.LEADS_WITH_DEPLOY.test(name)))
     return undefined;
-  const deployer = { path, onlyCommits: runs(part, /^(sed|yq) /) && runs(part, signs.PUSHES_TO_GIT) };
+  const deployer = { path, onlyCommits: runs(part, /^(sed|yq) /) && pushesToGit(library, part) };
   if (callsItselfDeploy(part)) return deployer;
   if (namesObjects(library, part)) return { ...deployer, isFaint: !runs(part, signs.SAYS_DEPLOY) };
   return actsLikeDeploy(part) ? deployer : undefined;

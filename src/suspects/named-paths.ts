@@ -32,11 +32,20 @@ const NAMES_OUTPUT = /\s--out(put)?(-file)?[ =]+\S+\.md\b/g;
 const SEARCHED = ["", "templates", "files", "lib"];
 const LONGEST_PATH = 300;
 
+const QUOTED = /"[^"]*"/g;
+
+/** A message may point its reader to a page of the docs. */
+function withoutProse(quoted: string): string {
+  const isMessage = /^"[A-Z][a-z]+ \w+ /.test(quoted) && !/\$\(|`/.test(quoted);
+  return isMessage ? quoted.replace(/[\w./-]{1,300}\.md\b/g, " ") : quoted;
+}
+
 function wordsOf({ text, isCommand }: Statement): string[] {
   const words =
     text
       .replace(NAMES_NO_PATH, " ")
       .replace(NAMES_OUTPUT, " ")
+      .replace(QUOTED, withoutProse)
       .replace(VARIABLE, "*")
       .match(/[\p{L}\d_@+./*-]+:?/gu) ?? [];
   // A key, a program and its verb are no paths, though a folder may have their name.

@@ -201,3 +201,14 @@ test.each([
   const report = await reviewOf(base, applying(settings({ a: "2" })));
   expect([report.reviewed, report.unreadPaths.length]).toEqual([reviewed, 1 - reviewed.length]);
 });
+
+test.each([
+  ["with its own source", true, ["flux-system/media"]],
+  ["without", false, []],
+])("beside a bootstrapped cluster, a Kustomization that applies itself %s", async (_, hasSource, reviewed) => {
+  const source = fluxSource("GitRepository", "flux-system", { url: ORIGIN, ref: { branch: "main" } });
+  const roots = [fluxKustomization("start", "./media/flux"), fluxKustomization("media", "./media/apps")];
+  const at = (a) => ({ "media/apps/all.yaml": documents(settings({ a })) });
+  const base = { ...BASE, ...at("1"), "media/flux/sync.yaml": documents(...roots, ...(hasSource ? [source] : [])) };
+  expect((await reviewOf(base, at("2"))).reviewed).toEqual(reviewed);
+});

@@ -65,6 +65,17 @@ describe("what a script prints", () => {
   });
 });
 
+describe("a page that a deploy names", () => {
+  const named = (line) => (v) => ({ "docs/help.md": `Step ${v}`, "site.txt": `${v}`, ...lines(line, DEPLOY) });
+  check({
+    unread: {
+      "as an argument": named('wrap "docs/help.md"'),
+      "in a substitution": named('wrap "Notes are here: $(cat docs/help.md)"'),
+    },
+    green: { "in a message": named('fail "Cannot reach the cluster (see docs/help.md)."') },
+  });
+});
+
 describe("settings and builds that run commands", () => {
   const withTask = (more) => `[tasks.ship]\nrun = "${DEPLOY}"\n${more}`;
   check({

@@ -207,6 +207,20 @@ test("a job that only commits a new image leaves the guess standing", async () =
   expect([guessesIn(report), report.unread]).toEqual([["shop/k8s"], []]);
 });
 
+test("so does a Jenkinsfile that pushes in a later stage", async () => {
+  const edit = 'stage(\'Update the deployment\') {\n  sh """\n  sed -i s/web:1/web:$TAG/ shop/k8s/web.yaml\n  """\n}\n';
+  const unreadWith = async (last) =>
+    (await reviewOf({ ...FOLDER, Jenkinsfile: `${edit}stage('Finish') {\n  sh '${last}'\n}` }, NEW_IMAGE)).unreadPaths;
+  expect(await unreadWith("git push origin main")).toEqual([]);
+  expect(await unreadWith("ship")).toEqual(["shop/k8s/web.yaml"]);
+});
+
+test("a manifest without an extension is a guess of its own", async () => {
+  const at = (image) => ({ "shop/k8s/extra": web(image, { name: "extra" }) });
+  const report = await reviewOf({ ...FOLDER, ...at("web:1") }, at("web:2"));
+  expect([guessesIn(report), report.unread]).toEqual([["shop/k8s/extra"], []]);
+});
+
 test("a Secret of one guess is not shown in the diff of another", async () => {
   const at = (text) => ({
     "one/secret.yaml": documents(secret({ password: `${text}-canary` })),

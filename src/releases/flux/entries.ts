@@ -22,6 +22,8 @@ export interface FluxEntry {
   files: string[];
   /** No other entry leads to it. */
   isSure: boolean;
+  /** It applies its own folder from a source that it defines, as a cluster's root does under any name. */
+  appliesItself?: boolean;
   open(trail: Trail): Promise<Applied>;
 }
 
@@ -42,6 +44,13 @@ function bootstrapped({ tree }: ExtractionContext, kustomizations: Stated[]): st
     const folder = bootstrappedBy(stated);
     return folder !== undefined && tree.folder(folder) && isWithin([folder], stated.path) ? folder : [];
   });
+}
+
+function appliesItself({ path, document: { spec } }: Stated, sources: Stated[]): boolean {
+  const folder = cleanPath(textAt(spec, "path") ?? "");
+  const isItsSource = (source: Stated): boolean =>
+    source.path === path && at(source.document, "metadata", "name") === at(spec, "sourceRef", "name");
+  return folder !== "" && isWithin([folder], path) && sources.some(isItsSource);
 }
 
 /** No release reports a root's folder that cannot be built, since its Kustomization lies in it. */
@@ -86,6 +95,7 @@ async function entriesOfInstances(context: ExtractionContext, instances: Stated[
 export async function entriesAmong(
   context: ExtractionContext,
   kustomizations: Stated[],
+  sources: Stated[],
   instances: Stated[],
 ): Promise<FluxEntry[]> {
   const files = [...new Set(kustomizations.map(({ path }) => path))];
@@ -115,6 +125,7 @@ export async function entriesAmong(
         path,
         files: paths,
         isSure: false,
+        appliesItself: kustomizations.some((stated) => paths.includes(stated.path) && appliesItself(stated, sources)),
         open: (trail) => readManifests(context, paths, trail),
       }),
     ),

@@ -85,7 +85,7 @@ export async function followClusters(
   sources: Stated[],
   instances: Stated[],
 ): Promise<Followed> {
-  const entries = await entriesAmong(context, kustomizations, instances);
+  const entries = await entriesAmong(context, kustomizations, sources, instances);
   const follow = async (entry: FluxEntry): Promise<[FluxEntry, Followed]> => {
     const applied = await entry.open(trailFrom(entry.path));
     return [entry, await followApplied(context, applied, sources)];
@@ -95,7 +95,8 @@ export async function followClusters(
 
   for (const entry of entries.filter(({ isSure }) => !isSure)) {
     const followed = [...clusters.values()];
-    const mayBeStart = context.isNamed(entry.path) || (sure.length === 0 && !isInside(entry, followed));
+    const isOnlyStart = sure.length === 0 && !isInside(entry, followed);
+    const mayBeStart = context.isNamed(entry.path) || entry.appliesItself || isOnlyStart;
     if (!mayBeStart || followed.some((cluster) => reaches(cluster, entry))) continue;
     const [, own] = await follow(entry);
     for (const other of clusters.keys()) {
