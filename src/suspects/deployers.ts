@@ -32,7 +32,7 @@ export interface Deployer extends Pick<Sign, "implies" | "installsCharts" | "fin
 }
 
 /** Whatever it names must reach a real cluster in some other way. */
-export const isBeside = ({ isOnOwnCluster, onlyOperates }: Deployer): boolean =>
+export const leavesDeployToOthers = ({ isOnOwnCluster, onlyOperates }: Deployer): boolean =>
   Boolean(isOnOwnCluster || onlyOperates);
 
 export type Deploying = Map<Part, Deployer>;

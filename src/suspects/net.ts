@@ -10,7 +10,7 @@ import { cleanPath, foldersAround } from "../sources/git/tree.ts";
 import { encryptionOf } from "../sources/text.ts";
 import { findDefinitions } from "./definitions.ts";
 import type { Deployer } from "./deployers.ts";
-import { findDeployers, isBeside } from "./deployers.ts";
+import { findDeployers, leavesDeployToOthers } from "./deployers.ts";
 import { foldersOf, kindOf, mayBeMisnamed } from "./file-kinds.ts";
 import { KUSTOMIZATION, Library, smallTexts } from "./library.ts";
 import { hasParts } from "./parts.ts";
@@ -235,12 +235,12 @@ export class Net {
 
   /** A known tool says more than a controller, that more than a kustomization, and that more than a mere name. */
   async #mostTelling(naming: Deployer[], entry: Entry): Promise<Deployer | undefined> {
-    const known = naming.find((it) => it.tool && !isBeside(it));
+    const known = naming.find((it) => it.tool && !leavesDeployToOthers(it));
     if (known) return known;
     const definitions = await this.#definitions();
     const defining = [definitions.liveStatements(entry).deployer ?? [], definitions.deployersNaming(entry)].flat();
     const controller = defining.find(({ tool }) => tool !== "Kustomize");
     const firm = naming.filter(({ isFaint }) => !isFaint);
-    return controller ?? firm.find((it) => !isBeside(it)) ?? firm[0] ?? defining[0] ?? naming[0];
+    return controller ?? firm.find((it) => !leavesDeployToOthers(it)) ?? firm[0] ?? defining[0] ?? naming[0];
   }
 }

@@ -37,7 +37,6 @@ function inFlagsNamespace(stated: Stated[number]): Stated[number] {
 }
 
 function substituted({ limits }: Engine, { source }: Release, documents: Stated): Stated {
-  if (source.options.kubectl?.requiresNamespace) return documents.map(inFlagsNamespace);
   const variables = source.manifests?.variables;
   if (!variables) return documents;
   return documents.map(({ path, document }) => ({ path, document: withVariables(document, variables, path, limits) }));
@@ -102,10 +101,11 @@ export async function outputOfDocuments(
   leftOut: UnreadPart[] = [],
 ): Promise<Output> {
   throwFault(read);
-  const { manifests, gaps } = release.source;
+  const { manifests, gaps, options } = release.source;
   const isFollowed = manifests?.own !== undefined;
   const own = read.documents.filter((it) => !isFollowed || it.isFromChart || !definesReleases(it.document));
-  const documents = substituted(engine, release, own);
+  const placed = options.kubectl?.requiresNamespace ? own.map(inFlagsNamespace) : own;
+  const documents = substituted(engine, release, placed);
   const objects = objectsIn(engine, release, documents, (it) => it);
   const hasSuppliedValues = documents.some(({ document }) => holdsStandIn(document));
   const variant = hasSuppliedValues ? objectsIn(engine, release, documents, withOtherStandIns) : undefined;

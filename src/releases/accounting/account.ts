@@ -9,7 +9,7 @@ import type { FileFate, Unread } from "../../model/unread.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { SuspectChanges } from "../../suspects/changes.ts";
 import type { Deployer } from "../../suspects/deployers.ts";
-import { isBeside } from "../../suspects/deployers.ts";
+import { leavesDeployToOthers } from "../../suspects/deployers.ts";
 import type { Suspicion } from "../../suspects/net.ts";
 import { CONTROLLERS } from "../../suspects/signs.ts";
 import { code, listed } from "../../text/phrases.ts";
@@ -52,7 +52,7 @@ const unread = (file: Unread): Verdict => ({ ...file, fate: "unread" });
 const titles = (releases: Release[]): string => listed(releases.map(({ id }) => code(releaseTitle(id))));
 const isController = (deployer: Deployer): boolean => CONTROLLERS.some(([tool]) => tool === deployer.tool);
 const leavesDeployOpen = (it: Deployer): boolean =>
-  Boolean(it.isFaint || it.onlyCommits || isBeside(it) || it.tool === "Kustomize");
+  Boolean(it.isFaint || it.onlyCommits || leavesDeployToOthers(it) || it.tool === "Kustomize");
 const isGuessAtCopy = ({ source: { definition } }: Release): boolean =>
   definition.tool === "kubectl" && definition.isGuessed === true;
 const isDescribed = ({ source: { definition } }: Release): boolean => !definition.file && !definition.isGuessed;
