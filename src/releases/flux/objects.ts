@@ -53,8 +53,8 @@ export class ClusterObjects {
     const exact = named.filter((stated) => namespaceOf(stated) === wanted);
     const possible =
       exact.length > 0 ? exact : named.filter((stated) => this.#isLoose || !wanted || !namespaceOf(stated));
-    const leavesDeployToOthers = ({ path }: Stated): boolean => cleanPath(path, "..") === cleanPath(from.path, "..");
-    return possible.find(leavesDeployToOthers) ?? possible.at(-1) ?? this.#fallback?.find(reference, from);
+    const isBeside = ({ path }: Stated): boolean => cleanPath(path, "..") === cleanPath(from.path, "..");
+    return possible.find(isBeside) ?? possible.at(-1) ?? this.#fallback?.find(reference, from);
   }
 }
 
