@@ -212,8 +212,9 @@ export class Net {
 
     // A script that a deploy runs, and that has no live part, does nothing that bears on it.
     const isIdle = isCutUp && !own;
-    const naming = own?.sign === "object" ? scripts.deployersOfManifest(entry) : scripts.deployersNaming(entry);
-    const deployer = await this.#mostTelling(isIdle ? [] : naming, entry);
+    const naming = (): Deployer[] =>
+      own?.sign === "object" ? scripts.deployersOfManifest(entry) : scripts.deployersNaming(entry);
+    const deployer = await this.#mostTelling(isIdle ? [] : naming(), entry);
     const isPlain = own !== undefined && own.sign !== "place";
     if (!deployer) return own;
     const isChecker =

@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import { parseGitAddress } from "../../sources/git/address.ts";
 import type { Tree } from "../../sources/git/tree.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
-import { isKnown, ROOT, spelledOut } from "./unknowns.ts";
+import { isKnown, ROOT, repositoryPath, spelledOut } from "./unknowns.ts";
 import type { World } from "./world.ts";
 import { withAssumptions } from "./world.ts";
 
@@ -16,7 +16,7 @@ const isAnchored = (word: string): boolean => /^[/~]/.test(word) || !isKnown(wor
 /** The folder that `cd` leads to, where that is not known to be the repository's. */
 export function elsewhereAfter({ elsewhere }: World, word: string): string | undefined {
   if (word.startsWith(ROOT)) return undefined;
-  if (/^[/~]|:\/\/|^-$/.test(word)) return word;
+  if (repositoryPath("", word) === undefined) return word;
   return elsewhere && posix.join(elsewhere, word);
 }
 

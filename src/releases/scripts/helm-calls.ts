@@ -74,7 +74,7 @@ export class Calls {
 
   /** What any other command says of the run's cluster, and of its files. */
   noteOther(words: string[], { assumed }: World): void {
-    this.#clones = [...new Set([...this.#clones, ...clonedBy(words)])];
+    for (const name of clonedBy(words)) this.#clones = [...new Set([...this.#clones, name])];
     if (startsTestCluster(words)) this.#testClusters.push(assumed);
     this.#isLocal ||= usesLocalCluster(words);
   }

@@ -7,7 +7,7 @@ export type Variables = World["variables"];
 
 const union = (known: string[], more: string[]): string[] => [...new Set([...known, ...more])].sort();
 
-function picked(variables: Variables, isMeant: (name: string) => boolean): Variables {
+export function picked(variables: Variables, isMeant: (name: string) => boolean): Variables {
   return Object.fromEntries(Object.entries(variables).filter(([name]) => isMeant(name)));
 }
 

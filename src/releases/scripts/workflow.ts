@@ -11,7 +11,7 @@ import { JOB_ENVIRONMENT, withHandedOn } from "./job-environment.ts";
 import { keepWithin } from "./limits.ts";
 import type { Shell } from "./shell.ts";
 import { markComputed, markUnknown, ROOT, repositoryPath, withFallbacks } from "./unknowns.ts";
-import { inNewShell } from "./variables.ts";
+import { inNewShell, picked } from "./variables.ts";
 import type { World } from "./world.ts";
 import { distinctWorlds, newWorld, surelyUninstalled } from "./world.ts";
 
@@ -124,10 +124,8 @@ function declaredInputs(document: JsonMap): Record<string, string> {
 /** However a step writes `NAME=$NAME` to its job's environment, that hands the variable on. */
 function withMentioned(world: World, script: string): World {
   const names = [...script.matchAll(/\b(\w+)="?\$\{?\1\b/g)].map(([, name]) => name);
-  return withHandedOn(
-    world,
-    Object.fromEntries(Object.entries(world.variables).filter(([name]) => names.includes(name))),
-  );
+  const mentioned = picked(world.variables, (name) => names.includes(name));
+  return withHandedOn(world, mentioned);
 }
 
 /** The worlds after a step with a condition, which cannot be relied on to have removed or edited anything. */
