@@ -305,7 +305,7 @@ describe("what `sed -i` puts into the files", () => {
   });
 
   test.each([
-    ["always()", [FILE]],
+    ["inputs.scale", [FILE]],
     [undefined, []],
   ])("in a step with the condition %s leaves %j unread", async (condition, unread) => {
     const steps = [{ run: COUNT, if: condition }, { run: APPLY }];

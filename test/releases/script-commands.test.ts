@@ -251,6 +251,36 @@ describe.each([
   ])("with %s; %s", async (...lines) => {
     expect((await reviewWith(...lines)).introduced).toEqual(["warning stale-pods MODE"]);
   });
+
+  test.each([
+    [undefined, "inputs.restart", 1],
+    ["inputs.go", "inputs.restart", 1],
+    ["inputs.go", "${{ inputs.go }}", 0],
+    ["inputs.go", undefined, 0],
+    [undefined, "success()", 0],
+  ])("in a step if %s, with a restart if %s, which gives %i warnings", async (first, second, warnings) => {
+    const steps = [
+      { if: first, run: deploy },
+      { if: second, run: "kubectl rollout restart deploy/web" },
+    ];
+    const base = { ...chart, ...withMode("a"), [WORKFLOW]: JSON.stringify({ on: "push", jobs: { go: { steps } } }) };
+    expect((await reviewOf(base, withMode("b"))).introduced).toHaveLength(warnings);
+  });
+
+  test("and Helm alone takes its context from HELM_KUBECONTEXT", async () => {
+    const report = await reviewWith("export HELM_KUBECONTEXT=other", deploy, "kubectl rollout restart deploy/web");
+    expect(report.introduced).toHaveLength(chart ? 1 : 0);
+  });
+});
+
+test.each([
+  'if [ "$ENV" = prod ]; then echo careful; fi',
+  'if [[ -t 1 && "${ENV}" == prod ]]; then echo careful; fi',
+  "case $ENV in prod) echo careful;; esac",
+])("a message tells of another environment in: %s", async (line) => {
+  const lines = script("ENV=${1:-dev}", line, "helm upgrade web charts/web -n $ENV");
+  const catalog = await catalogOf({ ...webChart(), "go.sh": lines });
+  expect(catalog.lines.map((it) => it.split(" ")[0]).sort()).toEqual(["dev/web", "prod/web"]);
 });
 
 test.each([

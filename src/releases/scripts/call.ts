@@ -1,4 +1,5 @@
 import type { ObjectsCalled } from "../../model/options.ts";
+import type { HelmCommand } from "./helm-command.ts";
 import type { World } from "./world.ts";
 
 /** What a run is known by, such as its job and the entries of its matrix cell. */
@@ -12,6 +13,12 @@ export interface Call {
   /** The committed files that its run has read. */
   inputs: string[];
   labels: Labels;
+  /** The `if` of each workflow step around it. */
+  conditions: string[];
   /** What its run restarts afterwards. */
   restarts?: ObjectsCalled[];
+}
+
+export interface HelmCall extends Call {
+  command: HelmCommand;
 }

@@ -7,7 +7,7 @@ import type { Call } from "./call.ts";
 import type { Edit } from "./edits.ts";
 import { isProgram, parseKubectlArguments } from "./kubectl-command.ts";
 import type { Printed } from "./printed.ts";
-import { withFallbacks } from "./unknowns.ts";
+import { soleUnknown, withFallbacks } from "./unknowns.ts";
 import type { World } from "./world.ts";
 
 export interface KubectlCall extends Call {
@@ -25,11 +25,18 @@ export interface KubectlCall extends Call {
 const LOCAL_CONTEXT = /^(kind-|k3d-|minikube|docker-(for-)?desktop|rancher-desktop|orbstack|colima|microk8s)/;
 const LOCAL_WORK = /(^|[-_./])(local|kind|minikube|k3d|e2e|smoke|tests|demos?|examples?|samples?|docs?)($|[-_./])/i;
 
+export function startsTestCluster(words: string[]): boolean {
+  if (/^(echo|printf)$/.test(words[0] ?? "")) return false;
+  // A word with a space in it is a message.
+  const command = words.map((word) => soleUnknown(word)?.name ?? word.replace(/\s/g, "_")).join(" ");
+  return /\b(kind|k3d) (create cluster|cluster create)|\bminikube start/i.test(command);
+}
+
 export function usesLocalCluster([name = "", ...args]: string[]): boolean {
   return /(^|\/)(kind|k3d|minikube)$/.test(name) && /^(load|image|docker-env|addons)$/.test(args[0] ?? "");
 }
 
-export const contextOf = ({ command, world }: KubectlCall): string | undefined =>
+export const contextOf = ({ command, world }: Pick<KubectlCall, "command" | "world">): string | undefined =>
   flagOf(command, "context") ?? world.kubeContext;
 
 /** It goes to a developer's own cluster, by its context or by what it is called. */

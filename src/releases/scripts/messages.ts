@@ -1,12 +1,14 @@
 // Much of a script only prints messages. No call depends on that, so it is not walked, and its branches make no worlds.
 
-import type { AndOr, Command, CompoundList, PipelineNode } from "unbash";
+import type { AndOr, Command, CompoundList, PipelineNode, TestExpression } from "unbash";
 
 export type Node = PipelineNode | AndOr | CompoundList;
 
 const DEEPEST = 20;
 const PRINTS = /^(echo|printf|sleep|:)$/;
 const NO_FILE = /^(\d|\/dev\/\w+)$/;
+/** What such a variable is compared with is a place that the script deploys to. */
+const PICKS_PLACE = /\$\{?(\w+_)?(env|environment|stage|namespace|ns|cluster|context)\b/i;
 
 export class Messages {
   readonly #bodyOf: (name: string) => Node | undefined;
@@ -48,11 +50,11 @@ export class Messages {
       case "BraceGroup":
         return areAll([node.body]);
       case "Case":
-        return areAll(node.items.map(({ body }) => body));
+        return !PICKS_PLACE.test(node.word.text) && areAll(node.items.map(({ body }) => body));
       case "If": {
         const branches = [node, ...node.elif];
         const bodies = [...branches.map((branch) => branch.then), ...(node.else ? [node.else] : [])];
-        return branches.every(({ clause }) => isOnlyTest(clause)) && areAll(bodies);
+        return branches.every(({ clause }) => isIdleTest(clause)) && areAll(bodies);
       }
       default:
         return false;
@@ -60,8 +62,15 @@ export class Messages {
   }
 }
 
-function isOnlyTest({ commands }: CompoundList): boolean {
-  return commands.every(
-    ({ command }) => command.type === "TestCommand" || (command.type === "Command" && command.name?.text === "["),
-  );
+function comparesPlace(test: TestExpression): boolean {
+  if (test.type === "TestBinary") return PICKS_PLACE.test(test.left.text);
+  if (test.type === "TestLogical") return test.operands.some(comparesPlace);
+  return test.type === "TestGroup" && comparesPlace(test.expression);
+}
+
+function isIdleTest({ commands }: CompoundList): boolean {
+  return commands.every(({ command }) => {
+    if (command.type === "TestCommand") return !comparesPlace(command.expression);
+    return command.type === "Command" && command.name?.text === "[" && !PICKS_PLACE.test(command.args[0]?.text ?? "");
+  });
 }

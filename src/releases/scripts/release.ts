@@ -13,10 +13,10 @@ import { code } from "../../text/phrases.ts";
 import { digestOf } from "../extractor.ts";
 import { guessEnvironment, releaseNameFor, splitReference } from "../names.ts";
 import { flagOf } from "./arguments.ts";
+import type { HelmCall } from "./call.ts";
 import type { Assumed, Enumerable } from "./enumerate.ts";
 import { enumerate } from "./enumerate.ts";
 import type { ScriptFiles } from "./files.ts";
-import type { HelmCall } from "./helm-calls.ts";
 import type { HelmCommand } from "./helm-command.ts";
 import { gapsOfCommand, kubeContextOf, namespaceOf, optionsOfCommand, releaseAddress } from "./helm-command.ts";
 import {

@@ -10,11 +10,11 @@ import {
   withoutOwnVariables,
   withShellOptions,
 } from "./builtins.ts";
+import { Calls } from "./calls.ts";
 import type { Input } from "./control-flow.ts";
 import { ControlFlow, linesOf } from "./control-flow.ts";
 import { worldsNaming } from "./enumerate.ts";
 import type { ScriptFiles } from "./files.ts";
-import { Calls } from "./helm-calls.ts";
 import { isHelm } from "./helm-command.ts";
 import { afterHandingOn } from "./job-environment.ts";
 import { withKubeconfigChange } from "./kubectl-calls.ts";

@@ -10,8 +10,7 @@ import { hasStandIn } from "../../model/stand-in.ts";
 import { code } from "../../text/phrases.ts";
 import type { Extraction } from "../extractor.ts";
 import { digestOf, extraction } from "../extractor.ts";
-import type { Labels } from "./call.ts";
-import type { HelmCall } from "./helm-calls.ts";
+import type { HelmCall, Labels } from "./call.ts";
 
 /** A release, as one way through a script deploys it. */
 export interface Variant {

@@ -22,7 +22,7 @@ const defaults = z
   .optional()
   .catch(undefined);
 const stepSchema = z.object({
-  if: z.unknown().optional(),
+  if: scalar.optional().catch("unreadable"),
   run: z.string().optional().catch(undefined),
   uses: z.string().optional().catch(undefined),
   with: variables,
@@ -56,6 +56,12 @@ interface Contexts {
   matrix: JsonMap;
   inputs: Record<string, string>;
   env: Record<string, string>;
+}
+
+interface StepPlace {
+  job: Contexts;
+  folder: string;
+  lineage: string[];
 }
 
 const TEST_CLUSTER_ACTION =
@@ -135,6 +141,15 @@ function perhapsPassedOver(before: World[], after: World[]): World[] {
   return after.map((world) => ({ ...world, uninstalled, edited: world.edited?.filter((it) => edited?.includes(it)) }));
 }
 
+/** Undefined for a step that runs whenever those ahead of it have succeeded. */
+function conditionOf(step: Step): string | undefined {
+  const condition = step.if?.replace(/\$\{\{|\}\}|\s/g, "");
+  return /^(true|success\(\)|always\(\)|!cancelled\(\))$/.test(condition ?? "") ? undefined : condition;
+}
+
+const asVariables = (env: Record<string, string>): World["variables"] =>
+  Object.fromEntries(Object.entries(env).map(([name, value]) => [name, [value]]));
+
 export class Workflows {
   readonly #shell: Shell;
   readonly #documentAt: (path: string) => JsonMap | undefined;
@@ -182,30 +197,32 @@ export class Workflows {
     this.run([...lineage, path], { inputs: evaluatedAll(inputs, contexts), env: contexts.env }, labels);
   }
 
-  #steps(steps: Step[], job: Contexts, jobFolder: string, lineage: string[]): void {
-    const asVariables = (env: Record<string, string>): World["variables"] =>
-      Object.fromEntries(Object.entries(env).map(([name, value]) => [name, [value]]));
-    const ofJob = { ...newWorld().variables, ...asVariables(job.env) };
+  #steps(steps: Step[], job: Contexts, folder: string, lineage: string[]): void {
     let worlds = [newWorld()];
     for (const step of steps) {
-      const contexts = withEnv(job, step.env);
-      if (!worlds.every((world) => this.#shell.calls.isTest(world))) this.#use(step, contexts, lineage);
-      const action = step.uses?.replace(/@.*/s, "") ?? "";
-      if (EDITING_ACTION.test(action)) this.#shell.files.noteEdits([{ place: "", tool: action, isOfImage: false }]);
-      if (!step.run) continue;
-      const folder = repositoryPath("", evaluated(step["working-directory"] ?? jobFolder, contexts)) ?? "";
-      const stepVariables = asVariables(evaluatedAll(step.env, job));
-      // Each step has a shell of its own.
-      const inStep = (world: World): World =>
-        inNewShell({ ...world, folder, elsewhere: undefined }, { ...ofJob, ...world.handedOn, ...stepVariables });
-      const starts = distinctWorlds(worlds.map(inStep));
-      // An earlier step may have set a variable, which the shell then knows.
-      const asShell = (expression: string, name: string): string => (name in contexts.env ? expression : `\${${name}}`);
-      const script = evaluated(step.run.replace(/\$\{\{ *env\.(\w+) *\}\}/g, asShell), contexts);
-      const ran = this.#shell.run(script, starts, lineage);
-      const ends = JOB_ENVIRONMENT.test(script) ? ran.map((world) => withMentioned(world, script)) : ran;
-      if (ends.length === 0) continue;
-      worlds = step.if === undefined ? ends : perhapsPassedOver(worlds, ends);
+      const condition = conditionOf(step);
+      const ends = this.#shell.calls.under(condition, () => this.#step(step, worlds, { job, folder, lineage }));
+      if (ends.length > 0) worlds = condition === undefined ? ends : perhapsPassedOver(worlds, ends);
     }
+  }
+
+  /** The worlds in which its script ends. */
+  #step(step: Step, worlds: World[], { job, folder: jobFolder, lineage }: StepPlace): World[] {
+    const contexts = withEnv(job, step.env);
+    if (!worlds.every((world) => this.#shell.calls.isTest(world))) this.#use(step, contexts, lineage);
+    const action = step.uses?.replace(/@.*/s, "") ?? "";
+    if (EDITING_ACTION.test(action)) this.#shell.files.noteEdits([{ place: "", tool: action, isOfImage: false }]);
+    if (!step.run) return [];
+    const folder = repositoryPath("", evaluated(step["working-directory"] ?? jobFolder, contexts)) ?? "";
+    const ofJob = { ...newWorld().variables, ...asVariables(job.env) };
+    const ofStep = asVariables(evaluatedAll(step.env, job));
+    // Each step has a shell of its own.
+    const inStep = (world: World): World =>
+      inNewShell({ ...world, folder, elsewhere: undefined }, { ...ofJob, ...world.handedOn, ...ofStep });
+    // An earlier step may have set a variable, which the shell then knows.
+    const asShell = (expression: string, name: string): string => (name in contexts.env ? expression : `\${${name}}`);
+    const script = evaluated(step.run.replace(/\$\{\{ *env\.(\w+) *\}\}/g, asShell), contexts);
+    const ran = this.#shell.run(script, distinctWorlds(worlds.map(inStep)), lineage);
+    return JOB_ENVIRONMENT.test(script) ? ran.map((world) => withMentioned(world, script)) : ran;
   }
 }

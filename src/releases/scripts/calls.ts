@@ -1,48 +1,30 @@
 // Gathers the calls of Helm and kubectl that deploy, and what a run does ahead of them.
 
-import { isDeepStrictEqual } from "node:util";
-import type { DeletedFirst, ObjectsCalled } from "../../model/options.ts";
+import type { DeletedFirst } from "../../model/options.ts";
 import type { Arguments } from "./arguments.ts";
 import { flagsOf, STANDARD_INPUT } from "./arguments.ts";
-import type { Call, Labels } from "./call.ts";
+import type { Call, HelmCall, Labels } from "./call.ts";
 import { clonedBy } from "./copies.ts";
 import type { ScriptFiles } from "./files.ts";
-import type { HelmCommand } from "./helm-command.ts";
-import { parseHelmCommand, releaseAddress } from "./helm-command.ts";
+import { kubeContextOf, parseHelmCommand, releaseAddress } from "./helm-command.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
-import { usesLocalCluster } from "./kubectl-calls.ts";
+import { contextOf, startsTestCluster, usesLocalCluster } from "./kubectl-calls.ts";
 import { isApply, parseKubectlArguments } from "./kubectl-command.ts";
 import { deletedBy, restartedBy } from "./kubectl-targets.ts";
 import { keepWithin } from "./limits.ts";
 import type { Printed } from "./printed.ts";
+import type { CallTo } from "./restarts.ts";
+import { noteRestart } from "./restarts.ts";
 import { savedIn } from "./saved-output.ts";
-import { soleUnknown } from "./unknowns.ts";
 import { withPrintedValues } from "./values.ts";
 import type { World } from "./world.ts";
 import { withAssumptions } from "./world.ts";
-
-export interface HelmCall extends Call {
-  command: HelmCommand;
-}
 
 /** What Helm is given to read: by a redirection, or else by a pipe. */
 interface HelmInput {
   text?: string;
   piped?: Printed;
 }
-
-function startsTestCluster(words: string[]): boolean {
-  if (/^(echo|printf)$/.test(words[0] ?? "")) return false;
-  // A word with a space in it is a message.
-  const command = words.map((word) => soleUnknown(word)?.name ?? word.replace(/\s/g, "_")).join(" ");
-  return /\b(kind|k3d) (create cluster|cluster create)|\bminikube start/i.test(command);
-}
-
-const clusterOf = ({ command, world }: { command: Arguments; world: World }): string | undefined =>
-  flagsOf(command, "context", "kube-context").at(-1) ?? world.kubeContext;
-
-const isOnSameBranch = (one: World, other: World): boolean =>
-  isDeepStrictEqual([one.assumed, one.excluded], [other.assumed, other.excluded]);
 
 export class Calls {
   readonly ofHelm: HelmCall[] = [];
@@ -52,7 +34,8 @@ export class Calls {
   /** The present run has handed an image to a developer's own cluster. */
   #isLocal = false;
   #deleted: DeletedFirst[] = [];
-  #ofRun: (HelmCall | KubectlCall)[] = [];
+  #deploys: CallTo[] = [];
+  #conditions: string[] = [];
   #clones: string[] = [];
   /** What was assumed wherever the present run started a throwaway cluster. */
   #testClusters: World["assumed"][] = [];
@@ -67,9 +50,18 @@ export class Calls {
     this.#testClusters = [];
     this.#isLocal = false;
     this.#deleted = [];
-    this.#ofRun = [];
+    this.#deploys = [];
     this.#clones = [];
     this.#files.startRun();
+  }
+
+  /** Does the work of a step that runs only under this condition, if it has one. */
+  under<Result>(condition: string | undefined, work: () => Result): Result {
+    const outer = this.#conditions;
+    if (condition !== undefined) this.#conditions = [...outer, condition];
+    const result = work();
+    this.#conditions = outer;
+    return result;
   }
 
   /** What any other command says of the run's cluster, and of its files. */
@@ -102,7 +94,11 @@ export class Calls {
     const printedAt = (word: string): Printed | undefined =>
       STANDARD_INPUT.test(word) ? input.piped : savedIn(word, { world, files: this.#files });
     const given = withPrintedValues({ ...command, stdin: input.text }, printedAt);
-    this.#add(this.ofHelm, { ...this.#callIn(world, lineage), command: given });
+    this.#add(
+      this.ofHelm,
+      { ...this.#callIn(world, lineage), command: given },
+      kubeContextOf(command, world) ?? world.kubeContext,
+    );
     return world;
   }
 
@@ -110,35 +106,29 @@ export class Calls {
     const command = parseKubectlArguments(args);
     this.#deleted = [...this.#deleted, ...deletedBy(command, world.folder)];
     keepWithin("calls", this.#deleted.length);
-    this.#noteRestarts(command, world);
+    const context = contextOf({ command, world });
+    const restarted = restartedBy(command, world);
+    if (restarted.length > 0) noteRestart({ call: this.#callIn(world, lineage), context }, restarted, this.#deploys);
     if (!isApply(command) || this.#isLocal || this.isTest(world)) return;
-    this.#add(this.ofKubectl, {
-      ...this.#callIn(world, lineage),
-      command,
-      stdin,
-      saved: this.#savedInputOf(command, world),
-      edits: this.#files.editsIn(world),
-      deleted: this.#deleted,
-      clones: this.#clones,
-    });
+    this.#add(
+      this.ofKubectl,
+      {
+        ...this.#callIn(world, lineage),
+        command,
+        stdin,
+        saved: this.#savedInputOf(command, world),
+        edits: this.#files.editsIn(world),
+        deleted: this.#deleted,
+        clones: this.#clones,
+      },
+      context,
+    );
   }
 
-  #add<Own extends HelmCall | KubectlCall>(calls: Own[], call: Own): void {
+  #add<Own extends Call>(calls: Own[], call: Own, context: string | undefined): void {
     calls.push(call);
-    this.#ofRun.push(call);
+    this.#deploys.push({ call, context });
     keepWithin("calls", calls.length);
-  }
-
-  #noteRestarts(command: Arguments, world: World): void {
-    const targets = restartedBy(command, world);
-    if (targets.length === 0) return;
-    const follows = (call: HelmCall | KubectlCall): boolean =>
-      clusterOf(call) === clusterOf({ command, world }) && isOnSameBranch(call.world, world);
-    for (const call of this.#ofRun.filter(follows)) {
-      const isNew = (target: ObjectsCalled): boolean => !call.restarts?.some((it) => isDeepStrictEqual(it, target));
-      call.restarts = [...(call.restarts ?? []), ...targets.filter(isNew)];
-      keepWithin("restarts", call.restarts.length);
-    }
   }
 
   #savedInputOf(command: Arguments, world: World): Printed | undefined {
@@ -147,6 +137,12 @@ export class Calls {
   }
 
   #callIn(world: World, lineage: string[]): Call {
-    return { world, lineage: [...new Set(lineage)], inputs: [...this.#files.inputs], labels: this.#labels };
+    return {
+      world,
+      lineage: [...new Set(lineage)],
+      inputs: [...this.#files.inputs],
+      labels: this.#labels,
+      conditions: this.#conditions,
+    };
   }
 }
