@@ -1,7 +1,7 @@
 // The review of one commit against what is deployed. With no base, every finding is the deploy's own.
 
 import type { Release } from "../model/release.ts";
-import { isOnlyParent } from "../model/release.ts";
+import { isInline, isOnlyParent } from "../model/release.ts";
 import { NO_EARLIER_RELEASE } from "../model/unchecked.ts";
 import type { Judged } from "../pipeline/findings.ts";
 import { placementOf } from "../pipeline/placement.ts";
@@ -31,8 +31,8 @@ import { accept } from "./accept.ts";
 async function deployedBy(run: Run, catalog: Catalog): Promise<Release[]> {
   const releases: Release[] = [];
   for (const release of catalog.releases.values()) {
-    if (isSelected(run, release) && (await placementOf(run, release, catalog)).goes !== "elsewhere")
-      releases.push(release);
+    if (isInline(release) || !isSelected(run, release)) continue;
+    if ((await placementOf(run, release, catalog)).goes !== "elsewhere") releases.push(release);
   }
   return releases;
 }

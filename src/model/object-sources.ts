@@ -66,6 +66,8 @@ export interface KustomizationRecipe {
 export interface FilesRecipe {
   kind: "files";
   files: string[];
+  /** The objects that a script states itself. */
+  inline?: { path: string; document: JsonMap }[];
   /** By file. */
   fillings?: Record<string, Filling[]>;
   /** How Argo CD has chosen them from its folder. */

@@ -217,6 +217,10 @@ export function chartRepositoriesOf({ source: { chart, manifests } }: Release): 
 
 export const hasChart = ({ source }: Release): boolean => source.chart.kind !== "none";
 
+/** Its objects stand in a script. Only a change to them is reviewed: they are mostly set up once, by hand. */
+export const isInline = ({ source: { manifests } }: Release): boolean =>
+  manifests?.recipe.kind === "files" && manifests.recipe.inline !== undefined;
+
 /** It applies nothing but the definitions of other releases. */
 export const isOnlyParent = (release: Release): boolean =>
   partsOf(release).every(({ source }) => source.manifests?.own?.isEmpty);

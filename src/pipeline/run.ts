@@ -1,5 +1,5 @@
 import type { Release, ReleaseId } from "../model/release.ts";
-import { isOnlyParent } from "../model/release.ts";
+import { isInline, isOnlyParent } from "../model/release.ts";
 import type { Catalog } from "../releases/catalog.ts";
 import type { CatalogContext } from "../releases/catalog-context.ts";
 import type { Outcome } from "./outcome.ts";
@@ -41,6 +41,6 @@ export function isSelected({ selection: { only } }: Run, { id }: Release): boole
 }
 
 export function selectedReleases(run: Run, { releases }: Catalog): Release[] {
-  const withObjects = [...releases.values()].filter((release) => !isOnlyParent(release));
+  const withObjects = [...releases.values()].filter((release) => !isOnlyParent(release) && !isInline(release));
   return withObjects.filter((release) => isSelected(run, release)).map(run.selection.adjust);
 }

@@ -1,5 +1,6 @@
 import type { AwaitedDeploy } from "../model/awaited-deploy.ts";
-import { releaseKey } from "../model/release.ts";
+import type { Release } from "../model/release.ts";
+import { isInline, releaseKey } from "../model/release.ts";
 import type { Judged } from "../pipeline/findings.ts";
 import type { Coverage } from "../pipeline/policy.ts";
 import { applyPolicy, withoutRepeats } from "../pipeline/policy.ts";
@@ -42,11 +43,13 @@ export interface Review {
 
 function selectedPairs(run: Run, { pairs }: Pairing, everything = false): Pair[] {
   const { adjust } = run.selection;
+  const isReviewedAnyway = (release: Release): boolean =>
+    Boolean(release.policy.always || everything) && !isInline(release);
   return pairs.map((pair) => ({
     ...pair,
     head: adjust(pair.head),
     base: pair.base && adjust(pair.base),
-    isTouched: (pair.isTouched || pair.head.policy.always || everything) && isSelected(run, pair.head),
+    isTouched: (pair.isTouched || isReviewedAnyway(pair.head)) && isSelected(run, pair.head),
   }));
 }
 

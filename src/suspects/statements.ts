@@ -12,6 +12,8 @@ export interface Statement {
   isConditional?: boolean;
   /** It deploys nothing itself, and what it gives is put to use. */
   isOutput?: boolean;
+  /** For a line of a here-document: the command that reads it. */
+  reader?: string;
   /** The `if` of its step. */
   condition?: string;
 }
@@ -55,15 +57,17 @@ export function linesOf(text: string): string[] {
 export function statementsOfScript(lines: string[]): Statement[] {
   const statements: Statement[] = [];
   let hereDocumentEnd: string | undefined;
+  let reader: string | undefined;
   const captured = capturedLines(lines.map((line) => line.replace(HARMLESS_REDIRECT, "")));
   for (const [index, line] of lines.entries()) {
     if (hereDocumentEnd !== undefined) {
-      statements.push({ text: line, isCommand: true });
+      statements.push({ text: line, isCommand: true, reader });
       if (line.trim() === hereDocumentEnd) hereDocumentEnd = undefined;
       continue;
     }
     hereDocumentEnd = HERE_DOCUMENT.exec(line)?.[1];
     const text = withoutTrailingComment(line).trim();
+    reader = text;
     if (line.startsWith("#!")) continue;
     if (isIdle(text)) {
       const isOutput = FEEDS_LATER.test(text) || (captured.has(index) && !/>&2|\/dev\/stderr/.test(text));

@@ -8,6 +8,7 @@ import type { KubeObject } from "../../kube/object.ts";
 import { titleOf } from "../../kube/object.ts";
 import { definesReleases } from "../../model/definitions.ts";
 import type { Release } from "../../model/release.ts";
+import { isInline } from "../../model/release.ts";
 import { hasStandIn, withOtherStandIns } from "../../model/stand-in.ts";
 import type { Unchecked } from "../../model/unchecked.ts";
 import { caveatOfGap } from "../../model/unchecked.ts";
@@ -85,10 +86,11 @@ function unfollowedDefinitions(objects: KubeObject[]): Unchecked[] {
 }
 
 /** Nothing can be looked up under such a name. */
-function namedByScript({ source }: Release, objects: KubeObject[]): Unchecked[] {
+function namedByScript(release: Release, objects: KubeObject[]): Unchecked[] {
   const isUnknown = ({ apiVersion, kind, name, namespace }: KubeObject): boolean =>
     hasStandIn([apiVersion, kind, name, namespace].join());
-  if (!source.manifests?.recipe.fillings || !objects.some(isUnknown)) return [];
+  const isOfScript = release.source.manifests?.recipe.fillings !== undefined || isInline(release);
+  if (!isOfScript || !objects.some(isUnknown)) return [];
   const reason = "only the deploy knows their names or their namespaces";
   return [{ what: "what some of its objects replace", reason, rulesOutSuccess: true }];
 }

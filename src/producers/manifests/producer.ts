@@ -4,7 +4,7 @@ import { readDocuments } from "../../sources/kustomize/documents.ts";
 import type { Producer } from "../producer.ts";
 import { outputOfDocuments } from "./output.ts";
 
-export function plainFiles({ files, fillings }: Extract<ManifestRecipe, { kind: "files" }>): Producer {
+export function plainFiles({ files, fillings, inline = [] }: Extract<ManifestRecipe, { kind: "files" }>): Producer {
   return {
     async produce({ engine, git }, { tree: own, release }) {
       const at = release.source.manifests?.at;
@@ -15,7 +15,7 @@ export function plainFiles({ files, fillings }: Extract<ManifestRecipe, { kind: 
             needsKind: release.policy.deployer === "kubectl",
             fillings,
           });
-      return outputOfDocuments(engine, tree, release, read);
+      return outputOfDocuments(engine, tree, release, { ...read, documents: [...read.documents, ...inline] });
     },
   };
 }

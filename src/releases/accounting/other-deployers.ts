@@ -1,7 +1,7 @@
 // A chart that we review may also be deployed, or only be deployed, by something that we do not follow.
 
 import type { Release } from "../../model/release.ts";
-import { chartFolderOf, chartKey, partsOf, valuesFilesOf } from "../../model/release.ts";
+import { chartFolderOf, chartKey, isInline, partsOf, valuesFilesOf } from "../../model/release.ts";
 import { cleanPath, foldersAround } from "../../sources/git/tree.ts";
 import type { Deployer } from "../../suspects/deployers.ts";
 import type { Net } from "../../suspects/net.ts";
@@ -9,8 +9,9 @@ import type { Catalog } from "../catalog.ts";
 import { isWithin } from "./unmodelled.ts";
 import { notFollowedReason } from "./wording.ts";
 
+/** That a script's own objects are known says nothing of what else it deploys. */
 const leadsTo = (releases: Release[], { path }: Deployer): boolean =>
-  releases.some(({ inputs }) => inputs.includes(path));
+  releases.some((release) => !isInline(release) && release.inputs.includes(path));
 
 /** One that names the guess's file, and gives Helm values that are not known: the file may be their template. */
 async function scriptPreparingValues(net: Net, guess: Release, ofChart: Release[]): Promise<Deployer | undefined> {

@@ -8,9 +8,14 @@ import type { Statement } from "../../suspects/statements.ts";
 
 const PLAIN_HELM =
   /^[@-]?(\w+=\S* +)*((cat|sed|envsubst) [^|;&]*\| *)*(sudo )?(microk8s )?("?\$[({]?HELM\w*[)}]?"?|(\S*\/)?helm[34]?) (?!.*<<)[^|;&]*$/;
-/** One that cannot be followed is reported by the extractor, whenever it changes. */
-const PLAIN_KUBECTL =
-  /^[@-]?(\w+=\S* +)*((\S*kustomize\S* build|\S*kubectl\S* kustomize|x build|cat|sed|envsubst) [^|;&]*\| *)*(sudo )?((microk8s|k[03]s) )?(\S*kubectl\S*|oc|x) (?!.*<<)([^|;&]* )?apply [^|;&]*$/i;
+const KUBECTL = String.raw`(sudo )?((microk8s|k[03]s) )?(\S*kubectl\S*|oc|x) ([^|;&]* )?`;
+const PRINTS_OBJECTS = String.raw`\S*kustomize\S* build|\S*kubectl\S* kustomize|x build|cat|sed|envsubst`;
+const CREATES = `${KUBECTL}create (configmap|cm|secret|namespace|ns)`;
+/** One that cannot be followed is reported by the extractor, whenever it changes. A new namespace harms nothing. */
+const PLAIN_KUBECTL = [
+  String.raw`((${PRINTS_OBJECTS}|${CREATES}) [^|;&]*\| *)*${KUBECTL}apply [^|;&]*`,
+  String.raw`(?!.*--dry-run)${CREATES} [^|;&]*(\|\| *(true|:|echo [^|;&]*))?`,
+].map((command) => new RegExp(String.raw`^[@-]?(\w+=\S* +)*${command}$`, "i"));
 const REMOVES = /\s(uninstall|delete|rollback)\s/;
 
 const TERRAFORM_BLOCK = /^(resource|data|module|variable|provider) +"?[\w-].*\{/;
@@ -43,9 +48,10 @@ export function isShownBy(redefined: Release[], changed: Statement[], all: State
   const isInTerraform = redefined.every(({ source }) => source.definition.resource);
   if (isInTerraform) return isShownInTerraform(all);
   const uninstalls = redefined.some(({ source }) => source.options.uninstallsFirst);
-  const isFollowed = ({ text }: Statement): boolean => {
+  const isFollowed = (statement: Statement): boolean => {
+    const text = statement.reader ?? statement.text;
     const bare = text.replace(/'[^']*'|"[^"]*"|\$\{\{.*?\}\}|\$\([^()]*\)/g, "x");
-    if (PLAIN_KUBECTL.test(bare)) return /kubectl|(^| )oc /i.test(text);
+    if (PLAIN_KUBECTL.some((command) => command.test(bare))) return /kubectl|(^| )oc /i.test(text);
     return PLAIN_HELM.test(bare) && (uninstalls || !REMOVES.test(text));
   };
   const names = redefined.flatMap(({ inputs }) =>

@@ -5,7 +5,7 @@ import { liesUnder, matchesName } from "../../config/glob.ts";
 import { ANY_PLACEHOLDER } from "../../config/placeholders.ts";
 import type { ReleaseEntry } from "../../config/repository.ts";
 import type { NamedText, Release } from "../../model/release.ts";
-import { hasChart, releaseKey, releaseTitle } from "../../model/release.ts";
+import { hasChart, isInline, releaseKey, releaseTitle } from "../../model/release.ts";
 import { cleanPath, type Tree } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
 import { discover } from "../discover.ts";
@@ -35,8 +35,8 @@ function leadsFrom({ from = [] }: ReleaseEntry, lineage: string[]): boolean {
 }
 
 /** What an entry says of charts is not for the plain objects beside them. Nor is a state file, unless it is their own. */
-function forManifests(entry: ReleaseEntry, bindings: Bindings, tree: Tree, hasCharts: boolean): ReleaseEntry {
-  if (!hasCharts) return entry;
+function forManifests(entry: ReleaseEntry, bindings: Bindings, tree: Tree, liesBeside: boolean): ReleaseEntry {
+  if (!liesBeside) return entry;
   const { file, branch, repository } = entry.deployed ?? {};
   const isOwnFile = (path: string): boolean =>
     path.includes("{name}") && !branch && !repository && tree.file(cleanPath(fill(path, bindings))) !== undefined;
@@ -57,7 +57,7 @@ function adopted(entry: ReleaseEntry, discovered: Extraction, tree: Tree): Relea
       environment: entry.environment ? fill(entry.environment, release.id) : release.id.environment,
     };
     return withEntry(
-      hasChart(release) ? entry : forManifests(entry, bindings, tree, hasCharts),
+      hasChart(release) ? entry : forManifests(entry, bindings, tree, hasCharts || isInline(release)),
       release,
       bindings,
       tree,

@@ -17,6 +17,8 @@ export interface Call {
   conditions: string[];
   /** What its run restarts afterwards. */
   restarts?: ObjectsCalled[];
+  /** The Jobs and Pods that it deletes afterwards, so that the next run makes them anew. */
+  cleared?: ObjectsCalled[];
 }
 
 export interface HelmCall extends Call {

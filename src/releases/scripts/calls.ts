@@ -1,6 +1,8 @@
 // Gathers the calls of Helm and kubectl that deploy, and what a run does ahead of them.
 
 import type { DeletedFirst } from "../../model/options.ts";
+import type { CallTo } from "./aftermath.ts";
+import { noteAftermath } from "./aftermath.ts";
 import type { Arguments } from "./arguments.ts";
 import { flagsOf, STANDARD_INPUT } from "./arguments.ts";
 import type { Call, HelmCall, Labels } from "./call.ts";
@@ -9,12 +11,11 @@ import type { ScriptFiles } from "./files.ts";
 import { kubeContextOf, parseHelmCommand, releaseAddress } from "./helm-command.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
 import { contextOf, startsTestCluster, usesLocalCluster } from "./kubectl-calls.ts";
-import { isApply, parseKubectlArguments } from "./kubectl-command.ts";
-import { deletedBy, restartedBy } from "./kubectl-targets.ts";
+import { isApply, isDryRun, parseKubectlArguments } from "./kubectl-command.ts";
+import { createsFromFlags, createsNamespace } from "./kubectl-create.ts";
+import { deletedBy } from "./kubectl-targets.ts";
 import { keepWithin } from "./limits.ts";
 import type { Printed } from "./printed.ts";
-import type { CallTo } from "./restarts.ts";
-import { noteRestart } from "./restarts.ts";
 import { savedIn } from "./saved-output.ts";
 import { withPrintedValues } from "./values.ts";
 import type { World } from "./world.ts";
@@ -107,9 +108,10 @@ export class Calls {
     this.#deleted = [...this.#deleted, ...deletedBy(command, world.folder)];
     keepWithin("calls", this.#deleted.length);
     const context = contextOf({ command, world });
-    const restarted = restartedBy(command, world);
-    if (restarted.length > 0) noteRestart({ call: this.#callIn(world, lineage), context }, restarted, this.#deploys);
-    if (!isApply(command) || this.#isLocal || this.isTest(world)) return;
+    noteAftermath(command, { call: this.#callIn(world, lineage), context }, this.#deploys);
+    const isCreation = createsFromFlags(command) && !isDryRun(command);
+    const deploys = isCreation || (isApply(command) && !(stdin?.created && createsNamespace(stdin.created)));
+    if (!deploys || this.#isLocal || this.isTest(world)) return;
     this.#add(
       this.ofKubectl,
       {

@@ -7,7 +7,7 @@ import { keepWithin } from "./limits.ts";
 import type { World } from "./world.ts";
 
 /** Binary or encrypted content, or the characters that mark unknowns. */
-const NO_TEXT = /[\0\uFFFD\uE000-\uE004]/;
+export const NO_TEXT = /[\0\uFFFD\uE000-\uE004]/;
 
 /** The committed files that a script reads as it runs: sourced, included, printed or passed to Helm. */
 export class ScriptFiles {

@@ -1,14 +1,18 @@
-// The cluster that a call of `kubectl apply` goes to.
+// One call of kubectl that deploys, and where it goes.
 
+import type { StatedGap } from "../../model/gap.ts";
 import type { DeletedFirst } from "../../model/options.ts";
+import { code } from "../../text/phrases.ts";
+import { digestOf } from "../extractor.ts";
 import type { Arguments } from "./arguments.ts";
 import { flagOf } from "./arguments.ts";
 import type { Call } from "./call.ts";
 import type { Edit } from "./edits.ts";
-import { isProgram, parseKubectlArguments } from "./kubectl-command.ts";
+import { gapsOfApply, isProgram, parseKubectlArguments } from "./kubectl-command.ts";
 import type { Printed } from "./printed.ts";
-import { soleUnknown, withFallbacks } from "./unknowns.ts";
+import { isKnown, soleUnknown, withFallbacks } from "./unknowns.ts";
 import type { World } from "./world.ts";
+import { withAssumptions } from "./world.ts";
 
 export interface KubectlCall extends Call {
   command: Arguments;
@@ -57,4 +61,48 @@ export function withKubeconfigChange([name = "", ...args]: string[], world: Worl
   if (group !== "config") return undefined;
   if (verb === "set-context") return { ...world, kubeNamespace: flagOf(command, "namespace") ?? world.kubeNamespace };
   return verb === "use-context" || verb === "use" ? { ...world, kubeContext: context } : undefined;
+}
+
+const PLAIN_NAME = /^[a-z\d][\w.@:/-]{0,200}$/i;
+
+export const scriptOf = ({ lineage }: KubectlCall): string => lineage.at(-1) ?? "";
+
+export function withFilledCommand(call: KubectlCall): KubectlCall {
+  const { command, world } = call;
+  return {
+    ...call,
+    command: { ...command, flags: command.flags.map(([name, it]) => [name, withAssumptions(world, it)]) },
+  };
+}
+
+/** Undefined where only the deploy knows it. */
+function nameIn({ world }: KubectlCall, word: string): string | undefined {
+  const name = withFallbacks(withAssumptions(world, word));
+  return isKnown(name) && PLAIN_NAME.test(name) ? name : undefined;
+}
+
+export const namespaceOf = (call: KubectlCall): string | undefined =>
+  nameIn(call, flagOf(call.command, "namespace") || call.world.kubeNamespace || "default");
+
+export const destinationOf = (call: KubectlCall): string | undefined => nameIn(call, contextOf(call) ?? "");
+
+/** What is gone whenever it runs. */
+export const deletedAround = ({ deleted, cleared = [] }: KubectlCall): DeletedFirst[] => [...deleted, ...cleared];
+
+export function gapsOfCall(call: KubectlCall): string[] {
+  const ofNamespace = namespaceOf(call) === undefined ? ["its namespace is known only when the script runs"] : [];
+  return [...gapsOfApply(call.command), ...ofNamespace];
+}
+
+export function unmodelledCall(call: KubectlCall): StatedGap {
+  const { command, lineage, inputs, stdin, saved } = call;
+  const path = scriptOf(call);
+  return {
+    key: `kubectl ${path}`,
+    digest: digestOf(JSON.stringify([command.operands, command.flags, stdin, saved])),
+    reason: `${code(path)} deploys this with kubectl, in a way that is not followed`,
+    path,
+    inputs: [...lineage, ...inputs],
+    lineage,
+  };
 }

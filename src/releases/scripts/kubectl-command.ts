@@ -22,7 +22,7 @@ const SHORT_FLAGS = {
   s: "server",
 };
 const TAKES_VALUE =
-  /^(filename|kustomize|namespace|selector|output|context|cluster|user|server|token|kubeconfig|as(-group|-uid)?|certificate-authority|client-(certificate|key)|tls-server-name|cache-dir|(request-)?timeout|grace-period|field-manager|prune-(allow|white)list|applyset|subresource|template|load[-_]restrictor|helm-command|v)$/;
+  /^(filename|kustomize|namespace|selector|output|context|cluster|user|server|token|kubeconfig|as(-group|-uid)?|certificate-authority|client-(certificate|key)|tls-server-name|cache-dir|(request-)?timeout|grace-period|field-manager|prune-(allow|white)list|applyset|subresource|template|load[-_]restrictor|helm-command|v|from-(file|literal|env-file)|type|cert|key|docker-\w+)$/;
 
 /** OpenShift's client applies with kubectl's own code. */
 const NAMES = { kubectl: /(^|\/)((microk8s\.)?kubectl|oc)(\.exe)?$/, kustomize: /(^|\/)kustomize(\.exe)?$/ };
@@ -37,22 +37,30 @@ export function isProgram(word: string, program: keyof typeof NAMES): boolean {
 
 export const parseKubectlArguments = (words: string[]): Arguments => parseArguments(words, SHORT_FLAGS, TAKES_VALUE);
 
+export const isDryRun = (command: Arguments): boolean => !/^(none|false)$/.test(flagOf(command, "dry-run") ?? "none");
+
 /** False for a dry run, and for `apply view-last-applied` and its like. */
 export function isApply(command: Arguments): boolean {
   const known = command.operands.filter(isKnown);
-  const isDryRun = !/^(none|false)$/.test(flagOf(command, "dry-run") ?? "none");
-  return known[0] === "apply" && !known[1]?.endsWith("-last-applied") && !isDryRun;
+  return known[0] === "apply" && !known[1]?.endsWith("-last-applied") && !isDryRun(command);
 }
 
 export function printedBy(words: string[], stdin: Printed | undefined, world: World): Printed | undefined {
   const filtering = filtersOf(words, world);
-  if (!filtering) return printedAsItIs(words);
+  if (!filtering) return words.join() === "cat" ? stdin : printedAsItIs(words);
   const input = filtering.files.length > 0 ? { files: filtering.files } : stdin;
   return input && { ...input, filters: [...(input.filters ?? []), ...filtering.filters] };
 }
 
+function printedByCreate(created: Arguments): Printed | undefined {
+  return isDryRun(created) && /^(yaml|json)$/.test(flagOf(created, "output") ?? "")
+    ? { files: [], created }
+    : undefined;
+}
+
 function printedAsItIs([name = "", ...args]: string[]): Printed | undefined {
   const { operands, flags } = parseKubectlArguments(args);
+  if (isProgram(name, "kubectl") && operands[0] === "create") return printedByCreate({ operands, flags });
   if (name === "cat") return flags.length === 0 && operands.length > 0 ? { files: operands } : undefined;
   const [verb, kustomization = ".", ...more] = operands;
   const builds = isProgram(name, "kustomize") ? verb === "build" : isProgram(name, "kubectl") && verb === "kustomize";

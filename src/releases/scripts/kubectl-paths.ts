@@ -14,7 +14,10 @@ import { originalOf } from "./copies.ts";
 import { editsByName, editsFrom, filtersOn } from "./edits.ts";
 import { enumerate } from "./enumerate.ts";
 import { filledIn } from "./filters.ts";
+import type { InlineObjects } from "./inline-objects.ts";
+import { inlineObjectsOf } from "./inline-objects.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
+import { createsFromFlags } from "./kubectl-create.ts";
 import { keepWithin } from "./limits.ts";
 import type { Filter, Printed } from "./printed.ts";
 import { isKnown, ROOT, repositoryPath, withFallbacks } from "./unknowns.ts";
@@ -29,6 +32,8 @@ export interface Applying {
   unfilled?: string[];
   /** It names a place outside the repository, which is guessed to hold these manifests. */
   isOfCopy?: boolean;
+  /** Set where the script itself states the objects. */
+  inline?: InlineObjects;
 }
 
 type Found = Omit<Applying, "call">;
@@ -37,11 +42,17 @@ const findsFiles = (ways: Applying[]): boolean => ways.some(({ manifests, unfill
 
 function inputOf({ command, stdin, saved }: KubectlCall): Printed | undefined {
   if (saved) return saved;
+  if (createsFromFlags(command)) return { files: [], created: command };
   const files = flagsOf(command, "filename").flatMap((word) => word.split(","));
   const kustomization = flagOf(command, "kustomize");
   if (files.some((word) => STANDARD_INPUT.test(word))) return files.length === 1 ? stdin : undefined;
   if (kustomization === undefined) return files.length > 0 ? { files } : undefined;
   return files.length === 0 ? { files, kustomization, builder: builderOf("`kubectl apply -k`", []) } : undefined;
+}
+
+export function isInlineCall(call: KubectlCall): boolean {
+  const input = inputOf(call);
+  return Boolean(input?.hereDocument ?? input?.created);
 }
 
 const wordsOf = ({ files, kustomization }: Printed): string[] =>
@@ -168,6 +179,7 @@ async function wayOfCopy(context: ExtractionContext, call: KubectlCall, input: P
 export async function waysToApply(context: ExtractionContext, call: KubectlCall): Promise<Applying[]> {
   const input = inputOf(call);
   if (!input) return [{ call }];
+  if (isInlineCall(call)) return [{ call, inline: await inlineObjectsOf(context, call, input) }];
   const isInRepository = !call.world.elsewhere || wordsOf(input).every((word) => word.startsWith(ROOT));
   const ways = isInRepository ? await waysInRepository(context, call, input) : [];
   return findsFiles(ways) ? ways : [await wayOfCopy(context, call, input)];

@@ -11,48 +11,36 @@ import { cleanPath } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
 import { isWithin } from "../accounting/unmodelled.ts";
 import type { Extraction, ExtractionContext } from "../extractor.ts";
-import { digestOf, extraction, unfollowedFile } from "../extractor.ts";
+import { combine, digestOf, extraction, unfollowedFile } from "../extractor.ts";
 import { isTestInput } from "../fixtures.ts";
 import { filesWithKind } from "../gitops/folders.ts";
 import { guessEnvironment, releaseNameFor } from "../names.ts";
 import { MANIFEST_FILE, nameForFolder } from "../plain-manifests.ts";
-import { flagOf, isOn } from "./arguments.ts";
+import { isOn } from "./arguments.ts";
 import type { Edit } from "./edits.ts";
 import { reaches } from "./edits.ts";
+import { releasesOfInline } from "./inline-releases.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
-import { contextOf, isLocalCall } from "./kubectl-calls.ts";
-import { gapsOfApply, optionsOfApply, refusalOfFlags } from "./kubectl-command.ts";
+import {
+  contextOf,
+  deletedAround,
+  destinationOf,
+  gapsOfCall,
+  isLocalCall,
+  namespaceOf,
+  scriptOf,
+  unmodelledCall,
+  withFilledCommand,
+} from "./kubectl-calls.ts";
+import { optionsOfApply, refusalOfFlags } from "./kubectl-command.ts";
 import type { Applying } from "./kubectl-paths.ts";
-import { waysToApply } from "./kubectl-paths.ts";
-import { PastLimit } from "./limits.ts";
-import { isKnown, withFallbacks } from "./unknowns.ts";
-import { withAssumptions } from "./world.ts";
+import { isInlineCall, waysToApply } from "./kubectl-paths.ts";
+import { keepWithin, PastLimit } from "./limits.ts";
 
 type Followed = Applying & { manifests: ManifestSource };
 type Group = [Followed, ...Followed[]];
 
-const PLAIN_NAME = /^[a-z\d][\w.@:/-]{0,200}$/i;
-
 const OF_COPY = "its command names a place outside the repository, which is guessed to hold these files";
-
-const scriptOf = ({ lineage }: KubectlCall): string => lineage.at(-1) ?? "";
-
-function withFilledCommand(call: KubectlCall): KubectlCall {
-  const { command, world } = call;
-  return {
-    ...call,
-    command: { ...command, flags: command.flags.map(([name, it]) => [name, withAssumptions(world, it)]) },
-  };
-}
-
-/** Undefined where only the deploy knows it. */
-function nameIn({ world }: KubectlCall, word: string): string | undefined {
-  const name = withFallbacks(withAssumptions(world, word));
-  return isKnown(name) && PLAIN_NAME.test(name) ? name : undefined;
-}
-
-const namespaceOf = (call: KubectlCall): string | undefined =>
-  nameIn(call, flagOf(call.command, "namespace") || call.world.kubeNamespace || "default");
 
 function editsOf({ call, manifests: { inputs, paths } }: Followed): Edit[] {
   const isApplied = (folder: string): boolean =>
@@ -69,8 +57,7 @@ function editsOf({ call, manifests: { inputs, paths } }: Followed): Edit[] {
 function gapsOf(followed: Followed): string[] {
   const { call } = followed;
   return [
-    ...gapsOfApply(call.command),
-    ...(namespaceOf(call) === undefined ? ["its namespace is known only when the script runs"] : []),
+    ...gapsOfCall(call),
     ...editsOf(followed).map(({ tool }) => `the deploy first changes its files with ${code(tool)}`),
   ];
 }
@@ -80,7 +67,7 @@ function folderOf({ paths: [path = ""], inputs, recipe }: ManifestSource): strin
 }
 
 function environmentOf({ call, manifests }: Followed): string | undefined {
-  const places = [namespaceOf(call) ?? "", nameIn(call, contextOf(call) ?? "") ?? ""];
+  const places = [namespaceOf(call) ?? "", destinationOf(call) ?? ""];
   const picked = Object.values(call.world.assumed).findLast((value) => folderOf(manifests).split("/").includes(value));
   return guessEnvironment(...manifests.paths, ...places) ?? picked ?? call.world.environment;
 }
@@ -145,7 +132,7 @@ function fillsAlike(inOnePlace: Followed[]): boolean {
 
 function deletedFirstIn(group: Group): DeletedFirst[] {
   const all = group.flatMap(({ call, manifests }) =>
-    call.deleted.map((deleted) => {
+    deletedAround(call).map((deleted) => {
       // A kustomization's objects come from other folders too.
       const isWhole =
         "path" in deleted && manifests.recipe.kind === "kustomization" && manifests.paths.includes(deleted.path);
@@ -174,7 +161,7 @@ function releaseOf(group: Group): Release {
         file,
         lineage: call.lineage,
         digest: digestOf([...new Set(group.map((it) => digestOf([it.call.command.operands, it.call.command.flags])))]),
-        destination: nameIn(call, contextOf(call) ?? ""),
+        destination: destinationOf(call),
       },
       chart: { kind: "none" },
       manifests: manifestsOf(group),
@@ -208,19 +195,6 @@ function toldApart(namesakes: Release[]): Release[] {
   });
 }
 
-function unmodelledCall({ call }: Applying): StatedGap {
-  const { command, lineage, inputs, stdin } = call;
-  const path = scriptOf(call);
-  return {
-    key: `kubectl ${path}`,
-    digest: digestOf(JSON.stringify([command.operands, command.flags, stdin])),
-    reason: `${code(path)} deploys this with kubectl, in a way that is not followed`,
-    path,
-    inputs: [...lineage, ...inputs],
-    lineage,
-  };
-}
-
 /** Placeholders would be taken for faults, so files that the deploy fills in are not predicted. */
 function unfollowedEdit(followed: Followed): StatedGap[] {
   const { call, manifests } = followed;
@@ -237,35 +211,49 @@ function unfollowedFilters(call: KubectlCall, unfilled: string[] = []): StatedGa
   return [{ path: scriptOf(call), reason, inputs: unfilled, lineage: call.lineage }];
 }
 
-export async function releasesOfApplies(context: ExtractionContext, calls: KubectlCall[]): Promise<Extraction> {
+async function releasesOfFiles(context: ExtractionContext, ways: Applying[]): Promise<Extraction> {
   const found = extraction();
-  const ways: Applying[] = [];
-  for (const call of calls) {
-    try {
-      ways.push(...(await waysToApply(context, call)));
-    } catch (error) {
-      if (!(error instanceof PastLimit)) throw error;
-      found.unfollowed.push(unfollowedFile(scriptOf(call), error.message));
-    }
-  }
   if (ways.length === 0) return found;
   // Argo CD and Flux are followed from their definitions, whoever applies those.
   const definitions = new Set(await filesWithKind(context, "Application|ApplicationSet|HelmRelease|Kustomization"));
   const followed: Followed[] = [];
-  for (const { call: stated, manifests, unfilled, isOfCopy } of ways) {
-    const call = withFilledCommand(stated);
-    if (isLocalCall(call) || manifests?.paths.some((path) => isTestInput(context, path))) continue;
+  for (const { call, manifests, unfilled, isOfCopy } of ways) {
+    if (manifests?.paths.some((path) => isTestInput(context, path))) continue;
     const isOwn = manifests !== undefined && !manifests.inputs.some((path) => definitions.has(path));
     const edited = isOwn ? unfollowedEdit({ call, manifests }) : [];
     found.unfollowed.push(...edited, ...(manifests ? [] : unfollowedFilters(call, unfilled)));
     if (isOwn && edited.length === 0) followed.push({ call, manifests, isOfCopy });
-    else found.unmodelled.push(unmodelledCall({ call }));
+    else found.unmodelled.push(unmodelledCall(call));
   }
   const releases: Release[] = [];
   for (const inOnePlace of groupBy(followed, placeOf).values()) {
     const isFollowed = fillsAlike(inOnePlace) ? () => true : (it: Followed) => !fillingsIn(it);
     append(releases, widestRuns(inOnePlace.filter(isFollowed)).map(releaseOf));
-    append(found.unmodelled, inOnePlace.filter((it) => !isFollowed(it)).map(unmodelledCall));
+    append(
+      found.unmodelled,
+      inOnePlace.filter((it) => !isFollowed(it)).map(({ call }) => unmodelledCall(call)),
+    );
   }
   return { ...found, releases: [...groupBy(releases, releaseKey).values()].flatMap(toldApart) };
+}
+
+export async function releasesOfApplies(context: ExtractionContext, calls: KubectlCall[]): Promise<Extraction> {
+  const unfollowed: StatedGap[] = [];
+  const ways: Applying[] = [];
+  let inlineSize = 0;
+  for (const call of calls) {
+    try {
+      if (isInlineCall(call)) keepWithin("inline", inlineSize);
+      const found = await waysToApply(context, call);
+      inlineSize += JSON.stringify(found[0]?.inline ?? "").length;
+      ways.push(...found.map((way) => ({ ...way, call: withFilledCommand(way.call) })));
+    } catch (error) {
+      if (!(error instanceof PastLimit)) throw error;
+      unfollowed.push(unfollowedFile(scriptOf(call), error.message));
+    }
+  }
+  const deploys = ways.filter(({ call }) => !isLocalCall(call));
+  const ofFiles = deploys.filter(({ inline }) => !inline);
+  const ofScripts = deploys.flatMap(({ call, inline }) => (inline ? { call, inline } : []));
+  return combine([extraction({ unfollowed }), await releasesOfFiles(context, ofFiles), releasesOfInline(ofScripts)]);
 }

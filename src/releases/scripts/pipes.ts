@@ -1,17 +1,33 @@
-// Follows a committed file through redirections, pipes and `<(…)`, to the command that reads it.
+// Follows a committed file or a here-document through redirections, pipes and `<(…)`, to the command that reads it.
 
 import type { Command, ParsedScript } from "unbash";
+import { isCredential } from "../../kube/credential.ts";
 import { withAssignments } from "./builtins.ts";
 import { printedBy } from "./kubectl-command.ts";
 import type { Printed } from "./printed.ts";
 import { withOutputAt } from "./saved-output.ts";
 import type { Scope } from "./scope.ts";
-import { markComputed } from "./unknowns.ts";
-import { commandWords, expandText } from "./words.ts";
+import { isKnown, markComputed } from "./unknowns.ts";
+import { commandWords, expandText, stdinOf } from "./words.ts";
 import type { World } from "./world.ts";
 
-function redirectedFile({ redirects }: Command, scope: Scope): Printed | undefined {
-  const redirect = redirects.findLast(({ operator }) => operator === "<");
+/** A credential may land in a field whose name gives no reason to hide it. */
+function withoutCredentials(world: World): World {
+  const variables = Object.entries(world.variables).map(([name, values]) => [
+    name,
+    values.map((value) => (isKnown(value) && isCredential(name, value) ? markComputed(value) : value)),
+  ]);
+  return { ...world, variables: Object.fromEntries(variables) };
+}
+
+function redirectedInput(command: Command, scope: Scope): Printed | undefined {
+  const redirect = command.redirects.findLast(({ operator }) => /^<(<-?)?$/.test(operator));
+  if (redirect?.type === "HereDoc") {
+    // Scripts write many files that are no manifests.
+    const isSaved = command.redirects.some(({ operator }) => operator.includes(">"));
+    if (isSaved && !redirect.body.text.includes("apiVersion")) return undefined;
+    return { files: [], hereDocument: stdinOf(command, { ...scope, world: withoutCredentials(scope.world) }) };
+  }
   return redirect?.type === "Redirect" && redirect.target ? { files: [expandText(redirect.target, scope)] } : undefined;
 }
 
@@ -19,7 +35,7 @@ export const hasOwnInput = ({ redirects }: Command): boolean =>
   redirects.some((it) => it.type !== "Redirect" || it.operator.includes("<"));
 
 export function inputOf(command: Command, scope: Scope, piped: Printed | undefined): Printed | undefined {
-  return hasOwnInput(command) ? redirectedFile(command, scope) : piped;
+  return hasOwnInput(command) ? redirectedInput(command, scope) : piped;
 }
 
 export function printedByStep(command: Command, scope: Scope, piped: Printed | undefined): Printed | undefined {

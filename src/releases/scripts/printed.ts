@@ -1,5 +1,6 @@
 import type { Filling } from "../../model/fillings.ts";
 import type { Builder } from "../../model/object-sources.ts";
+import type { Arguments } from "./arguments.ts";
 
 /** As the script states it, unknowns and all. */
 export type Filter =
@@ -10,6 +11,9 @@ export interface Printed {
   files: string[];
   kustomization?: string;
   builder?: Builder;
+  /** In place of files: a text that the script holds, or the `kubectl create` that makes an object. */
+  hereDocument?: string;
+  created?: Arguments;
   /** What the files have gone through. */
   filters?: Filter[];
 }

@@ -38,9 +38,9 @@ export const HELM: Tool = {
 };
 export const KUBECTL: Tool = {
   title: "kubectl",
-  words: ["kubectl", "KUBECTL", "oc apply", "oc -"],
+  words: ["kubectl", "KUBECTL", "oc apply", "oc create", "oc -"],
   named: /kubectl|\boc /i,
-  deploys: /(kubectl|\boc\b)[\s\S]{0,200}?\bapply\b/i,
+  deploys: /(kubectl|\boc\b)[\s\S]{0,200}?\b(apply|create (configmap|cm|secret))\b/i,
 };
 
 function mayBeBareScript({ path, type, isExecutable }: Entry): boolean {

@@ -1,5 +1,6 @@
 // What a script cannot know until it runs is carried through its text as a mark, in private-use characters.
 import { posix } from "node:path";
+import { standInFor } from "../../model/stand-in.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
 import { code } from "../../text/phrases.ts";
 import { digestOf } from "../extractor.ts";
@@ -50,6 +51,11 @@ export function fillUnknowns(text: string, valueFor: (unknown: Unknown) => strin
 }
 
 export const withFallbacks = (text: string): string => fillUnknowns(text, ({ fallback }) => fallback);
+
+/** A default goes into its stand-in, so that a change to it is seen. */
+export function withStandInsOfDefaults(text: string): string {
+  return fillUnknowns(text, ({ name, fallback = "" }) => standInFor(name + fallback));
+}
 
 /** For people to read, once the text is known to be a name. */
 export const spelledOut = (text: string): string =>

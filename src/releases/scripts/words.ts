@@ -135,7 +135,8 @@ export function stdinOf({ redirects }: Pick<Command, "redirects">, scope: Scope)
   const redirect = redirects.findLast(({ operator }) => /^<(<[-<]?)?$/.test(operator));
   if (redirect?.type === "HereDoc") {
     const { parts, text } = redirect.body;
-    const body = parts ? expandParts(parts, scope, "quoted").replaceAll(BREAK, " ") : text;
+    const plain = redirect.delimiter?.quoted ? text : text.replace(/\\([$`\\])|\\\n/g, "$1");
+    const body = parts ? expandParts(parts, scope, "quoted").replaceAll(BREAK, " ") : plain;
     return redirect.operator === "<<-" ? body.replace(/^\t+/gm, "") : body;
   }
   if (!redirect?.target) return undefined;

@@ -3,7 +3,7 @@
 import pMap from "p-map";
 import { textAt } from "../../kube/json.ts";
 import type { Release } from "../../model/release.ts";
-import { isOnlyParent, manifestInputsOf, partsOf, releaseKey, releaseTitle } from "../../model/release.ts";
+import { isInline, isOnlyParent, manifestInputsOf, partsOf, releaseKey, releaseTitle } from "../../model/release.ts";
 import type { Unchecked } from "../../model/unchecked.ts";
 import type { Run } from "../../pipeline/run.ts";
 import { RELEASES_AT_ONCE } from "../../pipeline/run.ts";
@@ -28,6 +28,7 @@ export interface Answer {
 /** A neighbour's state is not read: only its files speak for it. */
 const NO_STATE: State = { source: "base", caveats: [] };
 
+const isGuessed = ({ source }: Release): boolean => source.definition.isGuessed === true;
 const titles = (pairs: Pair[]): string => listed(pairs.map(({ head }) => code(releaseTitle(head.id))));
 const notChecked = (pairs: Pair[], reason: string): Unchecked => ({
   what: `what ${titles(pairs)} ${pairs.length > 1 ? "need and hold" : "needs and holds"}`,
@@ -89,7 +90,8 @@ export class NeighbourFinder {
   #beside(release: Release): Pair[] {
     const isItself = ({ head }: Pair): boolean => releaseKey(head) === releaseKey(release);
     const others = this.#guesses.some(isItself) ? [...this.#pairs, ...this.#guesses] : this.#pairs;
-    return others.filter((pair) => !isItself(pair) && shareDestination(release, pair.head));
+    const hasSay = ({ head }: Pair): boolean => isGuessed(release) || !(isInline(head) && isGuessed(head));
+    return others.filter((pair) => !isItself(pair) && hasSay(pair) && shareDestination(release, pair.head));
   }
 
   hasTouchedAround(release: Release): boolean {

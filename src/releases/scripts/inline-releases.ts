@@ -1,0 +1,135 @@
+// What one script states itself for one place is a release, named after the script.
+
+import { posix } from "node:path";
+import type { JsonMap } from "../../kube/json.ts";
+import { fingerprint, groupBy, textAt } from "../../kube/json.ts";
+import type { Release } from "../../model/release.ts";
+import { newRelease } from "../../model/release.ts";
+import type { Extraction } from "../extractor.ts";
+import { digestOf, extraction } from "../extractor.ts";
+import { guessEnvironment, releaseNameFor } from "../names.ts";
+import { flagOf } from "./arguments.ts";
+import type { InlineObjects } from "./inline-objects.ts";
+import type { KubectlCall } from "./kubectl-calls.ts";
+import { deletedAround, destinationOf, gapsOfCall, namespaceOf, scriptOf, unmodelledCall } from "./kubectl-calls.ts";
+import { isApply, optionsOfApply, refusalOfFlags } from "./kubectl-command.ts";
+
+export interface InlineCall {
+  call: KubectlCall;
+  inline: InlineObjects;
+}
+
+type Group = [InlineCall, ...InlineCall[]];
+
+const ONLY_CREATES = "`kubectl create` fails for an object that exists, and leaves it as it is";
+const SOME_UNKNOWN = "some of the objects that its script states are known only when that runs";
+
+/** The call, with the namespace that its object is made for. */
+function placed(call: KubectlCall): KubectlCall {
+  const created = (call.saved ?? call.stdin)?.created;
+  const namespace = created && flagOf(created, "namespace");
+  if (!namespace || flagOf(call.command, "namespace")) return call;
+  return { ...call, command: { ...call.command, flags: [...call.command.flags, ["namespace", namespace]] } };
+}
+
+function environmentOf(call: KubectlCall): string | undefined {
+  return guessEnvironment(namespaceOf(call) ?? "", destinationOf(call) ?? "") ?? call.world.environment;
+}
+
+function placeOf({ call }: InlineCall): string {
+  const { apply, recreates } = optionsOfApply(call.command);
+  return JSON.stringify([
+    scriptOf(call),
+    namespaceOf(call),
+    destinationOf(call),
+    environmentOf(call),
+    apply,
+    recreates,
+  ]);
+}
+
+function identityOf(document: JsonMap): string {
+  return [document.kind, textAt(document, "metadata", "namespace"), textAt(document, "metadata", "name")].join("/");
+}
+
+/** An object that is stated in two ways goes to two places, or is made in one of them. Nothing tells which. */
+function followedAmong(inOnePlace: InlineCall[]): InlineCall[] {
+  const all = inOnePlace.flatMap(({ inline }) => inline.documents);
+  const forms = new Map([...groupBy(all, identityOf)].map(([id, some]) => [id, new Set(some.map(fingerprint))]));
+  return inOnePlace.filter(({ call, inline: { documents } }) => {
+    const isPlain =
+      !flagOf(call.command, "prune") && !flagOf(call.command, "selector") && !refusalOfFlags(call.command);
+    return isPlain && documents.length > 0 && documents.every((it) => forms.get(identityOf(it))?.size === 1);
+  });
+}
+
+/** Whether a second run would fail, and not deploy the change. */
+function onlyCreates({ call, inline }: InlineCall): boolean {
+  const isDeleted = (document: JsonMap): boolean =>
+    call.deleted.some(
+      (it) =>
+        "kind" in it &&
+        it.kind === String(document.kind).toLowerCase() &&
+        it.name === textAt(document, "metadata", "name"),
+    );
+  return !isApply(call.command) && !inline.documents.every(isDeleted);
+}
+
+function releaseOf(group: Group, isWhole: boolean): Release {
+  const [{ call }] = group;
+  const file = scriptOf(call);
+  const calls = group.map((it) => it.call);
+  const documents = groupBy(
+    group.flatMap(({ inline }) => inline.documents),
+    identityOf,
+  );
+  const inline = [...documents.values()].map(([document]) => ({ path: file, document }));
+  const options = optionsOfApply(call.command);
+  const deleted = calls.flatMap(deletedAround).filter((it) => "kind" in it);
+  const isGuessed = group.some(onlyCreates) || undefined;
+  const gaps = [...calls.flatMap(gapsOfCall), ...(isGuessed ? [ONLY_CREATES] : []), ...(isWhole ? [] : [SOME_UNKNOWN])];
+  const name = releaseNameFor(posix.basename(file));
+  return newRelease({
+    id: { name, namespace: namespaceOf(call) ?? "default", environment: environmentOf(call) },
+    source: {
+      definition: {
+        tool: "kubectl",
+        isCommand: true,
+        isGuessed,
+        file,
+        lineage: call.lineage,
+        digest: digestOf([...new Set(calls.map(({ command }) => digestOf(command.flags.map(([flag]) => flag))))]),
+        destination: destinationOf(call),
+      },
+      chart: { kind: "none" },
+      manifests: { paths: [file], recipe: { kind: "files", files: [], inline }, inputs: [] },
+      options: {
+        ...options,
+        restarts: calls.at(-1)?.restarts,
+        kubectl: {
+          ...options.kubectl,
+          requiresNamespace: calls.every(({ command }) => optionsOfApply(command).kubectl?.requiresNamespace),
+          deletedFirst: [...groupBy(deleted, (it) => JSON.stringify(it)).values()].map(([first]) => first),
+        },
+      },
+      gaps: [...new Set(gaps)].map((reason) => ({ reason, inputs: [] })),
+    },
+    policy: { deployer: "kubectl" },
+    inputs: group.flatMap((it) => [...it.call.lineage, ...it.call.inputs, ...it.inline.inputs]),
+  });
+}
+
+export function releasesOfInline(stated: InlineCall[]): Extraction {
+  const found = extraction();
+  const calls = stated.map(({ call, inline }) => ({ call: placed(call), inline }));
+  for (const inOnePlace of groupBy(calls, placeOf).values()) {
+    const followed = followedAmong(inOnePlace);
+    const [first, ...more] = followed;
+    if (first) found.releases.push(releaseOf([first, ...more], followed.length === inOnePlace.length));
+    for (const { call, inline } of inOnePlace.filter((it) => !followed.includes(it))) {
+      const gap = unmodelledCall({ ...call, inputs: [...call.inputs, ...inline.inputs] });
+      found.unmodelled.push({ ...gap, digest: digestOf([gap.digest ?? "", inline.documents]) });
+    }
+  }
+  return found;
+}
