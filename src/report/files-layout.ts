@@ -27,7 +27,9 @@ export function guessLine(report: ReviewReport): Block[] {
   const guessed = report.releases.filter((release) => release.guessed);
   if (guessed.length === 0) return [];
   const which = guessed.length < report.releases.length ? scopeLabel(guessed.map(scopeOfSummary), report) : undefined;
-  const how = guessed.every(({ manifests }) => manifests) ? "to be applied with kubectl" : "from the chart's files";
+  const how = guessed.every(({ manifests }) => manifests)
+    ? "to be applied with kubectl"
+    : "from the repository's files";
   const subject = which && guessed.length > 1 ? `${which} are` : `${which ?? "This"} is`;
   const text = `${subject} guessed ${how}: nothing that was read deploys it this way.`;
   return [{ type: "text", text, small: true }];

@@ -16,7 +16,7 @@ import type { Comparison } from "./comparison.ts";
 import { deadEverywhere } from "./dead-everywhere.ts";
 import { compareFleets } from "./fleets.ts";
 import { attemptWithGuesses } from "./guesses/attempts.ts";
-import { guessUnapplied } from "./guesses/unapplied.ts";
+import { guessAtUnread } from "./guesses/unread.ts";
 import { NeighbourFinder } from "./neighbours/finder.ts";
 import { judgeObstacles } from "./obstacles.ts";
 import type { ReleaseReview } from "./release-review.ts";
@@ -53,7 +53,7 @@ export async function judgePairs(run: Run, comparison: Comparison, pairing: Pair
     unrelated: comparison.policy.config.unrelated,
     isSelected: (release) => isSelected(run, release),
   });
-  const guesses = await guessUnapplied(run, comparison, accounted);
+  const guesses = await guessAtUnread(run, comparison, accounted);
   const finder = new NeighbourFinder(run, comparison, pairing.pairs, guesses);
   const setting = { ...comparison, finder };
   const { attempts, ...guessed } = await attemptWithGuesses(run, setting, touched, guesses, accounted);

@@ -3,6 +3,7 @@
 import { posix } from "node:path";
 import type { YamlLimits } from "../../kube/yaml.ts";
 import type { StatedGap } from "../../model/gap.ts";
+import type { Release } from "../../model/release.ts";
 import { tryParseValues } from "../../model/values-paths.ts";
 import { installableCharts } from "../conventions/extract.ts";
 import type { Extraction, ExtractionContext } from "../extractor.ts";
@@ -20,10 +21,12 @@ import type { ScriptSetting } from "./release.ts";
 import { variantsOfCall } from "./release.ts";
 import type { Tool } from "./search.ts";
 import { HELM, KUBECTL } from "./search.ts";
+import { Shell } from "./shell.ts";
 import { isKnown, repositoryPath } from "./unknowns.ts";
 import { valuesArguments } from "./values.ts";
 import type { Variant } from "./variants.ts";
 import { releasesOfVariants } from "./variants.ts";
+import { newWorld } from "./world.ts";
 
 /** What another file calls it by. */
 const calledAs = (path: string): string => posix.basename(path.replace(/\/action\.ya?ml$/, ""));
@@ -112,24 +115,46 @@ async function readScripts(
   return { runs, unfollowed: [...unfollowed], files: new ScriptFiles(context.tree, texts) };
 }
 
-/** `helm upgrade` and `helm install` in workflows, shell scripts and Makefiles. */
-export async function releasesOfHelm(context: ExtractionContext, texts: Map<string, string>): Promise<Extraction> {
-  const { runs, files, unfollowed } = await readScripts(context, HELM, texts);
-  const calls = runs.flatMap(({ ofHelm }) => ofHelm);
-  if (calls.length === 0) return extraction({ unfollowed });
-
-  const setting = settingFor(context, files, calls);
+async function variantsOfCalls(setting: ScriptSetting, calls: HelmCall[], unfollowed: StatedGap[]): Promise<Variant[]> {
+  const { files } = setting;
   const variants: Variant[][] = [];
   for (const call of calls) {
     files.startRun();
     const path = call.lineage.at(-1) ?? "";
     variants.push((await withinLimits(path, files, unfollowed, () => variantsOfCall(call, setting))) ?? []);
   }
+  return variants.flat();
+}
+
+/** `helm upgrade` and `helm install` in workflows, shell scripts and Makefiles. */
+export async function releasesOfHelm(context: ExtractionContext, texts: Map<string, string>): Promise<Extraction> {
+  const { runs, files, unfollowed } = await readScripts(context, HELM, texts);
+  const calls = runs.flatMap(({ ofHelm }) => ofHelm);
+  if (calls.length === 0) return extraction({ unfollowed });
+
+  const variants = await variantsOfCalls(settingFor(context, files, calls), calls, unfollowed);
   const isTest = ({ release, call }: Variant): boolean =>
     release.inputs.some(
       (path) => !path.startsWith(".github/") && isTestInput(context, path) && !call.inputs.includes(path),
     );
-  return { ...releasesOfVariants(variants.flat().filter((variant) => !isTest(variant))), unfollowed };
+  return { ...releasesOfVariants(variants.filter((variant) => !isTest(variant))), unfollowed };
+}
+
+/** Of single commands that the file at `path` only quotes, as if they were run in `folder`. */
+export async function releasesOfCommands(
+  context: ExtractionContext,
+  commands: string[],
+  path: string,
+  folder: string,
+): Promise<Release[]> {
+  const files = new ScriptFiles(context.tree, new Map());
+  const run = (): HelmCall[] => {
+    const shell = new Shell(files, new Map(), () => true);
+    commands.reduce((worlds, command) => shell.run(command, worlds, [path]), [newWorld(folder)]);
+    return shell.calls.ofHelm;
+  };
+  const calls = (await withinLimits(path, files, [], run)) ?? [];
+  return releasesOfVariants(await variantsOfCalls(settingFor(context, files, calls), calls, [])).releases;
 }
 
 export async function releasesOfKubectl(context: ExtractionContext, texts: Map<string, string>): Promise<Extraction> {

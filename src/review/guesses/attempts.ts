@@ -1,7 +1,7 @@
-// Reviews the guesses at unapplied manifests beside the touched releases, and keeps those that are borne out.
+// Reviews the guesses beside the touched releases, and keeps those that are borne out.
 
 import type { FilesRecipe } from "../../model/object-sources.ts";
-import { chartKey, releaseKey, releaseTitle } from "../../model/release.ts";
+import { chartKey, hasChart, releaseKey, releaseTitle } from "../../model/release.ts";
 import type { Run } from "../../pipeline/run.ts";
 import type { Account } from "../../releases/accounting/account.ts";
 import { chartFetcher } from "../../releases/outside.ts";
@@ -12,7 +12,7 @@ import { code, listed } from "../../text/phrases.ts";
 import type { Attempt } from "../attempts.ts";
 import { attemptReviews } from "../attempts.ts";
 import type { ReleaseReview, ReviewSetting } from "../release-review.ts";
-import type { Guess } from "./unapplied.ts";
+import type { Guess } from "./guess.ts";
 
 interface Attempted {
   attempts: Attempt[];
@@ -72,7 +72,7 @@ function whyNotTried({ head }: Guess, { problem, waiting, review }: Attempt): No
   return reason ? [{ what: `what ${code(chartKey(head) || ".")} would do if it were applied`, reason }] : [];
 }
 
-function notesOn(borneOut: Guess[]): string[] {
+function notesOnManifests(borneOut: Guess[]): string[] {
   const files = borneOut.flatMap(({ settles }) => settles);
   if (files.length === 0) return [];
   const areFilled = borneOut.some(({ head }) => head.source.manifests?.recipe.fillings);
@@ -80,6 +80,16 @@ function notesOn(borneOut: Guess[]): string[] {
     ? "Such a review only warns, and takes their placeholders for values that the deploy supplies."
     : "Such a review only warns, until `manifests` in the configuration says how they are deployed.";
   return [`Nothing is seen to apply ${listed([...new Set(files)].map(code))}. ${wayOn}`];
+}
+
+function notesOn(borneOut: Guess[]): string[] {
+  const documented = borneOut.filter(({ head }) => hasChart(head));
+  const notes = [...new Set(documented.flatMap(({ head }) => head.source.definition.lineage))].map(code);
+  const ofNotes = `Helm is taken to be run as written in ${listed(notes)}. Such a review only warns, until \`releases\` in the configuration names the release.`;
+  return [
+    ...notesOnManifests(borneOut.filter((it) => !documented.includes(it))),
+    ...(notes.length > 0 ? [ofNotes] : []),
+  ];
 }
 
 /** The base branch names the chart repositories of its guesses too. */

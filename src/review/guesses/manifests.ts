@@ -4,26 +4,14 @@ import pMap from "p-map";
 import { hasPlaceholder } from "../../model/fillings.ts";
 import type { Release, ReleaseId } from "../../model/release.ts";
 import { manifestInputsOf } from "../../model/release.ts";
-import type { Run } from "../../pipeline/run.ts";
-import { isSelected } from "../../pipeline/run.ts";
 import type { Account, Applier } from "../../releases/accounting/account.ts";
 import { isWithin } from "../../releases/accounting/unmodelled.ts";
-import type { Catalog } from "../../releases/catalog.ts";
-import { extractionContext } from "../../releases/discover.ts";
-import type { Pair } from "../../releases/pairing.ts";
 import { MANIFEST_FILE } from "../../releases/plain-manifests.ts";
 import type { Side } from "../../releases/unapplied.ts";
 import { guessAt, idsOf, placesOf, withOnly } from "../../releases/unapplied.ts";
-import { asInputFault } from "../../sources/errors.ts";
 import { closureOf, kustomizationIn } from "../../sources/kustomize/closure.ts";
-import type { Comparison } from "../comparison.ts";
-
-export interface Guess extends Pair {
-  /** The unread files that its review accounts for. What something else is seen to deploy stays unread. */
-  settles: string[];
-  /** Its files may be templates, and are taken as they stand. */
-  hasPlaceholders: boolean;
-}
+import type { Guess, Sides } from "./guess.ts";
+import { MOST_GUESSES } from "./guess.ts";
 
 /** A guess at one place, where one can be made. */
 interface Trial {
@@ -31,16 +19,6 @@ interface Trial {
   inputs: string[];
   /** The files and folders whose change may do more there than the guess shows. */
   unseen: string[];
-}
-
-type Sides = [base: Side, head: Side];
-
-const MOST_GUESSES = 20;
-
-function sideOf(run: Run, catalog: Catalog): Side {
-  const inputs = [...catalog.releases.values()].flatMap((release) => release.inputs);
-  const context = extractionContext(run, catalog.charts, [], catalog);
-  return { context, claimed: new Set([...inputs, ...catalog.reached]) };
 }
 
 /** The files of the release that only a plugin or a download would make objects of. */
@@ -68,33 +46,22 @@ async function trialAt([before, after]: Sides, place: string, id: ReleaseId, acc
   return { pair, inputs, unseen: pair && applier === "nothing" ? leftOut : inputs };
 }
 
-async function guessesFor(run: Run, { base, head, policy }: Comparison, account: Account): Promise<Guess[]> {
-  // A team that lists its releases, or blocks what is unread, wants to be told of these files.
-  if (!head.isDiscovered || !base.isDiscovered || policy.config.unread === "block") return [];
-  const appliers = new Map<string, Applier | undefined>();
-  for (const { path } of account.unread) appliers.set(path, await account.applierOf(path));
-  const files = [...appliers.keys()].filter((path) => appliers.get(path));
-  if (files.length === 0) return [];
-  const sides: Sides = [sideOf(run, base), sideOf(run, head)];
+/** `appliers` has the changed files that no release accounts for, and `taken` the keys of the releases. */
+export async function manifestGuesses(
+  sides: Sides,
+  appliers: Map<string, Applier>,
+  taken: string[],
+  account: Account,
+): Promise<Guess[]> {
+  const files = [...appliers.keys()];
   const places = new Set((await pMap(sides, (side) => placesOf(side, files))).flat());
   if (places.size > MOST_GUESSES) return [];
 
-  const ids = idsOf([...places], [...base.releases.keys(), ...head.releases.keys()]);
+  const ids = idsOf([...places], taken);
   const trials = await pMap(ids, ([place, id]) => trialAt(sides, place, id, account), { concurrency: 1 });
   const unseen = trials.flatMap((trial) => trial.unseen);
   const settled = files.filter((path) => appliers.get(path) === "nothing" && !isWithin(unseen, path));
-  return trials.flatMap(({ pair, inputs }) => {
-    if (!pair || !isSelected(run, pair.head)) return [];
-    return { ...pair, settles: settled.filter((path) => inputs.includes(path)) };
-  });
-}
-
-/** Files that cannot be opened for a guess stay unread, which is no reason to fail the run. Anything else is thrown on. */
-function noGuesses(error: unknown): Guess[] {
-  asInputFault(error);
-  return [];
-}
-
-export function guessUnapplied(run: Run, comparison: Comparison, account: Account): Promise<Guess[]> {
-  return guessesFor(run, comparison, account).catch(noGuesses);
+  return trials.flatMap(({ pair, inputs }) =>
+    pair ? { ...pair, settles: settled.filter((path) => inputs.includes(path)) } : [],
+  );
 }

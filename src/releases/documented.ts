@@ -1,0 +1,64 @@
+// Helm is often run by hand, with a command that only a README, or a comment in the values file, gives.
+
+import { posix } from "node:path";
+import type { Release } from "../model/release.ts";
+import { valuesFilesOf } from "../model/release.ts";
+import { searchTree } from "../sources/git/search.ts";
+import { cleanPath } from "../sources/git/tree.ts";
+import { foldersOf } from "../suspects/file-kinds.ts";
+import { smallTexts } from "../suspects/library.ts";
+import type { ExtractionContext } from "./extractor.ts";
+
+const NOTES = ["*.md", "*.txt", "*.adoc", "*.rst", "*README"];
+const MOST_NOTES = 20;
+/** It starts its line, a comment, a prompt or a span of code, or follows another command. */
+const COMMAND = /(?:^[ \t#>$]*(?:sudo )?|`|&& )(helm +(?:repo +add|install|upgrade) [^`\n]*)/gm;
+
+function commandsIn(text: string): string[] {
+  const joined = text.replaceAll("\r\n", "\n").replace(/\\[ \t]*\n[ \t#>]*/g, " ");
+  // What the reader is to fill in, the deploy supplies.
+  const asVariable = (placeholder: string): string => `\${${placeholder.replace(/\W/g, "_")}}`;
+  return [...joined.matchAll(COMMAND)].map(([, command = ""]) => command.replace(/<\w[\w -]*>/g, asVariable));
+}
+
+/** A chart's own README tells strangers how to install it. */
+async function textsHolding(
+  { tree }: ExtractionContext,
+  word: string,
+  pathspecs: string[],
+): Promise<Map<string, string>> {
+  const found = await searchTree(tree, [word], pathspecs);
+  const own = found.filter(({ path }) => !foldersOf(tree).chartAround(path));
+  return smallTexts(tree, own.slice(0, MOST_NOTES));
+}
+
+function asGuess(release: Release, note: string): Release {
+  const definition = { isGuessed: true, lineage: [note] };
+  return { ...release, source: { ...release.source, definition } };
+}
+
+/** The releases of the nearest note whose commands give Helm this file, with a chart that is known. */
+export async function documentedReleases(context: ExtractionContext, values: string): Promise<Release[]> {
+  if (!context.tree.file(values)) return [];
+  const name = posix.basename(values);
+  const notes = [...(await textsHolding(context, name, [...NOTES, `:(literal)${values}`]))]
+    .map(([path, text]) => ({ path, commands: commandsIn(text) }))
+    .filter(({ commands }) => commands.some((command) => command.includes(name)));
+  if (notes.length === 0) return [];
+
+  const { releasesOfCommands } = await import("./scripts/interpret.ts");
+  const adding = await textsHolding(context, "helm repo add", [...NOTES, "*.sh"]);
+  const addsRepository = (command: string): boolean => /^helm +repo /.test(command);
+  const distance = (path: string): number => posix.relative(`/${path}`, `/${values}`).split("/").length;
+  for (const { path, commands } of notes.sort((a, b) => distance(a.path) - distance(b.path))) {
+    const repositories = [...[...adding.values()].flatMap(commandsIn), ...commands].filter(addsRepository);
+    const lines = [...repositories, ...commands.filter((command) => command.includes(name))];
+    for (const folder of new Set([cleanPath(path, ".."), ""])) {
+      const releases = (await releasesOfCommands(context, lines, path, folder)).filter(
+        ({ source }) => source.chart.kind !== "unknown" && valuesFilesOf(source).includes(values),
+      );
+      if (releases.length > 0) return releases.map((release) => asGuess(release, path));
+    }
+  }
+  return [];
+}
