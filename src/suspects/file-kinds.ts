@@ -48,6 +48,7 @@ const KINDS: [FileKind, RegExp][] = [
     "tooling",
     /(^|\/)\.(vscode|idea|zed|devcontainer|husky|renovate|changeset|claude|cursor|mise|yarn|mvn|kube\/cache)\//,
   ],
+  ["tooling", /\.(tfstate(\.[\w.]+)?|http)$|(^|\/)\.(terraform|vagrant)\/(?!modules)/],
   ["tooling", /(^|\/)\.github\/([^/]+$|ISSUE_TEMPLATE|DISCUSSION|linters|renovate|codeql)|(^|\/)updatecli[/.]/],
   [
     "tooling",

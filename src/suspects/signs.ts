@@ -222,8 +222,11 @@ export const NAMES_STAGE =
 export const USUAL_VALUES =
   /\b(replica(Count|s)|image(_?tag|PullSecrets|s)?|pullPolicy|ingress|nodeSelector|tolerations|podAnnotations|(full)?nameOverride|serviceAccount|storageClass|release_?name|helm\w*|charts?(_?version)?|namespaces?|autoscaling|kube_?context)["']?\s*[:=]/i;
 
+/** A script's own function for messages, given one text in which nothing runs. */
+const LOGS_MESSAGE = /^(((log|print)_)?(info|warn(ing)?|error|success)|log|die) "((?!\$\()[^"`])*"$/;
+
 export function signIn({ text, isOutput }: { text: string; isOutput?: boolean }): Sign | undefined {
-  if (isOutput) return undefined;
+  if (isOutput || LOGS_MESSAGE.test(text)) return undefined;
   const action = DEPLOY_ACTION.exec(text)?.[1];
   if (action && !DEPLOYS_ELSEWHERE.test(text)) return { tool: code(action), ...ANY_CHART };
   return SIGNS.find((sign) => sign.text?.test(text));

@@ -231,6 +231,16 @@ describe("a kustomization with a part that is not in the clear", () => {
     expect(report.unchecked).toContain("a file of its `secretGenerator` is not in the repository");
   });
 
+  test("and a manifest of secrets, but no other", async () => {
+    const listing = (name, by) => site({ resources: ["settings.yaml", name] }, by);
+    const byHand = { "go.sh": "kubectl apply -n shop -k site" };
+    const report = await reviewOf(listing("db-secret.yaml", byHand), settings("fast"));
+    expect(report.diff).toContain("+ data.mode: fast");
+    expect(report.unchecked).toContain("a file of secrets that it lists is not in the repository");
+    expect((await reviewOf(site({}, byHand), listing("db.yaml"))).conclusion).toBe("failure");
+    expect((await reviewOf(site({}, ARGO), listing("db-secret.yaml"))).conclusion).toBe("failure");
+  });
+
   test("Argo CD has only what git has", async () => {
     const report = await reviewOf(site({}, ARGO), site(localSecret));
     expect(report.introduced).toEqual(["error definition-refused"]);

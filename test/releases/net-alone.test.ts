@@ -9,7 +9,7 @@ vi.mock("../../src/releases/discover.ts", async (original) => {
   const { extraction } = await import("../../src/releases/extractor.ts");
   return { ...(await original()), discover: async () => extraction() };
 });
-vi.mock("../../src/review/guesses/unapplied.ts", () => ({ guessUnapplied: async () => [] }));
+vi.mock("../../src/review/guesses/unread.ts", () => ({ guessAtUnread: async () => [] }));
 
 const HELM = "helm upgrade web charts/web";
 const FOLLOWED = Object.entries({

@@ -5,7 +5,7 @@ import { HELM, job, script, sized, WORKFLOW, workflow } from "../support/changes
 import { webChart } from "../support/web-chart.ts";
 
 // A guess at manifests would hide what the net says of them.
-vi.mock("../../src/review/guesses/unapplied.ts", () => ({ guessUnapplied: async () => [] }));
+vi.mock("../../src/review/guesses/unread.ts", () => ({ guessAtUnread: async () => [] }));
 
 const remote = (v) => `upgrade db oci://charts.example/db --version ${v}`;
 const DEPLOY = `wrap ${HELM} --set mode=$MODE`;
@@ -384,5 +384,23 @@ describe("Ansible's playbooks", () => {
       "another variable of the file": (v) => ({ ...settings({ ntp: v }), ...LOADING, ...ROLE }),
       "a file that no play loads": (v) => ({ ...settings({ db: v }), ...play("roles: [db]"), ...ROLE }),
     },
+  });
+});
+
+describe("a deploy that a script speaks of", () => {
+  check({
+    unread: {
+      "in a substitution": (v) => lines(`warn "failed: $(argocd app sync web${v})"`),
+      "ahead of a real one": (v) => lines(`warn "late" && argocd app sync "web${v}"`),
+    },
+    green: { "in a message": (v) => lines(`warn "ArgoCD is out of sync for ${v} days"`) },
+  });
+});
+
+describe("what a tool leaves beside Terraform's files", () => {
+  const beside = (path) => (v) => ({ [path]: `namespace: ${v}` });
+  check({
+    unread: { "its settings": beside("k8s/backend.hcl") },
+    green: { "its state": beside("k8s/terraform.tfstate.backup"), "a provider": beside("k8s/.terraform/providers/a") },
   });
 });

@@ -8,7 +8,7 @@ import { CONFIG_FILE } from "../support/shop.ts";
 import { deletes, webChart } from "../support/web-chart.ts";
 
 // A guess at manifests would hide what the net says of them.
-vi.mock("../../src/review/guesses/unapplied.ts", () => ({ guessUnapplied: async () => [] }));
+vi.mock("../../src/review/guesses/unread.ts", () => ({ guessAtUnread: async () => [] }));
 
 const shown = (report) => outcomeOf(report, (id) => id);
 const lead = (report) => shown(report).comment.split("<details")[0];

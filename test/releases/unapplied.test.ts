@@ -361,6 +361,10 @@ test("a manifest that its kustomization forgets is said to be left out", async (
   ]);
   const deleted = await reviewOf(base, { "shop/k8s/web.yaml": null });
   expect(deleted.unread).toMatchObject([{ settleWith: "unrelated: [shop/k8s/web.yaml]" }]);
+  const { "apps/shop.yaml": _, ...byHand } = base;
+  expect((await reviewOf(byHand, NEW_IMAGE)).unread).toMatchObject([
+    { reason: "it lies in the folder of `shop/k8s/kustomization.yaml`, which leaves it out" },
+  ]);
 });
 
 test("a HelmRelease does not deploy the folder that has its chart's name", async () => {

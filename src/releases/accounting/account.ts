@@ -7,6 +7,7 @@ import type { Release } from "../../model/release.ts";
 import { chartFolderOf, isOnlyParent, releaseTitle, valuesFilesOf } from "../../model/release.ts";
 import type { FileFate, Unread } from "../../model/unread.ts";
 import { cleanPath } from "../../sources/git/tree.ts";
+import { closureOf, kustomizationIn } from "../../sources/kustomize/closure.ts";
 import { SuspectChanges } from "../../suspects/changes.ts";
 import type { Deployer } from "../../suspects/deployers.ts";
 import { leavesDeployToOthers } from "../../suspects/deployers.ts";
@@ -175,6 +176,16 @@ class Accountant {
     return releases.every(({ source }) => source.gaps.length === 0 && !source.manifests?.at) ? releases : [];
   }
 
+  /** The kustomization beside a manifest that nothing names. */
+  async #kustomizationLeavingOut(path: string, { sign, deployer }: Suspicion): Promise<string | undefined> {
+    const { tree, limits } = this.#accounting.head;
+    const folder = cleanPath(path, "..");
+    const kustomization = kustomizationIn(tree, folder);
+    if (sign !== "object" || deployer || !tree.file(path) || !kustomization || kustomization === path) return undefined;
+    const { inputs, fault } = await closureOf(tree, folder, {}, limits);
+    return fault || inputs.has(path) ? undefined : kustomization;
+  }
+
   async bySuspicion(path: string): Promise<Verdict> {
     const valuesBeside = this.#valuesByFolder.get(cleanPath(path, ".."));
     const suspicion = await this.#suspects.suspicionOf(path, valuesBeside);
@@ -192,6 +203,8 @@ class Accountant {
     const leavingOut = this.#leavingOut(path, suspicion);
     const isDeleted = !this.#accounting.head.tree.file(path);
     if (leavingOut.length > 0) return unread(leftOut(path, titles(leavingOut), isDeleted));
+    const unlisting = await this.#kustomizationLeavingOut(path, suspicion);
+    if (unlisting) return unread(leftOut(path, code(unlisting), false));
     const describedCharts = this.#releases.filter(isDescribed).flatMap(({ source }) => chartFolderOf(source) ?? []);
     const isOfOtherRelease = this.#context.origin.kind === "flags" && !describedCharts.includes(suspicion.chart ?? "/");
     if (isOfOtherRelease) return unrelated(path, "it has nothing to do with the chart that this run is about");

@@ -30,6 +30,9 @@ import { LOOKS_REMOTE, parseRemoteAddress } from "./remote-address.ts";
 const NEVER_FETCHED = "it names a URL, which is never fetched";
 
 /** Both commits get the same buffer for a file that they share. */
+/** Often kept out of git, on the machine that deploys. */
+const FILE_OF_SECRETS = /^[\w./-]*(secret|credential)[\w.-]*\.ya?ml$/;
+
 const parsedWithin = oncePer((_limits: YamlLimits) => new WeakMap<Buffer, JsonMap[]>());
 
 class LayerReader implements Resolver {
@@ -146,7 +149,7 @@ class LayerReader implements Resolver {
     return true;
   }
 
-  leavesOutUncommitted(generator: Json, references: string[]): boolean {
+  leavesOutUncommitted(generator: Json, references: string[], what = "a file of its `secretGenerator`"): boolean {
     const { path, folder, leftOut, inputs } = this.layer;
     const isMissing = (it: string): boolean => !posix.isAbsolute(it) && !this.#tree.find(cleanPath(folder, it));
     const missing = references.find(isMissing);
@@ -154,7 +157,7 @@ class LayerReader implements Resolver {
     const local = references.flatMap((reference) => this.#tree.file(cleanPath(folder, reference)) ?? []);
     for (const reference of references) inputs.add(cleanPath(folder, reference));
     const identity = JSON.stringify([generator, local.map(({ id }) => id)]);
-    const reason = "a file of its `secretGenerator` is not in the repository";
+    const reason = `${what} is not in the repository`;
     leftOut.push({ path, reason, inputs: local.map((entry) => entry.path), identity });
     this.layer.uncommitted ??= { path, reason: this.#whyMissing(missing), isRefusal: true, isUncommitted: true };
     return true;
@@ -182,6 +185,9 @@ class LayerReader implements Resolver {
   resource(reference: string, isComponent: boolean): string | undefined {
     if (LOOKS_REMOTE.test(reference) && !this.#tree.find(cleanPath(this.layer.folder, reference)))
       return this.#remote(reference, isComponent);
+    const isOfSecrets = FILE_OF_SECRETS.test(reference);
+    if (isOfSecrets && this.leavesOutUncommitted(reference, [reference], "a file of secrets that it lists"))
+      return undefined;
     const entry = this.#find(reference);
     this.layer.listed.push(entry);
     return entry.type === "folder" ? this.#relative(entry.path) : this.#copy(entry);
