@@ -229,7 +229,7 @@ describe("a file that a deploy script names", () => {
   });
 
   test("unless it is deployed as text", async () => {
-    const command = "kubectl create configmap web --from-file=stage/settings.yaml";
+    const command = "kubectl create configmap web --from-file=stage/settings.yaml --append-hash";
     expect(await commented(command)).toEqual(["stage/settings.yaml"]);
   });
 
