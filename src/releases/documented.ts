@@ -37,7 +37,7 @@ function asGuess(release: Release, note: string): Release {
   return { ...release, source: { ...release.source, definition } };
 }
 
-/** The releases of the nearest note whose commands give Helm this file, with a chart that is known. */
+/** The releases of the commands that give Helm this file. */
 export async function documentedReleases(context: ExtractionContext, values: string): Promise<Release[]> {
   if (!context.tree.file(values)) return [];
   const name = posix.basename(values);
@@ -49,16 +49,16 @@ export async function documentedReleases(context: ExtractionContext, values: str
   const { releasesOfCommands } = await import("./scripts/interpret.ts");
   const adding = await textsHolding(context, "helm repo add", [...NOTES, "*.sh"]);
   const addsRepository = (command: string): boolean => /^helm +repo /.test(command);
-  const distance = (path: string): number => posix.relative(`/${path}`, `/${values}`).split("/").length;
-  for (const { path, commands } of notes.sort((a, b) => distance(a.path) - distance(b.path))) {
+  const releases: Release[] = [];
+  for (const { path, commands } of notes) {
     const repositories = [...[...adding.values()].flatMap(commandsIn), ...commands].filter(addsRepository);
     const lines = [...repositories, ...commands.filter((command) => command.includes(name))];
-    for (const folder of new Set([cleanPath(path, ".."), ""])) {
-      const releases = (await releasesOfCommands(context, lines, path, folder)).filter(
-        ({ source }) => source.chart.kind !== "unknown" && valuesFilesOf(source).includes(values),
+    const runIn = async (folder: string): Promise<Release[]> =>
+      (await releasesOfCommands(context, lines, path, folder)).filter((it) =>
+        valuesFilesOf(it.source).includes(values),
       );
-      if (releases.length > 0) return releases.map((release) => asGuess(release, path));
-    }
+    const beside = await runIn(cleanPath(path, ".."));
+    releases.push(...(beside.length > 0 ? beside : await runIn("")).map((release) => asGuess(release, path)));
   }
-  return [];
+  return releases;
 }

@@ -1,11 +1,14 @@
 import { type Layer, winnerOf } from "../kube/environment.ts";
 import { at, compare, fingerprint, isEmpty, type Maybe, mapAt, mapsAt, numberAt, textAt } from "../kube/json.ts";
-import { idOf, type KubeObject, type ObjectRef } from "../kube/object.ts";
+import { idOf, type KubeObject, type ObjectRef, titleOf } from "../kube/object.ts";
 import { stepName, valueAt } from "../kube/path.ts";
 import { referencesOf } from "../kube/references.ts";
 import { type Pod, podOf } from "../kube/workload.ts";
+import { isInline } from "../model/release.ts";
 import { code, listed, sentences } from "../text/phrases.ts";
 import { changesPods } from "./model/graph.ts";
+import type { Need } from "./model/neighbours.ts";
+import { neighbourNamed } from "./model/neighbours.ts";
 import { isReloaded, isRestartedByScript, isRolledByOperator } from "./model/restarts.ts";
 import type { Scenario } from "./model/scenario.ts";
 import { changesTo, environmentAt, ownObjects, updatedObjects } from "./model/scenario.ts";
@@ -106,6 +109,32 @@ function* heldBack(scenario: Scenario): Results {
   }
 }
 
+/** A neighbour that the change touches may well restart. */
+function* inOtherReleases(scenario: Scenario): Results {
+  const neighbours = isInline(scenario.release) ? (scenario.neighbours ?? []).filter((it) => !it.isTouched) : [];
+  for (const { after: source } of neighbours.length > 0 ? updatedObjects(scenario) : []) {
+    const changed = changedKeys(scenario, source).filter(({ values: [, next] }) => next !== undefined);
+    const misses = ({ targetId, key, isReadOnce, from }: Need): boolean =>
+      isReadOnce === true &&
+      targetId === source.id &&
+      changed.some((it) => (key ?? it.key) === it.key) &&
+      !isRestartedByScript({ ...source, ...from }, scenario);
+    const readers = neighbours.flatMap((it) =>
+      it.needs.filter(misses).map(({ from }) => `${code(titleOf(from))} of ${neighbourNamed(it)}`),
+    );
+    if (readers.length === 0) continue;
+    yield {
+      object: source,
+      variant: "other-release",
+      severity: "warning",
+      statement: [source.kind],
+      message: `The pods of ${listed([...new Set(readers)])} miss the change to ${named(source)} until they restart.`,
+      remedy: "Restart them after the deploy, with `kubectl rollout restart`.",
+      fingerprint: changed.map(({ key, values }) => `${key} ${fingerprint(values[1])}`).join(),
+    };
+  }
+}
+
 export const stalePods: Rule = {
   name: "stale-pods",
   finds:
@@ -115,6 +144,7 @@ export const stalePods: Rule = {
   remedy: "Add a checksum annotation to the pod template, or restart the workload after the deploy.",
   *check(scenario) {
     yield* heldBack(scenario);
+    yield* inOtherReleases(scenario);
     for (const workload of ownObjects(scenario)) {
       const pod = podOf(workload);
       if (

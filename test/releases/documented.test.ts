@@ -65,3 +65,17 @@ test("a repository that only the pull request names is not asked", async () => {
   expect(report).toMatchObject({ unreadPaths: [VALUES], requests: [], waiting: [] });
   expect(report.unchecked).toContain("is new to this repository");
 });
+
+test("every command that names the file counts", async () => {
+  const notes = { "store/README.md": `${INSTALL} -f values.yaml`, "docs/eu.md": `${INSTALL}-eu -f ${VALUES}` };
+  expect((await reviewWith(notes)).reviewed.sort()).toEqual(["shop-eu/db", "shop/db"]);
+  const withUnknown = await reviewWith({ ...notes, "docs/us.md": `helm install cache other/store -f ${VALUES}` });
+  expect(withUnknown.unreadPaths).toEqual([VALUES]);
+});
+
+test("a login in a repository's address is not shown", async () => {
+  const command = "helm install db store --repo http://me:hunter2@127.0.0.1:1 -f values.yaml";
+  const report = await reviewWith({ "store/README.md": command });
+  expect(report.unchecked).toContain("127.0.0.1:1");
+  expect(JSON.stringify(report)).not.toContain("hunter2");
+});

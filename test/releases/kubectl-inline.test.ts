@@ -95,10 +95,27 @@ describe("the script stays unread", () => {
       "an object is stated in two ways",
       `${MODE.replace("mode", "b")}\n${MODE.replace("mode", "b").replace("one", "2")}`,
     ],
+    [
+      "a namespace is edited on its way",
+      "kubectl create ns b --dry-run=client -o yaml | sed s/b/one/ | kubectl apply -f -",
+    ],
+    ["a variable goes to another script", "SIZE=one\n./scale.sh $SIZE"],
+    ["a condition changes", `if [ "$STAGE" = one ]; then\n${APPLY_JOB.replace("-n shop ", "")}\nfi`],
     ["it patches too", `kubectl patch configmap b -p '{"data":{"b":"one"}}'`],
   ])("beside a change that is followed, if %s", async (_, line) => {
     const report = await reviewOfEdit(going(MODE, line), /one/g, "two");
     expect(report).toMatchObject({ reviewed: ["default/go-sh"], unreadPaths: ["go.sh"] });
+  });
+
+  test("and its release is not taken for dropped, if all of it breaks", async () => {
+    const report = await reviewOfEdit(going(APPLY_JOB), "{name: init}", "{name: init");
+    expect(report).toMatchObject({ introduced: [], unreadPaths: ["go.sh"] });
+  });
+
+  test("and so does a file with a second use", async () => {
+    const create = (name) => `kubectl create cm ${name} --from-file=a.conf ${APPLIED}`;
+    const files = { ...going(create("a"), create("b").replace("apply", "replace")), "a.conf": "one" };
+    expect((await reviewOf(files, { "a.conf": "two" })).unreadPaths).toEqual(["a.conf"]);
   });
 
   test("with a chart that it deploys in another way", async () => {
@@ -131,10 +148,47 @@ describe("`kubectl create`", () => {
     }
   });
 
-  test("alone has no say on the pods of another release", async () => {
-    const files = withSecret("");
+  test("is no more certain behind a look for the object", async () => {
+    const files = withSecret(APPLIED);
+    const guarded = edited(files, "kubectl create", "kubectl get secret db || kubectl create");
+    expect(isIncomplete(await reviewOfEdit(files, "2one", "2two"))).toBe(false);
+    expect(isIncomplete(await reviewOfEdit(guarded, "2one", "2two"))).toBe(true);
+  });
+
+  test("alone takes nothing from the script's other objects", async () => {
+    const files = going("kubectl create secret generic db -n shop --from-literal=a=b", APPLY_JOB);
+    expect((await reviewOfEdit(files, "app:1", "app:2")).introduced).toEqual(FAILS);
+  });
+
+  test("has no say on pods that ask for another key, which it may add in some other way", async () => {
+    const files = withSecret(APPLIED);
     const report = await reviewOf(files, { "k8s/web.yaml": files["k8s/web.yaml"].replace("login", "added") });
     expect(report).toMatchObject({ reviewed: ["default/k8s"], introduced: [] });
+  });
+
+  test.each([
+    ["stay", (files) => files, ["warning stale-pods db"]],
+    ["are restarted", (files) => edited(files, "-f k8s", "-f k8s\nkubectl rollout restart deploy/web"), []],
+    ["read another key", (files) => edited(files, "key: login", "key: other"), []],
+  ])("changes a key for pods that %s", async (_, variant, introduced) => {
+    expect((await reviewOfEdit(variant(withSecret(APPLIED)), "2one", "2two")).introduced).toEqual(introduced);
+  });
+
+  test.each([
+    going("DB_PASSWORD=hunter2one", `kubectl create cm db --from-literal=url=me:$DB_PASSWORD ${APPLIED}`),
+    {
+      ...going(`kubectl create secret generic db --from-env-file=db.env ${APPLIED}`),
+      "db.env": "KEY=MIIE\nkqhkiG9w0BAQEFhunter2one==",
+    },
+  ])("shows no credential of %j", async (files) => {
+    const report = await reviewOfEdit(files, "2one", "2two");
+    expect(isIncomplete(report)).toBe(true);
+    expect(JSON.stringify(report)).not.toContain("hunter");
+  });
+
+  test("knows no keys of a folder that git only keeps in place", async () => {
+    const files = { ...going(`kubectl create secret generic db --from-file=keys ${APPLIED}`), "keys/.gitkeep": "" };
+    expect((await catalogOf(files)).withoutChart).toEqual([]);
   });
 
   test.each([

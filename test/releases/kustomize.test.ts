@@ -231,14 +231,18 @@ describe("a kustomization with a part that is not in the clear", () => {
     expect(report.unchecked).toContain("a file of its `secretGenerator` is not in the repository");
   });
 
-  test("and a manifest of secrets, but no other", async () => {
-    const listing = (name, by) => site({ resources: ["settings.yaml", name] }, by);
-    const byHand = { "go.sh": "kubectl apply -n shop -k site" };
-    const report = await reviewOf(listing("db-secret.yaml", byHand), settings("fast"));
-    expect(report.diff).toContain("+ data.mode: fast");
-    expect(report.unchecked).toContain("a file of secrets that it lists is not in the repository");
-    expect((await reviewOf(site({}, byHand), listing("db.yaml"))).conclusion).toBe("failure");
-    expect((await reviewOf(site({}, ARGO), listing("db-secret.yaml"))).conclusion).toBe("failure");
+  test.each([
+    [{ ".gitignore": "secret.yaml" }, "neutral"],
+    [{ ".gitignore": "# local\r\n/site/*.yaml\r\n!s*ings.yaml\r\n!kustomization.yaml" }, "neutral"],
+    [{ "site/.gitignore": "*secret*" }, "neutral"],
+    [{ ".gitignore": "/secret.yaml\n#secret.yaml" }, "failure"],
+    [{ ".gitignore": "secret.yaml", "site/.gitignore": "!secret.yaml" }, "failure"],
+    [{ ".gitignore": "secret.yaml", "go.sh": "", ...ARGO }, "failure"],
+  ])("or a listed file that git ignores: %j is %s", async (files, conclusion) => {
+    const base = site({}, { "go.sh": "kubectl apply -n shop -k site", ...files });
+    const report = await reviewOf(base, site({ resources: ["settings.yaml", "secret.yaml"] }));
+    expect(report.conclusion).toBe(conclusion);
+    expect(report.unchecked.includes("a file that it lists is not in the repository")).toBe(conclusion === "neutral");
   });
 
   test("Argo CD has only what git has", async () => {

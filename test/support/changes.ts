@@ -217,7 +217,10 @@ export const DEPLOYING = [
     "a file that becomes a ConfigMap",
     "site/index.html",
     "kubectl",
-    (v) => ({ "go.sh": script("kubectl create configmap site --from-file=site/ --append-hash"), "site/index.html": `${v}` }),
+    (v) => ({
+      "go.sh": script("kubectl create configmap site --from-file=site/ --append-hash"),
+      "site/index.html": `${v}`,
+    }),
   ],
   [
     "values with a sample's name",

@@ -3,6 +3,7 @@
 import { posix } from "node:path";
 import { groupBy } from "../../kube/json.ts";
 import type { Release } from "../../model/release.ts";
+import { isInline } from "../../model/release.ts";
 import { signIn } from "../../suspects/signs.ts";
 import type { Statement } from "../../suspects/statements.ts";
 
@@ -16,6 +17,8 @@ const PLAIN_KUBECTL = [
   String.raw`((${PRINTS_OBJECTS}|${CREATES}) [^|;&]*\| *)*${KUBECTL}apply [^|;&]*`,
   String.raw`(?!.*--dry-run)${CREATES} [^|;&]*(\|\| *(true|:|echo [^|;&]*))?`,
 ].map((command) => new RegExp(String.raw`^[@-]?(\w+=\S* +)*${command}$`, "i"));
+const RUNS_SCRIPT = /(^|[\s@;&|(])(\S+\.(sh|bash|py)|\.\/\S+|make|\$\(MAKE\)|uses:)(\s|$)/;
+const STEERS = /^(if|elif|else|case|for|while|until)\b|^\S+\)$|(^| )if: /;
 const REMOVES = /\s(uninstall|delete|rollback)\s/;
 
 const TERRAFORM_BLOCK = /^(resource|data|module|variable|provider) +"?[\w-].*\{/;
@@ -61,5 +64,11 @@ export function isShownBy(redefined: Release[], changed: Statement[], all: State
     !signIn(statement) && names.some((name) => statement.text.split(/\s+/, 2).join(" ").includes(name));
   // A variable may feed the other deploys of the file as well.
   const deploysOtherwise = all.some((it) => signIn(it) && !isFollowed(it));
+  if (redefined.every(isInline)) {
+    // These are a small part of what a script does, so they speak for no condition, and for no other script.
+    const runsScript = all.some((it) => !it.reader && RUNS_SCRIPT.test(it.text) && !isFollowedCall(it));
+    const setsVariable = ({ text, isCommand }: Statement): boolean => !isCommand && !STEERS.test(text);
+    return changed.every((it) => isFollowed(it) || (!deploysOtherwise && !runsScript && setsVariable(it)));
+  }
   return changed.every((it) => isFollowed(it) || (!deploysOtherwise && (!it.isCommand || isFollowedCall(it))));
 }

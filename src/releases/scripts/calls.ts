@@ -1,6 +1,7 @@
 // Gathers the calls of Helm and kubectl that deploy, and what a run does ahead of them.
 
-import type { DeletedFirst } from "../../model/options.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { DeletedFirst, ObjectsCalled } from "../../model/options.ts";
 import type { CallTo } from "./aftermath.ts";
 import { noteAftermath } from "./aftermath.ts";
 import type { Arguments } from "./arguments.ts";
@@ -11,9 +12,9 @@ import type { ScriptFiles } from "./files.ts";
 import { kubeContextOf, parseHelmCommand, releaseAddress } from "./helm-command.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
 import { contextOf, startsTestCluster, usesLocalCluster } from "./kubectl-calls.ts";
-import { isApply, isDryRun, parseKubectlArguments } from "./kubectl-command.ts";
+import { isApply, parseKubectlArguments } from "./kubectl-command.ts";
 import { createsFromFlags, createsNamespace } from "./kubectl-create.ts";
-import { deletedBy } from "./kubectl-targets.ts";
+import { deletedBy, lookedUpBy } from "./kubectl-targets.ts";
 import { keepWithin } from "./limits.ts";
 import type { Printed } from "./printed.ts";
 import { savedIn } from "./saved-output.ts";
@@ -35,6 +36,7 @@ export class Calls {
   /** The present run has handed an image to a developer's own cluster. */
   #isLocal = false;
   #deleted: DeletedFirst[] = [];
+  #lookedUp: ObjectsCalled[] = [];
   #deploys: CallTo[] = [];
   #conditions: string[] = [];
   #clones: string[] = [];
@@ -51,6 +53,7 @@ export class Calls {
     this.#testClusters = [];
     this.#isLocal = false;
     this.#deleted = [];
+    this.#lookedUp = [];
     this.#deploys = [];
     this.#clones = [];
     this.#files.startRun();
@@ -109,22 +112,28 @@ export class Calls {
     keepWithin("calls", this.#deleted.length);
     const context = contextOf({ command, world });
     noteAftermath(command, { call: this.#callIn(world, lineage), context }, this.#deploys);
-    const isCreation = createsFromFlags(command) && !isDryRun(command);
-    const deploys = isCreation || (isApply(command) && !(stdin?.created && createsNamespace(stdin.created)));
-    if (!deploys || this.#isLocal || this.isTest(world)) return;
-    this.#add(
-      this.ofKubectl,
-      {
-        ...this.#callIn(world, lineage),
-        command,
-        stdin,
-        saved: this.#savedInputOf(command, world),
-        edits: this.#files.editsIn(world),
-        deleted: this.#deleted,
-        clones: this.#clones,
-      },
-      context,
+    this.#lookedUp = [...this.#lookedUp, ...lookedUpBy(command)];
+    keepWithin("calls", this.#lookedUp.length);
+    if (!(isApply(command) || createsFromFlags(command)) || this.#isLocal || this.isTest(world)) return;
+    const saved = this.#savedInputOf(command, world);
+    const { created, filters } = saved ?? stdin ?? {};
+    if (created && createsNamespace(created) && !filters) return;
+    if (created) this.#forgetDryRun(created);
+    const ofRun = {
+      edits: this.#files.editsIn(world),
+      deleted: this.#deleted,
+      lookedUp: this.#lookedUp,
+      clones: this.#clones,
+    };
+    this.#add(this.ofKubectl, { ...this.#callIn(world, lineage), ...ofRun, command, stdin, saved }, context);
+  }
+
+  /** The call that applies its output speaks for it. Any other dry run stays, and is not followed. */
+  #forgetDryRun({ operands, flags }: Arguments): void {
+    const index = this.ofKubectl.findLastIndex(({ command }) =>
+      isDeepStrictEqual([command.operands, command.flags], [operands, flags]),
     );
+    if (index >= 0) this.ofKubectl.splice(index, 1);
   }
 
   #add<Own extends Call>(calls: Own[], call: Own, context: string | undefined): void {

@@ -19,6 +19,7 @@ import type { KubectlCall } from "./kubectl-calls.ts";
 import { objectCreatedBy, pathsGivenTo } from "./kubectl-create.ts";
 import type { Printed } from "./printed.ts";
 import { repositoryPath, withStandInsOfDefaults } from "./unknowns.ts";
+import { credentialsIn } from "./variables.ts";
 
 export interface InlineObjects {
   /** None where they cannot be told. */
@@ -66,7 +67,7 @@ async function objectsCreated(tree: Tree, call: KubectlCall, command: Arguments)
   const entries = named.flatMap((word) => tree.file(pathOf(word) ?? "/") ?? []);
   const texts = new Map([...(await smallTexts(tree, entries))].filter(([, text]) => !NO_TEXT.test(text)));
   const textOf = (word: string): string | undefined => texts.get(tree.file(pathOf(word) ?? "/")?.path ?? "/");
-  const document = objectCreatedBy(command, { textOf, namesIn });
+  const document = objectCreatedBy(command, { textOf, namesIn, credentials: credentialsIn(call.world) });
   return { documents: document ? [document] : [], inputs: [...texts.keys()] };
 }
 

@@ -3,6 +3,7 @@
 import { posix } from "node:path";
 import type { JsonMap } from "../../kube/json.ts";
 import { fingerprint, groupBy, textAt } from "../../kube/json.ts";
+import type { DeletedFirst } from "../../model/options.ts";
 import type { Release } from "../../model/release.ts";
 import { newRelease } from "../../model/release.ts";
 import type { Extraction } from "../extractor.ts";
@@ -12,7 +13,7 @@ import { flagOf } from "./arguments.ts";
 import type { InlineObjects } from "./inline-objects.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
 import { deletedAround, destinationOf, gapsOfCall, namespaceOf, scriptOf, unmodelledCall } from "./kubectl-calls.ts";
-import { isApply, optionsOfApply, refusalOfFlags } from "./kubectl-command.ts";
+import { isApply, isDryRun, optionsOfApply, refusalOfFlags } from "./kubectl-command.ts";
 
 export interface InlineCall {
   call: KubectlCall;
@@ -21,7 +22,7 @@ export interface InlineCall {
 
 type Group = [InlineCall, ...InlineCall[]];
 
-const ONLY_CREATES = "`kubectl create` fails for an object that exists, and leaves it as it is";
+const ONLY_CREATES = "its script creates these objects, and may leave one that exists as it is";
 const SOME_UNKNOWN = "some of the objects that its script states are known only when that runs";
 
 /** The call, with the namespace that its object is made for. */
@@ -34,6 +35,16 @@ function placed(call: KubectlCall): KubectlCall {
 
 function environmentOf(call: KubectlCall): string | undefined {
   return guessEnvironment(namespaceOf(call) ?? "", destinationOf(call) ?? "") ?? call.world.environment;
+}
+
+/** Whether a second run may fail, or pass it over, and so not deploy the change. */
+function onlyCreates({ call, inline }: InlineCall): boolean {
+  return inline.documents.some((document) => {
+    const name = textAt(document, "metadata", "name");
+    const isIt = (it: DeletedFirst): boolean =>
+      "kind" in it && it.kind === String(document.kind).toLowerCase() && (it.name ?? name) === name;
+    return !call.deleted.some(isIt) && (!isApply(call.command) || call.lookedUp.some(isIt));
+  });
 }
 
 function placeOf({ call }: InlineCall): string {
@@ -56,23 +67,11 @@ function identityOf(document: JsonMap): string {
 function followedAmong(inOnePlace: InlineCall[]): InlineCall[] {
   const all = inOnePlace.flatMap(({ inline }) => inline.documents);
   const forms = new Map([...groupBy(all, identityOf)].map(([id, some]) => [id, new Set(some.map(fingerprint))]));
-  return inOnePlace.filter(({ call, inline: { documents } }) => {
+  return inOnePlace.filter(({ call: { command }, inline: { documents } }) => {
     const isPlain =
-      !flagOf(call.command, "prune") && !flagOf(call.command, "selector") && !refusalOfFlags(call.command);
+      !flagOf(command, "prune") && !flagOf(command, "selector") && !isDryRun(command) && !refusalOfFlags(command);
     return isPlain && documents.length > 0 && documents.every((it) => forms.get(identityOf(it))?.size === 1);
   });
-}
-
-/** Whether a second run would fail, and not deploy the change. */
-function onlyCreates({ call, inline }: InlineCall): boolean {
-  const isDeleted = (document: JsonMap): boolean =>
-    call.deleted.some(
-      (it) =>
-        "kind" in it &&
-        it.kind === String(document.kind).toLowerCase() &&
-        it.name === textAt(document, "metadata", "name"),
-    );
-  return !isApply(call.command) && !inline.documents.every(isDeleted);
 }
 
 function releaseOf(group: Group, isWhole: boolean): Release {
@@ -86,9 +85,9 @@ function releaseOf(group: Group, isWhole: boolean): Release {
   const inline = [...documents.values()].map(([document]) => ({ path: file, document }));
   const options = optionsOfApply(call.command);
   const deleted = calls.flatMap(deletedAround).filter((it) => "kind" in it);
-  const isGuessed = group.some(onlyCreates) || undefined;
+  const isGuessed = onlyCreates(group[0]) || undefined;
   const gaps = [...calls.flatMap(gapsOfCall), ...(isGuessed ? [ONLY_CREATES] : []), ...(isWhole ? [] : [SOME_UNKNOWN])];
-  const name = releaseNameFor(posix.basename(file));
+  const name = releaseNameFor(`${posix.basename(file)}${isGuessed ? "-once" : ""}`);
   return newRelease({
     id: { name, namespace: namespaceOf(call) ?? "default", environment: environmentOf(call) },
     source: {
@@ -124,8 +123,8 @@ export function releasesOfInline(stated: InlineCall[]): Extraction {
   const calls = stated.map(({ call, inline }) => ({ call: placed(call), inline }));
   for (const inOnePlace of groupBy(calls, placeOf).values()) {
     const followed = followedAmong(inOnePlace);
-    const [first, ...more] = followed;
-    if (first) found.releases.push(releaseOf([first, ...more], followed.length === inOnePlace.length));
+    for (const group of groupBy(followed, (it) => String(onlyCreates(it))).values())
+      found.releases.push(releaseOf(group, followed.length === inOnePlace.length));
     for (const { call, inline } of inOnePlace.filter((it) => !followed.includes(it))) {
       const gap = unmodelledCall({ ...call, inputs: [...call.inputs, ...inline.inputs] });
       found.unmodelled.push({ ...gap, digest: digestOf([gap.digest ?? "", inline.documents]) });

@@ -1,7 +1,7 @@
 // One call of kubectl that deploys, and where it goes.
 
 import type { StatedGap } from "../../model/gap.ts";
-import type { DeletedFirst } from "../../model/options.ts";
+import type { DeletedFirst, ObjectsCalled } from "../../model/options.ts";
 import { code } from "../../text/phrases.ts";
 import { digestOf } from "../extractor.ts";
 import type { Arguments } from "./arguments.ts";
@@ -22,6 +22,8 @@ export interface KubectlCall extends Call {
   saved?: Printed;
   edits: Edit[];
   deleted: DeletedFirst[];
+  /** What its run has asked the cluster for, perhaps to make it only once. */
+  lookedUp: ObjectsCalled[];
   /** The names of the repositories that its run has cloned. */
   clones: string[];
 }

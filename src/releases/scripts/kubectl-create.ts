@@ -1,6 +1,7 @@
 // The ConfigMap or the Secret that `kubectl create` makes of its flags.
 
 import { posix } from "node:path";
+import { looksGenerated } from "../../kube/credential.ts";
 import type { JsonMap } from "../../kube/json.ts";
 import { newMap } from "../../kube/json.ts";
 import { standInFor } from "../../model/stand-in.ts";
@@ -8,12 +9,14 @@ import type { Arguments } from "./arguments.ts";
 import { flagOf, flagsOf } from "./arguments.ts";
 import { isKnown, markComputed, withFallbacks, withStandInsOfDefaults } from "./unknowns.ts";
 
-/** What the paths in a command stand for. */
+/** What the words of a command stand for. */
 export interface Contents {
   /** Undefined for a file that git does not give as the command finds it. */
   textOf(word: string): string | undefined;
   /** Undefined for anything but a committed folder. */
   namesIn(word: string): string[] | undefined;
+  /** The values of the script's variables that must not be shown. */
+  credentials: string[];
 }
 
 /** Without a key, it may stand for any number of them. */
@@ -40,6 +43,8 @@ function entriesOfFile(source: string, contents: Contents): Entry[] {
   const [first, path] = split(source);
   if (path !== undefined) return [[first, fileText(path, contents)]];
   const names = contents.namesIn(first);
+  // It is filled on the machine that deploys.
+  if (names?.some((name) => /^\.(git)?(keep|ignore)$/.test(name))) return [[undefined, ""]];
   if (names) return names.map((name) => [name, fileText(`${first}/${name}`, contents)]);
   const mayBeFolder = contents.textOf(first) === undefined && posix.extname(first) === "";
   return [[mayBeFolder ? undefined : posix.basename(first), fileText(first, contents)]];
@@ -50,7 +55,9 @@ function entriesOfEnvFile(word: string, contents: Contents): Entry[] {
   const lines = contents.textOf(word)?.split(/\r?\n/);
   if (!lines) return [[undefined, ""]];
   const stated = lines.map((line) => line.trimStart()).filter((line) => line !== "" && !line.startsWith("#"));
-  return stated.map(split).map(([key, value]) => [key, value ?? markComputed(key)]);
+  // A wrapped line of a long value would be shown as a key.
+  const isWrapped = (key: string): boolean => looksGenerated(key) && /[a-z]/.test(key) && /[A-Z]/.test(key);
+  return stated.map(split).map(([key, value]) => [isWrapped(key) ? undefined : key, value ?? markComputed(key)]);
 }
 
 function entriesOfFlags(command: Arguments, contents: Contents): Entry[] {
@@ -117,7 +124,9 @@ export function objectCreatedBy(command: Arguments, contents: Contents): JsonMap
 
   const named = (word: string): string => withStandInsOfDefaults(withFallbacks(word));
   const namespace = flagOf(command, "namespace");
-  const spelled = form.kind === "Secret" ? encoded : withStandInsOfDefaults;
+  const shown = (text: string): string =>
+    contents.credentials.reduce((soFar, it) => soFar.replaceAll(it, standInFor(it)), withStandInsOfDefaults(text));
+  const spelled = form.kind === "Secret" ? encoded : shown;
   return newMap({
     apiVersion: "v1",
     kind: form.kind,

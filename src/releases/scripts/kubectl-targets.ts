@@ -47,3 +47,9 @@ export function restartedBy(command: Arguments, world: World): ObjectsCalled[] {
   const stated = withFallbacks(flagOf(command, "namespace") ?? world.kubeNamespace ?? "default");
   return targetsOf(operands).map((target) => ({ ...target, namespace: isKnown(stated) ? stated : undefined }));
 }
+
+/** None for any other command than `kubectl get` of named objects. */
+export function lookedUpBy({ operands: [verb, ...operands] }: Arguments): ObjectsCalled[] {
+  const isNamed = operands.length > 1 || operands[0]?.includes("/");
+  return verb === "get" && isNamed ? targetsOf(operands) : [];
+}

@@ -1,24 +1,15 @@
 // Follows a committed file or a here-document through redirections, pipes and `<(…)`, to the command that reads it.
 
 import type { Command, ParsedScript } from "unbash";
-import { isCredential } from "../../kube/credential.ts";
 import { withAssignments } from "./builtins.ts";
 import { printedBy } from "./kubectl-command.ts";
 import type { Printed } from "./printed.ts";
 import { withOutputAt } from "./saved-output.ts";
 import type { Scope } from "./scope.ts";
-import { isKnown, markComputed } from "./unknowns.ts";
+import { markComputed } from "./unknowns.ts";
+import { withoutCredentials } from "./variables.ts";
 import { commandWords, expandText, stdinOf } from "./words.ts";
 import type { World } from "./world.ts";
-
-/** A credential may land in a field whose name gives no reason to hide it. */
-function withoutCredentials(world: World): World {
-  const variables = Object.entries(world.variables).map(([name, values]) => [
-    name,
-    values.map((value) => (isKnown(value) && isCredential(name, value) ? markComputed(value) : value)),
-  ]);
-  return { ...world, variables: Object.fromEntries(variables) };
-}
 
 function redirectedInput(command: Command, scope: Scope): Printed | undefined {
   const redirect = command.redirects.findLast(({ operator }) => /^<(<-?)?$/.test(operator));

@@ -1,6 +1,8 @@
 // Which variables a function, another program and a job's next step get to see.
 
+import { isCredential } from "../../kube/credential.ts";
 import { keepWithin } from "./limits.ts";
+import { isKnown, markComputed } from "./unknowns.ts";
 import type { World } from "./world.ts";
 
 export type Variables = World["variables"];
@@ -76,4 +78,19 @@ export function returned(inner: World, caller: World): World {
     locals: caller.locals,
     leaving: inner.leaving === "script" ? "script" : undefined,
   };
+}
+
+const holdsCredential = (name: string, value: string): boolean => isKnown(value) && isCredential(name, value);
+
+export function credentialsIn({ variables }: World): string[] {
+  return Object.entries(variables).flatMap(([name, values]) => values.filter((value) => holdsCredential(name, value)));
+}
+
+/** A credential may land in a field whose name gives no reason to hide it. */
+export function withoutCredentials(world: World): World {
+  const variables = Object.entries(world.variables).map(([name, values]) => [
+    name,
+    values.map((value) => (holdsCredential(name, value) ? markComputed(value) : value)),
+  ]);
+  return { ...world, variables: Object.fromEntries(variables) };
 }

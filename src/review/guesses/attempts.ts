@@ -8,6 +8,7 @@ import { chartFetcher } from "../../releases/outside.ts";
 import type { Pair } from "../../releases/pairing.ts";
 import { asTemplate, withOnly } from "../../releases/unapplied.ts";
 import type { Finding, NotChecked } from "../../report/report.ts";
+import { withoutCredentials } from "../../sources/errors.ts";
 import { code, listed } from "../../text/phrases.ts";
 import type { Attempt } from "../attempts.ts";
 import { attemptReviews } from "../attempts.ts";
@@ -69,7 +70,9 @@ function withGuessedRead(account: Account, borneOut: Guess[], others: Guess[]): 
 function whyNotTried({ head }: Guess, { problem, waiting, review }: Attempt): NotChecked[] {
   const fault = problem ?? review?.problems[0] ?? failuresIn(review)[0];
   const reason = waiting?.reason ?? fault?.message ?? review?.unchecked.find((it) => it.rulesOutSuccess)?.reason;
-  return reason ? [{ what: `what ${code(chartKey(head) || ".")} would do if it were applied`, reason }] : [];
+  return reason
+    ? [{ what: `what ${code(withoutCredentials(chartKey(head)) || ".")} would do if it were applied`, reason }]
+    : [];
 }
 
 function notesOnManifests(borneOut: Guess[]): string[] {

@@ -28,7 +28,6 @@ export interface Answer {
 /** A neighbour's state is not read: only its files speak for it. */
 const NO_STATE: State = { source: "base", caveats: [] };
 
-const isGuessed = ({ source }: Release): boolean => source.definition.isGuessed === true;
 const titles = (pairs: Pair[]): string => listed(pairs.map(({ head }) => code(releaseTitle(head.id))));
 const notChecked = (pairs: Pair[], reason: string): Unchecked => ({
   what: `what ${titles(pairs)} ${pairs.length > 1 ? "need and hold" : "needs and holds"}`,
@@ -90,8 +89,10 @@ export class NeighbourFinder {
   #beside(release: Release): Pair[] {
     const isItself = ({ head }: Pair): boolean => releaseKey(head) === releaseKey(release);
     const others = this.#guesses.some(isItself) ? [...this.#pairs, ...this.#guesses] : this.#pairs;
-    const hasSay = ({ head }: Pair): boolean => isGuessed(release) || !(isInline(head) && isGuessed(head));
-    return others.filter((pair) => !isItself(pair) && hasSay(pair) && shareDestination(release, pair.head));
+    // A script may give its objects more keys than it is seen to.
+    const isSure = ({ head, isTouched }: Pair): boolean =>
+      !isInline(head) || (isTouched && !head.source.definition.isGuessed);
+    return others.filter((pair) => !isItself(pair) && isSure(pair) && shareDestination(release, pair.head));
   }
 
   hasTouchedAround(release: Release): boolean {

@@ -4,9 +4,11 @@ import type { ObjectRef } from "../../kube/object.ts";
 import { isBuiltIn } from "../../kube/object.ts";
 import type { Reference } from "../../kube/references.ts";
 import { dataOf, holdsKeys, mustExist } from "../../kube/references.ts";
+import { isInline } from "../../model/release.ts";
 import { newerGenerations } from "../../rules/model/generations.ts";
 import { ownReferences, resolve } from "../../rules/model/graph.ts";
 import type { Scenario } from "../../rules/model/scenario.ts";
+import { updatedObjects } from "../../rules/model/scenario.ts";
 
 export interface Question {
   about: ObjectRef;
@@ -48,4 +50,12 @@ function* openReferences(scenario: Scenario): Generator<Question> {
   }
 }
 
-export const questionsOf = (scenario: Scenario): Question[] => [...losses(scenario), ...openReferences(scenario)];
+/** What a script states itself is read by the pods of other releases. */
+function settingsOfScript(scenario: Scenario): Question[] {
+  const changed = isInline(scenario.release) ? [...updatedObjects(scenario)].map(({ after }) => after) : [];
+  return changed.filter(holdsKeys).map((about) => ({ about, isOnlyOfMove: false }));
+}
+
+export function questionsOf(scenario: Scenario): Question[] {
+  return [...losses(scenario), ...openReferences(scenario), ...settingsOfScript(scenario)];
+}

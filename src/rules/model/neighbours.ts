@@ -11,6 +11,8 @@ export interface Need {
   from: Pick<ObjectRef, "kind" | "name">;
   targetId: string;
   key?: string;
+  /** Running pods do not see a change to it, and nothing of their own restarts them. */
+  isReadOnce?: boolean;
 }
 
 /** All that is kept of a neighbour: names, and no value. */

@@ -6,7 +6,7 @@ import type { Scenario } from "./scenario.ts";
 
 // What restarts a workload besides a changed template, and what keeps one from doing so.
 
-export function isReloaded(workload: KubeObject, source: ObjectRef, scenario: Scenario): boolean {
+export function isReloaded(workload: KubeObject, source: ObjectRef, scenario: Pick<Scenario, "after">): boolean {
   const kind = source.kind.toLowerCase();
   const setting = (name: string): string | undefined =>
     annotation(workload, name) ?? textAt(workload.body, "spec", "template", "metadata", "annotations", name);
@@ -21,7 +21,7 @@ export function isReloaded(workload: KubeObject, source: ObjectRef, scenario: Sc
   );
 }
 
-export function isRestartedByScript(workload: KubeObject, { release }: Scenario): boolean {
+export function isRestartedByScript(workload: ObjectRef, { release }: Scenario): boolean {
   return (release.source.options.restarts ?? []).some((it) => isCalled(it, workload));
 }
 

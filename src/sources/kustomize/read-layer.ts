@@ -2,12 +2,13 @@
 
 import { posix } from "node:path";
 import type { Json, JsonMap } from "../../kube/json.ts";
-import { isMap, textAt } from "../../kube/json.ts";
+import { isMap, listAt, textAt } from "../../kube/json.ts";
 import { oncePer } from "../../kube/memo.ts";
 import type { YamlLimits } from "../../kube/yaml.ts";
 import { parseYaml, YamlError } from "../../kube/yaml.ts";
 import { code } from "../../text/phrases.ts";
 import { InputError, OutOfReach, TransientError } from "../errors.ts";
+import { isIgnored } from "../git/ignored.ts";
 import type { Entry } from "../git/tree.ts";
 import { cleanPath, type Tree } from "../git/tree.ts";
 import { isKnownPath, pathAtLine } from "../known-path.ts";
@@ -30,14 +31,12 @@ import { LOOKS_REMOTE, parseRemoteAddress } from "./remote-address.ts";
 const NEVER_FETCHED = "it names a URL, which is never fetched";
 
 /** Both commits get the same buffer for a file that they share. */
-/** Often kept out of git, on the machine that deploys. */
-const FILE_OF_SECRETS = /^[\w./-]*(secret|credential)[\w.-]*\.ya?ml$/;
-
 const parsedWithin = oncePer((_limits: YamlLimits) => new WeakMap<Buffer, JsonMap[]>());
 
 class LayerReader implements Resolver {
   readonly layer: Layer;
   readonly #tree: Tree;
+  readonly #ignored = new Set<string>();
   readonly #limits: YamlLimits;
   #text = "";
 
@@ -65,6 +64,14 @@ class LayerReader implements Resolver {
     const documents = parsed.get(content) ?? parseYaml(text, this.#limits).filter(isMap);
     parsed.set(content, documents);
     return documents;
+  }
+
+  /** A manifest that git is told to ignore, as one of secrets is, may lie on the machine that deploys. */
+  async noteIgnored(resources: Json[]): Promise<void> {
+    for (const reference of resources.map(String).filter((it) => /^[\w./-]+\.ya?ml$/.test(it))) {
+      const path = cleanPath(this.layer.folder, reference);
+      if (!this.#tree.find(path) && (await isIgnored(this.#tree, path))) this.#ignored.add(reference);
+    }
   }
 
   #whyMissing(reference: string): string {
@@ -185,8 +192,7 @@ class LayerReader implements Resolver {
   resource(reference: string, isComponent: boolean): string | undefined {
     if (LOOKS_REMOTE.test(reference) && !this.#tree.find(cleanPath(this.layer.folder, reference)))
       return this.#remote(reference, isComponent);
-    const isOfSecrets = FILE_OF_SECRETS.test(reference);
-    if (isOfSecrets && this.leavesOutUncommitted(reference, [reference], "a file of secrets that it lists"))
+    if (this.#ignored.has(reference) && this.leavesOutUncommitted(reference, [reference], "a file that it lists"))
       return undefined;
     const entry = this.#find(reference);
     this.layer.listed.push(entry);
@@ -235,6 +241,7 @@ export async function readLayer(tree: Tree, folder: string, overlay: JsonMap, li
   try {
     const [written = {}] = path ? await reader.read(path) : [];
     const stated = isOverlayOfFlux(overlay) ? withoutUnknownFields(written) : written;
+    await reader.noteIgnored(listAt(stated, "resources"));
     const checked = await checkedKustomization(withOverlay(stated, overlay), reader);
     layer.text = kustomizationText(checked);
     layer.namespace = textAt(checked, "namespace");
