@@ -99,6 +99,8 @@ describe("the script stays unread", () => {
       "a namespace is edited on its way",
       "kubectl create ns b --dry-run=client -o yaml | sed s/b/one/ | kubectl apply -f -",
     ],
+    ["a filter is not followed", "cat a.yaml | sed 's/a*/one/' | kubectl apply -f -"],
+    ["a text goes through such a filter", "cat <<EOF | sed /a/d | kubectl apply -f -\na: one\nEOF"],
     ["a variable goes to another script", "SIZE=one\n./scale.sh $SIZE"],
     ["a condition changes", `if [ "$STAGE" = one ]; then\n${APPLY_JOB.replace("-n shop ", "")}\nfi`],
     ["it patches too", `kubectl patch configmap b -p '{"data":{"b":"one"}}'`],

@@ -106,7 +106,12 @@ export class Calls {
     return world;
   }
 
-  noteKubectl(args: string[], stdin: Printed | undefined, world: World, lineage: string[]): void {
+  noteKubectl(
+    args: string[],
+    { stdin, pipe }: Pick<KubectlCall, "stdin" | "pipe">,
+    world: World,
+    lineage: string[],
+  ): void {
     const command = parseKubectlArguments(args);
     this.#deleted = [...this.#deleted, ...deletedBy(command, world.folder)];
     keepWithin("calls", this.#deleted.length);
@@ -125,7 +130,7 @@ export class Calls {
       lookedUp: this.#lookedUp,
       clones: this.#clones,
     };
-    this.#add(this.ofKubectl, { ...this.#callIn(world, lineage), ...ofRun, command, stdin, saved }, context);
+    this.#add(this.ofKubectl, { ...this.#callIn(world, lineage), ...ofRun, command, stdin, pipe, saved }, context);
   }
 
   /** The call that applies its output speaks for it. Any other dry run stays, and is not followed. */

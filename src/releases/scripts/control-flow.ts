@@ -9,7 +9,7 @@ import type { Round } from "./loops.ts";
 import { resumedAfter, roundsOfFor, roundsOfWhile } from "./loops.ts";
 import { Messages, type Node } from "./messages.ts";
 import { linesIn } from "./output.ts";
-import { printedByStep } from "./pipes.ts";
+import { digestOfSteps, printedByStep } from "./pipes.ts";
 import type { Printed } from "./printed.ts";
 import type { Scope } from "./scope.ts";
 import { isKnown } from "./unknowns.ts";
@@ -22,6 +22,8 @@ import { afterOtherShell, distinctWorlds, either, succeeded, whetherEqual } from
 export interface Input {
   printed?: Printed;
   text?: () => string | undefined;
+  /** Changes with any command ahead of it in its pipe. */
+  digest?: () => string;
 }
 
 /** A list that is empty in git is filled when the script runs. */
@@ -130,7 +132,9 @@ export class ControlFlow {
     let printed: Printed | undefined;
     const scope = this.#scope(world);
     for (const [index, step] of steps.entries()) {
-      result = this.#visit(step, world, { printed, text: () => pipedOutput(steps.slice(0, index), scope) });
+      const ahead = steps.slice(0, index);
+      const text = (): string | undefined => pipedOutput(ahead, scope);
+      result = this.#visit(step, world, { printed, text, digest: () => digestOfSteps(ahead, scope) });
       printed = step.type === "Command" && step !== steps.at(-1) ? printedByStep(step, scope, printed) : undefined;
     }
     // A loop or a group at the end of a pipe runs in a subshell.

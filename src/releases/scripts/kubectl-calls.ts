@@ -18,6 +18,8 @@ export interface KubectlCall extends Call {
   command: Arguments;
   /** What it is given to read, where that is known. */
   stdin?: Printed;
+  /** The digest of the commands that are piped into it, followed or not. */
+  pipe?: string;
   /** What its one file holds, where the script has written that. */
   saved?: Printed;
   edits: Edit[];
@@ -97,11 +99,11 @@ export function gapsOfCall(call: KubectlCall): string[] {
 }
 
 export function unmodelledCall(call: KubectlCall): StatedGap {
-  const { command, lineage, inputs, stdin, saved } = call;
+  const { command, lineage, inputs, stdin, pipe, saved } = call;
   const path = scriptOf(call);
   return {
     key: `kubectl ${path}`,
-    digest: digestOf(JSON.stringify([command.operands, command.flags, stdin, saved])),
+    digest: digestOf(JSON.stringify([command.operands, command.flags, stdin, pipe, saved])),
     reason: `${code(path)} deploys this with kubectl, in a way that is not followed`,
     path,
     inputs: [...lineage, ...inputs],

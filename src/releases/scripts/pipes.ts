@@ -1,6 +1,7 @@
 // Follows a committed file or a here-document through redirections, pipes and `<(…)`, to the command that reads it.
 
-import type { Command, ParsedScript } from "unbash";
+import type { Command, ParsedScript, PipelineNode } from "unbash";
+import { digestOf } from "../extractor.ts";
 import { withAssignments } from "./builtins.ts";
 import { printedBy } from "./kubectl-command.ts";
 import type { Printed } from "./printed.ts";
@@ -31,6 +32,11 @@ export function inputOf(command: Command, scope: Scope, piped: Printed | undefin
 
 export function printedByStep(command: Command, scope: Scope, piped: Printed | undefined): Printed | undefined {
   return printedBy(commandWords(command, scope), inputOf(command, scope, piped), withAssignments(command, scope));
+}
+
+export function digestOfSteps(steps: PipelineNode[], scope: Scope): string {
+  const commands = steps.filter((step) => step.type === "Command");
+  return digestOf(JSON.stringify(commands.map((it) => [commandWords(it, scope), inputOf(it, scope, undefined)])));
 }
 
 function printedByScript(script: ParsedScript | undefined, scope: Scope): Printed | undefined {

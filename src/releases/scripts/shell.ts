@@ -107,11 +107,12 @@ export class Shell {
     if (handedOn) return succeeded([handedOn]);
     const isFound = this.#flow.isInLoop ? isFoundByGrep(line.words, piped, scope) : undefined;
     if (isFound !== undefined) return decided(world, isFound);
-    return withoutOwnVariables(this.#execute(command, line, world, input.printed), command, line, world);
+    return withoutOwnVariables(this.#execute(command, line, world, input), command, line, world);
   }
 
-  #execute(command: Command, { wrappers, words }: Unwrapped, before: World, piped?: Printed): Branches {
+  #execute(command: Command, { wrappers, words }: Unwrapped, before: World, input: Input = {}): Branches {
     this.#flow.countStep();
+    const piped = input.printed;
     const outer = wrappers.length > 0 ? withEnvironment(before, definedBy(wrappers)) : before;
     const assigned = this.#scope(withAssignments(command, this.#scope(outer)));
     const isRedirected = command.redirects.length > 0;
@@ -124,17 +125,17 @@ export class Shell {
     if (declared) return succeeded([declared]);
     if (isHelm(name)) return either([this.#helm(command, args, world, piped)]);
     if (name === "source" || name === ".") return either(this.#source(args[0] ?? "", world));
-    if (isProgram(name, "kubectl"))
-      this.calls.noteKubectl(
-        args,
-        inputOf(command, scope, piped),
-        withProcessSubstitutions(command, scope),
-        this.#lineage,
-      );
+    if (isProgram(name, "kubectl")) this.#kubectl(command, args, world, input);
     this.calls.noteOther(words, world);
     const reconfigured = withKubeconfigChange(words, world);
     if (reconfigured) return either([reconfigured]);
     return builtin(name, args, scope) ?? either(this.#call(name, args, this.files.afterEditing(words, world)));
+  }
+
+  #kubectl(command: Command, args: string[], world: World, { printed, digest }: Input): void {
+    const scope = this.#scope(world);
+    const input = { stdin: inputOf(command, scope, printed), pipe: digest?.() };
+    this.calls.noteKubectl(args, input, withProcessSubstitutions(command, scope), this.#lineage);
   }
 
   #helm(command: Command, args: string[], world: World, piped: Printed | undefined): World {
