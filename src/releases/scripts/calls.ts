@@ -36,7 +36,7 @@ export class Calls {
   /** The present run has handed an image to a developer's own cluster. */
   #isLocal = false;
   #deleted: DeletedFirst[] = [];
-  #lookedUp: ObjectsCalled[] = [];
+  readonly #lookedUp = new Map<string, ObjectsCalled>();
   #deploys: CallTo[] = [];
   #conditions: string[] = [];
   #clones: string[] = [];
@@ -53,7 +53,7 @@ export class Calls {
     this.#testClusters = [];
     this.#isLocal = false;
     this.#deleted = [];
-    this.#lookedUp = [];
+    this.#lookedUp.clear();
     this.#deploys = [];
     this.#clones = [];
     this.#files.startRun();
@@ -98,11 +98,8 @@ export class Calls {
     const printedAt = (word: string): Printed | undefined =>
       STANDARD_INPUT.test(word) ? input.piped : savedIn(word, { world, files: this.#files });
     const given = withPrintedValues({ ...command, stdin: input.text }, printedAt);
-    this.#add(
-      this.ofHelm,
-      { ...this.#callIn(world, lineage), command: given },
-      kubeContextOf(command, world) ?? world.kubeContext,
-    );
+    const context = kubeContextOf(command, world) ?? world.kubeContext;
+    this.#add(this.ofHelm, { ...this.#callIn(world, lineage), command: given }, context);
     return world;
   }
 
@@ -117,8 +114,8 @@ export class Calls {
     keepWithin("calls", this.#deleted.length);
     const context = contextOf({ command, world });
     noteAftermath(command, { call: this.#callIn(world, lineage), context }, this.#deploys);
-    this.#lookedUp = [...this.#lookedUp, ...lookedUpBy(command)];
-    keepWithin("calls", this.#lookedUp.length);
+    for (const target of lookedUpBy(command)) this.#lookedUp.set(JSON.stringify(target), target);
+    keepWithin("calls", this.#lookedUp.size);
     if (!(isApply(command) || createsFromFlags(command)) || this.#isLocal || this.isTest(world)) return;
     const saved = this.#savedInputOf(command, world);
     const { created, filters } = saved ?? stdin ?? {};
@@ -127,7 +124,7 @@ export class Calls {
     const ofRun = {
       edits: this.#files.editsIn(world),
       deleted: this.#deleted,
-      lookedUp: this.#lookedUp,
+      lookedUp: [...this.#lookedUp.values()],
       clones: this.#clones,
     };
     this.#add(this.ofKubectl, { ...this.#callIn(world, lineage), ...ofRun, command, stdin, pipe, saved }, context);

@@ -6,6 +6,7 @@ import { fingerprint, groupBy, textAt } from "../../kube/json.ts";
 import type { DeletedFirst } from "../../model/options.ts";
 import type { Release } from "../../model/release.ts";
 import { newRelease } from "../../model/release.ts";
+import { hasStandIn } from "../../model/stand-in.ts";
 import type { Extraction } from "../extractor.ts";
 import { digestOf, extraction } from "../extractor.ts";
 import { guessEnvironment, releaseNameFor } from "../names.ts";
@@ -40,9 +41,10 @@ function environmentOf(call: KubectlCall): string | undefined {
 /** Whether a second run may fail, or pass it over, and so not deploy the change. */
 function onlyCreates({ call, inline }: InlineCall): boolean {
   return inline.documents.some((document) => {
-    const name = textAt(document, "metadata", "name");
+    const kind = String(document.kind).toLowerCase();
+    const name = textAt(document, "metadata", "name") ?? "";
     const isIt = (it: DeletedFirst): boolean =>
-      "kind" in it && it.kind === String(document.kind).toLowerCase() && (it.name ?? name) === name;
+      "kind" in it && it.kind === kind && it.name === (hasStandIn(name) ? undefined : name);
     return !call.deleted.some(isIt) && (!isApply(call.command) || call.lookedUp.some(isIt));
   });
 }
