@@ -3,16 +3,12 @@
 import type { Gap, StatedGap } from "../model/gap.ts";
 import type { DeployOptions } from "../model/options.ts";
 import type { Release } from "../model/release.ts";
-import { isInline, releaseKey } from "../model/release.ts";
+import { releaseKey } from "../model/release.ts";
 import { isKeptBySet } from "./argocd/set-policy.ts";
 import type { Catalog } from "./catalog.ts";
 
 /** Head may well still define it, behind something that it newly cannot follow. */
-export function isOutOfSight(release: Release, base: Catalog, head: Catalog): boolean {
-  const { source } = release;
-  const callsIn = ({ unmodelled }: Catalog): number =>
-    unmodelled.filter((it) => it.path === source.definition.file).length;
-  if (isInline(release) && callsIn(head) > callsIn(base)) return true;
+export function isOutOfSight({ source }: Release, base: Catalog, head: Catalog): boolean {
   const isNew = (it: StatedGap): boolean =>
     !base.unfollowed.some(
       ({ path, reason, digest }) => path === it.path && reason === it.reason && digest === it.digest,

@@ -1,5 +1,5 @@
 import type { Redefinition, Release } from "../model/release.ts";
-import { chartFolderOf, chartKey, hasChart, isOnlyParent, releaseKey } from "../model/release.ts";
+import { chartFolderOf, chartKey, hasChart, isInline, isOnlyParent, releaseKey } from "../model/release.ts";
 import { cleanPath } from "../sources/git/tree.ts";
 import { mayHoldSecrets } from "../values/files.ts";
 import { underSetPolicy } from "./argocd/set-policy.ts";
@@ -202,7 +202,9 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
 
   const matched = new Set(matches.values());
   const added = [...matches].flatMap(([release, old]) => (old ? [] : release));
-  for (const old of [...base.releases.values()].filter((release) => !matched.has(release) && !isOnlyParent(release))) {
+  // Scripts come and go, and their objects stay. That change is left to the net.
+  const isGone = (old: Release): boolean => !matched.has(old) && !isOnlyParent(old) && !isInline(old);
+  for (const old of [...base.releases.values()].filter(isGone)) {
     if (base.isDiscovered && added.some((release) => isHeirOf(old, release))) continue;
     const isOnlyUnlisted = base.isDiscovered && !head.isDiscovered && hasChartIn(head, old);
     if (isOutOfSight(old, base, head)) {

@@ -189,15 +189,14 @@ describe("a Kustomization that a chart renders", () => {
 });
 
 test.each([
-  ["flux-system/gotk-sync.yaml", ["flux-system/apps"]],
-  ["source.yaml", []],
-])("with another repository's address, the source in %s gives %j", async (file, reviewed) => {
-  const name = "flux-system";
+  ["flux-system", ["flux-system/apps"]],
+  ["tenant", []],
+])("with another repository's address, the source %s gives %j", async (name, reviewed) => {
   const source = fluxSource("GitRepository", name, { url: ORIGIN.replace("shop", "former"), ref: { branch: "main" } });
   const base = {
     ...BASE,
     ...apps({ sourceRef: { kind: "GitRepository", name, namespace: "shop" } }),
-    [`clusters/home/${file}`]: documents(source),
+    "clusters/home/source.yaml": documents(source),
   };
   const report = await reviewOf(base, applying(settings({ a: "2" })));
   expect([report.reviewed, report.unreadPaths.length]).toEqual([reviewed, 1 - reviewed.length]);

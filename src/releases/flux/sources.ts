@@ -28,7 +28,7 @@ const REF_FIELDS = ["commit", "name", "semver", "tag", "branch"];
 export function gitSourceOf(repository: Stated | undefined, probe: string): GitSource {
   const spec = at(repository?.document, "spec");
   const ref = REF_FIELDS.map((field) => at(spec, "ref", field)).find(Boolean);
-  const isOfBootstrap = /(^|\/)flux-system\/gotk-sync\.yaml$/.test(repository?.path ?? "");
+  const isOfBootstrap = at(repository?.document, "metadata", "name") === "flux-system";
   // The bootstrap's own source is often not in the repository.
   return { url: textAt(spec, "url") ?? "", ref: String(ref ?? ""), probe, isOfBootstrap };
 }
