@@ -33,6 +33,7 @@ test.each([
   [[`envsubst < ${TEMPLATE}`], { replicas: "$COUNT", more: "          ports: [{containerPort: $PORT}]" }],
   [["export COUNT=3", `cat ${TEMPLATE} | envsubst`], { image: "$IMAGE", replicas: "$COUNT" }],
   [[`COUNT=3 envsubst '$COUNT' < ${TEMPLATE}`], { replicas: "$COUNT", more: "          args: [$HOME]" }],
+  [[`sed "s|ghcr.io/web:SHA|ghcr.io/web:$SHA|" ${TEMPLATE}`], { image: "ghcr.io/web:SHA" }],
   [[`sed "s/__TAG__/$SHA/g" ./${TEMPLATE}`], { image: "web:__TAG__" }],
   [[`cat ${TEMPLATE} | sed "s|{{N}}|4|" | sed -e "s#TAG#$SHA#"`], { image: "web:TAG", replicas: "{{N}}" }],
   [
@@ -48,6 +49,7 @@ test.each([
 test.each([
   ["unknown lines", [`envsubst < ${TEMPLATE}`], { more: "          $MORE" }],
   ["an unknown key", [`envsubst < ${TEMPLATE}`], { more: "          $KEY: a" }],
+  ["a dot that meets another character", [`sed "s/web.1/$IMAGE/" ${TEMPLATE}`], {}],
   ["a pattern", [`sed "s/image: .*/image: $IMAGE/" ${TEMPLATE}`], {}],
   ["the matched text", [`sed "s/web:1/mirror\\/&/" ${TEMPLATE}`], {}],
   ["another command of sed", [`sed /replicas/d ${TEMPLATE}`], {}],
@@ -207,6 +209,7 @@ test.each([
   [["s|${TAG}|a/b|g"]],
   [["s/\\$TAG/$1/"]],
   [["-e", "s#{{ TAG }}#x#", "-e", "s/x/y/g"]],
+  [["s|a.b a/b|c|"]],
   [["s/a\\.b//; s/a\\/b/<c>/g"]],
 ])("sed %j gives what the real one gives", async (args) => {
   const input = "TAG TAG\r\n$TAG ${TAG} {{ TAG }}\naxb a.b a/b TAG\n";

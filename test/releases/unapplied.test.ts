@@ -405,3 +405,12 @@ test("the comment says which of the releases are guessed", async () => {
   expect(await commentWith("kubectl apply -f a")).toContain("b and c are guessed to be applied");
   expect(await commentWith("kubectl apply -f a; kubectl apply -f b")).toContain("c is guessed to be applied");
 });
+
+test.each([
+  [{ replica: 2 }, ["warning upgrade-fails web"], []],
+  [{ $patch: "replace" }, [], ["shop/k8s/web.yaml"]],
+  [{ replica: 2, replicas: "COUNT" }, [], ["shop/k8s/web.yaml"]],
+])("a new manifest with %j gives %j", async (spec, introduced, unreadPaths) => {
+  const report = await reviewOf({ "README.md": "" }, { "shop/k8s/web.yaml": web("web:1", { spec }) });
+  expect(report).toMatchObject({ introduced, unreadPaths });
+});

@@ -16,8 +16,8 @@ import { withAssumptions } from "./world.ts";
 type StatedFilling = Exclude<Filling, { tool: "guess" }>;
 
 const SUBSTITUTION = /^\s*s([/|#@,~!%])((?:\\.|(?!\1)[^\\])+)\1((?:(?!\1)[^\\&\n])*)\1(g?)\s*(?:;|$)/;
-/** A pattern that matches only itself. */
-const LITERAL = /^([\w<>{}@%:/ =-]|\\[./$]|\$(?=.))+$/;
+/** A pattern that matches only itself, but for its dots. */
+const LITERAL = /^([\w<>{}@%:/ =.-]|\\[./$]|\$(?=.))+$/;
 const MOST_FILTERS = 100;
 const LONGEST_FILLED = MIB;
 
@@ -26,7 +26,8 @@ function substitutionsIn(script: string): Filter[] | undefined {
   for (let rest = script; rest.trim() !== ""; ) {
     const [whole, , pattern = "", to = "", flag] = SUBSTITUTION.exec(rest) ?? [];
     if (whole === undefined || !LITERAL.test(pattern)) return undefined;
-    filters.push({ tool: "sed", from: pattern.replaceAll("\\", ""), to, isGlobal: flag === "g" });
+    const hasBareDot = /(?<!\\)\./.test(pattern);
+    filters.push({ tool: "sed", from: pattern.replaceAll("\\", ""), to, isGlobal: flag === "g", hasBareDot });
     rest = rest.slice(whole.length);
   }
   return filters;
@@ -69,6 +70,13 @@ function fillingOf(filter: Filter, text: string, world: World): StatedFilling {
   return { tool: "envsubst", values: Object.fromEntries([...new Set(names)].map((name) => [name, textFor(name)])) };
 }
 
+/** A bare dot, as in an image's name, mostly meets nothing but a dot. */
+function matchesOnlyItself(filter: Filter, text: string): boolean {
+  if (filter.tool !== "sed" || !filter.hasBareDot) return true;
+  const pattern = new RegExp(filter.from.replace(/[${}]/g, "\\$&").replaceAll(".", "[^\\n]"), "g");
+  return [...text.matchAll(pattern)].every(([match]) => match === filter.from);
+}
+
 /** The most that the text could grow to, which is known before any work. */
 function sizeAfter(text: string, filling: StatedFilling): number {
   if (filling.tool === "sed") return text.length + (text.split(filling.from).length - 1) * filling.to.length;
@@ -86,7 +94,7 @@ export function filledIn(
   let text = stated;
   for (const filter of filters) {
     const filling = fillingOf(filter, text, world);
-    if (sizeAfter(text, filling) > LONGEST_FILLED) return undefined;
+    if (!matchesOnlyItself(filter, text) || sizeAfter(text, filling) > LONGEST_FILLED) return undefined;
     fillings.push(filling);
     text = withFillings(text, [filling]);
   }

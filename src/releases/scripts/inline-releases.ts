@@ -13,7 +13,15 @@ import { guessEnvironment, releaseNameFor } from "../names.ts";
 import { flagOf } from "./arguments.ts";
 import type { InlineObjects } from "./inline-objects.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
-import { deletedAround, destinationOf, gapsOfCall, namespaceOf, scriptOf, unmodelledCall } from "./kubectl-calls.ts";
+import {
+  definitionOf,
+  deletedAround,
+  destinationOf,
+  gapsOfCall,
+  namespaceOf,
+  scriptOf,
+  unmodelledCall,
+} from "./kubectl-calls.ts";
 import { isApply, isDryRun, optionsOfApply, refusalOfFlags } from "./kubectl-command.ts";
 
 export interface InlineCall {
@@ -90,18 +98,11 @@ function releaseOf(group: Group, isWhole: boolean): Release {
   const isGuessed = onlyCreates(group[0]) || undefined;
   const gaps = [...calls.flatMap(gapsOfCall), ...(isGuessed ? [ONLY_CREATES] : []), ...(isWhole ? [] : [SOME_UNKNOWN])];
   const name = releaseNameFor(`${posix.basename(file)}${isGuessed ? "-once" : ""}`);
+  const digest = digestOf([...new Set(calls.map(({ command }) => digestOf(command.flags.map(([flag]) => flag))))]);
   return newRelease({
     id: { name, namespace: namespaceOf(call) ?? "default", environment: environmentOf(call) },
     source: {
-      definition: {
-        tool: "kubectl",
-        isCommand: true,
-        isGuessed,
-        file,
-        lineage: call.lineage,
-        digest: digestOf([...new Set(calls.map(({ command }) => digestOf(command.flags.map(([flag]) => flag))))]),
-        destination: destinationOf(call),
-      },
+      definition: { ...definitionOf(call), isGuessed, digest },
       chart: { kind: "none" },
       manifests: { paths: [file], recipe: { kind: "files", files: [], inline }, inputs: [] },
       options: {

@@ -2,6 +2,7 @@
 
 import type { StatedGap } from "../../model/gap.ts";
 import type { DeletedFirst, ObjectsCalled } from "../../model/options.ts";
+import type { Definition } from "../../model/release.ts";
 import { code } from "../../text/phrases.ts";
 import { digestOf } from "../extractor.ts";
 import type { Arguments } from "./arguments.ts";
@@ -92,6 +93,16 @@ export const destinationOf = (call: KubectlCall): string | undefined => nameIn(c
 
 /** What is gone whenever it runs. */
 export const deletedAround = ({ deleted, cleared = [] }: KubectlCall): DeletedFirst[] => [...deleted, ...cleared];
+
+export function definitionOf(call: KubectlCall): Definition {
+  return {
+    tool: "kubectl",
+    isCommand: true,
+    file: scriptOf(call),
+    lineage: call.lineage,
+    destination: destinationOf(call),
+  };
+}
 
 export function gapsOfCall(call: KubectlCall): string[] {
   const ofNamespace = namespaceOf(call) === undefined ? ["its namespace is known only when the script runs"] : [];

@@ -23,6 +23,7 @@ import { releasesOfInline } from "./inline-releases.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
 import {
   contextOf,
+  definitionOf,
   deletedAround,
   destinationOf,
   gapsOfCall,
@@ -151,18 +152,11 @@ function releaseOf(group: Group): Release {
   const refusal = refusalOfFlags(call.command);
   const isGuessed = group.every(({ isOfCopy }) => isOfCopy) || undefined;
   const gaps = [...group.flatMap(gapsOf), ...(isGuessed ? [OF_COPY] : [])];
+  const digest = digestOf([...new Set(group.map((it) => digestOf([it.call.command.operands, it.call.command.flags])))]);
   return newRelease({
     id: { name: nameForFolder(folderOf(first.manifests), namespace), namespace, environment: environmentOf(first) },
     source: {
-      definition: {
-        tool: "kubectl",
-        isCommand: true,
-        isGuessed,
-        file,
-        lineage: call.lineage,
-        digest: digestOf([...new Set(group.map((it) => digestOf([it.call.command.operands, it.call.command.flags])))]),
-        destination: destinationOf(call),
-      },
+      definition: { ...definitionOf(call), isGuessed, digest },
       chart: { kind: "none" },
       manifests: manifestsOf(group),
       options: {

@@ -4,7 +4,8 @@ import type { Arguments } from "./arguments.ts";
 
 /** As the script states it, unknowns and all. */
 export type Filter =
-  Extract<Filling, { tool: "sed" }> | { tool: "envsubst"; variables: Record<string, string[]>; only?: string[] };
+  | (Extract<Filling, { tool: "sed" }> & { hasBareDot: boolean })
+  | { tool: "envsubst"; variables: Record<string, string[]>; only?: string[] };
 
 /** What a command prints, where that is the repository's objects or values. */
 export interface Printed {

@@ -25,12 +25,18 @@ interface Attempted {
 const failuresIn = (review?: ReleaseReview): Finding[] =>
   (review?.judged ?? []).map(({ finding }) => finding).filter(({ atDeploy }) => atDeploy === "fails");
 
+/** Nothing that is filled into a template would mend this. */
+const isMisplacedField = ({ statement, path = "" }: Finding): boolean =>
+  statement?.startsWith("unknown-field") === true && /(^|\.)[a-z][a-zA-Z]*$/.test(path);
+
 /** Manifests that could not be applied as they stand are more likely filled in first, so the guess is wrong. */
 function isBorneOut({ base }: Guess, { review }: Attempt): boolean {
   if (!review || review.problems.length > 0) return false;
   const failures = failuresIn(review);
   if (failures.length === 0) return review.summary.effects !== undefined;
-  return base !== undefined && failures.every(({ origin }) => origin !== "existing");
+  return failures.every(
+    (failure) => failure.origin !== "existing" && (base !== undefined || isMisplacedField(failure)),
+  );
 }
 
 /** A broken file says nothing of the manifests beside it. Undefined unless such files alone fail the guess. */
