@@ -202,7 +202,7 @@ export async function pairReleases(base: Catalog, head: Catalog): Promise<Pairin
 
   const matched = new Set(matches.values());
   const added = [...matches].flatMap(([release, old]) => (old ? [] : release));
-  // Scripts come and go, and their objects stay. That change is left to the net.
+  // A script that no longer states its objects deletes none of them.
   const isGone = (old: Release): boolean => !matched.has(old) && !isOnlyParent(old) && !isInline(old);
   for (const old of [...base.releases.values()].filter(isGone)) {
     if (base.isDiscovered && added.some((release) => isHeirOf(old, release))) continue;

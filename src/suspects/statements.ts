@@ -22,7 +22,7 @@ const COMMENT = /^\s*(#(?![!@])|\/\/)/;
 const QUOTED = /'[^']*'|"(?:[^"\\$]|\\.|\$(?!\())*"/g;
 const STEERS =
   /^((export|local|readonly|declare( -\w+)?|def) +)?[\w.-]+\s*[:?+]?=\s*(\(.*|"[^"]*"|'[^']*'|\S*)$|^(if \[|elif \[|then$|else$|fi$|for |done|do$|case |esac|;;|cd |pushd |popd|shift|[\w|*"'-]+\)$|(function )?[\w-]+\s*\(\)|[{}()\]]+$)/;
-const HERE_DOCUMENT = /<<-?\s*["']?([A-Za-z_]\w*)/;
+const HERE_DOCUMENT = /<<-?\s*["']?([A-Za-z_][\w.-]*)/;
 /** What stands before a command in a Makefile, a Jenkinsfile or a CI file that is read as text. */
 const LEAD = /^([@+-]+\s*|(run|command|script): *|(sh|bat)[ (]+["']+|sudo +)+/;
 const HARMLESS_REDIRECT = /[\d&]?>+ *(&\d|\/dev\/\w+|"?\$\{?GITHUB_STEP_SUMMARY)/g;
@@ -58,6 +58,7 @@ export function statementsOfScript(lines: string[]): Statement[] {
   const statements: Statement[] = [];
   let hereDocumentEnd: string | undefined;
   let reader: string | undefined;
+  const trimmed = new Set(lines.map((line) => line.trim()));
   const captured = capturedLines(lines.map((line) => line.replace(HARMLESS_REDIRECT, "")));
   for (const [index, line] of lines.entries()) {
     if (hereDocumentEnd !== undefined) {
@@ -67,7 +68,8 @@ export function statementsOfScript(lines: string[]): Statement[] {
     }
     hereDocumentEnd = HERE_DOCUMENT.exec(line)?.[1];
     const text = withoutTrailingComment(line).trim();
-    reader = text;
+    // If its end was misread, the lines below are commands of their own.
+    reader = trimmed.has(hereDocumentEnd ?? "") ? text : undefined;
     if (line.startsWith("#!")) continue;
     if (isIdle(text)) {
       const isOutput = FEEDS_LATER.test(text) || (captured.has(index) && !/>&2|\/dev\/stderr/.test(text));

@@ -51,6 +51,11 @@ describe("a here-document", () => {
     expect((await reviewOfEdit(going(...lines), "app:1", "app:2")).introduced).toEqual(introduced);
   });
 
+  test("is not green where it relies on a later delete", async () => {
+    const report = await reviewOfEdit(going(APPLY_JOB, "kubectl wait job/init || kubectl delete job/init"), ":1", ":2");
+    expect(report.unchecked).toContain("deletes a Job or a Pod afterwards");
+  });
+
   test("takes the script's variables", async () => {
     const report = await reviewOfEdit(going("MODE=fast", APPLY_JOB), "fast", "slow");
     expect(report).toMatchObject({ introduced: FAILS, unread: [] });
@@ -98,6 +103,11 @@ describe("the script stays unread", () => {
     [
       "a namespace is edited on its way",
       "kubectl create ns b --dry-run=client -o yaml | sed s/b/one/ | kubectl apply -f -",
+    ],
+    ["a here-string changes", "TEXT=one\nkubectl apply -f - <<< $TEXT"],
+    [
+      "a command follows an unusual delimiter",
+      `${APPLY_JOB.replace("-n shop ", "").replaceAll("EOF", "END+1")}\nkubectl delete ns one`,
     ],
     ["a filter is not followed", "cat a.yaml | sed 's/a*/one/' | kubectl apply -f -"],
     ["a text goes through such a filter", "cat <<EOF | sed /a/d | kubectl apply -f -\na: one\nEOF"],
@@ -186,6 +196,17 @@ describe("`kubectl create`", () => {
     const report = await reviewOfEdit(files, "2one", "2two");
     expect(isIncomplete(report)).toBe(true);
     expect(JSON.stringify(report)).not.toContain("hunter");
+  });
+
+  test("is not followed past what an object can hold", async () => {
+    const files = { ...going("kubectl create cm a --from-file=a=big,b=big"), big: "x".repeat(600_000) };
+    expect((await catalogOf(files)).withoutChart).toEqual([]);
+  });
+
+  test("sees a change to a registry's login file", async () => {
+    const files = going(`kubectl create secret docker-registry a --from-file=.dockerconfigjson=login.json ${APPLIED}`);
+    const report = await reviewOf({ ...files, "login.json": "{}" }, { "login.json": '{"auths":{}}' });
+    expect(report.unchecked).toContain("what changes in `Secret/a`");
   });
 
   test("knows no keys of a folder that git only keeps in place", async () => {

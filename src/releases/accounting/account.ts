@@ -54,7 +54,7 @@ const titles = (releases: Release[]): string => listed(releases.map(({ id }) => 
 const isController = (deployer: Deployer): boolean => CONTROLLERS.some(([tool]) => tool === deployer.tool);
 const leavesDeployOpen = (it: Deployer): boolean =>
   Boolean(it.isFaint || it.onlyCommits || leavesDeployToOthers(it) || it.tool === "Kustomize");
-const isGuessAtCopy = ({ source: { definition } }: Release): boolean =>
+const isGuessAtKubectl = ({ source: { definition } }: Release): boolean =>
   definition.tool === "kubectl" && definition.isGuessed === true;
 const isDescribed = ({ source: { definition } }: Release): boolean => !definition.file && !definition.isGuessed;
 
@@ -245,7 +245,7 @@ export async function accountForFiles(context: CatalogContext, accounting: Accou
   return {
     files: verdicts.map(({ path, fate, reason }) => ({ path, fate, reason })),
     unread: verdicts.flatMap(({ fate: _, ...file }) => ("settleWith" in file ? file : [])),
-    doubted: [...accountant.doubted.keys(), ...pairing.pairs.map((pair) => pair.head).filter(isGuessAtCopy)],
+    doubted: [...accountant.doubted.keys(), ...pairing.pairs.map((pair) => pair.head).filter(isGuessAtKubectl)],
     applierOf: (path) => accountant.applierOf(path, reported.has(path)),
   };
 }

@@ -9,20 +9,30 @@ import type { Statement } from "../../suspects/statements.ts";
 
 const PLAIN_HELM =
   /^[@-]?(\w+=\S* +)*((cat|sed|envsubst) [^|;&]*\| *)*(sudo )?(microk8s )?("?\$[({]?HELM\w*[)}]?"?|(\S*\/)?helm[34]?) (?!.*<<)[^|;&]*$/;
-const KUBECTL = String.raw`(sudo )?((microk8s|k[03]s) )?(\S*kubectl\S*|oc|x) ([^|;&]* )?`;
-const PRINTS_OBJECTS = String.raw`\S*kustomize\S* build|\S*kubectl\S* kustomize|x build|cat|sed|envsubst`;
-const CREATES = `${KUBECTL}create (configmap|cm|secret|namespace|ns)`;
-/** One that cannot be followed is reported by the extractor, whenever it changes. A new namespace harms nothing. */
-const PLAIN_KUBECTL = [
-  String.raw`((${PRINTS_OBJECTS}|${CREATES}) [^|;&]*\| *)*${KUBECTL}apply [^|;&]*`,
-  String.raw`(?!.*--dry-run)${CREATES} [^|;&]*(\|\| *(true|:|echo [^|;&]*))?`,
-].map((command) => new RegExp(String.raw`^[@-]?(\w+=\S* +)*${command}$`, "i"));
-const RUNS_SCRIPT = /(^|[\s@;&|(])(\S+\.(sh|bash|py)|\.\/\S+|make|\$\(MAKE\)|uses:)(\s|$)/;
-const STEERS = /^(if|elif|else|case|for|while|until)\b|^\S+\)$|(^| )if: /;
+const ASSIGNMENTS = /^[@-]?(\w+=\S* +)*/;
+const CALLS_KUBECTL = /^(sudo )?((microk8s|k[03]s) )?(\S*kubectl\S*|oc|x) /i;
+const PRINTS_OBJECTS = /^(\S*kustomize\S* build|\S*kubectl\S* kustomize|x build|cat|sed|envsubst)( |$)/i;
+const CREATES = / create (configmap|cm|secret|namespace|ns) /;
+const MAY_FAIL = /\|\| *(true|:|echo [^|;&]*)$/;
+const RUNS_SCRIPT = /\.(sh|bash|py)(\s|$)|(^|[\s@;&|(])(\.\/|make\s|\$\(MAKE\)|uses:)/;
+const BRANCHES = /^(if|elif|else|case|for|while|until)\b|^\S+\)$|(^| )if: /;
 const REMOVES = /\s(uninstall|delete|rollback)\s/;
 
 const TERRAFORM_BLOCK = /^(resource|data|module|variable|provider) +"?[\w-].*\{/;
 const FOLLOWED_BLOCK = /^(resource +"?helm_release\b|variable )|^module .*\bsource = *"\.\.?[/"]/s;
+
+/** One that cannot be followed is reported by the extractor, whenever it changes. A new namespace harms nothing. */
+function isPlainKubectl(line: string): boolean {
+  if (/[;&]|<<</.test(line)) return false;
+  const creates = (step: string): boolean => CALLS_KUBECTL.test(step) && CREATES.test(step);
+  const command = line.replace(ASSIGNMENTS, "");
+  const alone = command.replace(MAY_FAIL, "");
+  if (creates(alone) && !/\||--dry-run/.test(alone)) return true;
+  const steps = command.split("|").map((step) => step.trim());
+  const last = steps.pop() ?? "";
+  const isFed = steps.every((step) => PRINTS_OBJECTS.test(step) || creates(step));
+  return isFed && CALLS_KUBECTL.test(last) && last.includes(" apply ");
+}
 
 /** The text of each block of a Terraform file. A local, or a value of a `.tfvars` file, is in none. */
 function terraformBlocks(statements: Statement[]): string[] {
@@ -54,7 +64,7 @@ export function isShownBy(redefined: Release[], changed: Statement[], all: State
   const isFollowed = (statement: Statement): boolean => {
     const text = statement.reader ?? statement.text;
     const bare = text.replace(/'[^']*'|"[^"]*"|\$\{\{.*?\}\}|\$\([^()]*\)/g, "x");
-    if (PLAIN_KUBECTL.some((command) => command.test(bare))) return /kubectl|(^| )oc /i.test(text);
+    if (isPlainKubectl(bare)) return /kubectl|(^| )oc /i.test(text);
     return PLAIN_HELM.test(bare) && (uninstalls || !REMOVES.test(text));
   };
   const names = redefined.flatMap(({ inputs }) =>
@@ -67,7 +77,7 @@ export function isShownBy(redefined: Release[], changed: Statement[], all: State
   if (redefined.every(isInline)) {
     // These are a small part of what a script does, so they speak for no condition, and for no other script.
     const runsScript = all.some((it) => !it.reader && RUNS_SCRIPT.test(it.text) && !isFollowedCall(it));
-    const setsVariable = ({ text, isCommand }: Statement): boolean => !isCommand && !STEERS.test(text);
+    const setsVariable = ({ text, isCommand }: Statement): boolean => !isCommand && !BRANCHES.test(text);
     return changed.every((it) => isFollowed(it) || (!deploysOtherwise && !runsScript && setsVariable(it)));
   }
   return changed.every((it) => isFollowed(it) || (!deploysOtherwise && (!it.isCommand || isFollowedCall(it))));

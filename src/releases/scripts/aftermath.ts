@@ -1,4 +1,4 @@
-// What a run does after a deploy counts for that deploy, if it surely follows it.
+// What a run does after a deploy counts for that deploy, if it follows on the same branch.
 
 import { isDeepStrictEqual } from "node:util";
 import type { ObjectsCalled } from "../../model/options.ts";
@@ -13,7 +13,7 @@ export interface CallTo {
   context: string | undefined;
 }
 
-function surelyFollows(later: CallTo, deploy: CallTo): boolean {
+function follows(later: CallTo, deploy: CallTo): boolean {
   const branchOf = ({ world }: Call): unknown => [world.assumed, world.excluded];
   return (
     later.context === deploy.context &&
@@ -37,7 +37,7 @@ export function noteAftermath(command: Arguments, later: CallTo, deploys: CallTo
     "kind" in it && /^(job|pod)$/.test(it.kind) ? it : [],
   );
   if (restarted.length + cleared.length === 0) return;
-  for (const { call } of deploys.filter((deploy) => surelyFollows(later, deploy))) {
+  for (const { call } of deploys.filter((deploy) => follows(later, deploy))) {
     call.restarts = joined(call.restarts, restarted);
     call.cleared = joined(call.cleared, cleared);
   }

@@ -17,7 +17,7 @@ export interface Call {
   conditions: string[];
   /** What its run restarts afterwards. */
   restarts?: ObjectsCalled[];
-  /** The Jobs and Pods that it deletes afterwards, so that the next run makes them anew. */
+  /** The Jobs and Pods that it may delete afterwards. */
   cleared?: ObjectsCalled[];
 }
 

@@ -28,6 +28,12 @@ interface HelmInput {
   piped?: Printed;
 }
 
+interface KubectlInput {
+  stdin?: Printed;
+  /** Only a deploy is worth that work. */
+  pipe?: () => string;
+}
+
 export class Calls {
   readonly ofHelm: HelmCall[] = [];
   readonly ofKubectl: KubectlCall[] = [];
@@ -103,12 +109,7 @@ export class Calls {
     return world;
   }
 
-  noteKubectl(
-    args: string[],
-    { stdin, pipe }: Pick<KubectlCall, "stdin" | "pipe">,
-    world: World,
-    lineage: string[],
-  ): void {
+  noteKubectl(args: string[], { stdin, pipe }: KubectlInput, world: World, lineage: string[]): void {
     const command = parseKubectlArguments(args);
     this.#deleted = [...this.#deleted, ...deletedBy(command, world.folder)];
     keepWithin("calls", this.#deleted.length);
@@ -127,7 +128,11 @@ export class Calls {
       lookedUp: [...this.#lookedUp.values()],
       clones: this.#clones,
     };
-    this.#add(this.ofKubectl, { ...this.#callIn(world, lineage), ...ofRun, command, stdin, pipe, saved }, context);
+    this.#add(
+      this.ofKubectl,
+      { ...this.#callIn(world, lineage), ...ofRun, command, stdin, saved, pipe: pipe?.() },
+      context,
+    );
   }
 
   /** The call that applies its output speaks for it. Any other dry run stays, and is not followed. */

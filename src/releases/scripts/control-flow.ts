@@ -22,7 +22,7 @@ import { afterOtherShell, distinctWorlds, either, succeeded, whetherEqual } from
 export interface Input {
   printed?: Printed;
   text?: () => string | undefined;
-  /** Changes with any command ahead of it in its pipe. */
+  /** Changes with any simple command ahead of it in its pipe. */
   digest?: () => string;
 }
 

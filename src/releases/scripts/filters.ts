@@ -19,6 +19,7 @@ const SUBSTITUTION = /^\s*s([/|#@,~!%])((?:\\.|(?!\1)[^\\])+)\1((?:(?!\1)[^\\&\n
 /** A pattern that matches only itself, but for its dots. */
 const LITERAL = /^([\w<>{}@%:/ =.-]|\\[./$]|\$(?=.))+$/;
 const MOST_FILTERS = 100;
+const LONGEST_WITH_DOTS = 200;
 const LONGEST_FILLED = MIB;
 
 function substitutionsIn(script: string): Filter[] | undefined {
@@ -73,6 +74,7 @@ function fillingOf(filter: Filter, text: string, world: World): StatedFilling {
 /** A bare dot, as in an image's name, mostly meets nothing but a dot. */
 function matchesOnlyItself(filter: Filter, text: string): boolean {
   if (filter.tool !== "sed" || !filter.hasBareDot) return true;
+  if (filter.from.length > LONGEST_WITH_DOTS) return false;
   const pattern = new RegExp(filter.from.replace(/[${}]/g, "\\$&").replaceAll(".", "[^\\n]"), "g");
   return [...text.matchAll(pattern)].every(([match]) => match === filter.from);
 }

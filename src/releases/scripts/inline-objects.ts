@@ -17,6 +17,7 @@ import { NO_TEXT } from "./files.ts";
 import { filledIn } from "./filters.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
 import { objectCreatedBy, pathsGivenTo } from "./kubectl-create.ts";
+import { keepWithin } from "./limits.ts";
 import type { Printed } from "./printed.ts";
 import { repositoryPath, withStandInsOfDefaults } from "./unknowns.ts";
 import { credentialsIn } from "./variables.ts";
@@ -50,6 +51,7 @@ function startOf(tree: Tree, { world, lineage: [script = ""] }: KubectlCall, wor
 
 async function objectsCreated(tree: Tree, call: KubectlCall, command: Arguments): Promise<InlineObjects> {
   const words = pathsGivenTo(command);
+  keepWithin("sources", words.length);
   const start = startOf(tree, call, words);
   const edits = [...call.edits, ...editsFrom(start, call.edits)];
   const pathOf = (word: string): string | undefined => {

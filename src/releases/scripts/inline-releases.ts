@@ -13,15 +13,7 @@ import { guessEnvironment, releaseNameFor } from "../names.ts";
 import { flagOf } from "./arguments.ts";
 import type { InlineObjects } from "./inline-objects.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
-import {
-  definitionOf,
-  deletedAround,
-  destinationOf,
-  gapsOfCall,
-  namespaceOf,
-  scriptOf,
-  unmodelledCall,
-} from "./kubectl-calls.ts";
+import { definitionOf, destinationOf, gapsOfCall, namespaceOf, scriptOf, unmodelledCall } from "./kubectl-calls.ts";
 import { isApply, isDryRun, optionsOfApply, refusalOfFlags } from "./kubectl-command.ts";
 
 export interface InlineCall {
@@ -32,6 +24,7 @@ export interface InlineCall {
 type Group = [InlineCall, ...InlineCall[]];
 
 const ONLY_CREATES = "its script creates these objects, and may leave one that exists as it is";
+const CLEARED = "its script deletes a Job or a Pod afterwards, and is taken to have got that far last time";
 const SOME_UNKNOWN = "some of the objects that its script states are known only when that runs";
 
 /** The call, with the namespace that its object is made for. */
@@ -55,6 +48,10 @@ function onlyCreates({ call, inline }: InlineCall): boolean {
       "kind" in it && it.kind === kind && it.name === (hasStandIn(name) ? undefined : name);
     return !call.deleted.some(isIt) && (!isApply(call.command) || call.lookedUp.some(isIt));
   });
+}
+
+function isClearedLater({ call: { cleared = [] }, inline }: InlineCall): boolean {
+  return inline.documents.some(({ kind }) => cleared.some((it) => it.kind === String(kind).toLowerCase()));
 }
 
 function placeOf({ call }: InlineCall): string {
@@ -94,9 +91,14 @@ function releaseOf(group: Group, isWhole: boolean): Release {
   );
   const inline = [...documents.values()].map(([document]) => ({ path: file, document }));
   const options = optionsOfApply(call.command);
-  const deleted = calls.flatMap(deletedAround).filter((it) => "kind" in it);
+  const deleted = calls.flatMap((it) => [...it.deleted, ...(it.cleared ?? [])]).filter((it) => "kind" in it);
   const isGuessed = onlyCreates(group[0]) || undefined;
-  const gaps = [...calls.flatMap(gapsOfCall), ...(isGuessed ? [ONLY_CREATES] : []), ...(isWhole ? [] : [SOME_UNKNOWN])];
+  const gaps = [
+    ...calls.flatMap(gapsOfCall),
+    ...(isGuessed ? [ONLY_CREATES] : []),
+    ...(group.some(isClearedLater) ? [CLEARED] : []),
+    ...(isWhole ? [] : [SOME_UNKNOWN]),
+  ];
   const name = releaseNameFor(`${posix.basename(file)}${isGuessed ? "-once" : ""}`);
   const digest = digestOf([...new Set(calls.map(({ command }) => digestOf(command.flags.map(([flag]) => flag))))]);
   return newRelease({

@@ -91,9 +91,6 @@ export const namespaceOf = (call: KubectlCall): string | undefined =>
 
 export const destinationOf = (call: KubectlCall): string | undefined => nameIn(call, contextOf(call) ?? "");
 
-/** What is gone whenever it runs. */
-export const deletedAround = ({ deleted, cleared = [] }: KubectlCall): DeletedFirst[] => [...deleted, ...cleared];
-
 export function definitionOf(call: KubectlCall): Definition {
   return {
     tool: "kubectl",

@@ -1,6 +1,7 @@
 // The ConfigMap or the Secret that `kubectl create` makes of its flags.
 
 import { posix } from "node:path";
+import { MIB } from "../../config/operator.ts";
 import { looksGenerated } from "../../kube/credential.ts";
 import type { JsonMap } from "../../kube/json.ts";
 import { newMap } from "../../kube/json.ts";
@@ -30,6 +31,8 @@ interface Form {
 
 const PLAIN_FLAG =
   /^(from-(file|literal|env-file)|type|cert|key|docker-\w+|namespace|context|kubeconfig|dry-run|output|save-config|validate)$/;
+/** The API server takes no more. */
+const LARGEST_DATA = MIB;
 const KEY = /^[\w.-]{1,253}$/;
 
 function split(text: string): [string, string?] {
@@ -87,8 +90,9 @@ const FORMS = new Map<string, Form>(
     "secret docker-registry": {
       kind: "Secret",
       type: "kubernetes.io/dockerconfigjson",
-      entries({ flags }) {
-        const login = flags.filter(([flag]) => /^(docker-|from-file)/.test(flag));
+      entries(command, contents) {
+        const flags = command.flags.filter(([flag]) => flag.startsWith("docker-"));
+        const login = [flags, pathsGivenTo(command).map((word) => fileText(word, contents))];
         return [[".dockerconfigjson", markComputed(JSON.stringify(login))]];
       },
     },
@@ -112,7 +116,7 @@ export function pathsGivenTo(command: Arguments): string[] {
 
 const encoded = (text: string): string => (isKnown(text) ? Buffer.from(text).toString("base64") : standInFor(text));
 
-/** Undefined where its keys are not known, and where kubectl would refuse them. */
+/** Undefined where its keys are not known, and where it would be refused. */
 export function objectCreatedBy(command: Arguments, contents: Contents): JsonMap | undefined {
   const form = formOf(command);
   const [name, ...others] = command.operands.slice(form?.kind === "Secret" ? 3 : 2);
@@ -120,7 +124,8 @@ export function objectCreatedBy(command: Arguments, contents: Contents): JsonMap
   const entries = form.entries(command, contents);
   const data = new Map(entries.flatMap(([key = "", value]) => (KEY.test(key) ? [[key, value] as const] : [])));
   const type = form.type ?? flagOf(command, "type");
-  if (data.size < entries.length || !isKnown(type ?? "")) return undefined;
+  const size = entries.reduce((sum, [, value]) => sum + value.length, 0);
+  if (size > LARGEST_DATA || data.size < entries.length || !isKnown(type ?? "")) return undefined;
 
   const named = (word: string): string => withStandInsOfDefaults(withFallbacks(word));
   const namespace = flagOf(command, "namespace");

@@ -24,7 +24,6 @@ import type { KubectlCall } from "./kubectl-calls.ts";
 import {
   contextOf,
   definitionOf,
-  deletedAround,
   destinationOf,
   gapsOfCall,
   isLocalCall,
@@ -133,7 +132,7 @@ function fillsAlike(inOnePlace: Followed[]): boolean {
 
 function deletedFirstIn(group: Group): DeletedFirst[] {
   const all = group.flatMap(({ call, manifests }) =>
-    deletedAround(call).map((deleted) => {
+    call.deleted.map((deleted) => {
       // A kustomization's objects come from other folders too.
       const isWhole =
         "path" in deleted && manifests.recipe.kind === "kustomization" && manifests.paths.includes(deleted.path);

@@ -23,6 +23,7 @@ const LIMITS = {
   keys: [30, "a `--set` path in it has more than Helm's limit of # keys"],
   calls: [5_000, "it deploys in more than the limit of # ways"],
   inline: [20_000_000, "the objects that scripts state pass the limit of # characters"],
+  sources: [100, "a `kubectl create` in it names more than the limit of # files"],
   edits: [1_000, "it writes to more than the limit of # files"],
   restarts: [200, "it restarts or clears more than the limit of # workloads"],
   uses: [2_000, "it uses local workflows and actions more than the limit of # times"],

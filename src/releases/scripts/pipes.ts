@@ -8,7 +8,7 @@ import type { Printed } from "./printed.ts";
 import { withOutputAt } from "./saved-output.ts";
 import type { Scope } from "./scope.ts";
 import { markComputed } from "./unknowns.ts";
-import { withoutCredentials } from "./variables.ts";
+import { withCredentialsUnknown } from "./variables.ts";
 import { commandWords, expandText, stdinOf } from "./words.ts";
 import type { World } from "./world.ts";
 
@@ -18,7 +18,7 @@ function redirectedInput(command: Command, scope: Scope): Printed | undefined {
     // Scripts write many files that are no manifests.
     const isSaved = command.redirects.some(({ operator }) => operator.includes(">"));
     if (isSaved && !redirect.body.text.includes("apiVersion")) return undefined;
-    return { files: [], hereDocument: stdinOf(command, { ...scope, world: withoutCredentials(scope.world) }) };
+    return { files: [], hereDocument: stdinOf(command, { ...scope, world: withCredentialsUnknown(scope.world) }) };
   }
   return redirect?.type === "Redirect" && redirect.target ? { files: [expandText(redirect.target, scope)] } : undefined;
 }

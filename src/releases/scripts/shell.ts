@@ -134,7 +134,7 @@ export class Shell {
 
   #kubectl(command: Command, args: string[], world: World, { printed, digest }: Input): void {
     const scope = this.#scope(world);
-    const input = { stdin: inputOf(command, scope, printed), pipe: digest?.() };
+    const input = { stdin: inputOf(command, scope, printed), pipe: digest };
     this.calls.noteKubectl(args, input, withProcessSubstitutions(command, scope), this.#lineage);
   }
 

@@ -87,7 +87,7 @@ export function credentialsIn({ variables }: World): string[] {
 }
 
 /** A credential may land in a field whose name gives no reason to hide it. */
-export function withoutCredentials(world: World): World {
+export function withCredentialsUnknown(world: World): World {
   const variables = Object.entries(world.variables).map(([name, values]) => [
     name,
     values.map((value) => (holdsCredential(name, value) ? markComputed(value) : value)),

@@ -91,14 +91,11 @@ function notesOnManifests(borneOut: Guess[]): string[] {
   return [`Nothing is seen to apply ${listed([...new Set(files)].map(code))}. ${wayOn}`];
 }
 
-function notesOn(borneOut: Guess[]): string[] {
-  const documented = borneOut.filter(({ head }) => hasChart(head));
-  const notes = [...new Set(documented.flatMap(({ head }) => head.source.definition.lineage))].map(code);
-  const ofNotes = `Helm is taken to be run as written in ${listed(notes)}. Such a review only warns, until \`releases\` in the configuration names the release.`;
-  return [
-    ...notesOnManifests(borneOut.filter((it) => !documented.includes(it))),
-    ...(notes.length > 0 ? [ofNotes] : []),
-  ];
+function notesOnDocumented(borneOut: Guess[]): string[] {
+  const files = [...new Set(borneOut.flatMap(({ head }) => head.source.definition.lineage))];
+  if (files.length === 0) return [];
+  const wayOn = "Such a review only warns, until `releases` in the configuration names the release.";
+  return [`Helm is taken to be run as written in ${listed(files.map(code))}. ${wayOn}`];
 }
 
 /** The base branch names the chart repositories of its guesses too. */
@@ -129,6 +126,9 @@ export async function attemptWithGuesses(
     attempts: [...all.slice(0, touched.length), ...borneOut.map(attemptOf)],
     account: withGuessedRead(account, borneOut, others),
     notChecked: others.flatMap((guess) => whyNotTried(guess, attemptOf(guess))),
-    notes: notesOn(borneOut),
+    notes: [
+      ...notesOnManifests(borneOut.filter(({ head }) => !hasChart(head))),
+      ...notesOnDocumented(borneOut.filter(({ head }) => hasChart(head))),
+    ],
   };
 }

@@ -31,6 +31,8 @@ import { LOOKS_REMOTE, parseRemoteAddress } from "./remote-address.ts";
 const NEVER_FETCHED = "it names a URL, which is never fetched";
 
 /** Both commits get the same buffer for a file that they share. */
+const MOST_IGNORED = 20;
+
 const parsedWithin = oncePer((_limits: YamlLimits) => new WeakMap<Buffer, JsonMap[]>());
 
 class LayerReader implements Resolver {
@@ -68,9 +70,10 @@ class LayerReader implements Resolver {
 
   /** A manifest that git is told to ignore, as one of secrets is, may lie on the machine that deploys. */
   async noteIgnored(resources: Json[]): Promise<void> {
-    for (const reference of resources.map(String).filter((it) => /^[\w./-]+\.ya?ml$/.test(it))) {
-      const path = cleanPath(this.layer.folder, reference);
-      if (!this.#tree.find(path) && (await isIgnored(this.#tree, path))) this.#ignored.add(reference);
+    const pathOf = (reference: string): string => cleanPath(this.layer.folder, reference);
+    const missing = resources.map(String).filter((it) => /^[\w./-]+\.ya?ml$/.test(it) && !this.#tree.find(pathOf(it)));
+    for (const reference of missing.slice(0, MOST_IGNORED)) {
+      if (await isIgnored(this.#tree, pathOf(reference))) this.#ignored.add(reference);
     }
   }
 
@@ -156,16 +159,16 @@ class LayerReader implements Resolver {
     return true;
   }
 
-  leavesOutUncommitted(generator: Json, references: string[], what = "a file of its `secretGenerator`"): boolean {
+  leavesOutUncommitted(entry: Json, references: string[], what = "a file of its `secretGenerator`"): boolean {
     const { path, folder, leftOut, inputs } = this.layer;
     const isMissing = (it: string): boolean => !posix.isAbsolute(it) && !this.#tree.find(cleanPath(folder, it));
     const missing = references.find(isMissing);
     if (missing === undefined) return false;
     const local = references.flatMap((reference) => this.#tree.file(cleanPath(folder, reference)) ?? []);
     for (const reference of references) inputs.add(cleanPath(folder, reference));
-    const identity = JSON.stringify([generator, local.map(({ id }) => id)]);
+    const identity = JSON.stringify([entry, local.map(({ id }) => id)]);
     const reason = `${what} is not in the repository`;
-    leftOut.push({ path, reason, inputs: local.map((entry) => entry.path), identity });
+    leftOut.push({ path, reason, inputs: local.map((file) => file.path), identity });
     this.layer.uncommitted ??= { path, reason: this.#whyMissing(missing), isRefusal: true, isUncommitted: true };
     return true;
   }
