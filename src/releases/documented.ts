@@ -49,9 +49,10 @@ export async function documentedReleases(context: ExtractionContext, values: str
   const { releasesOfCommands } = await import("./scripts/interpret.ts");
   const adding = await textsHolding(context, "helm repo add", [...NOTES, "*.sh"]);
   const addsRepository = (command: string): boolean => /^helm +repo /.test(command);
+  const added = [...adding.values()].flatMap(commandsIn).filter(addsRepository);
   const releases: Release[] = [];
   for (const { path, commands } of notes) {
-    const repositories = [...[...adding.values()].flatMap(commandsIn), ...commands].filter(addsRepository);
+    const repositories = [...added, ...commands.filter(addsRepository)];
     const lines = [...repositories, ...commands.filter((command) => command.includes(name))];
     const runIn = async (folder: string): Promise<Release[]> =>
       (await releasesOfCommands(context, lines, path, folder)).filter((it) =>

@@ -1,6 +1,6 @@
 import { type Layer, winnerOf } from "../kube/environment.ts";
 import { at, compare, fingerprint, isEmpty, type Maybe, mapAt, mapsAt, numberAt, textAt } from "../kube/json.ts";
-import { idOf, type KubeObject, type ObjectRef, titleOf } from "../kube/object.ts";
+import { idOf, type KubeObject, type ObjectRef } from "../kube/object.ts";
 import { stepName, valueAt } from "../kube/path.ts";
 import { referencesOf } from "../kube/references.ts";
 import { type Pod, podOf } from "../kube/workload.ts";
@@ -8,7 +8,7 @@ import { isInline } from "../model/release.ts";
 import { code, listed, sentences } from "../text/phrases.ts";
 import { changesPods } from "./model/graph.ts";
 import type { Need } from "./model/neighbours.ts";
-import { neighbourNamed } from "./model/neighbours.ts";
+import { needNamed } from "./model/neighbours.ts";
 import { isReloaded, isRestartedByScript, isRolledByOperator } from "./model/restarts.ts";
 import type { Scenario } from "./model/scenario.ts";
 import { changesTo, environmentAt, ownObjects, updatedObjects } from "./model/scenario.ts";
@@ -119,9 +119,7 @@ function* inOtherReleases(scenario: Scenario): Results {
       targetId === source.id &&
       changed.some((it) => (key ?? it.key) === it.key) &&
       !isRestartedByScript({ ...source, ...from }, scenario);
-    const readers = neighbours.flatMap((it) =>
-      it.needs.filter(misses).map(({ from }) => `${code(titleOf(from))} of ${neighbourNamed(it)}`),
-    );
+    const readers = neighbours.flatMap((it) => it.needs.filter(misses).map((need) => needNamed(need, it)));
     if (readers.length === 0) continue;
     yield {
       object: source,

@@ -132,9 +132,9 @@ export class ControlFlow {
     let printed: Printed | undefined;
     const scope = this.#scope(world);
     for (const [index, step] of steps.entries()) {
-      const ahead = steps.slice(0, index);
-      const text = (): string | undefined => pipedOutput(ahead, scope);
-      result = this.#visit(step, world, { printed, text, digest: () => digestOfSteps(ahead, scope) });
+      const ahead = (): PipelineNode[] => steps.slice(0, index);
+      const text = (): string | undefined => pipedOutput(ahead(), scope);
+      result = this.#visit(step, world, { printed, text, digest: () => digestOfSteps(ahead(), scope) });
       printed = step.type === "Command" && step !== steps.at(-1) ? printedByStep(step, scope, printed) : undefined;
     }
     // A loop or a group at the end of a pipe runs in a subshell.

@@ -16,6 +16,7 @@ import { editsFrom, reaches } from "./edits.ts";
 import { NO_TEXT } from "./files.ts";
 import { filledIn } from "./filters.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
+import { mayRunBesideScript } from "./kubectl-calls.ts";
 import { objectCreatedBy, pathsGivenTo } from "./kubectl-create.ts";
 import { keepWithin } from "./limits.ts";
 import type { Printed } from "./printed.ts";
@@ -42,11 +43,10 @@ function documentsOf(text: string, limits: YamlLimits): JsonMap[] {
   }
 }
 
-/** Nothing says where a script is run from: the root, or else its own folder. */
-function startOf(tree: Tree, { world, lineage: [script = ""] }: KubectlCall, words: string[]): string {
-  const findsSome = (start: string): boolean =>
-    words.some((word) => typeof tree.find(repositoryPath(cleanPath(start, world.folder), word) ?? "/") === "object");
-  return findsSome("") || /\.ya?ml$|akefile$/.test(script) ? "" : cleanPath(script, "..");
+function startOf(tree: Tree, call: KubectlCall, words: string[]): string {
+  const isFromRoot = (word: string): boolean =>
+    typeof tree.find(repositoryPath(call.world.folder, word) ?? "/") === "object";
+  return words.some(isFromRoot) || !mayRunBesideScript(call) ? "" : cleanPath(call.lineage[0] ?? "", "..");
 }
 
 async function objectsCreated(tree: Tree, call: KubectlCall, command: Arguments): Promise<InlineObjects> {

@@ -15,6 +15,7 @@ import type { InlineObjects } from "./inline-objects.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
 import { definitionOf, destinationOf, gapsOfCall, namespaceOf, scriptOf, unmodelledCall } from "./kubectl-calls.ts";
 import { isApply, isDryRun, optionsOfApply, refusalOfFlags } from "./kubectl-command.ts";
+import { distinctDeletions } from "./kubectl-targets.ts";
 
 export interface InlineCall {
   call: KubectlCall;
@@ -113,7 +114,7 @@ function releaseOf(group: Group, isWhole: boolean): Release {
         kubectl: {
           ...options.kubectl,
           requiresNamespace: calls.every(({ command }) => optionsOfApply(command).kubectl?.requiresNamespace),
-          deletedFirst: [...groupBy(deleted, (it) => JSON.stringify(it)).values()].map(([first]) => first),
+          deletedFirst: distinctDeletions(deleted),
         },
       },
       gaps: [...new Set(gaps)].map((reason) => ({ reason, inputs: [] })),

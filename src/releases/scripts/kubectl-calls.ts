@@ -72,6 +72,10 @@ const PLAIN_NAME = /^[a-z\d][\w.@:/-]{0,200}$/i;
 
 export const scriptOf = ({ lineage }: KubectlCall): string => lineage.at(-1) ?? "";
 
+/** Nothing says where a shell script is run from: the root, or else its own folder. */
+export const mayRunBesideScript = ({ lineage: [script = ""] }: KubectlCall): boolean =>
+  !/\.ya?ml$|akefile$/.test(script);
+
 export function withFilledCommand(call: KubectlCall): KubectlCall {
   const { command, world } = call;
   return {

@@ -17,6 +17,7 @@ import { filledIn } from "./filters.ts";
 import type { InlineObjects } from "./inline-objects.ts";
 import { inlineObjectsOf } from "./inline-objects.ts";
 import type { KubectlCall } from "./kubectl-calls.ts";
+import { mayRunBesideScript } from "./kubectl-calls.ts";
 import { createsFromFlags } from "./kubectl-create.ts";
 import { keepWithin } from "./limits.ts";
 import type { Filter, Printed } from "./printed.ts";
@@ -151,12 +152,11 @@ async function waysFrom(
   return ways;
 }
 
-/** Nothing says where a script is run from: the root, or else its own folder. */
 async function waysInRepository(context: ExtractionContext, call: KubectlCall, input: Printed): Promise<Applying[]> {
   const { folder } = call.world;
   const script = call.lineage[0] ?? "";
   const ownFolder = cleanPath(script, "..");
-  const mayRunBeside = !/\.ya?ml$|akefile$/.test(script);
+  const mayRunBeside = mayRunBesideScript(call);
   // `-f .` in a script of a subfolder hardly means the whole repository.
   const meansOwnFolder =
     mayRunBeside && wordsOf(input).every((word) => repositoryPath(folder, word) === "" && word.startsWith("."));

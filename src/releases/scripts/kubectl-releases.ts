@@ -35,6 +35,7 @@ import {
 import { optionsOfApply, refusalOfFlags } from "./kubectl-command.ts";
 import type { Applying } from "./kubectl-paths.ts";
 import { isInlineCall, waysToApply } from "./kubectl-paths.ts";
+import { distinctDeletions } from "./kubectl-targets.ts";
 import { keepWithin, PastLimit } from "./limits.ts";
 
 type Followed = Applying & { manifests: ManifestSource };
@@ -139,7 +140,7 @@ function deletedFirstIn(group: Group): DeletedFirst[] {
       return isWhole ? { path: "" } : deleted;
     }),
   );
-  return [...new Map(all.map((deleted) => [JSON.stringify(deleted), deleted])).values()];
+  return distinctDeletions(all);
 }
 
 function releaseOf(group: Group): Release {

@@ -53,3 +53,7 @@ export function lookedUpBy({ operands: [verb, ...operands] }: Arguments): Object
   const isNamed = operands.length > 1 || operands[0]?.includes("/");
   return verb === "get" && isNamed ? targetsOf(operands) : [];
 }
+
+export function distinctDeletions(all: DeletedFirst[]): DeletedFirst[] {
+  return [...new Map(all.map((deleted) => [JSON.stringify(deleted), deleted])).values()];
+}

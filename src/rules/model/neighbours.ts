@@ -41,13 +41,16 @@ export function writerOf({ neighbours = [] }: Neighbourhood, id: string): Neighb
 
 export const neighbourNamed = ({ release }: Neighbour): string => `the release ${code(releaseTitle(release.id))}`;
 
+export const needNamed = ({ from }: Need, neighbour: Neighbour): string =>
+  `${code(titleOf(from))} of ${neighbourNamed(neighbour)}`;
+
 /** Names what in other releases requires the object, or that key of it. */
 export function neighboursNeeding({ neighbours = [] }: Neighbourhood, target: ObjectRef, key?: string): string[] {
   const id = idOf(target);
   const users = neighbours.flatMap((neighbour) =>
     neighbour.needs
       .filter((need) => need.targetId === id && (key === undefined || need.key === key))
-      .map(({ from }) => `${code(titleOf(from))} of ${neighbourNamed(neighbour)}`),
+      .map((need) => needNamed(need, neighbour)),
   );
   return [...new Set(users)];
 }
