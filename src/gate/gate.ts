@@ -78,7 +78,7 @@ export async function gate(run: Run, commit: string, accepted: string[]): Promis
   // A refused definition gives no release that a flag could match.
   if (catalog.refusals.length === 0) requireNamedRelease(run, comparison);
   const releases = await deployedBy(run, catalog);
-  const others = [...catalog.releases.values()].filter((release) => !releases.includes(release));
+  const others = [...catalog.releases.values()].filter((release) => !releases.includes(release) && !isInline(release));
   const isNamed = Object.values(run.selection.only).some((value) => value !== undefined);
   const isPartial = releases.length > 0 && (isNamed || others.length > 0);
 

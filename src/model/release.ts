@@ -217,7 +217,7 @@ export function chartRepositoriesOf({ source: { chart, manifests } }: Release): 
 
 export const hasChart = ({ source }: Release): boolean => source.chart.kind !== "none";
 
-/** Its objects stand in a script. Only a change to them is reviewed: they are mostly set up once, by hand. */
+/** Its objects stand in a script. They are mostly set up once, by hand, and so not reviewed with every deploy. */
 export const isInline = ({ source: { manifests } }: Release): boolean =>
   manifests?.recipe.kind === "files" && manifests.recipe.inline !== undefined;
 

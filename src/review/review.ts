@@ -42,9 +42,9 @@ export interface Review {
 }
 
 function selectedPairs(run: Run, { pairs }: Pairing, everything = false): Pair[] {
-  const { adjust } = run.selection;
+  const { adjust, only } = run.selection;
   const isReviewedAnyway = (release: Release): boolean =>
-    Boolean(release.policy.always || everything) && !isInline(release);
+    isInline(release) ? only.name !== undefined : Boolean(release.policy.always || everything);
   return pairs.map((pair) => ({
     ...pair,
     head: adjust(pair.head),

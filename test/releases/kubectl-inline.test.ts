@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { isIncomplete } from "../../src/report/report.ts";
 import { catalogOf, reviewOf, shopRepository } from "../support/catalog.ts";
 import { script, WORKFLOW } from "../support/changes.ts";
-import { documents } from "../support/gitops.ts";
+import { application, documents } from "../support/gitops.ts";
 import { deployment } from "../support/objects.ts";
 import { cli } from "../support/repository.ts";
 import { webChart } from "../support/web-chart.ts";
@@ -241,6 +241,27 @@ describe("`kubectl create`", () => {
     const files = { ...webChart(), ...going(...lines) };
     expect((await catalogOf(files)).lines).toHaveLength(1);
     expect((await reviewOfEdit(files, "COUNT=2", "COUNT=3")).unread).toEqual([]);
+  });
+
+  test("is reviewed without a change if it is asked for by name", async () => {
+    const { folder } = shopRepository(going(`kubectl create cm mode --from-literal=a=1 ${APPLIED}`));
+    const { stdout } = await cli(["check", "--base", "HEAD", "--release", "go-sh", "--format", "json"], {
+      cwd: folder,
+    });
+    expect(JSON.parse(stdout).releases).toMatchObject([{ name: "go-sh" }]);
+  });
+
+  test("does not alter what the gate says of a refused definition", async () => {
+    const findingsWith = async (...lines) => {
+      const refused = { "apps/gone.yaml": documents(application("gone", { path: "gone" })) };
+      const { folder } = shopRepository({
+        ...webChart(),
+        ...refused,
+        ...going(...lines, "helm upgrade web charts/web"),
+      });
+      return JSON.parse((await cli(["gate", "--format", "json"], { cwd: folder })).stdout).findings;
+    };
+    expect(await findingsWith(`kubectl create cm mode --from-literal=a=1 ${APPLIED}`)).toEqual(await findingsWith());
   });
 
   test("is left out by the gate", async () => {
